@@ -1,0 +1,6 @@
+/* clock.h - the machine's clocks, in seconds. */
+#pragma once
+
+double tg_monotonic_s(void); /* for durations */
+double tg_wall_s(void);      /* since 1970; may step */
+double tg_cpu_s(void);       /* used by this process */

@@ -1,0 +1,14 @@
+/* text.h - users' bytes, made safe to show. Each result is the caller's to free. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* For terminals and log lines: control characters and bytes that are not UTF-8 become \xNN. */
+char *tg_text_printable(const char *text);
+
+/* For JSON: bytes that are not UTF-8 become \xNN; control characters are left to the encoder. */
+char *tg_text_utf8(const char *text);
+
+bool tg_text_starts_with(const char *text, const char *prefix);
+bool tg_text_ends_with(const char *text, const char *suffix);

@@ -1,0 +1,55 @@
+# How things are built. A component's build.mk only names prerequisites:
+#
+#   $(LIB)/name.a: $(call objects,folder/*.c)
+#   $(BIN)/name:   objects, then libraries, those that depend on others first
+#   $(UNIT)/name:  the same, for a Criterion program
+#
+# and adds to PROGRAMS and UNIT_TESTS.
+#
+#   SANITIZE=1   AddressSanitizer and UndefinedBehaviorSanitizer
+#   WERROR=1     warnings are errors
+
+BIN := $(BUILD)/bin
+LIB := $(BUILD)/lib
+OBJ := $(BUILD)/obj
+GEN := $(BUILD)/gen
+UNIT := $(BUILD)/unit
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+	$(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer)
+PREPROCESS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTRIGA_VERSION='"$(VERSION)"' \
+	-I. -isystem $(GEN) $(CPPFLAGS)
+
+PROGRAMS :=
+UNIT_TESTS :=
+
+# The object files of the sources that match the patterns in $1, less those in $2.
+objects = $(patsubst %.c,$(OBJ)/%.o,$(filter-out $2,$(wildcard $1)))
+
+# -MD rather than -MMD, because generated headers count as system headers.
+COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(SANITIZERS) $(CFLAGS) $(TUNING) -MD -MP -c $< -o $@
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(LDLIBS) -lm -o $@
+
+# Prints a short line for each step, or the whole command with V=1.
+step = $(if $(V),,@printf '  %-6s %s\n' $1 $@;) mkdir -p $(@D);
+
+$(OBJ)/%.o: %.c
+	$(call step,CC) $(COMPILE)
+
+$(LIB)/%.a:
+	$(call step,AR) rm -f $@; $(AR) rcs $@ $^
+
+$(BIN)/%:
+	$(call step,LINK) $(LINK)
+
+$(UNIT)/%:
+	$(call step,LINK) $(LINK) -lcriterion
+
+.DELETE_ON_ERROR:
+.SUFFIXES:
+MAKEFLAGS += --no-print-directory
+
+-include $(shell find $(OBJ) -name '*.d' 2>/dev/null)
