@@ -1,0 +1,131 @@
+/* cost.h - the cost model: how long a task takes on a kind of device.
+ *
+ * A model knows only the records that it has been shown, so it is causal by construction, and
+ * showing the stored records to a new one, oldest first, restores it. It does no I/O. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "policies/shape.h"
+#include "policies/signature.h"
+
+/* What an estimate rests on. The first four are the levels of a signature. These are stored. */
+enum cost_basis {
+    COST_BASIS_EXACT = SIGNATURE_EXACT,
+    COST_BASIS_PATTERN = SIGNATURE_PATTERN,
+    COST_BASIS_NAME = SIGNATURE_NAME,
+    COST_BASIS_USER = SIGNATURE_USER,
+    COST_BASIS_EVERYONE,
+    COST_BASIS_NONE,
+};
+
+/* Times are for one task, and positive. INFINITY says that the job cannot run there. */
+struct cost_estimate {
+    double likely_s; /* to show */
+    double order_s;  /* to rank and plan by */
+    double p90_s;
+    double spread;   /* standard deviation of the time's natural logarithm */
+    double setup_s;  /* staging and loading, once per attempt */
+    double energy_j; /* NAN where power is unknown */
+    enum cost_basis basis;
+    uint32_t runs;        /* attempts seen at that level */
+    uint32_t device_runs; /* of those, on this target; with none, the time is scaled from others */
+};
+
+/* The job in question. */
+struct cost_query {
+    uint64_t job; /* lets a simulator's model look up the truth */
+    uint32_t user;
+    uint32_t task_count;
+    const struct signature *signature;
+    double size;         /* work per task, in any unit that the program keeps to; 0 if unknown */
+    double time_limit_s; /* INFINITY for none */
+    double submitted_at;
+    double now;
+};
+
+/* Where it might run. */
+struct cost_target {
+    const char *type; /* "cpu", or a device type */
+    const char *model;
+    uint64_t key; /* cost_device_key() */
+    bool simulated;
+    double speed;          /* nominal, relative to other models; positive */
+    double watts;          /* of one device; 0 if unknown */
+    uint32_t cpu_milli;    /* 0 for a device's own share */
+    uint32_t device_milli; /* 0 on a CPU */
+    uint64_t memory_bytes; /* 0 if unstated */
+};
+
+/* These are stored. */
+enum cost_end {
+    COST_END_DONE,   /* tasks succeeded */
+    COST_END_FAILED, /* none did; says nothing about how long success takes */
+    COST_END_CUT,    /* cancelled or timed out: the time is a lower bound */
+    COST_END_LOST,   /* the node or the device failed */
+};
+
+/* One attempt, as history. Plain data: store every field, and give each back on replay. */
+struct cost_record {
+    uint64_t job;
+    uint32_t user;
+    uint32_t task_count; /* of the whole job */
+    struct signature signature;
+    double size;
+    double time_limit_s; /* INFINITY for none */
+
+    char type[SHAPE_TYPE_BYTES]; /* "cpu", or a device type */
+    char model[SHAPE_NAME_BYTES];
+    bool simulated;
+    double speed;       /* the model's nominal speed */
+    uint32_t cpu_milli; /* granted, over all nodes */
+    uint32_t device_milli;
+    uint64_t memory_bytes;
+
+    enum cost_end end;
+    uint32_t tasks;     /* those that ended that way; with 0, there is nothing to learn */
+    double run_s;       /* their sum */
+    double predicted_s; /* per task, at the start; NAN if it rested on no history */
+    double staging_s;
+    double load_s;
+    double energy_j; /* of the whole attempt; NAN if unknown */
+    double submitted_at;
+    double started_at;
+    double ended_at;
+};
+
+/* An implementation embeds this. */
+struct cost_model {
+    /* Fills one estimate for each target. */
+    void (*predict)(struct cost_model *model, const struct cost_query *query,
+                    const struct cost_target *targets, size_t count,
+                    struct cost_estimate *estimates);
+
+    /* The time left to a task that has outlived its estimate. If NULL: as long again. */
+    double (*revise)(struct cost_model *model, const struct cost_query *query,
+                     const struct cost_target *target, double elapsed_s);
+
+    void (*observe)(struct cost_model *model, const struct cost_record *record);
+    void (*destroy)(struct cost_model *model);
+
+    /* The model raises this whenever its answers may have changed. Callers cache by it. */
+    uint64_t generation;
+};
+
+/* Moving averages of each signature's run times on each device model. */
+struct cost_model *cost_history_create(void);
+
+void cost_model_destroy(struct cost_model *model); /* Accepts NULL. */
+
+uint64_t cost_device_key(const char *type, const char *model, bool simulated);
+
+/* True if the estimate rests on runs of work like this. Others only serve to order the queue. */
+static inline bool cost_is_known(const struct cost_estimate *estimate)
+{
+    return estimate->basis <= COST_BASIS_NAME;
+}
+
+const char *cost_basis_name(enum cost_basis basis); /* "exact", "pattern", "name", "user"... */
+const char *cost_end_name(enum cost_end end);       /* "done", "failed", "cut", "lost" */
