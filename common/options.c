@@ -1,0 +1,135 @@
+#include "common/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+
+#include "common/array.h"
+#include "common/buffer.h"
+#include "common/macros.h"
+
+enum {
+    HELP_COLUMN = 26,
+    HELP_WIDTH = 100,
+    FIRST_LONG = 256, /* getopt's code for the first option that has no letter */
+};
+
+static const struct tg_option help_option = {1, "help", NULL, "print this help", 'h'};
+static const struct tg_option version_option = {2, "version", NULL, "print the version", 0};
+
+/* A syntax in the forms that getopt_long() takes. */
+struct table {
+    TG_ARRAY(const struct tg_option *) options;
+    TG_ARRAY(struct option) longs;
+    struct tg_buffer letters;
+};
+
+static void table_add(struct table *table, const struct tg_option *option)
+{
+    int code = option->letter ? option->letter : FIRST_LONG + (int)table->options.count;
+    TG_PUSH(&table->options, option);
+    TG_PUSH(&table->longs, (struct option){option->name, option->value != NULL, NULL, code});
+    if (option->letter)
+        tg_buffer_printf(&table->letters, "%c%s", option->letter, option->value ? ":" : "");
+}
+
+static void table_init(struct table *table, const struct tg_syntax *syntax)
+{
+    *table = (struct table){0};
+    tg_buffer_printf(&table->letters, "%s:", syntax->options_first ? "+" : "");
+    for (size_t i = 0; i < TG_COUNT(syntax->groups) && syntax->groups[i]; i++)
+        for (const struct tg_option *option = syntax->groups[i]; option->id; option++)
+            table_add(table, option);
+    table_add(table, &help_option);
+    table_add(table, &version_option);
+    TG_PUSH(&table->longs, (struct option){0});
+}
+
+static void table_fini(struct table *table)
+{
+    TG_ARRAY_FREE(&table->options);
+    TG_ARRAY_FREE(&table->longs);
+    tg_buffer_fini(&table->letters);
+}
+
+static const struct tg_option *table_find(const struct table *table, int code)
+{
+    for (size_t i = 0; i < table->options.count; i++)
+        if (table->longs.items[i].val == code)
+            return table->options.items[i];
+    return NULL;
+}
+
+static void print_option(const struct tg_option *option, FILE *out)
+{
+    int column = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "  ");
+    column += fprintf(out, "--%s %s", option->name, option->value ? option->value : "");
+    for (const char *word = option->help; *word; word += strspn(word, " ")) {
+        int length = (int)strcspn(word, " ");
+        if (column + 1 + length > HELP_WIDTH) {
+            fputc('\n', out);
+            column = 0;
+        }
+        column += fprintf(out, "%*s%.*s", TG_MAX(HELP_COLUMN - column, 1), "", length, word);
+        word += length;
+    }
+    fputc('\n', out);
+}
+
+void tg_print_help(const struct tg_syntax *syntax, FILE *out)
+{
+    struct table table;
+    table_init(&table, syntax);
+    fprintf(out, "Usage: %s\n\n%s\n\nOptions:\n", syntax->usage, syntax->summary);
+    TG_FOREACH (option, &table.options)
+        print_option(*option, out);
+    if (syntax->details)
+        fprintf(out, "\n%s\n", syntax->details);
+    table_fini(&table);
+}
+
+static int refuse(const struct table *table, int code, const char *word, struct tg_error *err)
+{
+    const struct tg_option *option = table_find(table, optopt);
+    if (option && code == ':')
+        return tg_fail(err, EINVAL, "--%s needs a value: --%s %s", option->name, option->name,
+                       option->value);
+    if (option)
+        return tg_fail(err, EINVAL, "--%s takes no value", option->name);
+    if (optopt)
+        return tg_fail(err, EINVAL, "unknown option -%c; --help lists the options", optopt);
+    return tg_fail(err, EINVAL, "unknown option %s; --help lists the options", word);
+}
+
+static int parse(const struct table *table, const struct tg_syntax *syntax, int argc, char **argv,
+                 tg_option_handler *handle, void *context, struct tg_error *err)
+{
+    optind = 0; /* This also resets getopt's hidden state. */
+    for (;;) {
+        int code = getopt_long(argc, argv, table->letters.data, table->longs.items, NULL);
+        if (code == -1)
+            return optind;
+        const struct tg_option *option = table_find(table, code);
+        if (!option)
+            return refuse(table, code, argv[optind - 1], err);
+        if (option == &help_option) {
+            tg_print_help(syntax, stdout);
+            exit(0);
+        }
+        if (option == &version_option) {
+            puts("triga " TRIGA_VERSION);
+            exit(0);
+        }
+        if (handle(context, option->id, option->value ? optarg : NULL, err) < 0)
+            return tg_fail_within(err, "--%s", option->name);
+    }
+}
+
+int tg_parse_options(const struct tg_syntax *syntax, int argc, char **argv,
+                     tg_option_handler *handle, void *context, struct tg_error *err)
+{
+    struct table table;
+    table_init(&table, syntax);
+    int first_operand = parse(&table, syntax, argc, argv, handle, context, err);
+    table_fini(&table);
+    return first_operand;
+}

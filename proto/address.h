@@ -1,0 +1,18 @@
+/* address.h - where a daemon listens: "ipc:///path/to/trigad.sock", or just the path. */
+#pragma once
+
+#include <sys/un.h>
+
+#include "common/error.h"
+
+#define ADDRESS_SOCKET_NAME "trigad.sock" /* in the daemon's folder */
+
+/* A socket's path may have only 107 bytes, and a cluster's folder is often deeper than that. So
+ * the socket is reached through a descriptor of its folder, as /proc/self/fd/N/NAME. */
+struct address {
+    struct sockaddr_un local;
+    int folder_fd;
+};
+
+int address_init(struct address *address, const char *text, struct tg_error *err);
+void address_fini(struct address *address);

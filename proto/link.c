@@ -1,0 +1,448 @@
+#include "proto/link.h"
+
+#include <errno.h>
+#include <nng/nng.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "common/log.h"
+#include "common/macros.h"
+#include "proto/address.h"
+#include "proto/frame.h"
+
+enum {
+    MIN_READ_BYTES = 4096,
+    BACKLOG_BYTES = 1 << 20, /* of unsent output, above which input waits */
+    ACCEPT_RETRY_MS = 100,
+};
+
+/* One asynchronous NNG operation at a time, which finishes on the loop's thread. */
+struct operation {
+    struct link_hub *hub;
+    nng_aio *aio;
+    bool pending;
+    void (*finish)(struct operation *operation);
+    struct operation *prev, *next;
+};
+
+struct link_hub {
+    uv_async_t wake;
+    uv_mutex_t lock;
+    struct operation *finished; /* under the lock */
+    struct link *links;
+    bool closing;
+
+    nng_stream_listener *listener;
+    struct address address;
+    struct operation accepting;
+    void (*accepted)(void *context, struct link *link);
+    void *context;
+};
+
+struct link {
+    struct link_hub *hub;
+    const struct link_handlers *handlers;
+    void *context;
+    nng_stream *stream; /* NULL while dialling */
+    nng_stream_dialer *dialer;
+    struct address address;
+
+    struct operation reading; /* It dials too. */
+    struct operation writing;
+    struct operation waking; /* does nothing but bring the link back to the loop */
+
+    struct tg_buffer in;
+    size_t received_bytes; /* of `in`; during a read, NNG owns the rest */
+    struct tg_buffer out;  /* waits its turn */
+    struct tg_buffer sending;
+    size_t sent_bytes; /* of `sending` */
+
+    unsigned pauses;
+    bool greeted;
+    bool deaf; /* A write failed. What the peer sent before leaving is still delivered. */
+    bool closed;
+    struct link *prev, *next;
+};
+
+/* The only function that runs on NNG's threads. */
+static void queue_finished(void *argument)
+{
+    struct operation *operation = argument;
+    struct link_hub *hub = operation->hub;
+    uv_mutex_lock(&hub->lock);
+    DL_APPEND(hub->finished, operation);
+    uv_mutex_unlock(&hub->lock);
+    uv_async_send(&hub->wake);
+}
+
+static void operation_init(struct operation *operation, struct link_hub *hub,
+                           void (*finish)(struct operation *operation))
+{
+    *operation = (struct operation){.hub = hub, .finish = finish};
+    if (nng_aio_alloc(&operation->aio, queue_finished, operation) != 0)
+        abort(); /* out of memory */
+}
+
+static nng_aio *operation_begin(struct operation *operation, void *data, size_t size)
+{
+    nng_iov vector = {data, size};
+    if (data)
+        nng_aio_set_iov(operation->aio, 1, &vector);
+    operation->pending = true;
+    return operation->aio;
+}
+
+static void wake(struct link *link)
+{
+    if (!link->waking.pending) {
+        link->waking.pending = true;
+        queue_finished(&link->waking);
+    }
+}
+
+static void free_if_idle(struct link *link)
+{
+    if (link->reading.pending || link->writing.pending || link->waking.pending)
+        return;
+    /* Each waits for its callback to return, so the hub is not touched afterwards. */
+    nng_aio_free(link->reading.aio);
+    nng_aio_free(link->writing.aio);
+    if (link->stream)
+        nng_stream_free(link->stream);
+    if (link->dialer)
+        nng_stream_dialer_free(link->dialer);
+    address_fini(&link->address);
+    tg_buffer_fini(&link->in);
+    tg_buffer_fini(&link->out);
+    tg_buffer_fini(&link->sending);
+    DL_DELETE(link->hub->links, link);
+    free(link);
+}
+
+void link_close(struct link *link)
+{
+    if (!link || link->closed)
+        return;
+    link->closed = true;
+    if (link->stream)
+        nng_stream_close(link->stream);
+    nng_aio_cancel(link->reading.aio);
+    nng_aio_cancel(link->writing.aio);
+    wake(link);
+}
+
+static void lose(struct link *link, const struct tg_error *why)
+{
+    link_close(link);
+    link->handlers->lost(link->context, why);
+}
+
+static void lose_to_nng(struct link *link, int result)
+{
+    struct tg_error why;
+    tg_error_set(&why, ECONNRESET, "%s", nng_strerror(result));
+    lose(link, &why);
+}
+
+size_t link_unsent_bytes(const struct link *link)
+{
+    return link->out.size + link->sending.size - link->sent_bytes;
+}
+
+static void write_more(struct link *link)
+{
+    if (link->deaf)
+        tg_buffer_fini(&link->out);
+    if (!link->stream || link->closed || link->writing.pending)
+        return;
+    if (link->deaf || link->sent_bytes == link->sending.size) {
+        tg_buffer_fini(&link->sending);
+        link->sending = link->out;
+        link->sent_bytes = 0;
+        link->out = (struct tg_buffer){0};
+    }
+    size_t left = link->sending.size - link->sent_bytes;
+    if (left > 0)
+        nng_stream_send(link->stream, operation_begin(&link->writing,
+                                                      link->sending.data + link->sent_bytes, left));
+}
+
+static void read_more(struct link *link)
+{
+    /* Doubling, rather than trusting a header's length, makes a peer pay for the memory it holds.
+     */
+    size_t room = TG_MAX(link->in.size, (size_t)MIN_READ_BYTES);
+    link->received_bytes = link->in.size;
+    char *space = tg_buffer_extend(&link->in, room);
+    nng_stream_recv(link->stream, operation_begin(&link->reading, space, room));
+}
+
+static int take_greeting(struct link *link, size_t *used, struct tg_error *err)
+{
+    if (link->in.size < sizeof frame_greeting)
+        return 0;
+    if (memcmp(link->in.data, frame_greeting, sizeof frame_greeting) != 0)
+        return tg_fail(err, EPROTO, "the peer does not speak NNG's PAIR0 protocol");
+    link->greeted = true;
+    *used = sizeof frame_greeting;
+    return 1;
+}
+
+static int take_message(struct link *link, size_t *used, struct tg_error *err)
+{
+    struct tg_arena arena = {0};
+    void *message;
+    int found = frame_next(&link->in, used, &arena, link->handlers->incoming, &message, err);
+    if (found > 0)
+        link->handlers->received(link->context, message, &arena);
+    tg_arena_fini(&arena);
+    return found;
+}
+
+static bool wants_input(const struct link *link)
+{
+    return !link->closed && link->pauses == 0 && link_unsent_bytes(link) <= BACKLOG_BYTES;
+}
+
+static void deliver(struct link *link)
+{
+    struct tg_error err;
+    size_t used = 0;
+    int found = 1;
+    while (found > 0 && wants_input(link))
+        found = link->greeted ? take_message(link, &used, &err) : take_greeting(link, &used, &err);
+
+    if (used == link->in.size)
+        tg_buffer_fini(&link->in);
+    else
+        tg_buffer_consume(&link->in, used);
+    if (found < 0)
+        lose(link, &err);
+    else if (found == 0)
+        read_more(link);
+}
+
+/* Does whatever the link's state now allows. Every operation ends here. */
+static void advance(struct link *link)
+{
+    if (link->closed) {
+        free_if_idle(link);
+        return;
+    }
+    write_more(link);
+    if (link->stream && !link->reading.pending)
+        deliver(link);
+}
+
+static void finish_reading(struct operation *operation)
+{
+    struct link *link = TG_CONTAINER(operation, struct link, reading);
+    int result = nng_aio_result(operation->aio);
+    if (result == 0 && !link->stream)
+        link->stream = nng_aio_get_output(operation->aio, 0);
+    else if (result == 0)
+        tg_buffer_truncate(&link->in, link->received_bytes + nng_aio_count(operation->aio));
+    else if (!link->closed)
+        lose_to_nng(link, result);
+    advance(link);
+}
+
+static void finish_writing(struct operation *operation)
+{
+    struct link *link = TG_CONTAINER(operation, struct link, writing);
+    if (nng_aio_result(operation->aio) == 0)
+        link->sent_bytes += nng_aio_count(operation->aio);
+    else
+        link->deaf = true;
+    advance(link);
+}
+
+static void finish_waking(struct operation *operation)
+{
+    advance(TG_CONTAINER(operation, struct link, waking));
+}
+
+static struct link *link_create(struct link_hub *hub)
+{
+    struct link *link = TG_NEW(struct link);
+    link->hub = hub;
+    link->address.folder_fd = -1;
+    operation_init(&link->reading, hub, finish_reading);
+    operation_init(&link->writing, hub, finish_writing);
+    link->waking = (struct operation){.hub = hub, .finish = finish_waking};
+    tg_buffer_append(&link->out, frame_greeting, sizeof frame_greeting);
+    DL_APPEND(hub->links, link);
+    return link;
+}
+
+void link_serve(struct link *link, const struct link_handlers *handlers, void *context)
+{
+    link->handlers = handlers;
+    link->context = context;
+}
+
+uid_t link_peer_uid(const struct link *link)
+{
+    uint64_t uid;
+    bool known = nng_stream_get_uint64(link->stream, NNG_OPT_IPC_PEER_UID, &uid) == 0;
+    return known ? (uid_t)uid : (uid_t)-1;
+}
+
+void link_send(struct link *link, const void *message)
+{
+    frame_append(&link->out, message);
+    write_more(link);
+}
+
+void link_send_frames(struct link *link, const struct tg_buffer *frames)
+{
+    tg_buffer_append(&link->out, frames->data, frames->size);
+    write_more(link);
+}
+
+void link_pause(struct link *link)
+{
+    link->pauses++;
+}
+
+void link_resume(struct link *link)
+{
+    if (--link->pauses == 0)
+        wake(link);
+}
+
+struct url {
+    char text[sizeof "ipc://" + sizeof(struct sockaddr_un)];
+};
+
+static struct url url_of(const struct address *address)
+{
+    struct url url;
+    snprintf(url.text, sizeof url.text, "ipc://%s", address->local.sun_path);
+    return url;
+}
+
+struct link *link_dial(struct link_hub *hub, const char *address,
+                       const struct link_handlers *handlers, void *context, struct tg_error *err)
+{
+    struct link *link = link_create(hub);
+    link_serve(link, handlers, context);
+    if (address_init(&link->address, address, err) < 0) {
+        link_close(link);
+        return NULL;
+    }
+    int result = nng_stream_dialer_alloc(&link->dialer, url_of(&link->address).text);
+    if (result != 0) {
+        tg_error_set(err, EINVAL, "cannot dial %s: %s", address, nng_strerror(result));
+        link_close(link);
+        return NULL;
+    }
+    nng_stream_dialer_dial(link->dialer, operation_begin(&link->reading, NULL, 0));
+    return link;
+}
+
+static void finish_accepting(struct operation *operation)
+{
+    struct link_hub *hub = operation->hub;
+    int result = nng_aio_result(operation->aio);
+    nng_stream *stream = result == 0 ? nng_aio_get_output(operation->aio, 0) : NULL;
+    nng_aio_set_output(operation->aio, 0, NULL);
+    if (stream) {
+        struct link *link = link_create(hub);
+        link->stream = stream;
+        if (hub->closing)
+            link_close(link);
+        else
+            hub->accepted(hub->context, link);
+        advance(link);
+    }
+    if (hub->closing)
+        return;
+
+    nng_aio *aio = operation_begin(operation, NULL, 0);
+    if (result == 0) {
+        nng_stream_listener_accept(hub->listener, aio);
+    } else {
+        /* Most likely there are no descriptors left, and trying again at once would spin. */
+        tg_log_warning("cannot accept a connection: %s", nng_strerror(result));
+        nng_sleep_aio(ACCEPT_RETRY_MS, aio);
+    }
+}
+
+int link_listen(struct link_hub *hub, const char *address,
+                void (*accepted)(void *context, struct link *link), void *context,
+                struct tg_error *err)
+{
+    if (address_init(&hub->address, address, err) < 0)
+        return -1;
+    int result = nng_stream_listener_alloc(&hub->listener, url_of(&hub->address).text);
+    /* Anyone who can enter the folder may connect; the daemon goes by the peer's uid. */
+    if (result == 0)
+        result = nng_stream_listener_set_int(hub->listener, NNG_OPT_IPC_PERMISSIONS, 0666);
+    if (result == 0)
+        result = nng_stream_listener_listen(hub->listener);
+    if (result != 0)
+        return tg_fail(err, EIO, "cannot listen on %s: %s", address, nng_strerror(result));
+
+    hub->accepted = accepted;
+    hub->context = context;
+    nng_stream_listener_accept(hub->listener, operation_begin(&hub->accepting, NULL, 0));
+    return 0;
+}
+
+static void free_hub(uv_handle_t *handle)
+{
+    struct link_hub *hub = handle->data;
+    uv_mutex_destroy(&hub->lock);
+    free(hub);
+}
+
+static void finish_closing(struct link_hub *hub)
+{
+    nng_aio_free(hub->accepting.aio);
+    if (hub->listener)
+        nng_stream_listener_free(hub->listener);
+    address_fini(&hub->address);
+    uv_close((uv_handle_t *)&hub->wake, free_hub);
+}
+
+static void run_finished(uv_async_t *handle)
+{
+    struct link_hub *hub = handle->data;
+    uv_mutex_lock(&hub->lock);
+    struct operation *operation = hub->finished;
+    hub->finished = NULL;
+    uv_mutex_unlock(&hub->lock);
+
+    while (operation) {
+        struct operation *next = operation->next;
+        operation->pending = false;
+        operation->finish(operation);
+        operation = next;
+    }
+    if (hub->closing && !hub->links && !hub->accepting.pending)
+        finish_closing(hub);
+}
+
+struct link_hub *link_hub_create(uv_loop_t *loop)
+{
+    struct link_hub *hub = TG_NEW(struct link_hub);
+    uv_mutex_init(&hub->lock);
+    uv_async_init(loop, &hub->wake, run_finished);
+    hub->wake.data = hub;
+    hub->address.folder_fd = -1;
+    operation_init(&hub->accepting, hub, finish_accepting);
+    return hub;
+}
+
+void link_hub_close(struct link_hub *hub)
+{
+    hub->closing = true;
+    if (hub->listener)
+        nng_stream_listener_close(hub->listener);
+    nng_aio_cancel(hub->accepting.aio);
+    struct link *link;
+    DL_FOREACH (hub->links, link)
+        link_close(link);
+    uv_async_send(&hub->wake);
+}

@@ -1,0 +1,57 @@
+/* link.h - framed connections for a service's libuv loop, over NNG's byte streams.
+ *
+ * Streams rather than NNG's sockets, because in NNG 1.5 one peer that hangs up during the
+ * handshake stops a socket's listener for good. NNG's threads only queue completions; everything
+ * else, the handlers included, happens on the loop's thread. A link has no deadlines of its own.
+ *
+ * Memory is bounded both ways: a link holds at most one frame of input, and delivers nothing more
+ * while its peer is slow to take what has been sent. */
+#pragma once
+
+#include <uv.h>
+
+#include "proto/message.h"
+
+struct link_hub;
+struct link;
+
+struct link_handlers {
+    const ProtobufCMessageDescriptor *incoming;
+
+    /* The message lives in `arena`, which is released on return. To keep the message, move the
+     * arena elsewhere and leave a zeroed one. */
+    void (*received)(void *context, void *message, struct tg_arena *arena);
+
+    /* The dial failed, or the peer left or broke the protocol. The link is gone. Never called
+     * from inside a link_ function, nor after link_close(). */
+    void (*lost)(void *context, const struct tg_error *why);
+};
+
+struct link_hub *link_hub_create(uv_loop_t *loop);
+
+/* Closes the listener and every link, and frees the hub once the loop has run for long enough. */
+void link_hub_close(struct link_hub *hub);
+
+/* One listener to a hub. It replaces whatever is at the socket's path. `accepted` must call
+ * link_serve() or link_close(). */
+int link_listen(struct link_hub *hub, const char *address,
+                void (*accepted)(void *context, struct link *link), void *context,
+                struct tg_error *err);
+void link_serve(struct link *link, const struct link_handlers *handlers, void *context);
+uid_t link_peer_uid(const struct link *link);
+
+/* Returns at once; what is sent meanwhile waits for the connection. NULL if the address is bad or
+ * its folder is missing. */
+struct link *link_dial(struct link_hub *hub, const char *address,
+                       const struct link_handlers *handlers, void *context, struct tg_error *err);
+
+void link_send(struct link *link, const void *message);
+void link_send_frames(struct link *link, const struct tg_buffer *frames);
+size_t link_unsent_bytes(const struct link *link);
+
+/* Nothing is delivered until each pause has had its resume. */
+void link_pause(struct link *link);
+void link_resume(struct link *link);
+
+/* Drops what is unsent. Accepts NULL, and may be called from a handler. */
+void link_close(struct link *link);

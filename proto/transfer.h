@@ -1,0 +1,32 @@
+/* transfer.h - files to and from the daemon's store. These calls block, hold a bounded amount in
+ * memory, send small files many to a message, and resume by offset after a dropped connection. */
+#pragma once
+
+#include "proto/client.h"
+
+struct transfer_item {
+    const char *path; /* on this machine */
+    const char *digest;
+    uint64_t size_bytes;
+};
+
+/* Called as bytes move; may be NULL. */
+struct transfer_progress {
+    void (*report)(void *context, uint64_t done_bytes);
+    void *context;
+};
+
+/* Sends what the store lacks. On success all of the files are durable there. A file that no longer
+ * has its digest fails with EINVAL. */
+int transfer_put(struct client *client, const struct transfer_item *items, size_t count,
+                 const struct transfer_progress *progress, struct tg_error *err);
+
+/* Each file appears at its path whole and checked, or not at all; its folder must exist. */
+int transfer_get(struct client *client, const struct transfer_item *items, size_t count,
+                 const struct transfer_progress *progress, struct tg_error *err);
+
+/* Stores a manifest and returns its digest, in the arena. Send its files first. */
+char *transfer_put_manifest(struct client *client, const Triga__Manifest *manifest,
+                            struct tg_arena *arena, struct tg_error *err);
+Triga__Manifest *transfer_get_manifest(struct client *client, const char *digest,
+                                       struct tg_arena *arena, struct tg_error *err);
