@@ -39,8 +39,8 @@
     memmove(&(array)->items[index], &(array)->items[(index) + 1], \
             (--(array)->count - (index)) * sizeof *(array)->items)
 
-#define TG_FOREACH(item, array)                             \
-    for (__typeof__((array)->items)(item) = (array)->items; \
+#define TG_FOREACH(item, array)                                \
+    for (__typeof__(*(array)->items) *(item) = (array)->items; \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #define TG_ARRAY_FREE(array) (free((array)->items), (void)memset(array, 0, sizeof *(array)))
