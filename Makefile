@@ -1,5 +1,8 @@
 # Each component describes its libraries, programs and unit tests in its own build.mk;
 # mk/rules.mk says how they are built.
+#
+# `make demo` must work on a machine that has only make, so nothing that is evaluated while these
+# files are read may need a compiler or a library.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -8,10 +11,44 @@ BUILD ?= build
 
 include mk/rules.mk
 include $(sort $(wildcard */build.mk */*/build.mk))
+include mk/install.mk mk/lint.mk
 
-.PHONY: all clean
+.PHONY: all test-programs demo test test-fresh-machine clean help
+
+# These install packages and then build in a second make, which uses every core unless -j says
+# otherwise. Two of them must not run side by side.
+ifneq ($(filter demo test lint format,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 all: $(PROGRAMS)
 
+test-programs: $(PROGRAMS) $(UNIT_TESTS)
+
+demo:
+	@packaging/install-packages.sh build
+	@$(MAKE) $(JOBS) all
+	@TRIGA_BIN="$(abspath $(BIN))" examples/demo.sh
+
+test:
+	@packaging/install-packages.sh build test
+	@$(MAKE) $(JOBS) test-programs
+	@TRIGA_BIN="$(abspath $(BIN))" tests/run.sh $(UNIT_TESTS)
+
+test-fresh-machine:
+	@tests/fresh-machine.sh
+
 clean:
 	rm -rf $(BUILD)
+
+help:
+	@echo 'make                      build the programs in $(BIN)'
+	@echo 'make demo                 install missing packages, build, and run jobs on a private cluster'
+	@echo 'make test                 install missing packages, build, and run every test'
+	@echo 'make install, uninstall   in PREFIX ($(PREFIX)), below DESTDIR'
+	@echo 'make lint, format         check the sources, or lay them out'
+	@echo 'make test-fresh-machine   the demo and the tests on a bare Debian 12; needs root'
+	@echo 'make clean                remove $(BUILD)'
+	@echo
+	@echo 'Options: BUILD=FOLDER, V=1 (show commands), WERROR=1, SANITIZE=1 (ASan and UBSan)'

@@ -20,6 +20,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	$(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer)
+# With gcc's two shared run-time libraries, UBSan ignores log_path, on which tests/run.sh relies.
+SANITIZER_RUNTIME := $(if $(SANITIZE),$(if $(findstring clang,$(CC)),,-static-libasan -static-libubsan))
 PREPROCESS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTRIGA_VERSION='"$(VERSION)"' \
 	-I. -isystem $(GEN) $(CPPFLAGS)
 
@@ -31,7 +33,8 @@ objects = $(patsubst %.c,$(OBJ)/%.o,$(filter-out $2,$(wildcard $1)))
 
 # -MD rather than -MMD, because generated headers count as system headers.
 COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(SANITIZERS) $(CFLAGS) $(TUNING) -MD -MP -c $< -o $@
-LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(LDLIBS) -lm -o $@
+LINK = $(CC) $(SANITIZERS) $(SANITIZER_RUNTIME) $(CFLAGS) $(LDFLAGS) \
+	-Wl,--as-needed $^ $(LDLIBS) -lm -o $@
 
 # Prints a short line for each step, or the whole command with V=1.
 step = $(if $(V),,@printf '  %-6s %s\n' $1 $@;) mkdir -p $(@D);
