@@ -28,8 +28,9 @@ run_suite() {
     fi
 }
 
+# One test at a time: Criterion's runner leaks when tests with different time-outs overlap.
 for program; do
-    run_suite "$program" --xml "$program"
+    run_suite "$program" --xml "$program" --jobs=1
 done
 run_suite pytest --junitxml /usr/bin/python3 -m pytest
 
