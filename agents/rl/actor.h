@@ -1,0 +1,36 @@
+/* actor.h - a policy at work in a batch of environments.
+ *
+ * After a step, the actor's arrays describe that step, with one row for each environment. It also
+ * keeps the score of the episodes that it has played. */
+#pragma once
+
+#include "agents/rl/policy.h"
+#include "agents/rl/score.h"
+
+struct actor {
+    const struct policy *policy;
+    struct env *env;
+    struct network_pass *pass;
+
+    float *inputs;  /* what the network saw */
+    float *outputs; /* and what it said */
+    float *draws;   /* see distribution.h */
+    float *actions;
+    struct env_results results;
+
+    double *returns; /* of the episodes under way */
+    struct score score;
+};
+
+/* Makes `count` environments and starts their episodes. Borrows the policy. */
+struct actor *actor_create(const struct policy *policy, const struct env_type *type, size_t count,
+                           uint64_t seed, struct tg_error *err);
+void actor_destroy(struct actor *actor); /* Accepts NULL. */
+
+/* Steps every environment once: with sampled actions, or the most likely if `rng` is NULL. */
+int actor_step(struct actor *actor, struct tg_rng *rng, struct tg_error *err);
+
+/* The mean return of `episodes` new episodes, played with the most likely actions. Refuses an
+ * environment whose observations or actions are not the policy's. */
+int actor_evaluate(const struct policy *policy, const struct env_type *type, size_t episodes,
+                   uint64_t seed, double *mean_return, struct tg_error *err);

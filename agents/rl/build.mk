@@ -1,0 +1,19 @@
+$(LIB)/rl.a: $(call objects,agents/rl/*.c agents/rl/envs/*.c)
+
+# See vectorised.h. Neither errno nor floating-point traps are used, and both hinder vectorising.
+$(OBJ)/agents/rl/%.o: TUNING := -O3 -fopenmp-simd -ffp-contract=off -fno-math-errno \
+	-fno-trapping-math
+
+# Sanitizers in the matrix products would make all training dozens of times slower. So only the
+# gradient tests, which reach every kind of tile, get a copy that has them.
+$(OBJ)/agents/rl/matrix.o: SANITIZERS :=
+$(OBJ)/agents/rl/matrix-checked.o: agents/rl/matrix.c
+	$(call step,CC) $(COMPILE)
+
+RL_GRADIENT_TEST := tests/unit/rl/gradient_test.c
+
+UNIT_TESTS += $(UNIT)/rl $(UNIT)/rl-gradients
+$(UNIT)/rl: $(call objects,tests/unit/rl/*.c,$(RL_GRADIENT_TEST)) $(LIB)/rl.a $(LIB)/common.a
+$(UNIT)/rl: LDLIBS += -ljansson -lmbedcrypto
+$(UNIT)/rl-gradients: $(call objects,$(RL_GRADIENT_TEST)) $(OBJ)/agents/rl/matrix-checked.o \
+	$(LIB)/rl.a $(LIB)/common.a

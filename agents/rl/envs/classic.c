@@ -1,0 +1,91 @@
+#include "agents/rl/envs/classic.h"
+
+#include <string.h>
+
+#include "common/alloc.h"
+#include "common/macros.h"
+
+struct classic_batch {
+    struct env env;
+    const struct classic_task *task;
+    struct classic_episode *episodes;
+    struct tg_rng rng;
+};
+
+static struct classic_batch *batch_of(struct env *env)
+{
+    return TG_CONTAINER(env, struct classic_batch, env);
+}
+
+static struct env *create(const struct env_type *type, size_t count, uint64_t seed,
+                          struct tg_error *err TG_UNUSED)
+{
+    struct classic_batch *batch = TG_NEW(struct classic_batch);
+    batch->env = (struct env){.type = type, .count = count};
+    batch->task = TG_CONTAINER(type, const struct classic_task, type);
+    batch->episodes = tg_calloc(count, sizeof *batch->episodes);
+    batch->rng = tg_rng_seeded(seed);
+    return &batch->env;
+}
+
+static void destroy(struct env *env)
+{
+    struct classic_batch *batch = batch_of(env);
+    free(batch->episodes);
+    free(batch);
+}
+
+static void restart(struct classic_batch *batch, size_t index, float *observations)
+{
+    const struct classic_task *task = batch->task;
+    struct classic_episode *episode = &batch->episodes[index];
+    episode->steps = 0;
+    task->start(episode->state, &batch->rng);
+    task->observe(episode->state, observations + index * task->type.spec.observation_size);
+}
+
+static int reset(struct env *env, float *observations, struct tg_error *err TG_UNUSED)
+{
+    for (size_t i = 0; i < env->count; i++)
+        restart(batch_of(env), i, observations);
+    return 0;
+}
+
+struct classic_outcome classic_advance(const struct classic_task *task,
+                                       struct classic_episode *episode, double action)
+{
+    struct classic_outcome outcome = task->move(episode->state, action);
+    episode->steps++;
+    outcome.truncated = episode->steps >= task->step_limit;
+    return outcome;
+}
+
+static int step(struct env *env, const float *actions, const struct env_results *results,
+                struct tg_error *err TG_UNUSED)
+{
+    struct classic_batch *batch = batch_of(env);
+    size_t width = env->type->spec.observation_size;
+
+    for (size_t i = 0; i < env->count; i++) {
+        struct classic_episode *episode = &batch->episodes[i];
+        struct classic_outcome outcome = classic_advance(batch->task, episode, actions[i]);
+        batch->task->observe(episode->state, results->reached + i * width);
+        results->rewards[i] = (float)outcome.reward;
+        results->terminated[i] = outcome.terminated;
+        results->truncated[i] = outcome.truncated;
+    }
+
+    memcpy(results->next, results->reached, env->count * width * sizeof(float));
+    for (size_t i = 0; i < env->count; i++) {
+        if (results->terminated[i] || results->truncated[i])
+            restart(batch, i, results->next);
+    }
+    return 0;
+}
+
+const struct env_ops classic_ops = {
+    .create = create,
+    .reset = reset,
+    .step = step,
+    .destroy = destroy,
+};

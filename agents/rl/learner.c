@@ -1,0 +1,38 @@
+#include "agents/rl/learner.h"
+
+#include <errno.h>
+#include <strings.h>
+
+#include "agents/rl/ppo.h"
+#include "common/buffer.h"
+#include "common/macros.h"
+
+static const struct learner_type *const algorithms[] = {
+    &ppo_learner,
+};
+
+const struct learner_type *learner_find(const char *name, struct tg_error *err)
+{
+    for (size_t i = 0; i < TG_COUNT(algorithms); i++) {
+        if (strcasecmp(name, algorithms[i]->name) == 0)
+            return algorithms[i];
+    }
+
+    struct tg_buffer known = {0};
+    for (size_t i = 0; i < TG_COUNT(algorithms); i++)
+        tg_buffer_printf(&known, "%s%s", i ? ", " : "", algorithms[i]->name);
+    tg_error_set(err, EINVAL, "unknown algorithm '%.100s'; choose from %s", name, known.data);
+    tg_buffer_fini(&known);
+    return NULL;
+}
+
+bool learner_has_solved(const struct learner *learner)
+{
+    return score_reaches(learner->score, learner->policy->spec.solved_return);
+}
+
+bool learner_is_finished(const struct learner *learner, uint64_t max_steps)
+{
+    return learner_has_solved(learner) ||
+           learner->score->steps + learner->steps_per_advance > max_steps;
+}

@@ -1,0 +1,40 @@
+/* learner.h - the one interface of the learning algorithms.
+ *
+ * A learner owns its environments and its policy, and improves the policy a little at a time. The
+ * caller decides when to stop and what to report. The same plan gives the same policy, bit for
+ * bit; a smaller budget stops the same run sooner. */
+#pragma once
+
+#include "agents/rl/policy.h"
+#include "agents/rl/score.h"
+
+struct learner_plan {
+    const struct env_type *env;
+    uint64_t seed;
+    uint64_t max_steps; /* at least 1 */
+};
+
+/* An implementation embeds this. The pointers last as long as the learner. */
+struct learner {
+    const struct learner_type *type;
+    const struct policy *policy;
+    const struct score *score;
+    uint64_t steps_per_advance; /* at most the plan's max_steps */
+};
+
+struct learner_type {
+    const char *name;
+
+    struct learner *(*create)(const struct learner_plan *plan, struct tg_error *err);
+    /* Takes steps_per_advance steps in the environments, and learns whatever is due. */
+    int (*advance)(struct learner *learner, struct tg_error *err);
+    void (*destroy)(struct learner *learner);
+};
+
+/* Ignores letter case. The error lists the known names. */
+const struct learner_type *learner_find(const char *name, struct tg_error *err);
+
+bool learner_has_solved(const struct learner *learner);
+
+/* True once the task is solved, or another advance would exceed the budget. */
+bool learner_is_finished(const struct learner *learner, uint64_t max_steps);

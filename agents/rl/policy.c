@@ -1,0 +1,46 @@
+#include "agents/rl/policy.h"
+
+#include <assert.h>
+
+#include "agents/rl/distribution.h"
+
+static const float *copy_floats(struct tg_arena *arena, const float *values, size_t count)
+{
+    return values ? tg_arena_memdup(arena, values, count * sizeof *values) : NULL;
+}
+
+struct policy *policy_create(const struct env_spec *spec, const struct network_shape *shape)
+{
+    assert(shape->widths[0] == spec->observation_size);
+    assert(shape->widths[shape->layer_count] == distribution_output_count(&spec->actions));
+
+    struct policy *policy = TG_NEW(struct policy);
+    struct tg_arena *arena = &policy->arena;
+    policy->spec = *spec;
+    policy->spec.name = tg_arena_strdup(arena, spec->name);
+    policy->spec.observation_scales =
+        copy_floats(arena, spec->observation_scales, spec->observation_size);
+    policy->spec.actions.low = copy_floats(arena, spec->actions.low, spec->actions.size);
+    policy->spec.actions.high = copy_floats(arena, spec->actions.high, spec->actions.size);
+    network_init(&policy->network, shape);
+    return policy;
+}
+
+void policy_destroy(struct policy *policy)
+{
+    if (!policy)
+        return;
+    network_fini(&policy->network);
+    tg_arena_fini(&policy->arena);
+    free(policy);
+}
+
+void policy_inputs(const struct policy *policy, const float *observations, size_t count,
+                   float *inputs)
+{
+    size_t width = policy->spec.observation_size;
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < width; i++)
+            *inputs++ = *observations++ / policy->spec.observation_scales[i];
+    }
+}

@@ -1,0 +1,66 @@
+#include "agents/rl/ppo_loss.h"
+
+#include "agents/rl/distribution.h"
+#include "common/macros.h"
+
+struct spread {
+    float mean;
+    float deviation; /* never zero */
+};
+
+static struct spread spread_of_advantages(const struct minibatch *batch)
+{
+    double sum = 0;
+    double squares = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        double advantage = batch->rollout->advantages[batch->indices[i]];
+        sum += advantage;
+        squares += advantage * advantage;
+    }
+    double mean = sum / (double)batch->count;
+    double variance = fmax(squares / (double)batch->count - mean * mean, 0);
+    return (struct spread){(float)mean, (float)(sqrt(variance) + 1e-8)};
+}
+
+float ppo_policy_loss(const struct minibatch *batch, const struct action_space *space, float clip,
+                      const float *outputs, float *gradient)
+{
+    const struct rollout *rollout = batch->rollout;
+    const struct distribution *distribution = distribution_for(space);
+    size_t width = distribution_output_count(space);
+    struct spread spread = spread_of_advantages(batch);
+    float total = 0;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        size_t index = batch->indices[i];
+        const float *draw = rollout->draws + index * action_width(space);
+        float *row = gradient + i * width;
+        float log_probability =
+            distribution->log_probability(outputs + i * width, space->size, draw, row);
+
+        float ratio = expf(log_probability - rollout->transitions[index].log_probability);
+        float advantage = (rollout->advantages[index] - spread.mean) / spread.deviation;
+        float gain = ratio * advantage;
+        float clipped_gain = TG_CLAMP(ratio, 1 - clip, 1 + clip) * advantage;
+        total -= TG_MIN(gain, clipped_gain);
+
+        /* The ratio is its own derivative by the log-probability. */
+        float slope = gain <= clipped_gain ? -gain / (float)batch->count : 0;
+        for (size_t j = 0; j < width; j++)
+            row[j] *= slope;
+    }
+    return total / (float)batch->count;
+}
+
+float ppo_value_loss(const struct minibatch *batch, const float *values, float *gradient)
+{
+    const struct rollout *rollout = batch->rollout;
+    float total = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        size_t index = batch->indices[i];
+        float error = values[i] - (rollout->values[index] + rollout->advantages[index]);
+        total += error * error / 2;
+        gradient[i] = error / (float)batch->count;
+    }
+    return total / (float)batch->count;
+}

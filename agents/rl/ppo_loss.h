@@ -1,0 +1,21 @@
+/* ppo_loss.h - PPO's two losses on a minibatch, as functions of the networks' outputs.
+ * Each returns the mean loss, and fills `gradient` with its derivatives by the outputs. */
+#pragma once
+
+#include "agents/rl/rollout.h"
+
+/* Some of a rollout's transitions. Outputs have one row for each, in this order. */
+struct minibatch {
+    const struct rollout *rollout;
+    const uint32_t *indices;
+    size_t count;
+};
+
+/* The clipped surrogate: a draw stops counting once its probability has moved by the fraction
+ * `clip` in the direction that its advantage favours. Advantages are normalised within the
+ * minibatch. */
+float ppo_policy_loss(const struct minibatch *batch, const struct action_space *space, float clip,
+                      const float *outputs, float *gradient);
+
+/* Half the squared distance from the returns that the advantages imply. */
+float ppo_value_loss(const struct minibatch *batch, const float *values, float *gradient);

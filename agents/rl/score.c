@@ -1,0 +1,25 @@
+#include "agents/rl/score.h"
+
+#include <math.h>
+
+#include "common/macros.h"
+
+void score_add_episode(struct score *score, double episode_return)
+{
+    double *oldest = &score->latest[score->episodes % SCORE_WINDOW];
+    score->latest_sum += episode_return - *oldest;
+    *oldest = episode_return;
+    score->episodes++;
+}
+
+double score_mean(const struct score *score)
+{
+    if (score->episodes == 0)
+        return NAN;
+    return score->latest_sum / (double)TG_MIN(score->episodes, SCORE_WINDOW);
+}
+
+bool score_reaches(const struct score *score, double threshold)
+{
+    return score->episodes >= SCORE_WINDOW && score_mean(score) >= threshold;
+}

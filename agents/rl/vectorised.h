@@ -1,0 +1,26 @@
+/* vectorised.h - marks a function whose loops the compiler should vectorise for the processor
+ * that runs it.
+ *
+ * Every version of the function gives the same bits: the build forbids fusing a multiplication
+ * with an addition, and the compiler may not reorder a sum. So a sum that should be vectorised is
+ * written as SUM_LANES interleaved partial sums. */
+#pragma once
+
+#if defined(__x86_64__)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
+/* For helpers of such a function, which must be compiled as part of each version. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+enum {
+    SUM_LANES = 8
+};
+
+static ALWAYS_INLINE float add_lanes(const float *lanes)
+{
+    return ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) +
+           ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
+}

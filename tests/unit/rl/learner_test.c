@@ -1,0 +1,84 @@
+#include <criterion/criterion.h>
+#include <errno.h>
+#include <string.h>
+
+#include "agents/rl/actor.h"
+#include "agents/rl/learner.h"
+
+static struct tg_error err;
+
+TestSuite(learner, .timeout = 120);
+
+static struct learner *train(const char *env, uint64_t seed, uint64_t steps)
+{
+    struct learner_plan plan = {env_find(env, &err), seed, steps};
+    struct learner *learner = learner_find("ppo", &err)->create(&plan, &err);
+    while (!learner_is_finished(learner, steps))
+        cr_assert_eq(learner->type->advance(learner, &err), 0);
+    return learner;
+}
+
+static double return_after(const char *env, uint64_t steps)
+{
+    struct learner *learner = train(env, 1, steps);
+    double mean;
+    cr_assert_eq(actor_evaluate(learner->policy, env_find(env, &err), 16, 2, &mean, &err), 0);
+    learner->type->destroy(learner);
+    return mean;
+}
+
+Test(learner, ppo_learns_discrete_actions)
+{
+    cr_assert_lt(return_after("CartPole-v1", 16), 100);
+    cr_assert_gt(return_after("CartPole-v1", 12000), 250);
+}
+
+Test(learner, ppo_learns_continuous_actions)
+{
+    cr_assert_lt(return_after("Pendulum-v1", 16), -1000);
+    cr_assert_gt(return_after("Pendulum-v1", 50000), -600);
+}
+
+Test(learner, the_seed_alone_decides_the_policy)
+{
+    struct learner *runs[] = {train("Acrobot-v1", 5, 1100), train("Acrobot-v1", 5, 1100),
+                              train("Acrobot-v1", 6, 1100)};
+    const void *first = runs[0]->policy->network.parameters;
+    size_t size_bytes = runs[0]->policy->network.parameter_count * sizeof(float);
+    cr_assert_arr_eq(first, runs[1]->policy->network.parameters, size_bytes);
+    cr_assert_arr_neq(first, runs[2]->policy->network.parameters, size_bytes);
+    for (int i = 0; i < 3; i++)
+        runs[i]->type->destroy(runs[i]);
+}
+
+Test(learner, solved_means_the_last_hundred_episodes)
+{
+    struct score score = {0};
+    cr_assert(isnan(score_mean(&score)));
+    for (int i = 0; i < 99; i++)
+        score_add_episode(&score, 10);
+    cr_assert(score_mean(&score) == 10 && !score_reaches(&score, 10));
+    score_add_episode(&score, 10);
+    cr_assert(score_reaches(&score, 10) && !score_reaches(&score, NAN));
+    for (int i = 0; i < 50; i++)
+        score_add_episode(&score, 20);
+    cr_assert_eq(score_mean(&score), 15);
+}
+
+Test(learner, evaluation_scores_whole_episodes_of_a_task_that_fits)
+{
+    const struct env_type *cartpole = env_find("CartPole-v1", &err);
+    struct policy *policy = policy_create(&cartpole->spec, &(struct network_shape){1, {4, 2}});
+    double mean;
+    cr_assert_eq(actor_evaluate(policy, cartpole, 20, 1, &mean, &err), 0);
+    cr_assert(mean >= 8 && mean <= 11, "always pushing left lasts %g steps", mean);
+
+    /* Pushing towards where the pole is falling balances it. */
+    memcpy(policy->network.parameters + 5, (float[]){0.2F, 0.5F, 1, 2}, 4 * sizeof(float));
+    cr_assert_eq(actor_evaluate(policy, cartpole, 20, 1, &mean, &err), 0);
+    cr_assert_eq(mean, 500);
+
+    cr_assert_eq(actor_evaluate(policy, env_find("Pendulum-v1", &err), 1, 1, &mean, &err), -1);
+    cr_assert_eq(err.code, EINVAL);
+    policy_destroy(policy);
+}
