@@ -32,9 +32,9 @@ static struct settings settings_for(const struct learner_plan *plan)
         .epochs = 4,
         .minibatch_size = 256,
         .hidden_width = 64,
-        .learning_rate = 0.001F,
+        .learning_rate = 0.002F,
         .gamma = discrete ? 0.99F : 0.95F,
-        .lambda = 0.95F,
+        .lambda = 0.98F,
         .clip = 0.2F,
         .max_gradient_norm = 0.5F,
     };
@@ -193,7 +193,7 @@ static void create_networks(struct ppo *ppo, const struct env_spec *spec)
     struct network_shape critic_shape = {3, {spec->observation_size, hidden, hidden, 1}};
 
     /* The first policy prefers no action. The first critic has random preferences among states,
-     * which make the policy explore where every reward is the same; with a flat critic, it never
+     * which make the policy explore where every reward is the same; with a flat critic, it rarely
      * finds Acrobot's goal. */
     ppo->policy = policy_create(spec, &policy_shape);
     network_randomise(&ppo->policy->network, 0.01, &ppo->rng);
