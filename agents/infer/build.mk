@@ -1,0 +1,12 @@
+INFER_OBJECTS := $(call objects,agents/infer/*.c agents/infer/*/*.c)
+INFER_LDLIBS := -ljpeg -lpng -lexif -lstb -larchive
+
+$(LIB)/infer.a: $(INFER_OBJECTS)
+
+# A fused multiply-add rounds once rather than twice, so it would give Arm other bytes than x86.
+$(INFER_OBJECTS): TUNING := -ffp-contract=off
+$(call objects,agents/infer/reference/*.c agents/infer/image/resize.c): TUNING += -O3
+
+UNIT_TESTS += $(UNIT)/infer
+$(UNIT)/infer: $(call objects,tests/unit/infer/*.c) $(LIB)/infer.a $(LIB)/common.a
+$(UNIT)/infer: LDLIBS += $(INFER_LDLIBS) -lmbedcrypto

@@ -1,0 +1,72 @@
+#include "agents/infer/graph.h"
+
+void infer_graph_fini(struct infer_graph *graph)
+{
+    tg_arena_fini(&graph->arena);
+    *graph = (struct infer_graph){0};
+}
+
+/* The input of the softmax that the tensor comes from, or NULL. */
+static const struct infer_tensor *find_logits(const struct infer_graph *graph,
+                                              const struct infer_tensor *tensor)
+{
+    for (size_t i = graph->node_count; i-- > 0;) {
+        const struct infer_node *node = &graph->nodes[i];
+        if (node->output != tensor)
+            continue;
+        tensor = node->inputs[0];
+        if (node->op == INFER_SOFTMAX)
+            return tensor;
+        if (node->op != INFER_RESHAPE && node->op != INFER_REQUANTIZE)
+            break;
+    }
+    return NULL;
+}
+
+static void drop_unused_nodes(struct infer_graph *graph)
+{
+    bool *needed = tg_calloc(graph->tensor_count, sizeof *needed);
+    for (size_t i = 0; i < graph->output_count; i++)
+        needed[graph->outputs[i]->id] = true;
+    for (size_t i = graph->node_count; i-- > 0;) {
+        const struct infer_node *node = &graph->nodes[i];
+        for (size_t k = 0; needed[node->output->id] && k < node->input_count; k++)
+            needed[node->inputs[k]->id] = true;
+    }
+
+    size_t kept = 0;
+    for (size_t i = 0; i < graph->node_count; i++)
+        if (needed[graph->nodes[i].output->id])
+            graph->nodes[kept++] = graph->nodes[i];
+    graph->node_count = kept;
+    free(needed);
+}
+
+bool infer_graph_stop_before_softmax(struct infer_graph *graph)
+{
+    bool found = false;
+    for (size_t i = 0; i < graph->output_count; i++) {
+        const struct infer_tensor *logits = find_logits(graph, graph->outputs[i]);
+        if (logits) {
+            graph->outputs[i] = logits;
+            found = true;
+        }
+    }
+    drop_unused_nodes(graph);
+    return found;
+}
+
+uint64_t infer_node_macs(const struct infer_node *node)
+{
+    if (node->op != INFER_CONV && node->op != INFER_DEPTHWISE && node->op != INFER_FULLY_CONNECTED)
+        return 0;
+    return (uint64_t)infer_shape_count(&node->output->shape) * (uint64_t)node->filter.depth;
+}
+
+uint64_t infer_graph_macs(const struct infer_graph *graph)
+{
+    uint64_t macs = 0;
+    for (size_t i = 0; i < graph->node_count; i++)
+        macs += infer_node_macs(&graph->nodes[i]);
+    return macs;
+}

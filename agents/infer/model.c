@@ -1,0 +1,146 @@
+#include "agents/infer/model.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "agents/infer/tflite/tflite.h"
+#include "common/fs.h"
+#include "common/units.h"
+
+#define MODEL_LIMIT_BYTES TG_GIB
+
+static size_t count_classes(const struct infer_graph *graph)
+{
+    const struct infer_shape *shape = &graph->outputs[0]->shape;
+    size_t classes = shape->rank > 0 ? (size_t)shape->dims[shape->rank - 1] : 1;
+    size_t rows = infer_shape_count(shape) / classes;
+    bool row_per_item =
+        rows == (size_t)graph->input->shape.dims[0] && rows == (size_t)shape->dims[0];
+    return rows == 1 || row_per_item ? classes : 0;
+}
+
+static void set_up_input(struct infer_model *model, const struct infer_model_options *options,
+                         const struct tflite_metadata *metadata)
+{
+    struct infer_normalisation from_model = {.std = {1, 1, 1}};
+    if (metadata->has_normalisation) {
+        memcpy(from_model.mean, metadata->mean, sizeof from_model.mean);
+        memcpy(from_model.std, metadata->std, sizeof from_model.std);
+    }
+    struct infer_normalisation from_user = options->normalisation;
+    if (!options->has_mean)
+        memcpy(from_user.mean, from_model.mean, sizeof from_user.mean);
+    if (!options->has_std)
+        memcpy(from_user.std, from_model.std, sizeof from_user.std);
+
+    struct infer_input_options input = {
+        .fit = options->fit,
+        .bgr = options->bgr,
+        .from_model = metadata->has_normalisation ? &from_model : NULL,
+        .from_user = options->has_mean || options->has_std ? &from_user : NULL,
+    };
+    infer_input_init(&model->input, model->graph.input, &input);
+}
+
+/* The user did not choose these labels, so a list that does not fit is only worth a note. */
+static int read_embedded_labels(struct infer_model *model, const struct tg_buffer *file,
+                                const char *name, struct tg_buffer *note, struct tg_error *err)
+{
+    struct tg_buffer text = {0};
+    struct tg_error misfit;
+    int status =
+        tflite_read_labels(file->data, file->size, name, INFER_LABELS_LIMIT_BYTES, &text, err);
+    if (status == 0 && text.size > 0 && model->class_count > 0 &&
+        infer_labels_parse(&model->labels, text.data, text.size, model->class_count, &misfit) < 0)
+        tg_buffer_printf(note, "; the model's label file is not used (%s)", misfit.message);
+    tg_buffer_fini(&text);
+    return status;
+}
+
+static int read_users_labels(struct infer_model *model, const char *path, struct tg_error *err)
+{
+    if (model->class_count == 0)
+        return tg_fail(err, EINVAL, "--labels needs an output that is a list of scores, not %s",
+                       infer_shape_text(&model->graph.outputs[0]->shape).text);
+
+    struct tg_buffer text = {0};
+    int status = tg_read_file(path, INFER_LABELS_LIMIT_BYTES, &text, err);
+    if (status == 0 &&
+        infer_labels_parse(&model->labels, text.data, text.size, model->class_count, err) < 0)
+        status = tg_fail_within(err, "cannot use the labels in %s", path);
+    tg_buffer_fini(&text);
+    return status;
+}
+
+static int read_model(struct infer_model *model, const struct tg_buffer *file,
+                      const struct infer_model_options *options, struct tg_error *err)
+{
+    struct tflite_metadata metadata;
+    if (tflite_read_graph(file->data, file->size, &model->graph, err) < 0 ||
+        tflite_read_metadata(file->data, file->size, &metadata, err) < 0)
+        return -1;
+    set_up_input(model, options, &metadata);
+
+    struct tg_buffer note = {0};
+    tg_buffer_printf(&note, "%s", model->input.description);
+    if (options->logits && !infer_graph_stop_before_softmax(&model->graph))
+        tg_buffer_printf(&note, "; --logits changes nothing, as the model has no final softmax");
+    model->class_count = count_classes(&model->graph);
+
+    int status = 0;
+    if (!options->labels_path)
+        status = read_embedded_labels(model, file, metadata.labels_name, &note, err);
+    model->note = tg_buffer_take(&note);
+    return status;
+}
+
+struct infer_model *infer_model_load(const struct infer_model_options *options,
+                                     struct tg_error *err)
+{
+    struct infer_model *model = TG_NEW(struct infer_model);
+    struct tg_buffer file = {0};
+    int status = tg_read_file(options->path, MODEL_LIMIT_BYTES, &file, err);
+    if (status == 0 && read_model(model, &file, options, err) < 0)
+        status = tg_fail_within(err, "cannot run %s", options->path);
+    tg_buffer_fini(&file);
+    if (status == 0 && options->labels_path)
+        status = read_users_labels(model, options->labels_path, err);
+    if (status == 0)
+        return model;
+
+    err->code = EINVAL;
+    infer_model_destroy(model);
+    return NULL;
+}
+
+void infer_model_destroy(struct infer_model *model)
+{
+    if (!model)
+        return;
+    infer_graph_fini(&model->graph);
+    infer_labels_fini(&model->labels);
+    free(model->note);
+    free(model);
+}
+
+size_t infer_model_top(const struct infer_model *model, const void *elements,
+                       struct infer_score *top, size_t wanted)
+{
+    const struct infer_tensor *output = model->graph.outputs[0];
+    size_t found = 0;
+
+    /* Each pass takes the classes that have one value, and finds the next value down. */
+    for (int32_t value = INT32_MAX; value > INT32_MIN && found < wanted;) {
+        int32_t next = INT32_MIN;
+        for (size_t i = 0; i < model->class_count && found < wanted; i++) {
+            int32_t element = infer_element(output->type, elements, i);
+            if (element == value)
+                top[found++] =
+                    (struct infer_score){i, (double)output->scale * (value - output->zero_point)};
+            else if (element < value && element > next)
+                next = element;
+        }
+        value = next;
+    }
+    return found;
+}
