@@ -1,0 +1,176 @@
+#include "agents/worker/infer_options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <strings.h>
+
+#include "common/macros.h"
+#include "common/units.h"
+
+enum {
+    TOP_DEFAULT = 3,
+    TOP_LIMIT = 2000, /* keeps a task's summary within one message */
+};
+
+const char infer_usage[] =
+    "triga-worker infer MODEL INPUT... [OPTIONS]\n"
+    "  Runs a quantised .tflite model on .npy, JPEG, PNG and BMP files, or folders of them.\n"
+    "  --out DIR       write each input's outputs there, as .npy files\n"
+    "  --json          print the results as JSON\n"
+    "  --top N         show the N best classes (default 3)\n"
+    "  --labels FILE   the names of the classes (default: those in the model)\n"
+    "  --logits        stop before a final softmax\n"
+    "  --resize MODE   stretch (the default), crop or pad\n"
+    "  --mean M        give the model (pixel - M) / S, for pixels from 0 to 255;\n"
+    "  --std S         each is one number, or three with commas between them\n"
+    "  --bgr           the model takes blue first\n";
+
+enum {
+    OPTION_MODEL = 256,
+    OPTION_LABELS,
+    OPTION_LOGITS,
+    OPTION_TOP,
+    OPTION_RESIZE,
+    OPTION_MEAN,
+    OPTION_STD,
+    OPTION_BGR,
+    OPTION_OUT,
+    OPTION_JSON,
+};
+
+static const struct option long_options[] = {
+    {"model", required_argument, NULL, OPTION_MODEL},
+    {"labels", required_argument, NULL, OPTION_LABELS},
+    {"logits", no_argument, NULL, OPTION_LOGITS},
+    {"top", required_argument, NULL, OPTION_TOP},
+    {"resize", required_argument, NULL, OPTION_RESIZE},
+    {"mean", required_argument, NULL, OPTION_MEAN},
+    {"std", required_argument, NULL, OPTION_STD},
+    {"bgr", no_argument, NULL, OPTION_BGR},
+    {"out", required_argument, NULL, OPTION_OUT},
+    {"json", no_argument, NULL, OPTION_JSON},
+    {0},
+};
+
+static int parse_fit(const char *text, enum image_fit *fit, struct tg_error *err)
+{
+    static const char *const names[] = {
+        [IMAGE_STRETCH] = "stretch", [IMAGE_CROP] = "crop", [IMAGE_PAD] = "pad"};
+    for (size_t i = 0; i < TG_COUNT(names); i++) {
+        if (strcasecmp(text, names[i]) == 0) {
+            *fit = (enum image_fit)i;
+            return 0;
+        }
+    }
+    return tg_fail(err, EINVAL, "\"%s\" is not stretch, crop or pad", text);
+}
+
+static int parse_colours(const char *text, double low, double *values, struct tg_error *err)
+{
+    char *copy = tg_strdup(text);
+    char *rest = copy;
+    size_t count = 0;
+    int status = 0;
+    while (status == 0 && rest && count < IMAGE_COLOURS) {
+        const char *number = strsep(&rest, ",");
+        status = tg_parse_real(number + strspn(number, " "), low, 1e6, &values[count++], err);
+    }
+    if (status == 0 && (rest || count == 2))
+        status = tg_fail(err, EINVAL, "\"%s\" is not one number or three, as in 124,116,104", text);
+    if (count == 1)
+        values[1] = values[2] = values[0];
+    free(copy);
+    return status;
+}
+
+static int parse_top(const char *text, size_t *top, struct tg_error *err)
+{
+    int64_t value;
+    if (tg_parse_integer(text, 1, TOP_LIMIT, &value, err) < 0)
+        return -1;
+    *top = (size_t)value;
+    return 0;
+}
+
+static int apply(struct infer_options *options, int option, char *value, struct tg_error *err)
+{
+    struct infer_model_options *model = &options->model;
+    switch (option) {
+    case OPTION_MODEL:
+        model->path = value;
+        return 0;
+    case OPTION_LABELS:
+        model->labels_path = value;
+        return 0;
+    case OPTION_LOGITS:
+        model->logits = true;
+        return 0;
+    case OPTION_TOP:
+        return parse_top(value, &options->top, err);
+    case OPTION_RESIZE:
+        return parse_fit(value, &model->fit, err);
+    case OPTION_MEAN:
+        model->has_mean = true;
+        return parse_colours(value, -1e6, model->normalisation.mean, err);
+    case OPTION_STD:
+        model->has_std = true;
+        return parse_colours(value, 1e-6, model->normalisation.std, err);
+    case OPTION_BGR:
+        model->bgr = true;
+        return 0;
+    case OPTION_OUT:
+        options->out = value;
+        return *value ? 0 : tg_fail(err, EINVAL, "the folder's name is empty");
+    case OPTION_JSON:
+        options->json = true;
+        return 0;
+    default: /* a word that is no option */
+        TG_PUSH(&options->inputs, value);
+        return 0;
+    }
+}
+
+/* `words` starts with a program's name, as getopt expects. */
+static int parse_words(struct infer_options *options, int count, char **words, struct tg_error *err)
+{
+    optind = 0;
+    for (;;) {
+        int index = 0;
+        const char *word = words[TG_MAX(optind, 1)];
+        int option = getopt_long(count, words, "-:", long_options, &index);
+        if (option == -1)
+            break;
+        if (option == ':')
+            return tg_fail(err, EINVAL, "%s needs a value", word);
+        if (option == '?')
+            return tg_fail(err, EINVAL, "infer has no option %s; see --help", word);
+        if (apply(options, option, optarg, err) < 0)
+            return tg_fail_within(err, "--%s", long_options[index].name);
+    }
+    for (int i = optind; i < count; i++)
+        TG_PUSH(&options->inputs, words[i]);
+    return 0;
+}
+
+int infer_options_parse(struct infer_options *options, int argc, char **argv, struct tg_error *err)
+{
+    *options = (struct infer_options){.top = TOP_DEFAULT};
+    char **words = tg_calloc((size_t)argc + 2, sizeof *words);
+    words[0] = "infer";
+    memcpy(&words[1], argv, (size_t)argc * sizeof *words);
+    int status = parse_words(options, argc + 1, words, err);
+    free(words);
+    if (status < 0 || options->model.path)
+        return status;
+
+    if (options->inputs.count == 0)
+        return tg_fail(err, EINVAL, "no model was named; give a .tflite file");
+    options->model.path = options->inputs.items[0];
+    TG_REMOVE(&options->inputs, 0);
+    return 0;
+}
+
+void infer_options_fini(struct infer_options *options)
+{
+    TG_ARRAY_FREE(&options->inputs);
+}

@@ -1,0 +1,23 @@
+/* infer_options.h - the arguments of an inference job. */
+#pragma once
+
+#include "agents/infer/model.h"
+#include "common/array.h"
+
+/* Strings are borrowed from the arguments. */
+struct infer_options {
+    struct infer_model_options model;
+    size_t top;
+
+    /* Only without a cluster. */
+    TG_ARRAY(char *) inputs;
+    const char *out;
+    bool json;
+};
+
+extern const char infer_usage[];
+
+/* The model is --model, or else the first word that is no option. Call infer_options_fini()
+ * whether or not this fails. */
+int infer_options_parse(struct infer_options *options, int argc, char **argv, struct tg_error *err);
+void infer_options_fini(struct infer_options *options);
