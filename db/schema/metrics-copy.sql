@@ -1,0 +1,29 @@
+-- Brings metrics.db up to date with triga.db, which is attached as `source`. Every change to a job
+-- that matters here comes with a new job, a new attempt or an end, so indexes find them all.
+
+CREATE TEMP TABLE IF NOT EXISTS changed_attempts (id INTEGER PRIMARY KEY, job INTEGER);
+DELETE FROM changed_attempts;
+INSERT INTO changed_attempts
+    SELECT id, job FROM source.attempts WHERE id > (SELECT coalesce(max(id), 0) FROM main.attempts)
+    UNION
+    SELECT id, job FROM source.attempts WHERE ended_at >= (SELECT clock FROM copied);
+
+INSERT OR REPLACE INTO main.attempts
+    SELECT a.id, job, nodes.name, device, model, simulated, started_at, ended_at, ending,
+           ended_tasks, predicted_s, run_s, staging_s, load_s, energy_j
+    FROM source.attempts AS a JOIN source.nodes ON nodes.id = a.node
+    WHERE a.id IN (SELECT id FROM changed_attempts);
+
+INSERT OR REPLACE INTO main.jobs
+    SELECT id, user, nullif(name, ''), kind,
+           coalesce(state, iif(started_at IS NULL, 'queued', 'running')), reason,
+           task_count, done, failed, cancelled, submitted_at, started_at, ended_at,
+           predicted_s, runtime_s, nullif(energy_j, 0), simulated_attempts > 0
+    FROM source.jobs
+    WHERE id IN (SELECT id FROM source.jobs WHERE id > (SELECT coalesce(max(id), 0) FROM main.jobs)
+                 UNION ALL
+                 SELECT id FROM source.jobs WHERE ended_at >= (SELECT clock FROM copied)
+                 UNION ALL
+                 SELECT job FROM changed_attempts);
+
+UPDATE copied SET clock = (SELECT clock FROM source.cluster);
