@@ -6,7 +6,8 @@
  * written as SUM_LANES interleaved partial sums. */
 #pragma once
 
-#if defined(__x86_64__)
+/* Older clangs cannot call such a function from another file, and so get only the plain version. */
+#if defined(__x86_64__) && !defined(__clang__)
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORISED

@@ -4,6 +4,7 @@
 
 const struct worker_kind *const worker_kinds[] = {
     &worker_infer,
+    &worker_train,
     NULL,
 };
 

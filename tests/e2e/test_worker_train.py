@@ -1,0 +1,109 @@
+"""triga-worker's training, with no cluster."""
+
+import csv
+import hashlib
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from harness import BIN
+
+CARTPOLE = ["CartPole-v1", "--algo", "ppo"]
+
+
+def worker(*args, status=0):
+    command = [BIN / "triga-worker", *map(str, args)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def train(*args):
+    return json.loads(worker("train", *args, "--json").stdout)
+
+
+def read_policy(path):
+    """Follows docs/training.md, as a user's own reader would."""
+    header, body = path.read_bytes().split(b"\n", 1)
+    assert header.decode().split() == ["triga-policy", "1", hashlib.sha256(body).hexdigest()]
+    policy = json.loads(body)
+    widths = policy["network"]["widths"]
+
+    def outputs(observation):
+        x = np.array(observation) / policy["observation_scales"]
+        rest = np.array(policy["network"]["parameters"])
+        for layer, units in enumerate(widths[1:]):
+            weights, rest = np.split(rest, [units * (len(x) + 1)])
+            x = weights.reshape(units, -1) @ np.append(np.maximum(x, 0) if layer else x, 1)
+        return x
+
+    return outputs
+
+
+def test_cartpole_is_solved_and_saved(tmp_path):
+    out = tmp_path / "new" / "folder"
+    summary = train(*CARTPOLE, "--out", out)
+    assert summary["solved"] and summary["mean_return"] >= 475
+    assert summary["steps"] <= 100_000 and summary["steps_per_s"] > 0
+
+    rows = list(csv.DictReader((out / "curve.csv").read_text().splitlines()))
+    assert int(rows[-1]["steps"]) == summary["steps"]
+    assert float(rows[-1]["mean_return"]) == pytest.approx(summary["mean_return"])
+    assert all(float(row["mean_return"]) < 475 for row in rows[:-1])
+
+    outputs = read_policy(out / "policy.triga")
+    assert outputs([0, 0, -0.1, -1]).argmax() == 0
+    assert outputs([0, 0, 0.1, 1]).argmax() == 1
+
+
+@pytest.mark.parametrize("limit, taken", [(1, 1), (15, 15), (17, 16), (1100, 1088)])
+def test_the_budget_is_never_exceeded_and_unsolved_is_no_failure(limit, taken):
+    summary = train("Pendulum-v1", "--algo=ppo", f"--steps={limit}")
+    assert (summary["steps"], summary["solved"], summary["mean_return"]) == (taken, False, None)
+
+
+def test_the_default_seed_is_fixed(tmp_path):
+    def policy(name, *seed):
+        train(*CARTPOLE, "--steps", 1100, "--out", tmp_path / name, *seed)
+        return (tmp_path / name / "policy.triga").read_bytes()
+
+    assert policy("a") == policy("b", "--seed", 1) != policy("c", "--seed", 2)
+
+
+def test_the_log_is_on_standard_output():
+    lines = worker("train", *CARTPOLE, "--steps", 2048).stdout.splitlines()
+    assert lines[0].startswith("Training CartPole-v1 with ppo, seed 1")
+    assert "mean return" in lines[1]
+    assert lines[-1].startswith("Not solved after 2048 steps")
+
+
+def test_check_gives_the_work():
+    verdict = json.loads(worker("check", "train", "--algo=PPO", "acrobot-v1", "--steps=77").stdout)
+    assert (verdict["work"], verdict["devices"]) == (77, ["cpu"])
+    assert "Acrobot-v1" in verdict["note"]
+
+
+@pytest.mark.parametrize("verb", [["train"], ["check", "train"]])
+@pytest.mark.parametrize(
+    "args, complaint",
+    [
+        (["Pong-v5", "--algo=ppo"], "Acrobot-v1, CartPole-v1, MountainCar-v0, Pendulum-v1"),
+        (["CartPole-v1", "--algo=dqn"], "choose from ppo"),
+        (["CartPole-v1"], "--algo"),
+        (["--algo=ppo"], "name an environment"),
+        ([*CARTPOLE, "Acrobot-v1"], "one environment"),
+        ([*CARTPOLE, "--steps=0"], "--steps"),
+        ([*CARTPOLE, "--seed=-1"], "--seed"),
+        ([*CARTPOLE, "--seed"], "--seed needs a value"),
+        ([*CARTPOLE, "--fast"], "unknown option --fast"),
+    ],
+)
+def test_bad_arguments_are_refused(verb, args, complaint):
+    assert complaint in worker(*verb, *args, status=2).stderr
+
+
+def test_an_unusable_folder_fails_before_training(tmp_path):
+    (tmp_path / "file").touch()
+    result = worker("train", *CARTPOLE, "--out", tmp_path / "file/out", status=1)
+    assert "file" in result.stderr and "episodes" not in result.stdout
