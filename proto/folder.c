@@ -131,3 +131,8 @@ enum folder_verdict folder_judge(const Triga__Folder *folder)
     tg_arena_fini(&arena);
     return shared ? FOLDER_SAME : FOLDER_ELSEWHERE;
 }
+
+bool folder_is_on_network(const char *path)
+{
+    return network_type(path) != NULL;
+}

@@ -22,3 +22,6 @@ Triga__Folder *folder_current(struct tg_arena *arena, struct tg_error *err);
 /* Both accept NULL, which is from nowhere. folder_judge() blocks while a file server does. */
 bool folder_is_from_this_host(const Triga__Folder *folder);
 enum folder_verdict folder_judge(const Triga__Folder *folder);
+
+/* True for a path on a file system that is known to be shared between hosts. */
+bool folder_is_on_network(const char *path);
