@@ -1,0 +1,54 @@
+/* attempt.h - open attempts: what each holds, when it should end, and what it will teach. */
+#pragma once
+
+#include "daemon/core/job.h"
+
+struct tally {
+    uint32_t tasks;
+    double run_s;
+};
+
+struct attempt {
+    struct core_attempt shown;
+    struct job *job;         /* NULL if it was restored without one */
+    const struct pool *pool; /* NULL if it was restored on a device that has gone */
+    struct placement placement;
+    struct booking *bookings; /* one for each share */
+    struct ranges remaining;
+    struct tally tallies[COST_END_LOST + 1];
+    struct cost_record record; /* once it has closed */
+
+    double revise_at;
+    uint32_t slot;
+    struct attempt *prev, *next; /* its job's; once it has closed, those that wait to be freed */
+    UT_hash_handle hh;
+};
+
+/* A zeroed table is empty. */
+struct attempts {
+    struct attempt *table;
+    struct heap by_revision;
+    struct attempt *closed; /* decisions may still point to these */
+    uint64_t next_id;
+};
+
+/* All must have been closed. */
+void attempts_fini(struct attempts *attempts);
+void attempts_free_closed(struct attempts *attempts);
+
+struct attempt *attempts_find(const struct attempts *attempts, uint64_t id);
+
+/* Takes over the placement, and books it. The attempt has no tasks yet. */
+struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster, struct job *job,
+                              const struct core_attempt *shown, struct placement placement,
+                              double ends_at);
+
+/* Releases what it holds, and parts it from its job. */
+void attempts_close(struct attempts *attempts, struct cluster *cluster, struct attempt *attempt);
+
+/* Moves the expected ends of some of those that have overrun. Returns how many. */
+size_t attempts_revise(struct attempts *attempts, struct cluster *cluster, struct cost_model *cost,
+                       double now);
+
+/* Fills in attempt->record. */
+void attempt_write_record(struct attempt *attempt, const struct core_attempt_end *end, double now);

@@ -1,0 +1,197 @@
+/* The accounting of cluster.h: bookings, and the pools' picture of each node. */
+#include "daemon/core/cluster.h"
+
+#include <utlist.h>
+
+#include "common/macros.h"
+
+static uint64_t less(uint64_t total, uint64_t booked)
+{
+    return total > booked ? total - booked : 0; /* a node may shrink under its work */
+}
+
+bool node_takes_work(const struct node *node)
+{
+    return node->connected && !node->spec.draining;
+}
+
+uint32_t device_free_milli(const struct device *device)
+{
+    if (!device->spec || device->spec->unhealthy)
+        return 0;
+    return (uint32_t)less(device->spec->capacity_milli, device->booked_milli);
+}
+
+struct device *share_device(const struct core_share *share, size_t index)
+{
+    return TG_CONTAINER(share->devices[index], struct device, name);
+}
+
+static uint32_t device_milli(const struct device *device, enum horizon horizon)
+{
+    if (horizon == HORIZON_NOW)
+        return device_free_milli(device);
+    return horizon == HORIZON_EMPTY && device->spec->unhealthy ? 0 : device->spec->capacity_milli;
+}
+
+/* Returns what the node adds to the pool's capacity. */
+static uint64_t measure(const struct node *node, const struct pool *pool, enum horizon horizon,
+                        struct room *room)
+{
+    *room = (struct room){0};
+    if ((horizon != HORIZON_KNOWN && !node_takes_work(node)) ||
+        (pool->is_cpu && pool != node->cpu_pool))
+        return 0;
+
+    bool now = horizon == HORIZON_NOW;
+    room->tags = node->tags;
+    room->cpu_milli = (uint32_t)less(node->spec.cpu_milli, now ? node->booked_cpu_milli : 0);
+    room->memory_bytes = less(node->spec.memory_bytes, now ? node->booked_memory_bytes : 0);
+    if (pool->is_cpu)
+        return room->cpu_milli;
+
+    uint64_t total = 0;
+    TG_FOREACH (device, &node->devices) {
+        if (!(*device)->spec || (*device)->pool != pool)
+            continue;
+        uint32_t milli = device_milli(*device, horizon);
+        room->piece_milli = TG_MAX(room->piece_milli, TG_MIN(milli, (uint32_t)SHAPE_WHOLE));
+        room->devices += milli >= SHAPE_WHOLE;
+        total += milli;
+    }
+    return total;
+}
+
+static void publish(struct cluster *cluster, struct node *node, enum horizon horizon)
+{
+    TG_FOREACH (member, &node->members) {
+        struct room room;
+        uint64_t milli = measure(node, member->pool, horizon, &room);
+        room_tree_set(&member->pool->trees[horizon], member->leaf, &room);
+        member->pool->milli[horizon] += milli - member->milli[horizon];
+        member->milli[horizon] = milli;
+    }
+    cluster->version++;
+}
+
+static void note_gain(struct node *node)
+{
+    TG_FOREACH (member, &node->members)
+        pool_note_gain(member->pool, member->leaf);
+}
+
+static struct policy_release release_of(const struct booking *booking, uint32_t milli)
+{
+    return (struct policy_release){booking->ends_at, milli, booking->node->index};
+}
+
+/* What ends on a node that takes no work frees nothing worth waiting for. */
+static void list_releases(struct cluster *cluster, struct booking *booking)
+{
+    const struct core_share *share = booking->share;
+    if (!node_takes_work(booking->node))
+        return;
+    cluster->live_bookings++;
+    booking->cpu_pool = booking->node->cpu_pool;
+    booking->device_pool = share->device_count ? share_device(share, 0)->pool : NULL;
+    if (share->cpu_milli)
+        pool_add_release(booking->cpu_pool, release_of(booking, share->cpu_milli));
+    if (booking->device_pool)
+        pool_add_release(booking->device_pool,
+                         release_of(booking, share->device_count * share->device_milli));
+}
+
+static void unlist_releases(struct cluster *cluster, struct booking *booking)
+{
+    const struct core_share *share = booking->share;
+    if (!booking->cpu_pool)
+        return;
+    cluster->live_bookings--;
+    if (share->cpu_milli)
+        pool_remove_release(booking->cpu_pool, release_of(booking, share->cpu_milli));
+    if (booking->device_pool)
+        pool_remove_release(booking->device_pool,
+                            release_of(booking, share->device_count * share->device_milli));
+    booking->cpu_pool = NULL;
+    booking->device_pool = NULL;
+}
+
+void cluster_book(struct cluster *cluster, struct booking *booking)
+{
+    const struct core_share *share = booking->share;
+    struct node *node = booking->node;
+    node->booked_cpu_milli += share->cpu_milli;
+    node->booked_memory_bytes += share->memory_bytes;
+    for (size_t i = 0; i < share->device_count; i++)
+        share_device(share, i)->booked_milli += share->device_milli;
+    DL_APPEND(node->bookings, booking);
+    list_releases(cluster, booking);
+    publish(cluster, node, HORIZON_NOW);
+}
+
+void cluster_release(struct cluster *cluster, struct booking *booking)
+{
+    const struct core_share *share = booking->share;
+    struct node *node = booking->node;
+    node->booked_cpu_milli -= share->cpu_milli;
+    node->booked_memory_bytes -= share->memory_bytes;
+    for (size_t i = 0; i < share->device_count; i++)
+        share_device(share, i)->booked_milli -= share->device_milli;
+    DL_DELETE(node->bookings, booking);
+    unlist_releases(cluster, booking);
+    publish(cluster, node, HORIZON_NOW);
+    note_gain(node);
+}
+
+void cluster_expect_end(struct cluster *cluster, struct booking *booking, double ends_at)
+{
+    unlist_releases(cluster, booking);
+    booking->ends_at = ends_at;
+    list_releases(cluster, booking);
+}
+
+static uint64_t tags_of(const struct node *node)
+{
+    const struct core_node *spec = &node->spec;
+    uint64_t tags =
+        ROOM_OPEN | (spec->has_only_user ? room_user_tag(spec->only_user) : ROOM_ANY_USER);
+    for (size_t i = 0; i < spec->label_count; i++)
+        tags |= room_label_tag(spec->labels[i], strlen(spec->labels[i]));
+    TG_FOREACH (hash, &node->warm)
+        tags |= room_warm_tag(*hash);
+    return tags;
+}
+
+void cluster_node_changed(struct cluster *cluster, struct node *node)
+{
+    for (struct booking *booking = node->bookings; booking; booking = booking->next)
+        cluster_expect_end(cluster, booking, booking->ends_at);
+    node->tags = tags_of(node);
+    for (enum horizon horizon = HORIZON_NOW; horizon < HORIZONS; horizon++)
+        publish(cluster, node, horizon);
+    note_gain(node);
+    cluster->layout_version++;
+}
+
+uint64_t cluster_warm_hash(const char *key)
+{
+    return key && *key ? signature_hash(0, key, strlen(key)) : 0;
+}
+
+void cluster_set_warm(struct cluster *cluster, struct node *node, const char *const *keys,
+                      size_t count)
+{
+    node->warm.count = 0;
+    for (size_t i = 0; i < count; i++)
+        TG_PUSH(&node->warm, cluster_warm_hash(keys[i]));
+    node->tags = tags_of(node);
+    publish(cluster, node, HORIZON_NOW);
+}
+
+bool node_is_warm(const struct node *node, uint64_t hash)
+{
+    TG_FOREACH (warm, &node->warm)
+        if (*warm == hash)
+            return true;
+    return false;
+}

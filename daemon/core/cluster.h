@@ -1,0 +1,103 @@
+/* cluster.h - the nodes, their devices, and what is booked on them. It knows nothing of jobs.
+ * A zeroed cluster is empty. Nodes and devices are never freed before it is. */
+#pragma once
+
+#include "common/arena.h"
+#include "daemon/core/core.h"
+#include "daemon/core/pool.h"
+#include "policies/table.h"
+
+struct device {
+    struct core_device *spec; /* in its node's; NULL once it has gone */
+    struct pool *pool;        /* the last that it was in, if any */
+    uint32_t booked_milli;
+    char name[];
+};
+
+/* A node's place in a pool. */
+struct member {
+    struct pool *pool;
+    uint32_t leaf;
+    uint64_t milli[HORIZONS]; /* its part of the pool's */
+};
+
+/* A share, on the books. Its device names are those inside the node's struct devices. */
+struct booking {
+    const struct core_share *share;
+    struct node *node;
+    uint64_t attempt;
+    uint64_t job;
+    double ends_at;        /* expected */
+    struct pool *cpu_pool; /* the pools that list its release, or NULL */
+    struct pool *device_pool;
+    struct booking *prev, *next;
+};
+
+struct node {
+    uint64_t id;
+    uint32_t index;
+    struct core_node spec; /* with every default filled in */
+    struct tg_arena arena; /* holds what the spec points to */
+    TG_ARRAY(struct device *) devices;
+    TG_ARRAY(struct member) members;
+    TG_ARRAY(uint64_t) warm; /* hashes */
+    struct pool *cpu_pool;
+    uint64_t tags;
+
+    bool connected;
+    bool lost;
+    double heard_at;
+    struct node *prev, *next; /* among those that are not lost */
+
+    uint64_t booked_cpu_milli;
+    uint64_t booked_memory_bytes;
+    struct booking *bookings; /* oldest first */
+
+    UT_hash_handle hh;
+    UT_hash_handle by_name;
+};
+
+struct cluster {
+    TG_ARRAY(struct node *) nodes;
+    TG_ARRAY(struct pool *) pools;
+    struct node *by_id;
+    struct node *by_name;
+    struct node *by_silence; /* those that are not lost, the longest silent first */
+    size_t ending_nodes;     /* that have an end time */
+    size_t live_bookings;    /* on nodes that take work */
+
+    /* For caches. */
+    uint64_t layout_version; /* of the nodes and devices that can take work */
+    uint64_t version;        /* of anything that decides whether a task fits */
+};
+
+void cluster_fini(struct cluster *cluster);
+
+struct node *cluster_find(const struct cluster *cluster, uint64_t id);
+struct node *cluster_find_named(const struct cluster *cluster, const char *name);
+
+/* The spec must be valid. A new node has no link, and counts as lost until it is heard. */
+struct node *cluster_put(struct cluster *cluster, const struct core_node *spec);
+
+/* Call this after changing a node's link or a device's health. */
+void cluster_node_changed(struct cluster *cluster, struct node *node);
+
+void cluster_set_warm(struct cluster *cluster, struct node *node, const char *const *keys,
+                      size_t count);
+uint64_t cluster_warm_hash(const char *key);
+
+/* The caller owns the booking, and has filled it in up to `ends_at`. */
+void cluster_book(struct cluster *cluster, struct booking *booking);
+void cluster_release(struct cluster *cluster, struct booking *booking);
+void cluster_expect_end(struct cluster *cluster, struct booking *booking, double ends_at);
+
+/* Finds the device, or adds one that has gone. */
+struct device *node_device(struct node *node, const char *name);
+struct device *share_device(const struct core_share *share, size_t index);
+
+const struct member *node_member(const struct node *node, const struct pool *pool);
+bool node_takes_work(const struct node *node);
+bool node_is_warm(const struct node *node, uint64_t hash);
+
+/* Zero for a device that is unhealthy or has gone. */
+uint32_t device_free_milli(const struct device *device);

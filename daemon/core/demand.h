@@ -1,0 +1,26 @@
+/* demand.h - a shape, worked out for one user and one pool. */
+#pragma once
+
+#include "daemon/core/cluster.h"
+
+struct demand {
+    const struct shape *shape; /* borrowed */
+    struct pool *pool;
+    uint32_t user;
+    uint32_t parts;   /* each lies on one node; more than one only if the shape may span nodes */
+    struct room part; /* what each must have. An unstated share of CPUs is not a must. */
+    uint32_t milli;   /* of the pool, in all */
+};
+
+/* False if the pool is not of a kind that the shape accepts. */
+bool demand_init(struct demand *demand, const struct shape *shape, uint32_t user,
+                 struct pool *pool);
+
+/* True if the node's owner, name and labels allow it, whatever its size. */
+bool demand_accepts(const struct demand *demand, const struct node *node);
+
+/* True if it names a node or a label. */
+bool demand_is_choosy(const struct demand *demand);
+
+/* How many of its parts the room has space for. */
+uint32_t demand_parts_in(const struct demand *demand, const struct room *room);

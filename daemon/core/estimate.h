@@ -1,0 +1,31 @@
+/* estimate.h - a job's estimates, one for each choice of its request. */
+#pragma once
+
+#include "daemon/core/job.h"
+
+/* As a job keeps them. */
+struct estimates {
+    uint64_t generation; /* the cost model's */
+    size_t count;
+    struct cost_estimate items[];
+};
+
+struct cost_query estimate_query(const struct job *job, double now);
+
+/* Asks the cost model. The request must be up to date. The caller frees the result. */
+struct estimates *estimate_afresh(struct cost_model *cost, const struct job *job, double now);
+
+/* The job's own, however old; NULL if it has none, or has gained a choice since. */
+const struct estimates *estimate_kept(const struct job *job);
+
+/* The job's own, which are first replaced if there are none or the cost model has learned. */
+const struct estimates *estimate_current(struct cost_model *cost, struct job *job, double now);
+
+void estimate_forget(struct job *job);
+
+/* The choice with the least order_s, among the possible ones if there are any; -1 if it has none.
+ */
+int estimate_best(const struct job *job, const struct estimates *estimates);
+
+/* What the user is shown: NAN for a guess. */
+double estimate_shown_s(const struct cost_estimate *estimate);

@@ -1,0 +1,225 @@
+/* The guard against starvation. Jobs that have waited past the bound go before the policy is asked,
+ * oldest first, each on the pool where it is expected to end first. If it has no room there, room
+ * is held for it as it comes free. A pool has one hold at a time, and a hold yields only to older
+ * ones.
+ *
+ * Estimates only choose the place. What may slip into held room is decided by time limits, against
+ * a time that is fixed when the hold is made, so no error in them can put the start off for ever.
+ */
+#include "daemon/core/state.h"
+
+#include "common/macros.h"
+#include "daemon/core/forecast.h"
+
+enum {
+    MOST_STARTS = 128
+}; /* in one pass */
+
+static const struct heap_order by_age = {job_has_waited_longer,
+                                         offsetof(struct job, seat.walk_slot)};
+
+static double overdue_at(const struct core *core, const struct job *job)
+{
+    return core->config.policy->starves_nobody
+               ? INFINITY
+               : job->seat.waiting_since + core->config.wait_bound_s;
+}
+
+bool guard_is_overdue(const struct core *core, const struct job *job, double now)
+{
+    return job->seat.tasks > 0 && overdue_at(core, job) <= now;
+}
+
+const struct hold *guard_find_hold(const struct core *core, uint64_t job)
+{
+    TG_FOREACH (hold, &core->holds)
+        if ((*hold)->job == job)
+            return *hold;
+    return NULL;
+}
+
+static bool is_held(const struct core *core, const struct pool *pool)
+{
+    TG_FOREACH (hold, &core->holds)
+        if ((*hold)->demand.pool == pool)
+            return true;
+    return false;
+}
+
+static void drop_hold(struct core *core, size_t index)
+{
+    free(core->holds.items[index]);
+    TG_REMOVE(&core->holds, index);
+    core->cluster.version++;
+}
+
+void guard_drop_all(struct core *core)
+{
+    while (core->holds.count)
+        drop_hold(core, core->holds.count - 1);
+}
+
+void guard_note_start(struct core *core, const struct job *job, const struct search *search)
+{
+    for (size_t i = core->holds.count; i-- > 0;) {
+        struct hold *hold = core->holds.items[i];
+        if (hold->job == job->id)
+            drop_hold(core, i);
+        else if (hold->demand.pool == search->demand->pool && search->latest_end > hold->until)
+            hold->spare_milli -= TG_MIN(hold->spare_milli, search->demand->milli);
+    }
+}
+
+static struct outlook outlook_for(struct core *core, struct job *job, double now)
+{
+    request_update(job->request, &core->cluster);
+    return outlook_of(&core->cluster, &core->holds, job,
+                      estimate_current(core->config.cost, job, now), now);
+}
+
+static bool still_serves(const struct hold *hold, const struct outlook *outlook)
+{
+    struct search search = outlook_search(outlook, hold->choice);
+    search.horizon = HORIZON_EMPTY;
+    search.hold_count = 0;
+    return hold->node ? place_parts_on(&search, hold->node) > 0
+                      : place_exists(outlook->cluster, &search);
+}
+
+/* Starts the hold's job, or drops a hold that is of no more use, or returns false. */
+static bool resolve_hold(struct core *core, size_t index, double now)
+{
+    const struct hold *hold = core->holds.items[index];
+    struct job *job = jobs_find(&core->jobs, hold->job);
+    if (job && job->seat.tasks > 0) {
+        struct outlook outlook = outlook_for(core, job, now);
+        outlook.hold_count = index;
+        if (outlook_obstacle(&outlook, hold->choice) == OBSTACLE_NONE) {
+            schedule_start(core, &outlook, hold->choice);
+            return true;
+        }
+        if (still_serves(hold, &outlook))
+            return false;
+    }
+    drop_hold(core, index);
+    return true;
+}
+
+static void add_hold(struct core *core, const struct outlook *outlook, size_t choice,
+                     const struct forecast *forecast)
+{
+    const struct demand *demand = &outlook->job->request->choices.items[choice].demand;
+
+    /* Spare capacity is counted over the whole pool, which is right only if any of it would do. */
+    bool needs_only_capacity = !demand_is_choosy(demand) && !demand->part.memory_bytes &&
+                               (demand->pool->is_cpu || !demand->part.cpu_milli);
+    struct hold *hold = TG_NEW(struct hold);
+    *hold = (struct hold){
+        .job = outlook->job->id,
+        .choice = choice,
+        .shape = *demand->shape,
+        .demand = *demand,
+        .node = forecast->node,
+        .until = isfinite(forecast->at) ? forecast->at : outlook->now,
+        .spare_milli = needs_only_capacity ? forecast->spare_milli : 0,
+    };
+    hold->demand.shape = &hold->shape;
+    TG_PUSH(&core->holds, hold);
+    core->cluster.version++;
+}
+
+/* Where an overdue job is expected to end first. */
+struct prospect {
+    int choice; /* -1 if it has nowhere to go */
+    bool can_start;
+    struct forecast forecast;
+};
+
+static struct prospect best_prospect(const struct outlook *outlook)
+{
+    struct prospect best = {.choice = -1};
+    double best_end = INFINITY;
+    for (size_t i = 0; i < outlook->job->request->choices.count; i++) {
+        enum obstacle obstacle = outlook_obstacle(outlook, i);
+        if (obstacle == OBSTACLE_UNAVAILABLE)
+            continue;
+        struct prospect prospect = {(int)i, obstacle == OBSTACLE_NONE, {.at = outlook->now}};
+        if (!prospect.can_start) {
+            struct search search = outlook_search(outlook, i);
+            prospect.forecast = forecast_room(outlook->cluster, &search, outlook->now);
+        }
+        double end = prospect.forecast.at + outlook->estimates[i].order_s;
+        if (best.choice < 0 || end < best_end) {
+            best = prospect;
+            best_end = end;
+        }
+    }
+    return best;
+}
+
+/* False if the lane's jobs could neither start nor get a hold. */
+static bool is_worth_a_look(const struct core *core, struct request *rough)
+{
+    if (request_has_room(rough, &core->cluster))
+        return true;
+    TG_FOREACH (choice, &rough->choices)
+        if (choice->possible && !is_held(core, choice->demand.pool))
+            return true;
+    return false;
+}
+
+/* Returns true if the job is no longer the oldest of its lane. */
+static bool serve(struct core *core, struct job *job, double now)
+{
+    if (guard_find_hold(core, job->id) || !is_worth_a_look(core, job->request->rough))
+        return false;
+
+    struct outlook outlook = outlook_for(core, job, now);
+    struct prospect prospect = best_prospect(&outlook);
+    if (prospect.choice < 0) {
+        /* It waits for a node rather than for its turn, and must not hide the jobs behind it. */
+        job->seat.waiting_since = now;
+        job_settle(core, job, now);
+        return overdue_at(core, job) > now;
+    }
+    if (prospect.can_start)
+        schedule_start(core, &outlook, prospect.choice);
+    else if (!is_held(core, job->request->choices.items[prospect.choice].demand.pool))
+        add_hold(core, &outlook, prospect.choice, &prospect.forecast);
+    return prospect.can_start;
+}
+
+static void watch_lane(struct core *core, const struct lane *lane, struct heap *overdue, double now)
+{
+    struct job *oldest = heap_first(&lane->by_age);
+    if (overdue_at(core, oldest) <= now)
+        heap_push(overdue, oldest, by_age);
+    else
+        core->wake_at = fmin(core->wake_at, overdue_at(core, oldest));
+}
+
+bool guard_run(struct core *core, double now)
+{
+    if (core->config.policy->starves_nobody)
+        return true;
+    for (size_t index = 0; index < core->holds.count;)
+        index += !resolve_hold(core, index, now);
+
+    struct heap overdue = {0};
+    TG_FOREACH (lane, &core->queue.lanes)
+        watch_lane(core, *lane, &overdue, now);
+
+    size_t starts = 0;
+    while (overdue.count && starts < MOST_STARTS) {
+        struct job *job = heap_first(&overdue);
+        const struct request *rough = job->request->rough;
+        heap_remove(&overdue, job, by_age);
+        if (!serve(core, job, now))
+            continue;
+        starts++;
+        if (rough->lane)
+            watch_lane(core, rough->lane, &overdue, now);
+    }
+    TG_ARRAY_FREE(&overdue);
+    return starts < MOST_STARTS;
+}

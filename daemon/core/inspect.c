@@ -1,0 +1,81 @@
+#include "daemon/core/inspect.h"
+
+#include "daemon/core/state.h"
+
+size_t core_node_count(const struct core *core)
+{
+    return core->cluster.nodes.count;
+}
+
+uint32_t core_node_id(const struct core *core, size_t index)
+{
+    return core->cluster.nodes.items[index]->spec.id;
+}
+
+bool core_node_status(const struct core *core, uint32_t node, struct core_node_status *status)
+{
+    const struct node *known = cluster_find(&core->cluster, node);
+    if (!known)
+        return false;
+    *status = (struct core_node_status){
+        .node = &known->spec,
+        .connected = known->connected,
+        .lost = known->lost,
+        .heard_at = known->heard_at,
+        .booked_cpu_milli = (uint32_t)known->booked_cpu_milli,
+        .booked_memory_bytes = known->booked_memory_bytes,
+    };
+    TG_FOREACH (device, &known->devices)
+        if ((*device)->spec)
+            status->booked_device_milli[(*device)->spec - known->spec.devices] =
+                (*device)->booked_milli;
+    for (const struct booking *booking = known->bookings; booking; booking = booking->next)
+        status->attempt_count++;
+    return true;
+}
+
+static struct core_open_attempt open_attempt(const struct attempt *attempt)
+{
+    return (struct core_open_attempt){&attempt->shown, attempt->remaining.items,
+                                      attempt->remaining.count};
+}
+
+bool core_find_attempt(const struct core *core, uint64_t attempt, struct core_open_attempt *found)
+{
+    const struct attempt *known = attempts_find(&core->attempts, attempt);
+    if (known)
+        *found = open_attempt(known);
+    return known != NULL;
+}
+
+struct core_open_attempt *core_node_attempts(const struct core *core, uint32_t node, size_t *count)
+{
+    TG_ARRAY(struct core_open_attempt) list = {0};
+    const struct node *known = cluster_find(&core->cluster, node);
+    for (const struct booking *booking = known ? known->bookings : NULL; booking;
+         booking = booking->next)
+        TG_PUSH(&list, open_attempt(attempts_find(&core->attempts, booking->attempt)));
+    *count = list.count;
+    return list.items;
+}
+
+struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t job, size_t *count)
+{
+    TG_ARRAY(struct core_open_attempt) list = {0};
+    const struct job *known = jobs_find(&core->jobs, job);
+    const struct attempt *attempt = known && known->progress ? known->progress->attempts : NULL;
+    for (; attempt; attempt = attempt->next)
+        TG_PUSH(&list, open_attempt(attempt));
+    *count = list.count;
+    return list.items;
+}
+
+bool core_job_tasks(const struct core *core, uint64_t job, uint32_t counts[CORE_STATES])
+{
+    const struct job *known = jobs_find(&core->jobs, job);
+    if (!known || known->has_ended)
+        return false;
+    for (enum core_state state = CORE_QUEUED; state < CORE_STATES; state++)
+        counts[state] = job_tasks(known, state);
+    return true;
+}

@@ -1,0 +1,99 @@
+#include "daemon/core/outlook.h"
+
+double outlook_hand_back_s(const struct job *job)
+{
+    return job->seat.tasks > 1 ? 2.0 * job->range_s : 0;
+}
+
+struct search outlook_search(const struct outlook *outlook, size_t choice)
+{
+    const struct job *job = outlook->job;
+    const struct cost_estimate *estimate = &outlook->estimates[choice];
+    double last_start = outlook->now + outlook_hand_back_s(job);
+
+    /* With neither history nor a limit, a node that will end is worth a try. */
+    double expected_s = cost_is_known(estimate) ? estimate->p90_s : job->time_limit_s;
+    double longest_s = outlook->holds->trust_estimates ? estimate->order_s : job->time_limit_s;
+    return (struct search){
+        .demand = &job->request->choices.items[choice].demand,
+        .horizon = HORIZON_NOW,
+        .avoid = outlook->avoid,
+        .expected_end = last_start + (isfinite(expected_s) ? expected_s : 0),
+        .latest_end = last_start + longest_s,
+        .holds = outlook->holds->items,
+        .hold_count = outlook->hold_count,
+    };
+}
+
+static bool has_place(const struct outlook *outlook, size_t choice, enum horizon horizon,
+                      size_t hold_count)
+{
+    struct search search = outlook_search(outlook, choice);
+    search.horizon = horizon;
+    search.hold_count = hold_count;
+    return place_exists(outlook->cluster, &search);
+}
+
+/* True if the job can use the same nodes as any other with its request. */
+static bool is_typical(const struct outlook *outlook)
+{
+    return !outlook->avoid && outlook->cluster->ending_nodes == 0;
+}
+
+static bool is_available(const struct outlook *outlook, size_t choice)
+{
+    return outlook->job->request->choices.items[choice].possible &&
+           isfinite(outlook->estimates[choice].order_s) &&
+           (is_typical(outlook) || has_place(outlook, choice, HORIZON_EMPTY, 0));
+}
+
+struct outlook outlook_of(const struct cluster *cluster, const struct holds *holds, struct job *job,
+                          const struct estimates *estimates, double now)
+{
+    struct outlook outlook = {cluster, holds, holds->count, job, estimates->items, NULL, now};
+    const struct retry *retry = job_next_retry(job);
+    if (!retry)
+        return outlook;
+
+    /* A broken node is always free, so a retry waits for another even if that one is busy. */
+    outlook.avoid = cluster_find(cluster, retry->state.avoid_node);
+    for (size_t choice = 0; choice < estimates->count; choice++)
+        if (is_available(&outlook, choice))
+            return outlook;
+    outlook.avoid = NULL;
+    return outlook;
+}
+
+static bool every_hold_binds(const struct outlook *outlook, size_t choice)
+{
+    double latest_end = outlook_search(outlook, choice).latest_end;
+    for (size_t i = 0; i < outlook->holds->count; i++)
+        if (i >= outlook->hold_count || latest_end <= outlook->holds->items[i]->until)
+            return false;
+    return true;
+}
+
+static bool has_room_beside_holds(const struct outlook *outlook, size_t index)
+{
+    if (!is_typical(outlook) || !every_hold_binds(outlook, index))
+        return has_place(outlook, index, HORIZON_NOW, outlook->hold_count);
+
+    struct choice *choice = &outlook->job->request->choices.items[index];
+    if (choice->open_room_version != outlook->cluster->version) {
+        choice->has_open_room = has_place(outlook, index, HORIZON_NOW, outlook->hold_count);
+        choice->open_room_version = outlook->cluster->version;
+    }
+    return choice->has_open_room;
+}
+
+enum obstacle outlook_obstacle(const struct outlook *outlook, size_t choice)
+{
+    if (!is_available(outlook, choice))
+        return OBSTACLE_UNAVAILABLE;
+    if (!choice_has_room(&outlook->job->request->choices.items[choice], outlook->cluster) ||
+        (!is_typical(outlook) && !has_place(outlook, choice, HORIZON_NOW, 0)))
+        return OBSTACLE_RESOURCES;
+    if (outlook->hold_count && !has_room_beside_holds(outlook, choice))
+        return OBSTACLE_RESERVED;
+    return OBSTACLE_NONE;
+}

@@ -1,0 +1,44 @@
+/* outlook.h - what stands between a queued job and each of its choices. The view, the guard and
+ * `why` all ask here, so what the user is told is what the scheduler acts on. */
+#pragma once
+
+#include "daemon/core/estimate.h"
+
+/* Oldest first. Whoever changes them raises the cluster's version. */
+struct holds {
+    struct hold **items;
+    size_t count;
+    size_t capacity;
+    bool trust_estimates;
+};
+
+/* From the least serious to the most. */
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_PRIORITY, /* the queue finds this one */
+    OBSTACLE_RESERVED,
+    OBSTACLE_RESOURCES,
+    OBSTACLE_UNAVAILABLE,
+};
+
+struct outlook {
+    const struct cluster *cluster;
+    const struct holds *holds;
+    size_t hold_count; /* how many of them the job must respect */
+    struct job *job;
+    const struct cost_estimate *estimates;
+    const struct node *avoid; /* where its next task went wrong, if it can go anywhere else */
+    double now;
+};
+
+/* The job's request must be up to date. The estimates are borrowed. */
+struct outlook outlook_of(const struct cluster *cluster, const struct holds *holds, struct job *job,
+                          const struct estimates *estimates, double now);
+
+/* For room now, for the job's next attempt. */
+struct search outlook_search(const struct outlook *outlook, size_t choice);
+
+enum obstacle outlook_obstacle(const struct outlook *outlook, size_t choice);
+
+/* How long an attempt of several of the job's tasks may go on starting them. */
+double outlook_hand_back_s(const struct job *job);

@@ -1,0 +1,44 @@
+/* place.h - finding nodes for a demand, and choosing what to take on them.
+ * Nodes fill in the order in which they joined, which leaves the later ones whole for big jobs. */
+#pragma once
+
+#include "daemon/core/demand.h"
+
+/* Room kept for a job that has waited too long. Others get only what is free beyond it. */
+struct hold {
+    uint64_t job;
+    size_t choice; /* of the job's request */
+    struct shape shape;
+    struct demand demand; /* its shape is the one above */
+    struct node *node;    /* NULL if the job spans nodes: then the whole pool is held */
+    double until;         /* work that is sure to have ended by then may use the room */
+    uint64_t spare_milli; /* of a held pool, that others may still take */
+};
+
+struct search {
+    const struct demand *demand;
+    enum horizon horizon;
+    const struct node *avoid; /* may be NULL */
+    double expected_end;      /* nodes that end before this are passed over */
+    double latest_end;        /* holds that last until then or longer do not bind */
+    struct hold *const *holds;
+    size_t hold_count;
+};
+
+/* What one attempt takes. A zeroed placement is empty. */
+struct placement {
+    TG_ARRAY(struct core_share) shares;
+};
+
+/* How many of the demand's parts the node can take. */
+uint32_t place_parts_on(const struct search *search, const struct node *node);
+
+bool place_exists(const struct cluster *cluster, const struct search *search);
+
+/* A place must exist. Nodes that hold the warm key, if it is not 0, come first. Books nothing. */
+void place(const struct cluster *cluster, const struct search *search, uint64_t warm,
+           struct placement *placement);
+
+/* Copies the share, with its device names replaced by the node's own. */
+void placement_add(struct placement *placement, struct node *node, const struct core_share *share);
+void placement_fini(struct placement *placement);

@@ -1,0 +1,210 @@
+#include "daemon/core/queue.h"
+
+#include "common/macros.h"
+
+enum {
+    MOST_REFRESHED = 512,
+
+    /* In a longer queue a job keeps only its key until a policy is shown it. */
+    MOST_KEEPING_ESTIMATES = 4096,
+};
+
+static bool ranks_before(const void *a, const void *b)
+{
+    const struct job *first = a;
+    const struct job *second = b;
+    return first->standing != second->standing ? first->standing > second->standing
+                                               : job_sorts_before(a, b);
+}
+
+static const struct heap_order by_rank = {ranks_before, offsetof(struct job, seat.rank_slot)};
+static const struct heap_order by_age = {job_has_waited_longer,
+                                         offsetof(struct job, seat.age_slot)};
+
+static void owner_destroy(struct owner *owner)
+{
+    TG_ARRAY_FREE(&owner->bars);
+    free(owner);
+}
+
+void queue_fini(struct queue *queue)
+{
+    TG_ARRAY_FREE(&queue->lanes);
+    TG_ARRAY_FREE(&queue->jobs);
+    TG_ARRAY_FREE(&queue->global_bars);
+    TABLE_DESTROY(queue->owners, owner_destroy);
+}
+
+static struct owner *get_owner(struct queue *queue, uint64_t user)
+{
+    struct owner *owner;
+    TABLE_FIND(queue->owners, user, owner);
+    if (!owner) {
+        owner = TG_NEW(struct owner);
+        owner->user = user;
+        TABLE_ADD(queue->owners, user, owner);
+    }
+    return owner;
+}
+
+static struct lane *get_lane(struct queue *queue, struct request *rough)
+{
+    if (!rough->lane) {
+        rough->lane = TG_NEW(struct lane);
+        rough->lane->request = rough;
+        rough->lane->owner = get_owner(queue, rough->key->user);
+        rough->lane->list_slot = (uint32_t)queue->lanes.count;
+        TG_PUSH(&queue->lanes, rough->lane);
+    }
+    return rough->lane;
+}
+
+static void remove_lane(struct queue *queue, struct lane *lane)
+{
+    struct lane *last = queue->lanes.items[--queue->lanes.count];
+    queue->lanes.items[lane->list_slot] = last;
+    last->list_slot = lane->list_slot;
+    lane->request->lane = NULL;
+    TG_ARRAY_FREE(&lane->by_rank);
+    TG_ARRAY_FREE(&lane->by_age);
+    free(lane);
+}
+
+static void set_tasks(struct queue *queue, struct job *job, uint32_t tasks)
+{
+    const struct shape *shape = &job->request->key->options[0];
+    uint64_t milli = *shape->device_type ? shape->device_milli : shape->cpu_milli;
+    milli = milli ? milli : SHAPE_WHOLE;
+    queue->milli += milli * tasks - milli * job->seat.tasks;
+    job->seat.tasks = tasks;
+}
+
+static double key_of(const struct queue *queue, struct job *job, const struct ranking *ranking)
+{
+    bool keeps = job->seat.estimates || queue->jobs.count <= MOST_KEEPING_ESTIMATES;
+    request_update(job->request, ranking->cluster);
+    const struct estimates *estimates = estimate_current(ranking->cost, job, ranking->now);
+    int best = estimate_best(job, estimates);
+
+    double key = best < 0 ? INFINITY : estimates->items[best].order_s * job->seat.tasks;
+    if (ranking->order == POLICY_BY_AREA && best >= 0)
+        key *= job->request->choices.items[best].demand.milli;
+    if (!keeps)
+        estimate_forget(job);
+    return ranking->order == POLICY_BY_ARRIVAL ? job->submitted_at : key;
+}
+
+void queue_remove(struct queue *queue, struct job *job)
+{
+    estimate_forget(job);
+    if (job->seat.tasks == 0)
+        return;
+    struct lane *lane = job_lane(job);
+    heap_remove(&lane->by_rank, job, by_rank);
+    heap_remove(&lane->by_age, job, by_age);
+    if (lane->by_rank.count == 0)
+        remove_lane(queue, lane);
+
+    struct job *last = queue->jobs.items[--queue->jobs.count];
+    queue->jobs.items[job->seat.list_slot] = last;
+    last->seat.list_slot = job->seat.list_slot;
+    queue->prioritised -= job->standing != 0;
+    set_tasks(queue, job, 0);
+}
+
+void queue_sync(struct queue *queue, struct job *job, const struct ranking *ranking)
+{
+    uint32_t tasks = job_ready_tasks(job);
+    if (tasks == 0) {
+        queue_remove(queue, job);
+        return;
+    }
+
+    bool was_queued = job->seat.tasks > 0;
+    set_tasks(queue, job, tasks);
+    job->seat.key = key_of(queue, job, ranking);
+    struct lane *lane = get_lane(queue, job->request->rough);
+    if (was_queued) {
+        heap_update(&lane->by_rank, job, by_rank);
+        heap_update(&lane->by_age, job, by_age);
+        return;
+    }
+    heap_push(&lane->by_rank, job, by_rank);
+    heap_push(&lane->by_age, job, by_age);
+    job->seat.list_slot = (uint32_t)queue->jobs.count;
+    TG_PUSH(&queue->jobs, job);
+    queue->prioritised += job->standing != 0;
+}
+
+size_t queue_refresh(struct queue *queue, size_t per_change, const struct ranking *ranking)
+{
+    uint64_t changes = ranking->cost->generation - queue->refreshed_generation +
+                       ranking->cluster->layout_version - queue->refreshed_layout;
+    queue->refreshed_generation = ranking->cost->generation;
+    queue->refreshed_layout = ranking->cluster->layout_version;
+
+    size_t count = TG_MIN(changes, (uint64_t)MOST_REFRESHED) * per_change;
+    count = TG_MIN(count, TG_MAX(per_change, (size_t)MOST_REFRESHED));
+    count = TG_MIN(count, queue->jobs.count);
+    for (size_t i = 0; i < count; i++) {
+        if (++queue->refresh_cursor >= queue->jobs.count)
+            queue->refresh_cursor = 0;
+        struct job *job = queue->jobs.items[queue->refresh_cursor];
+        job->seat.key = key_of(queue, job, ranking);
+        heap_update(&job_lane(job)->by_rank, job, by_rank);
+    }
+    return count;
+}
+
+static int64_t global_part(int64_t standing)
+{
+    return standing > INT32_MAX || standing < INT32_MIN ? standing : 0;
+}
+
+static void raise_bar(struct bars *bars, const struct pool *pool, int64_t standing)
+{
+    while (bars->count <= pool->index)
+        TG_PUSH(bars, INT64_MIN);
+    bars->items[pool->index] = TG_MAX(bars->items[pool->index], standing);
+}
+
+static bool is_below(const struct bars *bars, const struct pool *pool, int64_t standing)
+{
+    return pool->index < bars->count && standing < bars->items[pool->index];
+}
+
+void queue_raise_bars(struct queue *queue, const struct cluster *cluster)
+{
+    if (!queue->prioritised)
+        return;
+    queue->global_bars.count = 0;
+    TG_FOREACH (lane, &queue->lanes)
+        (*lane)->owner->bars.count = 0;
+
+    TG_FOREACH (lane, &queue->lanes) {
+        struct job *first = heap_first(&(*lane)->by_rank);
+        request_update(first->request, cluster);
+        TG_FOREACH (choice, &first->request->choices) {
+            /* A job that waits for one particular node must not idle the rest of the pool. */
+            bool wants_pool = demand_is_choosy(&choice->demand) ? choice_has_room(choice, cluster)
+                                                                : choice->possible;
+            if (!wants_pool)
+                continue;
+            raise_bar(&(*lane)->owner->bars, choice->demand.pool, first->standing);
+            raise_bar(&queue->global_bars, choice->demand.pool, global_part(first->standing));
+        }
+    }
+}
+
+bool queue_is_barred(const struct queue *queue, const struct job *job, const struct pool *pool)
+{
+    return queue->prioritised && (is_below(&job_lane(job)->owner->bars, pool, job->standing) ||
+                                  is_below(&queue->global_bars, pool, global_part(job->standing)));
+}
+
+bool job_outranks(const struct job *job, const struct job *other)
+{
+    if (job->request->key->user == other->request->key->user)
+        return job->standing > other->standing;
+    return global_part(job->standing) > global_part(other->standing);
+}

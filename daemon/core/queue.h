@@ -1,0 +1,94 @@
+/* queue.h - the jobs that have tasks ready, in lanes by user and rough shape.
+ *
+ * One question about a lane's request stands for all its jobs, so a lane that has no room costs a
+ * pass the same whether it holds one job or a million. A zeroed queue is empty. */
+#pragma once
+
+#include "daemon/core/estimate.h"
+
+/* For each pool, the highest standing among the jobs that want it. */
+struct bars {
+    int64_t *items;
+    size_t count;
+    size_t capacity;
+};
+
+struct owner {
+    uint64_t user;
+    struct bars bars;
+    UT_hash_handle hh;
+};
+
+struct lane {
+    struct request *request; /* rough */
+    struct owner *owner;
+    struct heap by_rank; /* standing, then the policy's order */
+    struct heap by_age;
+    uint32_t list_slot;
+
+    /* For whoever is walking the lanes. */
+    uint32_t misses;
+    bool has_room;
+};
+
+struct queue {
+    TG_ARRAY(struct lane *) lanes;
+    TG_ARRAY(struct job *) jobs; /* in no order */
+    uint64_t milli;              /* the policy's queued_milli */
+
+    size_t prioritised; /* jobs whose standing is not 0 */
+    struct owner *owners;
+    struct bars global_bars;
+
+    /* Estimates go stale as the cost model learns, and are renewed a few at a time, in turn. */
+    size_t refresh_cursor;
+    uint64_t refreshed_generation;
+    uint64_t refreshed_layout;
+};
+
+/* What keys depend on. */
+struct ranking {
+    const struct cluster *cluster;
+    struct cost_model *cost;
+    enum policy_order order;
+    double now;
+};
+
+/* Every job must have left. */
+void queue_fini(struct queue *queue);
+
+/* Puts the job in, moves it or takes it out, as its ready tasks and waiting_since call for. */
+void queue_sync(struct queue *queue, struct job *job, const struct ranking *ranking);
+void queue_remove(struct queue *queue, struct job *job);
+
+/* Renews `per_change` jobs for each thing that has been learned since the last call, within a
+ * bound. Returns how many. */
+size_t queue_refresh(struct queue *queue, size_t per_change, const struct ranking *ranking);
+
+/* Priority: a job may not use a pool that a job of higher standing wants, be that a job of its own
+ * user or one with a global priority. The second call answers as of the last of the first. */
+void queue_raise_bars(struct queue *queue, const struct cluster *cluster);
+bool queue_is_barred(const struct queue *queue, const struct job *job, const struct pool *pool);
+bool job_outranks(const struct job *job, const struct job *other);
+
+static inline struct lane *job_lane(const struct job *job)
+{
+    return job->request->rough->lane;
+}
+
+static inline bool job_sorts_before(const void *a, const void *b)
+{
+    const struct job *first = a;
+    const struct job *second = b;
+    return first->seat.key != second->seat.key ? first->seat.key < second->seat.key
+                                               : first->id < second->id;
+}
+
+static inline bool job_has_waited_longer(const void *a, const void *b)
+{
+    const struct job *first = a;
+    const struct job *second = b;
+    if (first->seat.waiting_since != second->seat.waiting_since)
+        return first->seat.waiting_since < second->seat.waiting_since;
+    return first->id < second->id;
+}

@@ -1,0 +1,212 @@
+#include "daemon/core/request.h"
+
+#include <assert.h>
+
+#include "common/macros.h"
+
+static size_t key_size(size_t option_count)
+{
+    return sizeof(struct request_key) + option_count * sizeof(struct shape);
+}
+
+static void copy_text(char *to, const char *from, size_t size)
+{
+    memcpy(to, from, strnlen(from, size - 1));
+}
+
+/* Keys are compared as bytes, so padding and what follows a string must stay zero. */
+static void copy_shape(struct shape *zeroed, const struct shape *shape)
+{
+    zeroed->memory_bytes = shape->memory_bytes;
+    zeroed->device_memory_bytes = shape->device_memory_bytes;
+    zeroed->cpu_milli = shape->cpu_milli;
+    zeroed->device_milli = shape->device_milli;
+    zeroed->simulated = shape->simulated;
+    zeroed->span = shape->span;
+    copy_text(zeroed->device_type, shape->device_type, sizeof shape->device_type);
+    copy_text(zeroed->model, shape->model, sizeof shape->model);
+    copy_text(zeroed->node, shape->node, sizeof shape->node);
+    copy_text(zeroed->labels, shape->labels, sizeof shape->labels);
+}
+
+static unsigned hash_key(const struct request_key *key)
+{
+    uint64_t hash = key->user;
+    for (const struct shape *shape = key->options; shape < key->options + key->option_count;
+         shape++) {
+        const char *texts[] = {shape->device_type, shape->model, shape->node, shape->labels};
+        hash = tg_mix64(hash + shape->memory_bytes) + shape->device_memory_bytes;
+        hash = tg_mix64(hash + shape->cpu_milli) + shape->device_milli;
+        for (size_t i = 0; i < TG_COUNT(texts); i++)
+            hash = signature_hash(hash, texts[i], strlen(texts[i]));
+    }
+    return (unsigned)hash;
+}
+
+/* Takes the key. A new request has no rough one yet. */
+static struct request *intern(struct requests *requests, struct request_key *key)
+{
+    size_t size = key_size(key->option_count);
+    unsigned hash = hash_key(key);
+    struct request *request;
+    HASH_FIND_BYHASHVALUE(hh, requests->table, key, size, hash, request);
+    if (request) {
+        free(key);
+    } else {
+        request = TG_NEW(struct request);
+        request->key = key;
+        HASH_ADD_KEYPTR_BYHASHVALUE(hh, requests->table, key, size, hash, request);
+    }
+    request->references++;
+    return request;
+}
+
+/* Keeps the three highest bits. */
+static uint64_t round_down(uint64_t amount)
+{
+    int dropped = amount >= 8 ? 61 - __builtin_clzll(amount) : 0;
+    return amount >> dropped << dropped;
+}
+
+static uint32_t round_milli_down(uint32_t milli)
+{
+    return (uint32_t)(milli < SHAPE_WHOLE ? round_down(milli)
+                                          : round_down(milli / SHAPE_WHOLE) * SHAPE_WHOLE);
+}
+
+static struct request_key *rough_key(const struct request *request, const struct cluster *cluster)
+{
+    struct request_key *key = tg_memdup(request->key, key_size(request->key->option_count));
+    key->is_hopeless = true;
+    TG_FOREACH (choice, &request->choices)
+        if (choice->possible || demand_is_known_to_fit(&choice->demand, cluster))
+            key->is_hopeless = false;
+
+    for (struct shape *shape = key->options; shape < key->options + key->option_count; shape++) {
+        /* Fewer parts would each need more of the rest. */
+        if (shape->span)
+            continue;
+        shape->memory_bytes = round_down(shape->memory_bytes);
+        shape->device_memory_bytes = round_down(shape->device_memory_bytes);
+        shape->cpu_milli = round_milli_down(shape->cpu_milli);
+        shape->device_milli = round_milli_down(shape->device_milli);
+    }
+    return key;
+}
+
+struct request *request_get(struct requests *requests, const struct cluster *cluster, uint32_t user,
+                            const struct shape *options, size_t option_count)
+{
+    struct request_key *key = tg_calloc(1, key_size(option_count));
+    key->user = user;
+    key->option_count = (uint16_t)option_count;
+    for (size_t i = 0; i < option_count; i++)
+        copy_shape(&key->options[i], &options[i]);
+
+    struct request *request = intern(requests, key);
+    if (!request->rough) {
+        request_update(request, cluster);
+        request->rough = intern(requests, rough_key(request, cluster));
+        if (request->rough == request)
+            request->references--;
+    }
+    return request;
+}
+
+void request_drop(struct requests *requests, struct request *request)
+{
+    while (request && --request->references == 0) {
+        struct request *rough = request->rough == request ? NULL : request->rough;
+        assert(requests->table);
+        HASH_DEL(requests->table, request);
+        TG_ARRAY_FREE(&request->choices);
+        TG_ARRAY_FREE(&request->targets);
+        free(request->key);
+        free(request);
+        request = rough;
+    }
+}
+
+static void add_choices(struct request *request, struct pool *pool)
+{
+    const struct request_key *key = request->key;
+    for (uint32_t option = 0; option < key->option_count; option++) {
+        const struct shape *shape = &key->options[option];
+        struct choice choice = {.option = option};
+        if (!demand_init(&choice.demand, shape, key->user, pool))
+            continue;
+        TG_PUSH(&request->choices, choice);
+        TG_PUSH(&request->targets,
+                (struct cost_target){
+                    .type = pool->type,
+                    .model = pool->model,
+                    .key = pool->key,
+                    .simulated = pool->simulated,
+                    .cpu_milli = pool->is_cpu ? choice.demand.milli : shape->cpu_milli,
+                    .device_milli = pool->is_cpu ? 0 : choice.demand.milli,
+                    .memory_bytes = shape->memory_bytes,
+                });
+    }
+}
+
+static bool fits(const struct demand *demand, const struct cluster *cluster, enum horizon horizon)
+{
+    return place_exists(cluster, &(struct search){.demand = demand, .horizon = horizon});
+}
+
+bool demand_is_known_to_fit(const struct demand *demand, const struct cluster *cluster)
+{
+    return fits(demand, cluster, HORIZON_KNOWN);
+}
+
+void request_update(struct request *request, const struct cluster *cluster)
+{
+    if (request->layout_version == cluster->layout_version)
+        return;
+    request->layout_version = cluster->layout_version;
+    while (request->pools_seen < cluster->pools.count)
+        add_choices(request, cluster->pools.items[request->pools_seen++]);
+
+    for (size_t i = 0; i < request->choices.count; i++) {
+        struct choice *choice = &request->choices.items[i];
+        choice->possible = fits(&choice->demand, cluster, HORIZON_EMPTY);
+        request->targets.items[i].speed = choice->demand.pool->speed;
+        request->targets.items[i].watts = choice->demand.pool->watts;
+    }
+}
+
+static bool find_room(const struct choice *choice, const struct cluster *cluster)
+{
+    const struct demand *demand = &choice->demand;
+    const struct pool *pool = demand->pool;
+    bool was_blocked = choice->room_version && !choice->has_room;
+    if (!was_blocked || demand->parts > 1 || pool->gains - choice->room_gains > POOL_RECENT)
+        return fits(demand, cluster, HORIZON_NOW);
+
+    for (uint64_t gain = choice->room_gains; gain < pool->gains; gain++) {
+        uint32_t leaf = pool->recent[gain % POOL_RECENT];
+        if (room_covers(room_tree_get(&pool->trees[HORIZON_NOW], leaf), &demand->part) &&
+            demand_accepts(demand, pool->nodes.items[leaf]))
+            return true;
+    }
+    return false;
+}
+
+bool choice_has_room(struct choice *choice, const struct cluster *cluster)
+{
+    if (choice->room_version != cluster->version) {
+        choice->has_room = choice->possible && find_room(choice, cluster);
+        choice->room_version = cluster->version;
+        choice->room_gains = choice->demand.pool->gains;
+    }
+    return choice->has_room;
+}
+
+bool request_has_room(struct request *request, const struct cluster *cluster)
+{
+    request_update(request, cluster);
+    TG_FOREACH (choice, &request->choices)
+        if (choice_has_room(choice, cluster))
+            return true;
+    return false;
+}

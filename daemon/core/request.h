@@ -1,0 +1,63 @@
+/* request.h - a user and a list of options, shared by all the jobs that have the same.
+ * It remembers where they fit, so that the question is asked once for all of them. */
+#pragma once
+
+#include "daemon/core/place.h"
+
+/* One option on one pool. */
+struct choice {
+    struct demand demand;
+    uint32_t option;
+    bool possible; /* a node that takes work could run it when empty */
+
+    /* What was last found, and the cluster's version or the pool's gains then. */
+    bool has_room;
+    bool has_open_room;
+    uint64_t room_version;
+    uint64_t room_gains;
+    uint64_t open_room_version;
+};
+
+struct request_key {
+    uint32_t user;
+    uint16_t option_count;
+    uint16_t is_hopeless; /* sets apart the rough requests of those that no known node could run */
+    struct shape options[];
+};
+
+struct request {
+    struct request_key *key;
+    size_t references;
+
+    /* The same with its sizes rounded down, or itself. Jobs queue by this, so that a sweep over
+     * mem= makes a few lanes and not one for each job. What fits exactly also fits roughly. */
+    struct request *rough;
+    struct lane *lane; /* of a rough request that has queued jobs */
+
+    /* In the order of the pools. Both only grow, so indices last. */
+    TG_ARRAY(struct choice) choices;
+    TG_ARRAY(struct cost_target) targets;
+    size_t pools_seen;
+    uint64_t layout_version;
+    UT_hash_handle hh;
+};
+
+/* A zeroed table is empty, and it is empty again once every reference has been dropped. */
+struct requests {
+    struct request *table;
+};
+
+struct request *request_get(struct requests *requests, const struct cluster *cluster, uint32_t user,
+                            const struct shape *options, size_t option_count);
+void request_drop(struct requests *requests, struct request *request);
+
+/* Brings the choices up to date. Call it before reading them. */
+void request_update(struct request *request, const struct cluster *cluster);
+
+/* True if the choice fits what is free, setting aside holds and the ends of nodes. */
+bool choice_has_room(struct choice *choice, const struct cluster *cluster);
+
+/* True if any of its choices has room. */
+bool request_has_room(struct request *request, const struct cluster *cluster);
+
+bool demand_is_known_to_fit(const struct demand *demand, const struct cluster *cluster);

@@ -1,0 +1,134 @@
+/* A pass: timers, then the guard, then the policy's moves one at a time. */
+#include "daemon/core/state.h"
+
+#include <assert.h>
+
+#include "common/macros.h"
+
+enum {
+    PASS_BUDGET = 8192, /* in lanes and jobs looked at */
+    START_COST = 16,    /* in the same unit */
+    LONGEST_RANGE = 4096,
+};
+
+/* A policy that leaves room unused counts on other work ending in time. It is asked again after
+ * this share of what its quickest move would have taken, which bounds the loss if it was wrong. */
+static const double patience_share = 0.25;
+static const double least_patience_s = 0.05;
+
+static uint32_t range_length(const struct job *job, const struct demand *demand,
+                             const struct cost_estimate *estimate)
+{
+    if (job->seat.tasks == 1 || !cost_is_known(estimate))
+        return 1;
+
+    /* Towards the end ranges shrink, so that every slot has work until the last moment. */
+    uint64_t slots = TG_MAX(demand->pool->milli[HORIZON_EMPTY] / demand->milli, 1U);
+    double length = fmin(job->range_s / estimate->likely_s, ceil(job->seat.tasks / (double)slots));
+    return (uint32_t)fmin(fmax(round(length), 1), LONGEST_RANGE);
+}
+
+void schedule_start(struct core *core, const struct outlook *outlook, size_t choice)
+{
+    struct job *job = outlook->job;
+    double now = outlook->now;
+    struct search search = outlook_search(outlook, choice);
+    struct placement placement = {0};
+    place(&core->cluster, &search, job->warm, &placement);
+    guard_note_start(core, job, &search);
+
+    /* The outlook's estimate may be stale, and this one is stored and shown. */
+    struct cost_estimate estimate = estimate_current(core->config.cost, job, now)->items[choice];
+    struct core_attempt shown = {
+        .id = core->attempts.next_id,
+        .job = job->id,
+        .range = job_take_next(&core->jobs, job, range_length(job, search.demand, &estimate)),
+        .option = job->request->choices.items[choice].option,
+        .started_at = now,
+        .predicted_s = estimate_shown_s(&estimate),
+        .estimate = estimate,
+    };
+    shown.hand_back_s = shown.range.count > 1 ? outlook_hand_back_s(job) : 0;
+    double ends_at = now + estimate.setup_s + estimate.order_s * shown.range.count;
+    struct attempt *attempt =
+        attempts_open(&core->attempts, &core->cluster, job, &shown, placement, ends_at);
+    ranges_add(&attempt->remaining, shown.range);
+    decisions_add(&core->decisions,
+                  (struct core_decision){.kind = CORE_START_ATTEMPT, .attempt = &attempt->shown},
+                  NULL);
+
+    job->seat.waiting_since = now;
+    job_settle(core, job, now);
+}
+
+/* The view always has one. */
+static const struct policy_move *quickest_legal_move(const struct policy_view *view)
+{
+    const struct policy_move *quickest = NULL;
+    for (const struct policy_move *move = view->moves; move < view->moves + view->move_count;
+         move++)
+        if (move->legal && (!quickest || move->estimate->order_s < quickest->estimate->order_s))
+            quickest = move;
+    assert(quickest);
+    return quickest;
+}
+
+/* NULL to wait. */
+static const struct policy_move *ask_policy(struct core *core, const struct policy_view *view)
+{
+    struct policy *policy = core->config.policy;
+    const struct policy_move *move = policy->choose(policy, view);
+    if (move && move->legal)
+        return move;
+
+    move = quickest_legal_move(view);
+    if (core->cluster.live_bookings == 0)
+        return move;
+    double patience_s = fmax(patience_share * move->estimate->order_s, least_patience_s);
+    const struct attempt *next_overrun = heap_first(&core->attempts.by_revision);
+    core->wake_at = fmin(core->wake_at, fmax(view->now + patience_s, next_overrun->revise_at));
+    return NULL;
+}
+
+/* Returns false if the budget ran out first. */
+static bool dispatch(struct core *core, double now, size_t work)
+{
+    struct view *view = &core->view;
+    struct view_source source = core_view_source(core, now);
+    do {
+        if (!view_build(view, &source))
+            return true;
+        const struct policy_move *move = ask_policy(core, &view->shown);
+        if (!move)
+            return true;
+        struct pick pick = view->picks.items[move - view->shown.moves];
+        struct outlook outlook =
+            outlook_of(&core->cluster, &core->holds, pick.job, estimate_kept(pick.job), now);
+
+        /* The job may have had a hold, which is now the next overdue job's to take. */
+        bool frees_hold = guard_find_hold(core, pick.job->id) != NULL;
+        schedule_start(core, &outlook, pick.choice);
+        if (frees_hold)
+            return false;
+        work += view->work + START_COST;
+    } while (work < PASS_BUDGET);
+    return false;
+}
+
+void core_schedule(struct core *core, double now)
+{
+    core->wake_at = INFINITY;
+    nodes_lose_silent(core, now);
+    for (struct job *job = jobs_ripen(&core->jobs, now); job; job = jobs_ripen(&core->jobs, now))
+        job_settle(core, job, now);
+    if (core->queue.jobs.count == 0) {
+        guard_drop_all(core);
+        return;
+    }
+
+    struct ranking ranking = core_ranking(core, now);
+    size_t work = queue_refresh(&core->queue, core->config.refresh_jobs, &ranking);
+    work += attempts_revise(&core->attempts, &core->cluster, core->config.cost, now);
+    if (!guard_run(core, now) || !dispatch(core, now, work))
+        core->wake_at = now;
+}

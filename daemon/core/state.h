@@ -1,0 +1,75 @@
+/* state.h - the parts of the core, and the steps that its events share. Only the files that
+ * handle events include this; the parts know nothing of it.
+ *
+ *     cluster  <-  requests  <-  jobs  <-  queue  <-  view
+ *                                  ^--  attempts
+ */
+#pragma once
+
+#include "daemon/core/attempt.h"
+#include "daemon/core/decisions.h"
+#include "daemon/core/view.h"
+
+struct core {
+    struct core_config config;
+    struct cluster cluster;
+    struct requests requests;
+    struct jobs jobs;
+    struct queue queue;
+    struct attempts attempts;
+    struct holds holds;
+    struct view view;
+    struct decisions decisions;
+    double serving_since;
+    double wake_at; /* as the last pass asked */
+};
+
+/* core.c */
+
+struct ranking core_ranking(const struct core *core, double now);
+struct view_source core_view_source(struct core *core, double now);
+
+/* submit.c */
+
+/* Checks the spec and adds the job, outside the queue. `orphaned` is set if a parent has ended
+ * other than done. */
+struct job *job_admit(struct core *core, const struct core_job *spec, bool *orphaned,
+                      struct tg_error *err);
+
+/* Call this after moving a job's tasks. It queues the job or ends it, with all that follows for its
+ * dependants, and may free it. */
+void job_settle(struct core *core, struct job *job, double now);
+void job_forget(struct core *core, struct job *job);
+
+/* Ends running tasks without a result, and says so. */
+void job_write_off(struct core *core, struct job *job, struct core_range tasks,
+                   enum core_state state, const char *reason);
+
+/* results.c */
+
+/* Moves the attempt's tasks elsewhere, because its node was lost. */
+void attempt_supersede(struct core *core, struct attempt *attempt, double now);
+
+/* nodes.c */
+
+double nodes_next_loss(const struct core *core);
+void nodes_lose_silent(struct core *core, double now);
+void nodes_mark_lost(struct cluster *cluster, struct node *node);
+
+/* schedule.c */
+
+/* Starts the job's next attempt. Nothing may stand in the way of the choice. */
+void schedule_start(struct core *core, const struct outlook *outlook, size_t choice);
+
+/* guard.c */
+
+/* Starts overdue jobs, or holds room for them, and lowers core->wake_at to when the next job will
+ * be overdue. Returns false if it has more to do. */
+bool guard_run(struct core *core, double now);
+
+/* Takes note that the job starts where the search says. */
+void guard_note_start(struct core *core, const struct job *job, const struct search *search);
+
+bool guard_is_overdue(const struct core *core, const struct job *job, double now);
+const struct hold *guard_find_hold(const struct core *core, uint64_t job);
+void guard_drop_all(struct core *core);

@@ -1,0 +1,43 @@
+/* view.h - the head of the queue, as a policy sees it. A zeroed view is empty; reuse it. */
+#pragma once
+
+#include "daemon/core/outlook.h"
+#include "daemon/core/queue.h"
+
+/* What a move stands for. */
+struct pick {
+    struct job *job;
+    size_t choice;
+};
+
+struct view {
+    struct policy_view shown;
+    TG_ARRAY(struct policy_class) classes;
+    TG_ARRAY(struct policy_job) jobs;
+    TG_ARRAY(struct policy_move) moves;
+    TG_ARRAY(struct pick) picks;           /* one for each move */
+    TG_ARRAY(struct estimates *) borrowed; /* made for this view alone */
+    struct heap frontier;
+    size_t work; /* lanes and jobs looked at */
+};
+
+struct view_source {
+    struct queue *queue;
+    const struct cluster *cluster;
+    const struct holds *holds;
+    struct cost_model *cost;
+    double now;
+    double wait_bound_s;
+    size_t window;
+    size_t refreshes;    /* stale estimates that may yet be renewed; counted down */
+    bool is_for_reading; /* list the window even if nothing can start, and change no job */
+};
+
+void view_fini(struct view *view);
+
+/* False if no job can start. */
+bool view_build(struct view *view, struct view_source *source);
+
+/* One job by itself, with no legal move. NULL if it has no moves at all. */
+const struct policy_job *view_build_arrival(struct view *view, struct view_source *source,
+                                            struct job *job);

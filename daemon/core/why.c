@@ -1,0 +1,310 @@
+/* Why a job waits, and until when. */
+#include "daemon/core/inspect.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/macros.h"
+#include "daemon/core/forecast.h"
+#include "daemon/core/state.h"
+#include "policies/plan.h"
+
+/* A job further back than this gets no expected start. */
+enum {
+    PLANNED_JOBS = 2048
+};
+
+enum reason {
+    REASON_POLICY = OBSTACLE_NONE,
+    REASON_PRIORITY = OBSTACLE_PRIORITY,
+    REASON_RESERVED = OBSTACLE_RESERVED,
+    REASON_RESOURCES = OBSTACLE_RESOURCES,
+    REASON_UNAVAILABLE = OBSTACLE_UNAVAILABLE,
+    REASON_NEVER_FITS,
+    REASON_DEPENDENCY,
+    REASON_RETRY_BACKOFF,
+    REASON_NONE,
+};
+
+static const struct {
+    const char *word;
+    const char *sentence;
+} reasons[] = {
+    [REASON_POLICY] =
+        {"policy", "there is room, but other work comes first or it should end sooner elsewhere"},
+    [REASON_PRIORITY] = {"priority",
+                         "there is room, but a job of higher priority is waiting for it"},
+    [REASON_RESERVED] = {"reserved",
+                         "there is room, but it is held for a job that has waited too long"},
+    [REASON_RESOURCES] = {"resources", "every node that could run it is busy"},
+    [REASON_UNAVAILABLE] = {"unavailable",
+                            "the nodes that could run it are disconnected, draining, unhealthy or "
+                            "about to end, or it has just failed there"},
+    [REASON_NEVER_FITS] = {"never_fits", "no node of this kind could run it"},
+    [REASON_DEPENDENCY] = {"dependency", "a job that it comes after has not ended"},
+    [REASON_RETRY_BACKOFF] = {"retry_backoff", "it failed a moment ago, and will be tried again"},
+    [REASON_NONE] = {NULL, ""},
+};
+
+struct inquiry {
+    struct core *core;
+    struct job *job;
+    struct estimates *estimates;
+    struct outlook outlook;
+};
+
+/* Free its estimates afterwards. */
+static bool open_inquiry(struct inquiry *inquiry, struct core *core, uint64_t id, double now)
+{
+    struct job *job = jobs_find(&core->jobs, id);
+    if (!job || job->has_ended)
+        return false;
+    request_update(job->request, &core->cluster);
+    struct estimates *estimates = estimate_afresh(core->config.cost, job, now);
+    *inquiry = (struct inquiry){core, job, estimates,
+                                outlook_of(&core->cluster, &core->holds, job, estimates, now)};
+    return true;
+}
+
+static const struct demand *demand_of(const struct inquiry *inquiry, size_t choice)
+{
+    return &inquiry->job->request->choices.items[choice].demand;
+}
+
+/* For a job that has no task ready. */
+static enum reason reason_outside_queue(const struct job *job)
+{
+    if (job_tasks(job, CORE_QUEUED) == 0)
+        return REASON_NONE;
+    return job->parents_left ? REASON_DEPENDENCY : REASON_RETRY_BACKOFF;
+}
+
+static enum reason reason_for_choice(const struct inquiry *inquiry, size_t choice)
+{
+    const struct demand *demand = demand_of(inquiry, choice);
+    enum obstacle obstacle = outlook_obstacle(&inquiry->outlook, choice);
+    if (obstacle == OBSTACLE_UNAVAILABLE &&
+        (!isfinite(inquiry->estimates->items[choice].order_s) ||
+         !demand_is_known_to_fit(demand, &inquiry->core->cluster)))
+        return REASON_NEVER_FITS;
+    if (inquiry->job->seat.tasks == 0)
+        return reason_outside_queue(inquiry->job);
+    if (obstacle == OBSTACLE_NONE &&
+        queue_is_barred(&inquiry->core->queue, inquiry->job, demand->pool))
+        return REASON_PRIORITY;
+    return (enum reason)obstacle;
+}
+
+static struct core_glance glance_at(const struct inquiry *inquiry)
+{
+    enum reason reason = REASON_NEVER_FITS;
+    if (inquiry->job->seat.tasks == 0) {
+        reason = reason_outside_queue(inquiry->job);
+    } else {
+        for (size_t i = 0; i < inquiry->estimates->count; i++) {
+            enum reason here = reason_for_choice(inquiry, i);
+            reason = TG_MIN(reason, here);
+        }
+    }
+    int best = estimate_best(inquiry->job, inquiry->estimates);
+    return (struct core_glance){
+        reasons[reason].word, best < 0 ? NAN : estimate_shown_s(&inquiry->estimates->items[best])};
+}
+
+bool core_glance(struct core *core, double now, uint64_t job, struct core_glance *glance)
+{
+    struct inquiry inquiry;
+    if (!open_inquiry(&inquiry, core, job, now))
+        return false;
+    *glance = glance_at(&inquiry);
+    free(inquiry.estimates);
+    return true;
+}
+
+static void add_in_the_way(struct core_why_option *option, uint64_t job)
+{
+    for (size_t i = 0; i < option->in_the_way_count; i++)
+        if (option->in_the_way[i] == job)
+            return;
+    if (option->in_the_way_count < CORE_WHY_JOBS)
+        option->in_the_way[option->in_the_way_count++] = job;
+}
+
+static void blame_running(struct core_why_option *option, const struct demand *demand,
+                          const struct node *node)
+{
+    for (const struct booking *booking = node->bookings; booking; booking = booking->next)
+        if (booking->device_pool == demand->pool ||
+            (demand->part.cpu_milli && booking->share->cpu_milli) ||
+            (demand->part.memory_bytes && booking->share->memory_bytes))
+            add_in_the_way(option, booking->job);
+}
+
+static void blame_outranking(struct core_why_option *option, const struct inquiry *inquiry,
+                             const struct pool *pool)
+{
+    TG_FOREACH (lane, &inquiry->core->queue.lanes) {
+        const struct job *first = heap_first(&(*lane)->by_rank);
+        if (!job_outranks(first, inquiry->job))
+            continue;
+        TG_FOREACH (choice, &first->request->choices)
+            if (choice->possible && choice->demand.pool == pool)
+                add_in_the_way(option, first->id);
+    }
+}
+
+/* Fills in the jobs in the way, and the start that they alone would allow. */
+static void look_ahead(struct core_why_option *option, const struct inquiry *inquiry, size_t choice,
+                       enum reason reason)
+{
+    const struct core *core = inquiry->core;
+    struct search search = outlook_search(&inquiry->outlook, choice);
+    const struct pool *pool = search.demand->pool;
+    option->expected_start = inquiry->outlook.now;
+    if (reason == REASON_PRIORITY) {
+        blame_outranking(option, inquiry, pool);
+    } else if (reason == REASON_RESERVED) {
+        TG_FOREACH (hold, &core->holds) {
+            if ((*hold)->job == inquiry->job->id ||
+                ((*hold)->node && !node_member((*hold)->node, pool)))
+                continue;
+            add_in_the_way(option, (*hold)->job);
+            option->expected_start = fmax(option->expected_start, (*hold)->until);
+        }
+    } else if (reason == REASON_RESOURCES) {
+        struct forecast forecast = forecast_room(&core->cluster, &search, inquiry->outlook.now);
+        option->expected_start = forecast.at;
+        if (forecast.node)
+            blame_running(option, search.demand, forecast.node);
+        else if (pool->releases.count)
+            blame_running(option, search.demand,
+                          core->cluster.nodes.items[pool->releases.items->tag]);
+    }
+}
+
+static struct core_why_option explain_choice(const struct inquiry *inquiry, size_t choice)
+{
+    const struct pool *pool = demand_of(inquiry, choice)->pool;
+    enum reason reason = reason_for_choice(inquiry, choice);
+    struct core_why_option option = {
+        .option = inquiry->job->request->choices.items[choice].option,
+        .type = pool->type,
+        .model = pool->model,
+        .simulated = pool->simulated,
+        .reason = reasons[reason].word,
+        .predicted_s = estimate_shown_s(&inquiry->estimates->items[choice]),
+        .estimate = inquiry->estimates->items[choice],
+        .expected_start = NAN,
+    };
+    snprintf(option.detail, sizeof option.detail, "%s", reasons[reason].sentence);
+    if (reason <= REASON_RESOURCES)
+        look_ahead(&option, inquiry, choice, reason);
+    return option;
+}
+
+/* An option that no node could run gets one entry, which says what is missing. */
+static void explain_misfits(struct core_why *why, const struct inquiry *inquiry)
+{
+    const struct request_key *key = inquiry->job->request->key;
+    for (uint32_t index = 0; index < key->option_count; index++) {
+        const struct shape *shape = &key->options[index];
+        struct tg_error why_not;
+        if (why->option_count == CORE_WHY_OPTIONS ||
+            core_could_fit(inquiry->core, key->user, shape, &why_not))
+            continue;
+        struct core_why_option *option = &why->options[why->option_count++];
+        *option = (struct core_why_option){
+            .option = index,
+            .type = *shape->device_type ? shape->device_type : "cpu",
+            .reason = reasons[REASON_NEVER_FITS].word,
+            .predicted_s = NAN,
+            .estimate = {NAN, NAN, NAN, NAN, NAN, NAN, COST_BASIS_NONE, 0, 0},
+            .expected_start = NAN,
+        };
+        snprintf(option->detail, sizeof option->detail, "%.*s", (int)sizeof option->detail - 1,
+                 why_not.message);
+    }
+}
+
+/* For each choice, the wait that the jobs ahead in the queue impose; NAN if it is not in the plan.
+ */
+static double *plan_waits(const struct inquiry *inquiry)
+{
+    double *waits_s = tg_calloc(inquiry->estimates->count, sizeof *waits_s);
+    bool is_held = guard_find_hold(inquiry->core, inquiry->job->id) != NULL;
+    for (size_t i = 0; i < inquiry->estimates->count; i++)
+        waits_s[i] = is_held ? 0 : NAN;
+    if (is_held || inquiry->job->seat.tasks == 0)
+        return waits_s;
+
+    struct view_source source = core_view_source(inquiry->core, inquiry->outlook.now);
+    source.window = PLANNED_JOBS;
+    source.refreshes = 0;
+    source.is_for_reading = true;
+    struct view view = {0};
+    struct plan plan = {0};
+    view_build(&view, &source);
+    plan_make(&plan, &view.shown);
+    for (size_t i = 0; i < view.picks.count; i++)
+        if (view.picks.items[i].job == inquiry->job)
+            waits_s[view.picks.items[i].choice] = plan.moves.items[i].start_s;
+    plan_fini(&plan);
+    view_fini(&view);
+    return waits_s;
+}
+
+static void explain_choices(struct core_why *why, const struct inquiry *inquiry)
+{
+    double *waits_s = plan_waits(inquiry);
+    double first_end = INFINITY;
+    for (size_t i = 0; i < inquiry->estimates->count && why->option_count < CORE_WHY_OPTIONS; i++) {
+        if (!demand_is_known_to_fit(demand_of(inquiry, i), &inquiry->core->cluster))
+            continue;
+        struct core_why_option option = explain_choice(inquiry, i);
+        bool is_foreseen = isfinite(option.expected_start) && isfinite(waits_s[i]);
+        option.expected_start =
+            is_foreseen ? fmax(option.expected_start, inquiry->outlook.now + waits_s[i]) : NAN;
+        if (option.expected_start + option.estimate.order_s < first_end) {
+            first_end = option.expected_start + option.estimate.order_s;
+            why->expected_start = option.expected_start;
+        }
+        why->options[why->option_count++] = option;
+    }
+    free(waits_s);
+}
+
+static void explain_time_outside_queue(struct core_why *why, const struct inquiry *inquiry)
+{
+    const struct progress *progress = inquiry->job->progress;
+    TG_FOREACH (id, &progress->parents) {
+        const struct job *parent = jobs_find(&inquiry->core->jobs, *id);
+        if (parent && !parent->has_ended && why->parent_count < CORE_WHY_JOBS)
+            why->parents[why->parent_count++] = *id;
+    }
+    for (const struct retry *retry = progress->retries; retry; retry = retry->hh.next)
+        if (retry->phase == RETRY_BACKING_OFF)
+            why->expected_start = fmin(why->expected_start, retry->state.not_before);
+}
+
+bool core_why(struct core *core, double now, uint64_t job, struct core_why *why)
+{
+    struct inquiry inquiry;
+    if (!open_inquiry(&inquiry, core, job, now))
+        return false;
+    queue_raise_bars(&core->queue, &core->cluster);
+    struct core_glance glance = glance_at(&inquiry);
+    const struct hold *hold = guard_find_hold(core, job);
+    *why = (struct core_why){
+        .reason = glance.reason,
+        .predicted_s = glance.predicted_s,
+        .expected_start = NAN,
+        .overdue = guard_is_overdue(core, inquiry.job, now),
+        .reserved_node = hold && hold->node ? hold->node->spec.id : CORE_NO_NODE,
+    };
+    explain_choices(why, &inquiry);
+    explain_misfits(why, &inquiry);
+    if (inquiry.job->seat.tasks == 0)
+        explain_time_outside_queue(why, &inquiry);
+    free(inquiry.estimates);
+    return true;
+}
