@@ -1,0 +1,29 @@
+/* file_store.h - users' files, as FOLDER/UID/SHA-256. Any thread may call; every call blocks.
+ *
+ * Invariant: a file under its digest is whole, checked and synced. One that is still arriving is
+ * DIGEST.part, and its size is where the sender resumes. Keeping users apart means that nobody can
+ * read another's file by knowing its hash, or learn that it exists. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/arena.h"
+#include "proto/triga.pb-c.h"
+
+struct file_store;
+
+struct file_store *file_store_open(const char *folder, struct tg_error *err);
+void file_store_close(struct file_store *store); /* Accepts NULL. */
+
+/* Each takes a request's chunks, whose digests must be valid, and rewrites them as the reply's. */
+int file_store_put(const struct file_store *store, uint32_t uid, Triga__Chunks *chunks,
+                   struct tg_error *err);
+int file_store_get(const struct file_store *store, uint32_t uid, Triga__Chunks *chunks,
+                   struct tg_arena *arena, struct tg_error *err);
+
+bool file_store_has(const struct file_store *store, uint32_t uid, const Triga__File *file);
+
+/* Checks that the manifest and all of its files are stored. With a `task_count` it must list that
+ * many inputs; with 0 it lists a scratch folder, and its paths must stay inside. */
+int file_store_check_manifest(const struct file_store *store, uint32_t uid, const char *digest,
+                              uint32_t task_count, struct tg_error *err);

@@ -1,0 +1,90 @@
+/* handle_logs.c - jobs' output, from their nodes and to their readers. */
+#include "daemon/server/handlers.h"
+
+#include <errno.h>
+
+#include "daemon/server/log_store.h"
+#include "daemon/server/target.h"
+#include "proto/limits.h"
+
+/* What the pool's thread needs besides the call. */
+struct log_work {
+    struct log_store *logs;
+    uint64_t job;
+    bool discard;
+    const uint32_t *task;
+};
+
+static struct log_work *new_work(struct cluster *cluster, struct call *call, uint64_t job)
+{
+    struct log_work *work = tg_arena_calloc(&call->arena, 1, sizeof *work);
+    work->logs = cluster->logs;
+    work->job = job;
+    return work;
+}
+
+static int append(void *subject, struct call *call, struct tg_error *err)
+{
+    const struct log_work *work = subject;
+    Triga__LogStored *stored = CALL_REPLY(call, LOG_STORED, log_stored, log_stored);
+    return log_store_append(work->logs, work->job, call->request->append_log, work->discard,
+                            &stored->position, err);
+}
+
+int handle_append_log(struct cluster *cluster, struct call *call, struct tg_error *err)
+{
+    const Triga__AppendLog *request = call->request->append_log;
+    const struct core_attempt *attempt = target_own_attempt(cluster, call, request->attempt, err);
+    if (!attempt)
+        return -1;
+    if (call->worked) {
+        waiting_touch(&cluster->waiting, attempt->job);
+        return CALL_DONE;
+    }
+    for (size_t i = 0; i < request->n_records; i++)
+        if (request->records[i]->data.len > MAX_CHUNK_BYTES)
+            return tg_fail(err, EINVAL, "a log record may hold at most %d bytes", MAX_CHUNK_BYTES);
+
+    struct log_work *work = new_work(cluster, call, attempt->job);
+    work->discard = cluster_is_short_of_space(cluster, 1);
+    return call_offload(call, append, work);
+}
+
+static int read_page(void *subject, struct call *call, struct tg_error *err)
+{
+    const struct log_work *work = subject;
+    Triga__LogPage *page = call->reply.log;
+    if (log_store_read(work->logs, work->job, work->task, call->request->read_log->offset, page,
+                       &call->arena, err) < 0)
+        return -1;
+    if (page->more)
+        page->settled = NULL;
+    return 0;
+}
+
+int handle_read_log(struct cluster *cluster, struct call *call, struct tg_error *err)
+{
+    if (call->worked)
+        return CALL_DONE;
+    const Triga__ReadLog *request = call->request->read_log;
+    struct target target;
+    if (target_find_own(cluster, call, request->target, &target, err) < 0)
+        return -1;
+
+    /* In this order: once it has settled, the log grows no more. */
+    bool settled = target_is_settled(cluster, &target);
+    bool has_news = log_store_size(cluster->logs, target.job.id) > request->offset;
+    if (request->follow && !settled && !has_news && !call->impatient)
+        return waiting_park(&cluster->waiting, call, target.job.id, 0);
+
+    Triga__LogPage *page = CALL_REPLY(call, LOG, log, log_page);
+    page->next_offset = request->offset;
+    if (settled)
+        page->settled = message_copy(&call->arena, target_status(cluster, call, &target));
+    if (!has_news)
+        return CALL_DONE;
+    struct log_work *work = new_work(cluster, call, target.job.id);
+    if (target.one_task)
+        work->task = tg_arena_memdup(&call->arena, &target.task, sizeof target.task);
+    return call_offload(call, read_page, work);
+}

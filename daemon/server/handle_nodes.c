@@ -1,0 +1,229 @@
+/* handle_nodes.c - nodes joining, leaving and being listed. */
+#include "daemon/server/handlers.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "common/log.h"
+#include "common/macros.h"
+#include "common/units.h"
+#include "daemon/server/connection.h"
+#include "daemon/server/orders.h"
+#include "daemon/server/rows.h"
+#include "daemon/server/users.h"
+#include "db/results.h"
+
+enum {
+    MAX_NODE_INFO_BYTES = 64 * 1024
+};
+
+static bool is_name(const char *name)
+{
+    size_t length =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+    return length > 0 && length < SHAPE_NAME_BYTES && name[length] == '\0';
+}
+
+static int check_info(const Triga__NodeInfo *info, struct tg_error *err)
+{
+    if (!info || message_size(info) > MAX_NODE_INFO_BYTES)
+        return tg_fail(err, EINVAL, "a node must describe itself, in at most %s",
+                       tg_size_text(MAX_NODE_INFO_BYTES).text);
+    for (size_t i = 0; i <= info->n_devices; i++) {
+        const char *name = i < info->n_devices ? info->devices[i]->name : info->name;
+        if (!is_name(name))
+            return tg_fail(err, EINVAL,
+                           "'%s' cannot name a node or a device; use up to %d letters, digits, "
+                           "dots, dashes and underscores",
+                           name, SHAPE_NAME_BYTES - 1);
+    }
+    return 0;
+}
+
+static struct node *put_node(struct cluster *cluster, struct store_node row,
+                             const Triga__NodeInfo *info, struct tg_error *err)
+{
+    struct tg_buffer packed = {0};
+    message_pack(&packed, info);
+    row.info = (struct sql_blob){packed.data, packed.size};
+    struct node *node = node_put(&cluster->nodes, cluster->core, cluster_now(cluster), &row, err);
+    if (node) {
+        row.id = node->id;
+        row.epoch = node->epoch;
+        store_put_node(cluster->db, &row);
+    }
+    tg_buffer_fini(&packed);
+    return node;
+}
+
+int handle_node_info(struct cluster *cluster, struct node *node, const Triga__NodeInfo *info,
+                     struct tg_error *err)
+{
+    if (check_info(info, err) < 0)
+        return -1;
+    if (strcmp(info->name, node->name) != 0)
+        return tg_fail(err, EINVAL, "node %s cannot change its name without joining again",
+                       node->name);
+    struct store_node row = {
+        .name = node->name, .uid = node->uid, .epoch = node->epoch, .ends_at = node->ends_at};
+    return put_node(cluster, row, info, err) ? 0 : -1;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void stop_cancelled_tasks(struct cluster *cluster, const struct node *node,
+                                 const struct core_attempt *attempt)
+{
+    uint32_t end = attempt->range.first + attempt->range.count;
+    struct store_result result;
+    struct sql_rows *rows = store_results(cluster->db, attempt->job, attempt->range.first);
+    while (SQL_NEXT(rows, &result) && result.task < end) {
+        if (rows_state(result.state) != CORE_CANCELLED)
+            continue;
+        uint32_t first = TG_MAX(result.task, attempt->range.first);
+        for (uint32_t task = first; task < TG_MIN(result.task + result.count, end); task++)
+            orders_stop_task(node, attempt->id, task);
+    }
+    sql_stop(rows);
+}
+
+/* An agent that remembers all it was told, and lacks the attempt, never got it. */
+static void reconcile_missing(struct cluster *cluster, const struct core_open_attempt *open,
+                              bool agent_remembers)
+{
+    if (agent_remembers && !open->attempt->stopping) {
+        orders_start(cluster, open->attempt, open->remaining, open->remaining_count);
+        return;
+    }
+    struct core_attempt_end end = {.attempt = open->attempt->id, .lost = !agent_remembers};
+    core_attempt_ended(cluster->core, cluster_now(cluster), &end);
+}
+
+static void reconcile(struct cluster *cluster, const struct node *node, Triga__Join *join,
+                      bool agent_remembers)
+{
+    for (size_t i = 0; i < join->n_attempts; i++) {
+        struct core_open_attempt open;
+        if (!core_find_attempt(cluster->core, join->attempts[i], &open) || open.attempt->stopping ||
+            open.attempt->shares[0].node != node->id)
+            orders_stop(node, join->attempts[i]);
+        else
+            stop_cancelled_tasks(cluster, node, open.attempt);
+    }
+
+    /* Ending one attempt may change its siblings, so each is looked up afresh. */
+    size_t count;
+    struct core_open_attempt *booked = core_node_attempts(cluster->core, node->id, &count);
+    TG_ARRAY(uint64_t) missing = {0};
+    if (join->n_attempts > 0)
+        qsort(join->attempts, join->n_attempts, sizeof *join->attempts, compare_ids);
+    for (size_t i = 0; i < count; i++)
+        if (join->n_attempts == 0 || !bsearch(&booked[i].attempt->id, join->attempts,
+                                              join->n_attempts, sizeof(uint64_t), compare_ids))
+            TG_PUSH(&missing, booked[i].attempt->id);
+    free(booked);
+    TG_FOREACH (id, &missing) {
+        struct core_open_attempt open;
+        if (core_find_attempt(cluster->core, *id, &open))
+            reconcile_missing(cluster, &open, agent_remembers);
+    }
+    TG_ARRAY_FREE(&missing);
+}
+
+static int check_claim(const struct node *known, const struct call *call, struct tg_error *err)
+{
+    if (call->connection->node)
+        return tg_fail(err, EINVAL, "this connection has joined already");
+    if (known && known->uid != call->uid)
+        return tg_fail(err, EACCES, "node %s belongs to another user; choose another --name",
+                       known->name);
+    if (known && known->connection && strcmp(known->epoch, call->request->join->epoch) != 0)
+        return tg_fail(err, EEXIST, "another agent is connected as node %s; choose another --name",
+                       known->name);
+    return 0;
+}
+
+int handle_join(struct cluster *cluster, struct call *call, struct tg_error *err)
+{
+    Triga__Join *join = call->request->join;
+    if (check_info(join->node, err) < 0)
+        return -1;
+    const struct node *known = node_by_name(&cluster->nodes, join->node->name);
+    if (check_claim(known, call, err) < 0)
+        return -1;
+
+    bool agent_remembers = known && strcmp(known->epoch, join->epoch) == 0;
+    double lifetime_s = join->node->lifetime_s;
+    struct store_node row = {
+        .name = join->node->name,
+        .uid = call->uid,
+        .epoch = join->epoch,
+        .ends_at = lifetime_s > 0 ? cluster_now(cluster) + lifetime_s : 0,
+    };
+    struct node *node = put_node(cluster, row, join->node, err);
+    if (!node)
+        return -1;
+    if (node->connection)
+        connection_close(node->connection);
+    node->connection = call->connection;
+    node->connection->node = node;
+    core_node_link(cluster->core, cluster_now(cluster), node->id, true);
+    tg_log_info("node %s joined, with %zu attempts", node->name, join->n_attempts);
+
+    Triga__Joined *joined = CALL_REPLY(call, JOINED, joined, joined);
+    joined->timeout_s = cluster->config->node_timeout_s;
+    joined->heartbeat_s = fmin(joined->timeout_s / 6, 10);
+    connection_hold(call->connection, &call->reply); /* It must come before any orders. */
+    reconcile(cluster, node, join, agent_remembers);
+    cluster_settle(cluster);
+    call_abandon(call);
+    return CALL_TAKEN;
+}
+
+void handle_node_left(struct cluster *cluster, struct node *node)
+{
+    node->connection = NULL;
+    core_node_link(cluster->core, cluster_now(cluster), node->id, false);
+    cluster->pass_due = true;
+
+    /* Those who wait for a cancelled job's processes to die will not hear of it now. */
+    size_t count;
+    struct core_open_attempt *open = core_node_attempts(cluster->core, node->id, &count);
+    for (size_t i = 0; i < count; i++)
+        waiting_touch(&cluster->waiting, open[i].attempt->job);
+    free(open);
+}
+
+static Triga__NodeList__Node *describe_node(struct cluster *cluster, struct call *call,
+                                            const struct node *node)
+{
+    struct core_node_status status = {0};
+    core_node_status(cluster->core, node->id, &status);
+
+    Triga__NodeList__Node *listed = CALL_NEW(call, node_list__node);
+    listed->info = node->info;
+    listed->state = status.connected ? "up" : "disconnected";
+    if (status.lost)
+        listed->state = "lost";
+    listed->user = users_name(node->uid, &call->arena);
+    listed->booked_cpu_milli = status.booked_cpu_milli;
+    listed->booked_memory_bytes = status.booked_memory_bytes;
+    for (size_t i = 0; i < node->info->n_devices; i++)
+        MESSAGE_ADD(&call->arena, listed, booked_device_milli, status.booked_device_milli[i]);
+    listed->attempts = (uint32_t)status.attempt_count;
+    return listed;
+}
+
+int handle_list_nodes(struct cluster *cluster, struct call *call, struct tg_error *err)
+{
+    (void)err;
+    Triga__NodeList *list = CALL_REPLY(call, NODES, nodes, node_list);
+    TG_FOREACH (node, &cluster->nodes.by_id)
+        MESSAGE_ADD(&call->arena, list, nodes, describe_node(cluster, call, *node));
+    return CALL_DONE;
+}

@@ -1,0 +1,115 @@
+/* handle_why.c - the core's account of a wait, in words. */
+#include "daemon/server/handlers.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "common/macros.h"
+#include "common/units.h"
+#include "daemon/server/rows.h"
+#include "daemon/server/target.h"
+#include "proto/status.h"
+
+static const struct {
+    const char *reason;
+    const char *sentence;
+} waits[] = {
+    {"dependency", "It waits for other jobs to be done:"},
+    {"retry_backoff", "It failed a moment ago, and will be tried again shortly."},
+    {"never_fits", "No node of this cluster could ever run it, so it waits for one to join."},
+    {"unavailable", "The nodes that could run it are disconnected or unhealthy, or end too soon."},
+    {"resources", "What it needs is in use."},
+    {"reserved", "There is room, but it is held for a job that has waited too long."},
+    {"priority", "A job of higher priority wants the same devices."},
+    {"policy", "There is room, but it should end sooner by waiting, or other jobs go first."},
+};
+
+static const char *const likenesses[] = {
+    [COST_BASIS_EXACT] = "of the same command",
+    [COST_BASIS_PATTERN] = "of the same command with other numbers",
+    [COST_BASIS_NAME] = "of the same program or name",
+};
+
+static char *describe_history(struct call *call, const struct cost_estimate *estimate)
+{
+    if (!cost_is_known(estimate) || estimate->runs == 0)
+        return "nothing like it has run yet";
+    return tg_arena_format(&call->arena, "%u run%s %s, %u on this device", estimate->runs,
+                           estimate->runs == 1 ? "" : "s", likenesses[estimate->basis],
+                           estimate->device_runs);
+}
+
+static Triga__Explanation__Option *describe_option(struct call *call, double now, const char *shape,
+                                                   const struct core_why_option *why)
+{
+    Triga__Explanation__Option *option = CALL_NEW(call, explanation__option);
+    option->shape = (char *)shape;
+    if (why->model)
+        option->device_model =
+            tg_arena_format(&call->arena, "%s%s", why->model, why->simulated ? " (simulated)" : "");
+    option->reason = (char *)(why->reason ? why->reason : "");
+    option->text = tg_arena_strdup(&call->arena, why->detail);
+    option->predicted_s = why->predicted_s;
+    option->history = describe_history(call, &why->estimate);
+    option->expected_start_s =
+        isfinite(why->expected_start) ? fmax(why->expected_start - now, 0) : NAN;
+    for (size_t i = 0; i < why->in_the_way_count; i++)
+        MESSAGE_ADD(&call->arena, option, blocked_by, why->in_the_way[i]);
+    return option;
+}
+
+static void describe_wait(const struct cluster *cluster, const struct core_why *why,
+                          struct tg_buffer *text)
+{
+    for (size_t i = 0; i < TG_COUNT(waits); i++)
+        if (strcmp(waits[i].reason, why->reason) == 0)
+            tg_buffer_printf(text, "%s", waits[i].sentence);
+    for (size_t i = 0; i < why->parent_count; i++)
+        tg_buffer_printf(text, " %" PRIu64 "%s", why->parents[i],
+                         i + 1 < why->parent_count ? "," : ".");
+
+    const struct node *reserved = node_by_id(&cluster->nodes, why->reserved_node);
+    if (reserved)
+        tg_buffer_printf(text, " It has waited past the bound, so node %s is held for it.",
+                         reserved->name);
+}
+
+static void describe_state(const Triga__JobStatus *status, struct tg_buffer *text)
+{
+    tg_buffer_printf(text, "It is %s", status_state_name(status->state));
+    if (status->node[0])
+        tg_buffer_printf(text, " on node %s", status->node);
+    if (status->reason[0])
+        tg_buffer_printf(text, " (%s)", status->reason);
+    if (status->message.len > 0)
+        tg_buffer_printf(text, ": %s", bytes_text(status->message));
+    tg_buffer_printf(text, ".");
+}
+
+int handle_why(struct cluster *cluster, struct call *call, struct tg_error *err)
+{
+    struct target target;
+    if (target_find(cluster, call, call->request->why, &target, err) < 0)
+        return -1;
+    Triga__Explanation *explanation = CALL_REPLY(call, EXPLANATION, explanation, explanation);
+    explanation->status = target_status(cluster, call, &target);
+
+    struct core_why *why = tg_arena_calloc(&call->arena, 1, sizeof *why);
+    if (!status_has_ended(explanation->status->state))
+        core_why(cluster->core, cluster_now(cluster), target.job.id, why);
+    size_t shape_count;
+    const char **shapes = rows_split(target.job.options, &shape_count, &call->arena);
+    for (size_t i = 0; i < why->option_count; i++)
+        MESSAGE_ADD(&call->arena, explanation, options,
+                    describe_option(call, cluster_now(cluster), shapes[why->options[i].option],
+                                    &why->options[i]));
+
+    struct tg_buffer text = {0};
+    if (why->reason && explanation->status->tasks->queued > 0)
+        describe_wait(cluster, why, &text);
+    else
+        describe_state(explanation->status, &text);
+    explanation->text = tg_arena_strdup(&call->arena, tg_buffer_text(&text));
+    tg_buffer_fini(&text);
+    return CALL_DONE;
+}

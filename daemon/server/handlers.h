@@ -1,0 +1,24 @@
+/* handlers.h - one function for each request of triga.proto. call.h says what they return. */
+#pragma once
+
+#include "daemon/server/cluster.h"
+
+typedef int handler(struct cluster *cluster, struct call *call, struct tg_error *err);
+
+handler handle_submit, handle_cancel;          /* handle_jobs.c */
+handler handle_wait, handle_show;              /* handle_queries.c */
+handler handle_list_jobs, handle_list_results; /* handle_queries.c */
+handler handle_why;                            /* handle_why.c */
+handler handle_join, handle_list_nodes;        /* handle_nodes.c */
+handler handle_report;                         /* handle_report.c */
+handler handle_put_files, handle_get_files;    /* handle_files.c */
+handler handle_append_log, handle_read_log;    /* handle_logs.c */
+handler handle_write_input, handle_read_input; /* handle_input.c */
+
+/* routes.c: runs the right handler, with the rules that are common to all. */
+void route_call(struct cluster *cluster, struct call *call);
+
+/* handle_nodes.c */
+void handle_node_left(struct cluster *cluster, struct node *node);
+int handle_node_info(struct cluster *cluster, struct node *node, const Triga__NodeInfo *info,
+                     struct tg_error *err);

@@ -1,0 +1,43 @@
+/* trigad - the daemon. It works inside its folder, so every path of its own is relative. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/fs.h"
+#include "common/log.h"
+#include "common/pidfile.h"
+#include "daemon/server/server.h"
+#include "proto/folder.h"
+
+static int enter_folder(const char *folder, struct tg_error *err)
+{
+    if (tg_make_folders(folder, 0700, err) < 0)
+        return -1;
+    if (chdir(folder) < 0)
+        return tg_fail_errno(err, "cannot enter %s", folder);
+    if (folder_is_on_network("."))
+        return tg_fail(err, EINVAL,
+                       "%s is on a network file system, where SQLite cannot keep a database safe; "
+                       "set TRIGA_DIR or --dir to a folder on a local disk",
+                       folder);
+    return tg_pidfile_claim("trigad.pid", err);
+}
+
+int main(int argc, char **argv)
+{
+    struct tg_error err;
+    struct config config;
+    if (config_parse(&config, argc, argv, &err) < 0) {
+        tg_complain("%s", err.message);
+        return 2;
+    }
+    umask(027);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* A limit on file size then fails a commit, like a full disk. */
+    if (enter_folder(config.folder, &err) < 0 || server_run(&config, &err) < 0) {
+        tg_complain("%s", err.message);
+        return 1;
+    }
+    return 0;
+}

@@ -1,0 +1,50 @@
+/* node.h - what the server knows of each node beyond what the core does. */
+#pragma once
+
+#include <uthash.h>
+
+#include "common/array.h"
+#include "daemon/core/core.h"
+#include "db/store.h"
+#include "proto/message.h"
+#include "proto/node.pb-c.h"
+
+struct node_progress {
+    uint64_t attempt;
+    double done;
+    double total;
+    char text[120];
+};
+
+struct node {
+    uint32_t id;
+    uint32_t uid;
+    char *name;
+    const char *epoch;
+    double ends_at; /* 0 for never */
+    Triga__NodeInfo *info;
+    struct tg_arena arena; /* holds `epoch` and `info` */
+
+    struct connection *connection; /* NULL while it has none */
+    TG_ARRAY(struct node_progress) progress;
+    UT_hash_handle hh; /* by name */
+};
+
+/* Ids count from 1 and are never given up. A zeroed table is empty. */
+struct node_table {
+    TG_ARRAY(struct node *) by_id;
+    struct node *by_name;
+};
+
+void node_table_fini(struct node_table *table);
+struct node *node_by_id(const struct node_table *table, uint32_t id); /* NULL if there is none */
+struct node *node_by_name(const struct node_table *table, const char *name);
+
+/* Adds the node that has this name, or updates it, in the table and in the core. Reads `uid`,
+ * `epoch`, `ends_at` and the packed `info`. On failure nothing has changed. */
+struct node *node_put(struct node_table *table, struct core *core, double now,
+                      const struct store_node *row, struct tg_error *err);
+
+void node_set_progress(struct node *node, uint64_t attempt, const Triga__Progress *progress);
+void node_clear_progress(struct node *node, uint64_t attempt);
+struct node_progress *node_find_progress(const struct node *node, uint64_t attempt);

@@ -1,0 +1,12 @@
+/* orders.h - what the daemon tells nodes. An order for a node without a connection is dropped:
+ * when it joins again, it is told whatever it has missed. */
+#pragma once
+
+#include "daemon/server/cluster.h"
+
+/* The attempt's tasks outside `wanted`, which is in order, are to be skipped. */
+void orders_start(struct cluster *cluster, const struct core_attempt *attempt,
+                  const struct core_range *wanted, size_t wanted_count);
+
+void orders_stop(const struct node *node, uint64_t attempt);
+void orders_stop_task(const struct node *node, uint64_t attempt, uint32_t task);

@@ -1,0 +1,190 @@
+#include "daemon/server/rows.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/buffer.h"
+
+const char *rows_join(const char *const *items, size_t count, struct tg_arena *arena)
+{
+    struct tg_buffer text = {0};
+    for (size_t i = 0; i < count; i++)
+        tg_buffer_printf(&text, "%s\n", items[i]);
+    const char *joined = tg_arena_strdup(arena, tg_buffer_text(&text));
+    tg_buffer_fini(&text);
+    return joined;
+}
+
+static size_t count_lines(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '\n';
+    return count;
+}
+
+const char **rows_split(const char *text, size_t *count, struct tg_arena *arena)
+{
+    *count = count_lines(text);
+    const char **items = tg_arena_calloc(arena, *count, sizeof *items);
+    char *rest = tg_arena_strdup(arena, text);
+    for (size_t i = 0; i < *count; i++)
+        items[i] = strsep(&rest, "\n");
+    return items;
+}
+
+enum core_state rows_state(const char *name)
+{
+    enum core_state state = CORE_QUEUED;
+    while (state < CORE_CANCELLED && strcmp(core_state_name(state), name) != 0)
+        state++;
+    return state;
+}
+
+static enum cost_end ending_named(const char *name)
+{
+    enum cost_end end = COST_END_DONE;
+    while (end < COST_END_LOST && strcmp(cost_end_name(end), name) != 0)
+        end++;
+    return end;
+}
+
+int rows_to_job(const struct store_job *row, struct core_job *job, struct tg_arena *arena,
+                struct tg_error *err)
+{
+    size_t count;
+    const char **texts = rows_split(row->options, &count, arena);
+    struct shape *options = tg_arena_calloc(arena, count, sizeof *options);
+    for (size_t i = 0; i < count; i++)
+        if (shape_parse(texts[i], false, &options[i], err) < 0)
+            return -1;
+
+    *job = (struct core_job){
+        .id = row->id,
+        .user = row->uid,
+        .priority = row->priority,
+        .priority_is_global = row->priority_is_global,
+        .options = options,
+        .option_count = count,
+        .task_count = row->task_count,
+        .retries = row->retries,
+        .no_rerun = row->no_rerun,
+        .time_limit_s = row->time_limit_s,
+        .deadline_at = row->deadline_at,
+        .size = row->size,
+        .warm_key = row->warm_key,
+        .range_s = row->range_s,
+        .submitted_at = row->submitted_at,
+    };
+    return signature_parse(row->signature, &job->signature, err);
+}
+
+struct core_attempt rows_to_attempt(const struct store_attempt *row, struct tg_arena *arena)
+{
+    size_t device_count;
+    struct core_share *share = tg_arena_calloc(arena, 1, sizeof *share);
+    share->node = row->node;
+    share->cpu_milli = row->cpu_milli;
+    share->memory_bytes = row->memory_bytes;
+    share->device_milli = row->device_milli;
+    share->devices = rows_split(row->devices, &device_count, arena);
+    share->device_count = (uint32_t)device_count;
+    return (struct core_attempt){
+        .id = row->id,
+        .job = row->job,
+        .range = {row->first_task, row->task_count},
+        .option = row->option,
+        .shares = share,
+        .share_count = 1,
+        .started_at = row->started_at,
+        .predicted_s = row->predicted_s,
+        .hand_back_s = row->hand_back_s,
+        .stopping = row->stopping,
+        .superseded = row->superseded,
+    };
+}
+
+struct store_attempt rows_from_attempt(const struct core_attempt *attempt, struct tg_arena *arena)
+{
+    const struct core_share *share = &attempt->shares[0];
+    return (struct store_attempt){
+        .id = attempt->id,
+        .job = attempt->job,
+        .first_task = attempt->range.first,
+        .task_count = attempt->range.count,
+        .option = attempt->option,
+        .node = share->node,
+        .cpu_milli = share->cpu_milli,
+        .memory_bytes = share->memory_bytes,
+        .devices = rows_join(share->devices, share->device_count, arena),
+        .device_milli = share->device_milli,
+        .device = attempt->type,
+        .model = attempt->model ? attempt->model : "",
+        .simulated = attempt->simulated,
+        .started_at = attempt->started_at,
+        .predicted_s = attempt->predicted_s,
+        .hand_back_s = attempt->hand_back_s,
+    };
+}
+
+struct shape rows_granted_shape(const struct store_attempt *row)
+{
+    struct shape shape = {
+        .cpu_milli = row->cpu_milli,
+        .memory_bytes = row->memory_bytes,
+        .device_milli = row->device_milli * (uint32_t)count_lines(row->devices),
+        .simulated = row->simulated,
+    };
+    if (shape.device_milli > 0) {
+        snprintf(shape.device_type, sizeof shape.device_type, "%s", row->device);
+        snprintf(shape.model, sizeof shape.model, "%s", row->model);
+    }
+    return shape;
+}
+
+int rows_to_record(const struct store_attempt *row, struct cost_record *record,
+                   struct tg_error *err)
+{
+    *record = (struct cost_record){
+        .job = row->job,
+        .user = row->uid,
+        .task_count = row->job_task_count,
+        .size = row->size,
+        .time_limit_s = row->time_limit_s > 0 ? row->time_limit_s : INFINITY,
+        .simulated = row->simulated,
+        .speed = row->speed,
+        .cpu_milli = row->cpu_milli,
+        .device_milli = row->device_milli * (uint32_t)count_lines(row->devices),
+        .memory_bytes = row->memory_bytes,
+        .end = ending_named(row->ending),
+        .tasks = row->ended_tasks,
+        .run_s = row->run_s,
+        .predicted_s = row->predicted_s,
+        .staging_s = row->staging_s,
+        .load_s = row->load_s,
+        .energy_j = row->energy_j,
+        .submitted_at = row->submitted_at,
+        .started_at = row->started_at,
+        .ended_at = row->ended_at,
+    };
+    snprintf(record->type, sizeof record->type, "%s", row->device);
+    snprintf(record->model, sizeof record->model, "%s", row->model);
+    return signature_parse(row->signature, &record->signature, err);
+}
+
+struct store_attempt rows_from_record(uint64_t attempt, const struct cost_record *record)
+{
+    return (struct store_attempt){
+        .id = attempt,
+        .job = record->job,
+        .ended_at = record->ended_at,
+        .ending = cost_end_name(record->end),
+        .ended_tasks = record->tasks,
+        .run_s = record->run_s,
+        .staging_s = record->staging_s,
+        .load_s = record->load_s,
+        .energy_j = record->energy_j,
+        .speed = record->speed,
+    };
+}

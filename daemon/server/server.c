@@ -1,0 +1,157 @@
+#include "daemon/server/server.h"
+
+#include <math.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "common/fs.h"
+#include "common/log.h"
+#include "common/macros.h"
+#include "daemon/server/connection.h"
+#include "daemon/server/handlers.h"
+#include "daemon/server/publisher.h"
+#include "proto/address.h"
+
+static const int stop_signals[] = {SIGTERM, SIGINT};
+
+struct server {
+    uv_loop_t loop;
+    uv_prepare_t turn;
+    uv_timer_t alarm;
+    uv_signal_t signals[TG_COUNT(stop_signals)];
+
+    struct cluster cluster;
+    struct switchboard *board;
+    struct publisher *publisher;
+    int status;
+    struct tg_error *err;
+};
+
+static void run_call(void *context, struct call *call)
+{
+    struct server *server = context;
+    route_call(&server->cluster, call);
+}
+
+static void note_closing(void *context, struct connection *connection)
+{
+    struct server *server = context;
+    if (connection->node)
+        handle_node_left(&server->cluster, connection->node);
+}
+
+static void stop(struct server *server)
+{
+    if (uv_is_closing((uv_handle_t *)&server->turn))
+        return;
+    uv_close((uv_handle_t *)&server->turn, NULL);
+    uv_close((uv_handle_t *)&server->alarm, NULL);
+    for (size_t i = 0; i < TG_COUNT(server->signals); i++)
+        uv_close((uv_handle_t *)&server->signals[i], NULL);
+    switchboard_destroy(server->board);
+    publisher_close(server->publisher);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)number;
+    tg_log_info("stopping; running jobs go on");
+    stop(handle->data);
+}
+
+static void only_wake(uv_timer_t *alarm)
+{
+    (void)alarm; /* The turn that follows does the work. */
+}
+
+static void set_alarm(struct server *server)
+{
+    const struct cluster *cluster = &server->cluster;
+    double sleep_s = core_next_wake(cluster->core) - cluster_now(cluster);
+
+    /* cluster_advance_clock() takes a longer gap than this to mean that the daemon was stopped. */
+    sleep_s = TG_CLAMP(sleep_s, 0, cluster->config->node_timeout_s / 6);
+    uv_update_time(&server->loop);
+    uv_timer_start(&server->alarm, only_wake, (uint64_t)ceil(sleep_s * 1000), 0);
+}
+
+static void recover(struct server *server, const struct tg_error *why)
+{
+    tg_log_warning("a commit failed, so its changes are dropped: %s", why->message);
+    switchboard_hang_up(server->board);
+    server->status = cluster_restore(&server->cluster, server->err);
+    if (server->status < 0)
+        stop(server);
+    else
+        set_alarm(server);
+}
+
+static void take_turn(uv_prepare_t *turn)
+{
+    struct server *server = turn->data;
+    struct cluster *cluster = &server->cluster;
+    cluster_advance_clock(cluster);
+    if (cluster->pass_due || core_next_wake(cluster->core) <= cluster_now(cluster)) {
+        core_schedule(cluster->core, cluster_now(cluster));
+        cluster_settle(cluster);
+        cluster->pass_due = false;
+    }
+    waiting_wake(&cluster->waiting);
+
+    struct tg_error err;
+    bool changed = sql_has_changes(cluster->db);
+    if (store_commit(cluster->db, &cluster->marks, &err) < 0) {
+        recover(server, &err);
+        return;
+    }
+    switchboard_release(server->board);
+    if (changed)
+        publisher_note_commit(server->publisher);
+    set_alarm(server);
+}
+
+static void start_handles(struct server *server)
+{
+    uv_prepare_init(&server->loop, &server->turn);
+    server->turn.data = server;
+    uv_prepare_start(&server->turn, take_turn);
+    uv_timer_init(&server->loop, &server->alarm);
+    for (size_t i = 0; i < TG_COUNT(stop_signals); i++) {
+        uv_signal_init(&server->loop, &server->signals[i]);
+        server->signals[i].data = server;
+        uv_signal_start(&server->signals[i], on_signal, stop_signals[i]);
+    }
+    struct switchboard_handlers handlers = {run_call, note_closing, server};
+    server->board = switchboard_create(&server->loop, &handlers);
+    server->publisher = publisher_create(&server->loop);
+}
+
+static void say_ready(const struct config *config)
+{
+    tg_log_info("triga %s is serving from %s", TRIGA_VERSION, config->folder);
+    if (config->ready_fd >= 0) {
+        tg_write_all(config->ready_fd, "\n", 1);
+        close(config->ready_fd);
+    }
+}
+
+int server_run(const struct config *config, struct tg_error *err)
+{
+    struct server server = {.err = err};
+    if (cluster_init(&server.cluster, config, err) < 0 || tg_sync_path(".", err) < 0) {
+        cluster_fini(&server.cluster);
+        return -1;
+    }
+    uv_loop_init(&server.loop);
+    start_handles(&server);
+    server.status = switchboard_listen(server.board, "./" ADDRESS_SOCKET_NAME, err);
+    if (server.status < 0)
+        stop(&server);
+    else
+        say_ready(config);
+
+    uv_run(&server.loop, UV_RUN_DEFAULT);
+    uv_loop_close(&server.loop);
+    cluster_fini(&server.cluster);
+    return server.status;
+}
