@@ -1,5 +1,5 @@
 /* decisions.c - carries out what the core has decided: first the rows, then the orders. */
-#include "daemon/server/cluster.h"
+#include "daemon/server/scheduler.h"
 
 #include <math.h>
 
@@ -10,26 +10,26 @@
 #include "daemon/server/rows.h"
 #include "db/results.h"
 
-static void start_attempt(struct cluster *cluster, const struct node *node,
+static void start_attempt(struct scheduler *scheduler, const struct node *node,
                           const struct core_attempt *attempt)
 {
     struct tg_arena arena = {0};
     struct store_attempt row = rows_from_attempt(attempt, &arena);
     row.node_name = node->name;
-    store_open_attempt(cluster->db, &row);
+    store_open_attempt(scheduler->db, &row);
     tg_arena_fini(&arena);
-    orders_start(cluster, attempt, &attempt->range, 1);
+    orders_start(scheduler, attempt, &attempt->range, 1);
 }
 
-static void close_attempt(struct cluster *cluster, struct node *node,
+static void close_attempt(struct scheduler *scheduler, struct node *node,
                           const struct core_decision *decision)
 {
     struct store_attempt row = rows_from_record(decision->attempt->id, decision->record);
-    store_close_attempt(cluster->db, &row);
+    store_close_attempt(scheduler->db, &row);
     node_clear_progress(node, row.id);
 }
 
-static void end_tasks(struct cluster *cluster, const struct core_decision *decision)
+static void end_tasks(struct scheduler *scheduler, const struct core_decision *decision)
 {
     struct store_result result = {
         .job = decision->job,
@@ -37,13 +37,13 @@ static void end_tasks(struct cluster *cluster, const struct core_decision *decis
         .count = decision->tasks.count,
         .state = core_state_name(decision->state),
         .reason = decision->reason,
-        .ended_at = cluster_now(cluster),
+        .ended_at = scheduler_now(scheduler),
         .runtime_s = NAN,
     };
-    store_add_result(cluster->db, &result);
+    store_add_result(scheduler->db, &result);
 }
 
-static void retry_task(struct cluster *cluster, const struct core_decision *decision)
+static void retry_task(struct scheduler *scheduler, const struct core_decision *decision)
 {
     const struct core_retry *retry = &decision->retry;
     struct store_retry row = {
@@ -55,28 +55,28 @@ static void retry_task(struct cluster *cluster, const struct core_decision *deci
         .attempt = retry->attempt,
         .not_before = retry->not_before,
     };
-    store_put_retry(cluster->db, &row);
+    store_put_retry(scheduler->db, &row);
 }
 
-static void lose_node(struct cluster *cluster, const struct node *node)
+static void lose_node(struct scheduler *scheduler, const struct node *node)
 {
     tg_log_warning("node %s is lost: it has been silent for %s", node->name,
-                   tg_duration_text(cluster->config->node_timeout_s).text);
-    store_lose_node(cluster->db, node->id);
+                   tg_duration_text(scheduler->config->node_timeout_s).text);
+    store_lose_node(scheduler->db, node->id);
     if (node->connection)
         connection_close(node->connection);
 }
 
-static void carry_out(struct cluster *cluster, const struct core_decision *decision)
+static void carry_out(struct scheduler *scheduler, const struct core_decision *decision)
 {
-    struct node *node = node_by_id(&cluster->nodes, decision->node);
+    struct node *node = node_by_id(&scheduler->nodes, decision->node);
     switch (decision->kind) {
     case CORE_START_ATTEMPT:
-        start_attempt(cluster, node, decision->attempt);
+        start_attempt(scheduler, node, decision->attempt);
         break;
     case CORE_STOP_ATTEMPT:
     case CORE_ATTEMPT_SUPERSEDED:
-        store_stop_attempt(cluster->db, decision->attempt->id,
+        store_stop_attempt(scheduler->db, decision->attempt->id,
                            decision->kind == CORE_ATTEMPT_SUPERSEDED);
         orders_stop(node, decision->attempt->id);
         break;
@@ -84,30 +84,30 @@ static void carry_out(struct cluster *cluster, const struct core_decision *decis
         orders_stop_task(node, decision->attempt->id, decision->tasks.first);
         break;
     case CORE_TASKS_ENDED:
-        end_tasks(cluster, decision);
+        end_tasks(scheduler, decision);
         break;
     case CORE_RETRY_TASK:
-        retry_task(cluster, decision);
+        retry_task(scheduler, decision);
         break;
     case CORE_ATTEMPT_CLOSED:
-        close_attempt(cluster, node, decision);
+        close_attempt(scheduler, node, decision);
         break;
     case CORE_JOB_ENDED:
-        store_end_job(cluster->db, decision->job, core_state_name(decision->state),
-                      decision->reason, cluster_now(cluster));
+        store_end_job(scheduler->db, decision->job, core_state_name(decision->state),
+                      decision->reason, scheduler_now(scheduler));
         break;
     case CORE_NODE_LOST:
-        lose_node(cluster, node);
+        lose_node(scheduler, node);
         break;
     }
 }
 
-void cluster_settle(struct cluster *cluster)
+void scheduler_settle(struct scheduler *scheduler)
 {
     struct core_decision decision;
-    while (core_next_decision(cluster->core, &decision)) {
-        carry_out(cluster, &decision);
-        waiting_touch(&cluster->waiting, decision.job);
+    while (core_next_decision(scheduler->core, &decision)) {
+        carry_out(scheduler, &decision);
+        waiting_touch(&scheduler->waiting, decision.job);
     }
-    cluster->pass_due = true;
+    scheduler->pass_due = true;
 }

@@ -30,17 +30,17 @@ static int put(void *files, struct call *call, struct tg_error *err)
     return file_store_put(files, call->uid, call->request->put_files, err);
 }
 
-int handle_put_files(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_put_files(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     if (call->worked)
         return answer_with(call, call->request->put_files);
     if (check_chunks(call->request->put_files, err) < 0)
         return -1;
     /* Results may use half of the reserve. The rest is the database's. */
-    if (cluster_is_short_of_space(cluster, 0.5))
+    if (scheduler_is_short_of_space(scheduler, 0.5))
         return tg_fail(err, ENOSPC, "the daemon's disk is almost full; free some space under %s",
-                       cluster->config->folder);
-    return call_offload(call, put, cluster->files);
+                       scheduler->config->folder);
+    return call_offload(call, put, scheduler->files);
 }
 
 static int get(void *files, struct call *call, struct tg_error *err)
@@ -48,11 +48,11 @@ static int get(void *files, struct call *call, struct tg_error *err)
     return file_store_get(files, call->uid, call->request->get_files, &call->arena, err);
 }
 
-int handle_get_files(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_get_files(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     if (call->worked)
         return answer_with(call, call->request->get_files);
     if (check_chunks(call->request->get_files, err) < 0)
         return -1;
-    return call_offload(call, get, cluster->files);
+    return call_offload(call, get, scheduler->files);
 }

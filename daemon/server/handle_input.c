@@ -10,26 +10,26 @@
 #include "proto/limits.h"
 
 /* Lets the other side's waiting request see this one. */
-static int meet(struct cluster *cluster, struct call *call, uint64_t job)
+static int meet(struct scheduler *scheduler, struct call *call, uint64_t job)
 {
     bool is_new = !call->parking;
-    waiting_park(&cluster->waiting, call, job, 0);
+    waiting_park(&scheduler->waiting, call, job, 0);
     if (is_new)
-        waiting_touch(&cluster->waiting, job);
+        waiting_touch(&scheduler->waiting, job);
     return CALL_TAKEN;
 }
 
-int handle_write_input(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_write_input(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     const Triga__WriteInput *write = call->request->write_input;
     struct target target;
-    if (target_find_own_job(cluster, call, write->job, &target, err) < 0)
+    if (target_find_own_job(scheduler, call, write->job, &target, err) < 0)
         return -1;
     if (write->data.len > MAX_CHUNK_BYTES)
         return tg_fail(err, EINVAL, "send at most %d bytes of input at a time", MAX_CHUNK_BYTES);
 
     const Triga__Request *reader =
-        waiting_find(&cluster->waiting, write->job, TRIGA__REQUEST__BODY_READ_INPUT);
+        waiting_find(&scheduler->waiting, write->job, TRIGA__REQUEST__BODY_READ_INPUT);
     uint64_t reached = reader ? reader->read_input->offset : write->offset;
     if (reached < write->offset)
         return tg_fail(err, EEXIST, "the job started again, but an earlier run has used its input");
@@ -37,7 +37,7 @@ int handle_write_input(struct cluster *cluster, struct call *call, struct tg_err
     /* The last piece stays on offer until the job ends, since the node never asks beyond it. */
     bool taken = reader && !write->end && reached >= write->offset + write->data.len;
     if (!taken && !target.job.state && !call->impatient)
-        return meet(cluster, call, write->job);
+        return meet(scheduler, call, write->job);
 
     Triga__InputTaken *answer = CALL_REPLY(call, INPUT_TAKEN, input_taken, input_taken);
     answer->offset = taken ? write->offset + write->data.len : write->offset;
@@ -53,10 +53,10 @@ static bool has_input_at(const Triga__Request *writer, uint64_t offset)
     return skipped < writer->write_input->data.len + (writer->write_input->end ? 1 : 0);
 }
 
-int handle_read_input(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_read_input(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     const Triga__ReadInput *read = call->request->read_input;
-    const struct core_attempt *attempt = target_own_attempt(cluster, call, read->attempt, err);
+    const struct core_attempt *attempt = target_own_attempt(scheduler, call, read->attempt, err);
     if (!attempt || attempt->stopping) {
         Triga__Input *input = CALL_REPLY(call, INPUT, input, input);
         input->end = true;
@@ -64,10 +64,10 @@ int handle_read_input(struct cluster *cluster, struct call *call, struct tg_erro
     }
 
     const Triga__Request *writer =
-        waiting_find(&cluster->waiting, attempt->job, TRIGA__REQUEST__BODY_WRITE_INPUT);
+        waiting_find(&scheduler->waiting, attempt->job, TRIGA__REQUEST__BODY_WRITE_INPUT);
     bool offered = has_input_at(writer, read->offset);
     if (!offered && !call->impatient)
-        return meet(cluster, call, attempt->job);
+        return meet(scheduler, call, attempt->job);
 
     Triga__Input *input = CALL_REPLY(call, INPUT, input, input);
     if (offered) {

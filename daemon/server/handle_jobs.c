@@ -31,14 +31,14 @@ static int check_inputs(void *files, struct call *call, struct tg_error *err)
 }
 
 /* Sets `*doomed_by` to a parent that has ended other than done, or 0. */
-static int check_parents(struct cluster *cluster, struct call *call, uint64_t *doomed_by,
+static int check_parents(struct scheduler *scheduler, struct call *call, uint64_t *doomed_by,
                          struct tg_error *err)
 {
     const Triga__JobSpec *spec = call->request->submit;
     *doomed_by = 0;
     for (size_t i = 0; i < spec->n_after; i++) {
         struct store_job parent;
-        if (!store_find_job(cluster->db, spec->after[i], &parent, &call->arena))
+        if (!store_find_job(scheduler->db, spec->after[i], &parent, &call->arena))
             return tg_fail(err, EINVAL, "--after: there is no job %" PRIu64, spec->after[i]);
         if (parent.state && rows_state(parent.state) != CORE_DONE)
             *doomed_by = parent.id;
@@ -58,13 +58,14 @@ static const char *sign(struct call *call, const Triga__JobSpec *spec)
     return tg_arena_strdup(&call->arena, signature_text(&signature).text);
 }
 
-static struct store_job describe(struct cluster *cluster, struct call *call, uint32_t task_count)
+static struct store_job describe(struct scheduler *scheduler, struct call *call,
+                                 uint32_t task_count)
 {
     const Triga__JobSpec *spec = call->request->submit;
     bool is_command = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND;
-    double now = cluster_now(cluster);
+    double now = scheduler_now(scheduler);
     return (struct store_job){
-        .id = cluster->marks.last_job + 1,
+        .id = scheduler->marks.last_job + 1,
         .uid = call->uid,
         .user = users_name(call->uid, &call->arena),
         .name = bytes_text(spec->name),
@@ -86,39 +87,40 @@ static struct store_job describe(struct cluster *cluster, struct call *call, uin
     };
 }
 
-static void store(struct cluster *cluster, const struct store_job *row, const Triga__JobSpec *spec)
+static void store(struct scheduler *scheduler, const struct store_job *row,
+                  const Triga__JobSpec *spec)
 {
     struct tg_buffer packed = {0};
     message_pack(&packed, spec);
-    store_add_job(cluster->db, row, (struct sql_blob){packed.data, packed.size});
+    store_add_job(scheduler->db, row, (struct sql_blob){packed.data, packed.size});
     tg_buffer_fini(&packed);
     for (size_t i = 0; i < spec->n_after; i++)
-        store_add_parent(cluster->db, row->id, spec->after[i]);
-    cluster->marks.last_job = row->id;
+        store_add_parent(scheduler->db, row->id, spec->after[i]);
+    scheduler->marks.last_job = row->id;
 }
 
 /* It ends as it would have if its parent had failed a moment later, so that a script need not
  * win a race. */
-static void end_at_once(struct cluster *cluster, const struct store_job *row)
+static void end_at_once(struct scheduler *scheduler, const struct store_job *row)
 {
     struct store_result result = {
         .job = row->id,
         .count = row->task_count,
         .state = core_state_name(CORE_CANCELLED),
         .reason = "dependency_failed",
-        .ended_at = cluster_now(cluster),
+        .ended_at = scheduler_now(scheduler),
         .runtime_s = NAN,
     };
-    store_add_result(cluster->db, &result);
-    store_end_job(cluster->db, row->id, result.state, result.reason, result.ended_at);
+    store_add_result(scheduler->db, &result);
+    store_end_job(scheduler->db, row->id, result.state, result.reason, result.ended_at);
 }
 
-static void warn_if_it_never_fits(struct cluster *cluster, struct call *call,
+static void warn_if_it_never_fits(struct scheduler *scheduler, struct call *call,
                                   const struct core_job *job, Triga__Submitted *submitted)
 {
     for (size_t i = 0; i < job->option_count; i++) {
         struct tg_error why_not;
-        if (core_could_fit(cluster->core, job->user, &job->options[i], &why_not)) {
+        if (core_could_fit(scheduler->core, job->user, &job->options[i], &why_not)) {
             submitted->n_warnings = 0;
             return;
         }
@@ -130,66 +132,66 @@ static void warn_if_it_never_fits(struct cluster *cluster, struct call *call,
     }
 }
 
-static int admit(struct cluster *cluster, struct call *call, uint32_t task_count,
+static int admit(struct scheduler *scheduler, struct call *call, uint32_t task_count,
                  struct tg_error *err)
 {
     const Triga__JobSpec *spec = call->request->submit;
     uint64_t doomed_by;
     struct core_job job;
-    struct store_job row = describe(cluster, call, task_count);
-    if (check_parents(cluster, call, &doomed_by, err) < 0 ||
+    struct store_job row = describe(scheduler, call, task_count);
+    if (check_parents(scheduler, call, &doomed_by, err) < 0 ||
         rows_to_job(&row, &job, &call->arena, err) < 0)
         return -1;
     job.after = spec->after;
     job.after_count = spec->n_after;
-    if (!doomed_by && core_submit(cluster->core, cluster_now(cluster), &job, err) < 0)
+    if (!doomed_by && core_submit(scheduler->core, scheduler_now(scheduler), &job, err) < 0)
         return -1;
-    store(cluster, &row, spec);
-    cluster_settle(cluster);
+    store(scheduler, &row, spec);
+    scheduler_settle(scheduler);
 
     Triga__Submitted *submitted = CALL_REPLY(call, SUBMITTED, submitted, submitted);
     submitted->job = row.id;
     if (doomed_by) {
-        end_at_once(cluster, &row);
+        end_at_once(scheduler, &row);
         MESSAGE_ADD(&call->arena, submitted, warnings,
                     tg_arena_format(&call->arena,
                                     "job %" PRIu64 " did not succeed, so this one is cancelled",
                                     doomed_by));
     } else {
-        warn_if_it_never_fits(cluster, call, &job, submitted);
+        warn_if_it_never_fits(scheduler, call, &job, submitted);
     }
     return CALL_DONE;
 }
 
-int handle_submit(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_submit(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     Triga__JobSpec *spec = call->request->submit;
     uint32_t task_count;
     if (spec_check(spec, &task_count, &call->arena, err) < 0)
         return -1;
-    if (cluster_is_short_of_space(cluster, 1))
+    if (scheduler_is_short_of_space(scheduler, 1))
         return tg_fail(
             err, ENOSPC,
             "the daemon's disk has less than %s free, so it takes no new jobs; free some "
             "space under %s",
-            tg_size_text(cluster->config->reserve_bytes).text, cluster->config->folder);
+            tg_size_text(scheduler->config->reserve_bytes).text, scheduler->config->folder);
     if ((spec->inputs[0] || spec->task_inputs[0]) && !call->worked)
-        return call_offload(call, check_inputs, cluster->files);
-    return admit(cluster, call, task_count, err);
+        return call_offload(call, check_inputs, scheduler->files);
+    return admit(scheduler, call, task_count, err);
 }
 
-int handle_cancel(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_cancel(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     struct target target;
-    if (target_find_own(cluster, call, call->request->cancel, &target, err) < 0)
+    if (target_find_own(scheduler, call, call->request->cancel, &target, err) < 0)
         return -1;
     const struct store_job *job = &target.job;
     Triga__Cancelled *cancelled = CALL_REPLY(call, CANCELLED, cancelled, cancelled);
     if (target.one_task)
         cancelled->tasks =
-            core_cancel_task(cluster->core, cluster_now(cluster), job->id, target.task);
-    else if (core_cancel_job(cluster->core, cluster_now(cluster), job->id))
+            core_cancel_task(scheduler->core, scheduler_now(scheduler), job->id, target.task);
+    else if (core_cancel_job(scheduler->core, scheduler_now(scheduler), job->id))
         cancelled->tasks = job->task_count - job->done - job->failed - job->cancelled;
-    cluster_settle(cluster);
+    scheduler_settle(scheduler);
     return CALL_DONE;
 }

@@ -15,10 +15,10 @@ struct log_work {
     const uint32_t *task;
 };
 
-static struct log_work *new_work(struct cluster *cluster, struct call *call, uint64_t job)
+static struct log_work *new_work(struct scheduler *scheduler, struct call *call, uint64_t job)
 {
     struct log_work *work = tg_arena_calloc(&call->arena, 1, sizeof *work);
-    work->logs = cluster->logs;
+    work->logs = scheduler->logs;
     work->job = job;
     return work;
 }
@@ -31,22 +31,22 @@ static int append(void *subject, struct call *call, struct tg_error *err)
                             &stored->position, err);
 }
 
-int handle_append_log(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_append_log(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     const Triga__AppendLog *request = call->request->append_log;
-    const struct core_attempt *attempt = target_own_attempt(cluster, call, request->attempt, err);
+    const struct core_attempt *attempt = target_own_attempt(scheduler, call, request->attempt, err);
     if (!attempt)
         return -1;
     if (call->worked) {
-        waiting_touch(&cluster->waiting, attempt->job);
+        waiting_touch(&scheduler->waiting, attempt->job);
         return CALL_DONE;
     }
     for (size_t i = 0; i < request->n_records; i++)
         if (request->records[i]->data.len > MAX_CHUNK_BYTES)
             return tg_fail(err, EINVAL, "a log record may hold at most %d bytes", MAX_CHUNK_BYTES);
 
-    struct log_work *work = new_work(cluster, call, attempt->job);
-    work->discard = cluster_is_short_of_space(cluster, 1);
+    struct log_work *work = new_work(scheduler, call, attempt->job);
+    work->discard = scheduler_is_short_of_space(scheduler, 1);
     return call_offload(call, append, work);
 }
 
@@ -62,28 +62,28 @@ static int read_page(void *subject, struct call *call, struct tg_error *err)
     return 0;
 }
 
-int handle_read_log(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_read_log(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     if (call->worked)
         return CALL_DONE;
     const Triga__ReadLog *request = call->request->read_log;
     struct target target;
-    if (target_find_own(cluster, call, request->target, &target, err) < 0)
+    if (target_find_own(scheduler, call, request->target, &target, err) < 0)
         return -1;
 
     /* In this order: once it has settled, the log grows no more. */
-    bool settled = target_is_settled(cluster, &target);
-    bool has_news = log_store_size(cluster->logs, target.job.id) > request->offset;
+    bool settled = target_is_settled(scheduler, &target);
+    bool has_news = log_store_size(scheduler->logs, target.job.id) > request->offset;
     if (request->follow && !settled && !has_news && !call->impatient)
-        return waiting_park(&cluster->waiting, call, target.job.id, 0);
+        return waiting_park(&scheduler->waiting, call, target.job.id, 0);
 
     Triga__LogPage *page = CALL_REPLY(call, LOG, log, log_page);
     page->next_offset = request->offset;
     if (settled)
-        page->settled = message_copy(&call->arena, target_status(cluster, call, &target));
+        page->settled = message_copy(&call->arena, target_status(scheduler, call, &target));
     if (!has_news)
         return CALL_DONE;
-    struct log_work *work = new_work(cluster, call, target.job.id);
+    struct log_work *work = new_work(scheduler, call, target.job.id);
     if (target.one_task)
         work->task = tg_arena_memdup(&call->arena, &target.task, sizeof target.task);
     return call_offload(call, read_page, work);

@@ -40,23 +40,24 @@ static int check_info(const Triga__NodeInfo *info, struct tg_error *err)
     return 0;
 }
 
-static struct node *put_node(struct cluster *cluster, struct store_node row,
+static struct node *put_node(struct scheduler *scheduler, struct store_node row,
                              const Triga__NodeInfo *info, struct tg_error *err)
 {
     struct tg_buffer packed = {0};
     message_pack(&packed, info);
     row.info = (struct sql_blob){packed.data, packed.size};
-    struct node *node = node_put(&cluster->nodes, cluster->core, cluster_now(cluster), &row, err);
+    struct node *node =
+        node_put(&scheduler->nodes, scheduler->core, scheduler_now(scheduler), &row, err);
     if (node) {
         row.id = node->id;
         row.epoch = node->epoch;
-        store_put_node(cluster->db, &row);
+        store_put_node(scheduler->db, &row);
     }
     tg_buffer_fini(&packed);
     return node;
 }
 
-int handle_node_info(struct cluster *cluster, struct node *node, const Triga__NodeInfo *info,
+int handle_node_info(struct scheduler *scheduler, struct node *node, const Triga__NodeInfo *info,
                      struct tg_error *err)
 {
     if (check_info(info, err) < 0)
@@ -66,7 +67,7 @@ int handle_node_info(struct cluster *cluster, struct node *node, const Triga__No
                        node->name);
     struct store_node row = {
         .name = node->name, .uid = node->uid, .epoch = node->epoch, .ends_at = node->ends_at};
-    return put_node(cluster, row, info, err) ? 0 : -1;
+    return put_node(scheduler, row, info, err) ? 0 : -1;
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -76,12 +77,12 @@ static int compare_ids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void stop_cancelled_tasks(struct cluster *cluster, const struct node *node,
+static void stop_cancelled_tasks(struct scheduler *scheduler, const struct node *node,
                                  const struct core_attempt *attempt)
 {
     uint32_t end = attempt->range.first + attempt->range.count;
     struct store_result result;
-    struct sql_rows *rows = store_results(cluster->db, attempt->job, attempt->range.first);
+    struct sql_rows *rows = store_results(scheduler->db, attempt->job, attempt->range.first);
     while (SQL_NEXT(rows, &result) && result.task < end) {
         if (rows_state(result.state) != CORE_CANCELLED)
             continue;
@@ -93,32 +94,32 @@ static void stop_cancelled_tasks(struct cluster *cluster, const struct node *nod
 }
 
 /* An agent that remembers all it was told, and lacks the attempt, never got it. */
-static void reconcile_missing(struct cluster *cluster, const struct core_open_attempt *open,
+static void reconcile_missing(struct scheduler *scheduler, const struct core_open_attempt *open,
                               bool agent_remembers)
 {
     if (agent_remembers && !open->attempt->stopping) {
-        orders_start(cluster, open->attempt, open->remaining, open->remaining_count);
+        orders_start(scheduler, open->attempt, open->remaining, open->remaining_count);
         return;
     }
     struct core_attempt_end end = {.attempt = open->attempt->id, .lost = !agent_remembers};
-    core_attempt_ended(cluster->core, cluster_now(cluster), &end);
+    core_attempt_ended(scheduler->core, scheduler_now(scheduler), &end);
 }
 
-static void reconcile(struct cluster *cluster, const struct node *node, Triga__Join *join,
+static void reconcile(struct scheduler *scheduler, const struct node *node, Triga__Join *join,
                       bool agent_remembers)
 {
     for (size_t i = 0; i < join->n_attempts; i++) {
         struct core_open_attempt open;
-        if (!core_find_attempt(cluster->core, join->attempts[i], &open) || open.attempt->stopping ||
-            open.attempt->shares[0].node != node->id)
+        if (!core_find_attempt(scheduler->core, join->attempts[i], &open) ||
+            open.attempt->stopping || open.attempt->shares[0].node != node->id)
             orders_stop(node, join->attempts[i]);
         else
-            stop_cancelled_tasks(cluster, node, open.attempt);
+            stop_cancelled_tasks(scheduler, node, open.attempt);
     }
 
     /* Ending one attempt may change its siblings, so each is looked up afresh. */
     size_t count;
-    struct core_open_attempt *booked = core_node_attempts(cluster->core, node->id, &count);
+    struct core_open_attempt *booked = core_node_attempts(scheduler->core, node->id, &count);
     TG_ARRAY(uint64_t) missing = {0};
     if (join->n_attempts > 0)
         qsort(join->attempts, join->n_attempts, sizeof *join->attempts, compare_ids);
@@ -129,8 +130,8 @@ static void reconcile(struct cluster *cluster, const struct node *node, Triga__J
     free(booked);
     TG_FOREACH (id, &missing) {
         struct core_open_attempt open;
-        if (core_find_attempt(cluster->core, *id, &open))
-            reconcile_missing(cluster, &open, agent_remembers);
+        if (core_find_attempt(scheduler->core, *id, &open))
+            reconcile_missing(scheduler, &open, agent_remembers);
     }
     TG_ARRAY_FREE(&missing);
 }
@@ -148,12 +149,12 @@ static int check_claim(const struct node *known, const struct call *call, struct
     return 0;
 }
 
-int handle_join(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_join(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     Triga__Join *join = call->request->join;
     if (check_info(join->node, err) < 0)
         return -1;
-    const struct node *known = node_by_name(&cluster->nodes, join->node->name);
+    const struct node *known = node_by_name(&scheduler->nodes, join->node->name);
     if (check_claim(known, call, err) < 0)
         return -1;
 
@@ -163,47 +164,47 @@ int handle_join(struct cluster *cluster, struct call *call, struct tg_error *err
         .name = join->node->name,
         .uid = call->uid,
         .epoch = join->epoch,
-        .ends_at = lifetime_s > 0 ? cluster_now(cluster) + lifetime_s : 0,
+        .ends_at = lifetime_s > 0 ? scheduler_now(scheduler) + lifetime_s : 0,
     };
-    struct node *node = put_node(cluster, row, join->node, err);
+    struct node *node = put_node(scheduler, row, join->node, err);
     if (!node)
         return -1;
     if (node->connection)
         connection_close(node->connection);
     node->connection = call->connection;
     node->connection->node = node;
-    core_node_link(cluster->core, cluster_now(cluster), node->id, true);
+    core_node_link(scheduler->core, scheduler_now(scheduler), node->id, true);
     tg_log_info("node %s joined, with %zu attempts", node->name, join->n_attempts);
 
     Triga__Joined *joined = CALL_REPLY(call, JOINED, joined, joined);
-    joined->timeout_s = cluster->config->node_timeout_s;
+    joined->timeout_s = scheduler->config->node_timeout_s;
     joined->heartbeat_s = fmin(joined->timeout_s / 6, 10);
     connection_hold(call->connection, &call->reply); /* It must come before any orders. */
-    reconcile(cluster, node, join, agent_remembers);
-    cluster_settle(cluster);
+    reconcile(scheduler, node, join, agent_remembers);
+    scheduler_settle(scheduler);
     call_abandon(call);
     return CALL_TAKEN;
 }
 
-void handle_node_left(struct cluster *cluster, struct node *node)
+void handle_node_left(struct scheduler *scheduler, struct node *node)
 {
     node->connection = NULL;
-    core_node_link(cluster->core, cluster_now(cluster), node->id, false);
-    cluster->pass_due = true;
+    core_node_link(scheduler->core, scheduler_now(scheduler), node->id, false);
+    scheduler->pass_due = true;
 
     /* Those who wait for a cancelled job's processes to die will not hear of it now. */
     size_t count;
-    struct core_open_attempt *open = core_node_attempts(cluster->core, node->id, &count);
+    struct core_open_attempt *open = core_node_attempts(scheduler->core, node->id, &count);
     for (size_t i = 0; i < count; i++)
-        waiting_touch(&cluster->waiting, open[i].attempt->job);
+        waiting_touch(&scheduler->waiting, open[i].attempt->job);
     free(open);
 }
 
-static Triga__NodeList__Node *describe_node(struct cluster *cluster, struct call *call,
+static Triga__NodeList__Node *describe_node(struct scheduler *scheduler, struct call *call,
                                             const struct node *node)
 {
     struct core_node_status status = {0};
-    core_node_status(cluster->core, node->id, &status);
+    core_node_status(scheduler->core, node->id, &status);
 
     Triga__NodeList__Node *listed = CALL_NEW(call, node_list__node);
     listed->info = node->info;
@@ -219,11 +220,11 @@ static Triga__NodeList__Node *describe_node(struct cluster *cluster, struct call
     return listed;
 }
 
-int handle_list_nodes(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_list_nodes(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     (void)err;
     Triga__NodeList *list = CALL_REPLY(call, NODES, nodes, node_list);
-    TG_FOREACH (node, &cluster->nodes.by_id)
-        MESSAGE_ADD(&call->arena, list, nodes, describe_node(cluster, call, *node));
+    TG_FOREACH (node, &scheduler->nodes.by_id)
+        MESSAGE_ADD(&call->arena, list, nodes, describe_node(scheduler, call, *node));
     return CALL_DONE;
 }

@@ -12,20 +12,20 @@ enum {
     SHOWN_ATTEMPTS = 20,
 };
 
-int handle_wait(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_wait(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     const Triga__Wait *wait = call->request->wait;
     struct target target;
-    if (target_find(cluster, call, wait->target, &target, err) < 0)
+    if (target_find(scheduler, call, wait->target, &target, err) < 0)
         return -1;
-    if (!call->impatient && !target_is_settled(cluster, &target))
-        return waiting_park(&cluster->waiting, call, target.job.id, wait->timeout_s);
+    if (!call->impatient && !target_is_settled(scheduler, &target))
+        return waiting_park(&scheduler->waiting, call, target.job.id, wait->timeout_s);
     call->reply.body_case = TRIGA__REPLY__BODY_STATUS;
-    call->reply.status = target_status(cluster, call, &target);
+    call->reply.status = target_status(scheduler, call, &target);
     return CALL_DONE;
 }
 
-static Triga__JobDetails__Attempt *describe_attempt(struct cluster *cluster, struct call *call,
+static Triga__JobDetails__Attempt *describe_attempt(struct scheduler *scheduler, struct call *call,
                                                     const struct store_attempt *row)
 {
     struct shape granted = rows_granted_shape(row);
@@ -33,7 +33,7 @@ static Triga__JobDetails__Attempt *describe_attempt(struct cluster *cluster, str
     attempt->id = row->id;
     attempt->first_task = row->first_task;
     attempt->task_count = row->task_count;
-    attempt->node = node_by_id(&cluster->nodes, row->node)->name;
+    attempt->node = node_by_id(&scheduler->nodes, row->node)->name;
     attempt->shape = tg_arena_strdup(&call->arena, shape_text(&granted).text);
     attempt->end = tg_arena_strdup(&call->arena, row->ending ? row->ending : "");
     attempt->started_at = row->started_at;
@@ -44,30 +44,30 @@ static Triga__JobDetails__Attempt *describe_attempt(struct cluster *cluster, str
     return attempt;
 }
 
-static void add_attempts(struct cluster *cluster, struct call *call, const struct target *target,
-                         Triga__JobDetails *details)
+static void add_attempts(struct scheduler *scheduler, struct call *call,
+                         const struct target *target, Triga__JobDetails *details)
 {
     Triga__JobDetails__Attempt **slots =
         tg_arena_calloc(&call->arena, SHOWN_ATTEMPTS, sizeof *slots);
     details->attempts = slots + SHOWN_ATTEMPTS;
 
     struct store_attempt row;
-    struct sql_rows *rows = store_attempts_of_job(cluster->db, target->job.id);
+    struct sql_rows *rows = store_attempts_of_job(scheduler->db, target->job.id);
     while (details->n_attempts < SHOWN_ATTEMPTS && SQL_NEXT(rows, &row)) {
         if (target->one_task && target->task - row.first_task >= row.task_count)
             continue;
-        *--details->attempts = describe_attempt(cluster, call, &row);
+        *--details->attempts = describe_attempt(scheduler, call, &row);
         details->n_attempts++;
     }
     sql_stop(rows);
     details->attempt_count = target->one_task ? details->n_attempts : target->job.attempts;
 }
 
-static Triga__TaskEnd *report_of_task(struct cluster *cluster, struct call *call, uint64_t job,
+static Triga__TaskEnd *report_of_task(struct scheduler *scheduler, struct call *call, uint64_t job,
                                       uint32_t task)
 {
     struct store_result result;
-    if (!store_find_result(cluster->db, job, task, &result, &call->arena))
+    if (!store_find_result(scheduler->db, job, task, &result, &call->arena))
         return NULL;
     Triga__TaskEnd *end = target_report(result.report, &call->arena);
     if (end)
@@ -75,46 +75,46 @@ static Triga__TaskEnd *report_of_task(struct cluster *cluster, struct call *call
     return end;
 }
 
-static Triga__TaskEnd *last_end(struct cluster *cluster, struct call *call,
+static Triga__TaskEnd *last_end(struct scheduler *scheduler, struct call *call,
                                 const struct target *target, const Triga__JobDetails *details)
 {
     if (target->one_task)
-        return report_of_task(cluster, call, target->job.id, target->task);
+        return report_of_task(scheduler, call, target->job.id, target->task);
     if (target->job.failed > 0)
-        return report_of_task(cluster, call, target->job.id, target->job.first_failed);
+        return report_of_task(scheduler, call, target->job.id, target->job.first_failed);
     Triga__TaskEnd *end = NULL;
     for (size_t i = details->n_attempts; i > 0 && !end; i--)
-        end = report_of_task(cluster, call, target->job.id, details->attempts[i - 1]->first_task);
+        end = report_of_task(scheduler, call, target->job.id, details->attempts[i - 1]->first_task);
     return end;
 }
 
-int handle_show(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_show(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     struct target target;
-    if (target_find(cluster, call, call->request->show, &target, err) < 0)
+    if (target_find(scheduler, call, call->request->show, &target, err) < 0)
         return -1;
     Triga__JobDetails *details = CALL_REPLY(call, DETAILS, details, job_details);
-    details->status = target_status(cluster, call, &target);
-    add_attempts(cluster, call, &target, details);
+    details->status = target_status(scheduler, call, &target);
+    add_attempts(scheduler, call, &target, details);
     if (call_may_act_for(call, target.job.uid)) {
-        details->spec = spec_load(cluster->db, target.job.id, &call->arena);
+        details->spec = spec_load(scheduler->db, target.job.id, &call->arena);
         spec_hide_values(details->spec);
-        details->last_end = last_end(cluster, call, &target, details);
+        details->last_end = last_end(scheduler, call, &target, details);
     }
     return CALL_DONE;
 }
 
-int handle_list_jobs(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_list_jobs(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     (void)err;
     const Triga__ListJobs *wanted = call->request->list_jobs;
     Triga__JobList *list = CALL_REPLY(call, JOBS, jobs, job_list);
-    struct sql_rows *rows = wanted->all ? store_jobs(cluster->db, wanted->after)
-                                        : store_unfinished_jobs(cluster->db, wanted->after);
+    struct sql_rows *rows = wanted->all ? store_jobs(scheduler->db, wanted->after)
+                                        : store_unfinished_jobs(scheduler->db, wanted->after);
     struct target target = {0};
     while ((list->more = SQL_NEXT(rows, &target.job)) && list->n_jobs < PAGE_ROWS) {
         /* The status borrows the row's strings, which the next row replaces. */
-        Triga__JobStatus *status = target_status(cluster, call, &target);
+        Triga__JobStatus *status = target_status(scheduler, call, &target);
         MESSAGE_ADD(&call->arena, list, jobs, message_copy(&call->arena, status));
     }
     sql_stop(rows);
@@ -122,7 +122,7 @@ int handle_list_jobs(struct cluster *cluster, struct call *call, struct tg_error
 }
 
 /* `attempt` is the last one looked up, which most results share with the one before. */
-static Triga__ResultList__Result *describe_result(struct cluster *cluster, struct call *call,
+static Triga__ResultList__Result *describe_result(struct scheduler *scheduler, struct call *call,
                                                   const struct store_result *row,
                                                   struct store_attempt *attempt)
 {
@@ -133,29 +133,29 @@ static Triga__ResultList__Result *describe_result(struct cluster *cluster, struc
     result->reason = tg_arena_strdup(&call->arena, row->reason ? row->reason : "");
     result->end = target_report(row->report, &call->arena);
     if (row->attempt != attempt->id)
-        store_find_attempt(cluster->db, row->attempt, attempt, &call->arena);
+        store_find_attempt(scheduler->db, row->attempt, attempt, &call->arena);
     if (attempt->device) {
-        result->node = node_by_id(&cluster->nodes, attempt->node)->name;
+        result->node = node_by_id(&scheduler->nodes, attempt->node)->name;
         result->device = (char *)attempt->device;
     }
     return result;
 }
 
-int handle_list_results(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_list_results(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     const Triga__ListResults *wanted = call->request->list_results;
     struct target target;
-    if (target_find_own_job(cluster, call, wanted->job, &target, err) < 0)
+    if (target_find_own_job(scheduler, call, wanted->job, &target, err) < 0)
         return -1;
 
     Triga__ResultList *list = CALL_REPLY(call, RESULTS, results, result_list);
     struct store_attempt attempt = {0};
     struct store_result row;
-    struct sql_rows *rows = store_results(cluster->db, wanted->job, wanted->first_task);
+    struct sql_rows *rows = store_results(scheduler->db, wanted->job, wanted->first_task);
     size_t bytes = 0;
     while ((list->more = SQL_NEXT(rows, &row)) && list->n_results < PAGE_ROWS &&
            bytes < MAX_CHUNK_BYTES) {
-        MESSAGE_ADD(&call->arena, list, results, describe_result(cluster, call, &row, &attempt));
+        MESSAGE_ADD(&call->arena, list, results, describe_result(scheduler, call, &row, &attempt));
         bytes += row.report.size;
     }
     sql_stop(rows);

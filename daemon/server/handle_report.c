@@ -11,10 +11,10 @@
 #include "proto/limits.h"
 
 /* The job of an attempt that is open on this node, or 0. */
-static uint64_t job_of(const struct cluster *cluster, const struct node *node, uint64_t attempt,
+static uint64_t job_of(const struct scheduler *scheduler, const struct node *node, uint64_t attempt,
                        struct core_open_attempt *open)
 {
-    if (!core_find_attempt(cluster->core, attempt, open) ||
+    if (!core_find_attempt(scheduler->core, attempt, open) ||
         open->attempt->shares[0].node != node->id)
         return 0;
     return open->attempt->job;
@@ -39,23 +39,23 @@ static enum core_outcome outcome_for_core(const Triga__TaskEnd *end)
     }
 }
 
-static bool outputs_are_stored(const struct cluster *cluster, const struct node *node,
+static bool outputs_are_stored(const struct scheduler *scheduler, const struct node *node,
                                const Triga__TaskEnd *end)
 {
     for (size_t i = 0; i < end->n_outputs; i++) {
         const Triga__File *file = end->outputs[i];
         if (!tg_path_stays_inside(bytes_text(file->path)) ||
-            !file_store_has(cluster->files, node->uid, file))
+            !file_store_has(scheduler->files, node->uid, file))
             return false;
     }
     return true;
 }
 
 /* Refusing the report would only make the agent send it again, so the task takes the blame. */
-static void disown_bad_outputs(const struct cluster *cluster, const struct node *node,
+static void disown_bad_outputs(const struct scheduler *scheduler, const struct node *node,
                                Triga__TaskEnd *end)
 {
-    if (message_size(end) <= MAX_TASK_END_BYTES && outputs_are_stored(cluster, node, end))
+    if (message_size(end) <= MAX_TASK_END_BYTES && outputs_are_stored(scheduler, node, end))
         return;
     end->outcome = TRIGA__TASK_END__OUTCOME__FAILED;
     end->reason = "staging_failed";
@@ -64,7 +64,7 @@ static void disown_bad_outputs(const struct cluster *cluster, const struct node 
     end->n_outputs = 0;
 }
 
-static void store_report(struct cluster *cluster, uint64_t job, const Triga__TaskEnd *end,
+static void store_report(struct scheduler *scheduler, uint64_t job, const Triga__TaskEnd *end,
                          void (*store)(struct sql *db, const struct store_result *result))
 {
     struct tg_buffer packed = {0};
@@ -76,24 +76,24 @@ static void store_report(struct cluster *cluster, uint64_t job, const Triga__Tas
         .count = 1,
         .state = core_state_name(succeeded ? CORE_DONE : CORE_FAILED),
         .reason = end->reason,
-        .ended_at = cluster_now(cluster),
+        .ended_at = scheduler_now(scheduler),
         .attempt = end->attempt,
         .runtime_s = duration(end->runtime_s),
         .report = {packed.data, packed.size},
     };
-    store(cluster->db, &result);
+    store(scheduler->db, &result);
     tg_buffer_fini(&packed);
 }
 
-static void take_task_end(struct cluster *cluster, struct node *node, Triga__TaskEnd *end)
+static void take_task_end(struct scheduler *scheduler, struct node *node, Triga__TaskEnd *end)
 {
     struct core_open_attempt open;
-    uint64_t job = job_of(cluster, node, end->attempt, &open);
+    uint64_t job = job_of(scheduler, node, end->attempt, &open);
     if (!job || open.attempt->superseded ||
         end->task - open.attempt->range.first >= open.attempt->range.count)
         return;
 
-    disown_bad_outputs(cluster, node, end);
+    disown_bad_outputs(scheduler, node, end);
     struct core_result result = {
         .attempt = end->attempt,
         .task = end->task,
@@ -101,16 +101,16 @@ static void take_task_end(struct cluster *cluster, struct node *node, Triga__Tas
         .reason = end->reason,
         .run_s = duration(end->runtime_s),
     };
-    enum core_verdict verdict = core_task_ended(cluster->core, cluster_now(cluster), &result);
+    enum core_verdict verdict = core_task_ended(scheduler->core, scheduler_now(scheduler), &result);
     if (verdict == CORE_FINAL)
-        store_report(cluster, job, end, store_add_result);
+        store_report(scheduler, job, end, store_add_result);
     else if (verdict == CORE_IGNORED)
-        store_report(cluster, job, end, store_add_late_report);
+        store_report(scheduler, job, end, store_add_late_report);
     node_clear_progress(node, end->attempt);
-    waiting_touch(&cluster->waiting, job);
+    waiting_touch(&scheduler->waiting, job);
 }
 
-static void take_attempt_end(struct cluster *cluster, const struct node *node,
+static void take_attempt_end(struct scheduler *scheduler, const struct node *node,
                              const Triga__AttemptEnd *reported)
 {
     struct core_open_attempt open;
@@ -120,36 +120,36 @@ static void take_attempt_end(struct cluster *cluster, const struct node *node,
         .load_s = duration(reported->load_s),
         .lost = reported->lost,
     };
-    if (job_of(cluster, node, end.attempt, &open))
-        core_attempt_ended(cluster->core, cluster_now(cluster), &end);
+    if (job_of(scheduler, node, end.attempt, &open))
+        core_attempt_ended(scheduler->core, scheduler_now(scheduler), &end);
 }
 
-static void take_progress(const struct cluster *cluster, struct node *node,
+static void take_progress(const struct scheduler *scheduler, struct node *node,
                           const Triga__Report__Running *running)
 {
     struct core_open_attempt open;
-    if (running->progress && job_of(cluster, node, running->attempt, &open))
+    if (running->progress && job_of(scheduler, node, running->attempt, &open))
         node_set_progress(node, running->attempt, running->progress);
 }
 
-int handle_report(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_report(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     const Triga__Report *report = call->request->report;
     struct node *node = call->connection->node;
     if (!node)
         return tg_fail(err, EINVAL, "a node must join before it reports");
-    core_node_heard(cluster->core, cluster_now(cluster), node->id);
-    if (report->node && handle_node_info(cluster, node, report->node, err) < 0)
+    core_node_heard(scheduler->core, scheduler_now(scheduler), node->id);
+    if (report->node && handle_node_info(scheduler, node, report->node, err) < 0)
         return -1;
 
     for (size_t i = 0; i < report->n_running; i++)
-        take_progress(cluster, node, report->running[i]);
+        take_progress(scheduler, node, report->running[i]);
     for (size_t i = 0; i < report->n_tasks; i++)
-        take_task_end(cluster, node, report->tasks[i]);
+        take_task_end(scheduler, node, report->tasks[i]);
     for (size_t i = 0; i < report->n_attempts; i++)
-        take_attempt_end(cluster, node, report->attempts[i]);
+        take_attempt_end(scheduler, node, report->attempts[i]);
     if (report->node || report->n_tasks > 0 || report->n_attempts > 0)
-        cluster_settle(cluster);
+        scheduler_settle(scheduler);
 
     CALL_REPLY(call, NOTHING, nothing, nothing);
     return CALL_DONE;

@@ -58,7 +58,7 @@ static Triga__Explanation__Option *describe_option(struct call *call, double now
     return option;
 }
 
-static void describe_wait(const struct cluster *cluster, const struct core_why *why,
+static void describe_wait(const struct scheduler *scheduler, const struct core_why *why,
                           struct tg_buffer *text)
 {
     for (size_t i = 0; i < TG_COUNT(waits); i++)
@@ -68,7 +68,7 @@ static void describe_wait(const struct cluster *cluster, const struct core_why *
         tg_buffer_printf(text, " %" PRIu64 "%s", why->parents[i],
                          i + 1 < why->parent_count ? "," : ".");
 
-    const struct node *reserved = node_by_id(&cluster->nodes, why->reserved_node);
+    const struct node *reserved = node_by_id(&scheduler->nodes, why->reserved_node);
     if (reserved)
         tg_buffer_printf(text, " It has waited past the bound, so node %s is held for it.",
                          reserved->name);
@@ -86,27 +86,27 @@ static void describe_state(const Triga__JobStatus *status, struct tg_buffer *tex
     tg_buffer_printf(text, ".");
 }
 
-int handle_why(struct cluster *cluster, struct call *call, struct tg_error *err)
+int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     struct target target;
-    if (target_find(cluster, call, call->request->why, &target, err) < 0)
+    if (target_find(scheduler, call, call->request->why, &target, err) < 0)
         return -1;
     Triga__Explanation *explanation = CALL_REPLY(call, EXPLANATION, explanation, explanation);
-    explanation->status = target_status(cluster, call, &target);
+    explanation->status = target_status(scheduler, call, &target);
 
     struct core_why *why = tg_arena_calloc(&call->arena, 1, sizeof *why);
     if (!status_has_ended(explanation->status->state))
-        core_why(cluster->core, cluster_now(cluster), target.job.id, why);
+        core_why(scheduler->core, scheduler_now(scheduler), target.job.id, why);
     size_t shape_count;
     const char **shapes = rows_split(target.job.options, &shape_count, &call->arena);
     for (size_t i = 0; i < why->option_count; i++)
         MESSAGE_ADD(&call->arena, explanation, options,
-                    describe_option(call, cluster_now(cluster), shapes[why->options[i].option],
+                    describe_option(call, scheduler_now(scheduler), shapes[why->options[i].option],
                                     &why->options[i]));
 
     struct tg_buffer text = {0};
     if (why->reason && explanation->status->tasks->queued > 0)
-        describe_wait(cluster, why, &text);
+        describe_wait(scheduler, why, &text);
     else
         describe_state(explanation->status, &text);
     explanation->text = tg_arena_strdup(&call->arena, tg_buffer_text(&text));

@@ -1,9 +1,9 @@
 /* handlers.h - one function for each request of triga.proto. call.h says what they return. */
 #pragma once
 
-#include "daemon/server/cluster.h"
+#include "daemon/server/scheduler.h"
 
-typedef int handler(struct cluster *cluster, struct call *call, struct tg_error *err);
+typedef int handler(struct scheduler *scheduler, struct call *call, struct tg_error *err);
 
 handler handle_submit, handle_cancel;          /* handle_jobs.c */
 handler handle_wait, handle_show;              /* handle_queries.c */
@@ -16,9 +16,9 @@ handler handle_append_log, handle_read_log;    /* handle_logs.c */
 handler handle_write_input, handle_read_input; /* handle_input.c */
 
 /* routes.c: runs the right handler, with the rules that are common to all. */
-void route_call(struct cluster *cluster, struct call *call);
+void route_call(struct scheduler *scheduler, struct call *call);
 
 /* handle_nodes.c */
-void handle_node_left(struct cluster *cluster, struct node *node);
-int handle_node_info(struct cluster *cluster, struct node *node, const Triga__NodeInfo *info,
+void handle_node_left(struct scheduler *scheduler, struct node *node);
+int handle_node_info(struct scheduler *scheduler, struct node *node, const Triga__NodeInfo *info,
                      struct tg_error *err);

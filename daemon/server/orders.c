@@ -71,13 +71,13 @@ static void add_resources(Triga__Start *start, const struct core_attempt *attemp
         start->memory_limit_bytes = stated.memory_bytes;
 }
 
-void orders_start(struct cluster *cluster, const struct core_attempt *attempt,
+void orders_start(struct scheduler *scheduler, const struct core_attempt *attempt,
                   const struct core_range *wanted, size_t wanted_count)
 {
-    const struct node *node = node_by_id(&cluster->nodes, attempt->shares[0].node);
+    const struct node *node = node_by_id(&scheduler->nodes, attempt->shares[0].node);
     struct tg_arena arena = {0};
     Triga__Start *start = message_new(&arena, &triga__start__descriptor);
-    start->spec = spec_load(cluster->db, attempt->job, &arena);
+    start->spec = spec_load(scheduler->db, attempt->job, &arena);
     if (attempt->option < start->spec->n_on) {
         start->attempt = attempt->id;
         start->job = attempt->job;
@@ -86,7 +86,7 @@ void orders_start(struct cluster *cluster, const struct core_attempt *attempt,
         start->task_count = attempt->range.count;
         start->hand_back_s = attempt->hand_back_s;
         start->log_limit_bytes = start->spec->log_limit_bytes ? start->spec->log_limit_bytes
-                                                              : cluster->config->log_limit_bytes;
+                                                              : scheduler->config->log_limit_bytes;
         add_skips(start, wanted, wanted_count, &arena);
         add_resources(start, attempt, &arena);
 

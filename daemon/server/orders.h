@@ -2,10 +2,10 @@
  * when it joins again, it is told whatever it has missed. */
 #pragma once
 
-#include "daemon/server/cluster.h"
+#include "daemon/server/scheduler.h"
 
 /* The attempt's tasks outside `wanted`, which is in order, are to be skipped. */
-void orders_start(struct cluster *cluster, const struct core_attempt *attempt,
+void orders_start(struct scheduler *scheduler, const struct core_attempt *attempt,
                   const struct core_range *wanted, size_t wanted_count);
 
 void orders_stop(const struct node *node, uint64_t attempt);

@@ -54,29 +54,29 @@ static int repeat_reply(struct call *call, struct sql_blob packed, struct tg_err
 }
 
 /* The key is committed with the request's effect, so either both survive a crash or neither. */
-static int handle_once(struct cluster *cluster, struct call *call, handler *handle,
+static int handle_once(struct scheduler *scheduler, struct call *call, handler *handle,
                        struct tg_error *err)
 {
     ProtobufCBinaryData key = call->request->key;
     if (key.len > MAX_KEY_BYTES)
         return tg_fail(err, EINVAL, "a request's key may have at most %d bytes", MAX_KEY_BYTES);
     struct store_reply row = {
-        .uid = call->uid, .key = {key.data, key.len}, .at = cluster_now(cluster)};
-    if (store_find_reply(cluster->db, &row, &call->arena))
+        .uid = call->uid, .key = {key.data, key.len}, .at = scheduler_now(scheduler)};
+    if (store_find_reply(scheduler->db, &row, &call->arena))
         return repeat_reply(call, row.reply, err);
 
-    int outcome = handle(cluster, call, err);
+    int outcome = handle(scheduler, call, err);
     if (outcome == CALL_DONE) {
         struct tg_buffer packed = {0};
         message_pack(&packed, &call->reply);
         row.reply = (struct sql_blob){packed.data, packed.size};
-        store_add_reply(cluster->db, &row);
+        store_add_reply(scheduler->db, &row);
         tg_buffer_fini(&packed);
     }
     return outcome;
 }
 
-static int handle(struct cluster *cluster, struct call *call, struct tg_error *err)
+static int handle(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     if (agree_on_protocol(call, err) < 0)
         return -1;
@@ -85,15 +85,15 @@ static int handle(struct cluster *cluster, struct call *call, struct tg_error *e
         return tg_fail(err, EINVAL, "the daemon (triga %s) does not know this request; upgrade it",
                        TRIGA_VERSION);
     if (routes[body].keyed && call->request->key.len > 0)
-        return handle_once(cluster, call, routes[body].handle, err);
-    return routes[body].handle(cluster, call, err);
+        return handle_once(scheduler, call, routes[body].handle, err);
+    return routes[body].handle(scheduler, call, err);
 }
 
-void route_call(struct cluster *cluster, struct call *call)
+void route_call(struct scheduler *scheduler, struct call *call)
 {
     struct tg_error err;
-    cluster_advance_clock(cluster);
-    int outcome = handle(cluster, call, &err);
+    scheduler_advance_clock(scheduler);
+    int outcome = handle(scheduler, call, &err);
     if (outcome < 0)
         call_refuse(call, &err);
     else if (outcome == CALL_DONE)

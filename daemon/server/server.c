@@ -20,7 +20,7 @@ struct server {
     uv_timer_t alarm;
     uv_signal_t signals[TG_COUNT(stop_signals)];
 
-    struct cluster cluster;
+    struct scheduler scheduler;
     struct switchboard *board;
     struct publisher *publisher;
     int status;
@@ -30,14 +30,14 @@ struct server {
 static void run_call(void *context, struct call *call)
 {
     struct server *server = context;
-    route_call(&server->cluster, call);
+    route_call(&server->scheduler, call);
 }
 
 static void note_closing(void *context, struct connection *connection)
 {
     struct server *server = context;
     if (connection->node)
-        handle_node_left(&server->cluster, connection->node);
+        handle_node_left(&server->scheduler, connection->node);
 }
 
 static void stop(struct server *server)
@@ -66,11 +66,12 @@ static void only_wake(uv_timer_t *alarm)
 
 static void set_alarm(struct server *server)
 {
-    const struct cluster *cluster = &server->cluster;
-    double sleep_s = core_next_wake(cluster->core) - cluster_now(cluster);
+    const struct scheduler *scheduler = &server->scheduler;
+    double sleep_s = core_next_wake(scheduler->core) - scheduler_now(scheduler);
 
-    /* cluster_advance_clock() takes a longer gap than this to mean that the daemon was stopped. */
-    sleep_s = TG_CLAMP(sleep_s, 0, cluster->config->node_timeout_s / 6);
+    /* scheduler_advance_clock() takes a longer gap than this to mean that the daemon was stopped.
+     */
+    sleep_s = TG_CLAMP(sleep_s, 0, scheduler->config->node_timeout_s / 6);
     uv_update_time(&server->loop);
     uv_timer_start(&server->alarm, only_wake, (uint64_t)ceil(sleep_s * 1000), 0);
 }
@@ -79,7 +80,7 @@ static void recover(struct server *server, const struct tg_error *why)
 {
     tg_log_warning("a commit failed, so its changes are dropped: %s", why->message);
     switchboard_hang_up(server->board);
-    server->status = cluster_restore(&server->cluster, server->err);
+    server->status = scheduler_restore(&server->scheduler, server->err);
     if (server->status < 0)
         stop(server);
     else
@@ -89,18 +90,18 @@ static void recover(struct server *server, const struct tg_error *why)
 static void take_turn(uv_prepare_t *turn)
 {
     struct server *server = turn->data;
-    struct cluster *cluster = &server->cluster;
-    cluster_advance_clock(cluster);
-    if (cluster->pass_due || core_next_wake(cluster->core) <= cluster_now(cluster)) {
-        core_schedule(cluster->core, cluster_now(cluster));
-        cluster_settle(cluster);
-        cluster->pass_due = false;
+    struct scheduler *scheduler = &server->scheduler;
+    scheduler_advance_clock(scheduler);
+    if (scheduler->pass_due || core_next_wake(scheduler->core) <= scheduler_now(scheduler)) {
+        core_schedule(scheduler->core, scheduler_now(scheduler));
+        scheduler_settle(scheduler);
+        scheduler->pass_due = false;
     }
-    waiting_wake(&cluster->waiting);
+    waiting_wake(&scheduler->waiting);
 
     struct tg_error err;
-    bool changed = sql_has_changes(cluster->db);
-    if (store_commit(cluster->db, &cluster->marks, &err) < 0) {
+    bool changed = sql_has_changes(scheduler->db);
+    if (store_commit(scheduler->db, &scheduler->marks, &err) < 0) {
         recover(server, &err);
         return;
     }
@@ -138,8 +139,8 @@ static void say_ready(const struct config *config)
 int server_run(const struct config *config, struct tg_error *err)
 {
     struct server server = {.err = err};
-    if (cluster_init(&server.cluster, config, err) < 0 || tg_sync_path(".", err) < 0) {
-        cluster_fini(&server.cluster);
+    if (scheduler_init(&server.scheduler, config, err) < 0 || tg_sync_path(".", err) < 0) {
+        scheduler_fini(&server.scheduler);
         return -1;
     }
     uv_loop_init(&server.loop);
@@ -152,6 +153,6 @@ int server_run(const struct config *config, struct tg_error *err)
 
     uv_run(&server.loop, UV_RUN_DEFAULT);
     uv_loop_close(&server.loop);
-    cluster_fini(&server.cluster);
+    scheduler_fini(&server.scheduler);
     return server.status;
 }

@@ -1,4 +1,4 @@
-/* server.h - the loop around the cluster.
+/* server.h - the loop around the scheduler.
  *
  * Each turn of the loop takes whatever requests have arrived, runs one scheduling pass, commits
  * once and then lets the held output go. The commit blocks the loop on purpose: what arrives

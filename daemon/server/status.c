@@ -60,10 +60,10 @@ static void add_ending(struct call *call, const struct store_job *job,
         status->message.len = MESSAGE_BYTES;
 }
 
-static void add_progress(struct cluster *cluster, struct call *call,
+static void add_progress(struct scheduler *scheduler, struct call *call,
                          const struct core_attempt *attempt, Triga__JobStatus *status)
 {
-    const struct node *node = node_by_id(&cluster->nodes, attempt->shares[0].node);
+    const struct node *node = node_by_id(&scheduler->nodes, attempt->shares[0].node);
     const struct node_progress *progress = node_find_progress(node, attempt->id);
     if (!progress)
         return;
@@ -73,10 +73,10 @@ static void add_progress(struct cluster *cluster, struct call *call,
     status->progress->text = tg_arena_strdup(&call->arena, progress->text);
 }
 
-static void add_wait(struct cluster *cluster, uint32_t task_count, Triga__JobStatus *status)
+static void add_wait(struct scheduler *scheduler, uint32_t task_count, Triga__JobStatus *status)
 {
     struct core_glance glance;
-    if (!core_glance(cluster->core, cluster_now(cluster), status->id, &glance))
+    if (!core_glance(scheduler->core, scheduler_now(scheduler), status->id, &glance))
         return;
     if (status->state == TRIGA__STATE__QUEUED)
         status->reason = or_empty(glance.reason);
@@ -85,28 +85,28 @@ static void add_wait(struct cluster *cluster, uint32_t task_count, Triga__JobSta
 }
 
 /* An attempt runs one task at a time; the rest of its range still waits. */
-static void add_live_job(struct cluster *cluster, struct call *call, const struct store_job *job,
-                         Triga__JobStatus *status)
+static void add_live_job(struct scheduler *scheduler, struct call *call,
+                         const struct store_job *job, Triga__JobStatus *status)
 {
     size_t count;
-    struct core_open_attempt *open = core_job_attempts(cluster->core, job->id, &count);
+    struct core_open_attempt *open = core_job_attempts(scheduler->core, job->id, &count);
     for (size_t i = 0; i < count; i++) {
         if (open[i].remaining_count == 0)
             continue;
         status->tasks->running++;
         if (job->task_count == 1)
-            add_progress(cluster, call, open[i].attempt, status);
+            add_progress(scheduler, call, open[i].attempt, status);
     }
     free(open);
     status->tasks->queued =
         job->task_count - job->done - job->failed - job->cancelled - status->tasks->running;
     status->state = status->tasks->running > 0 ? TRIGA__STATE__RUNNING : TRIGA__STATE__QUEUED;
     if (status->state == TRIGA__STATE__QUEUED)
-        add_wait(cluster, job->task_count, status);
+        add_wait(scheduler, job->task_count, status);
 }
 
-static void add_whole_job(struct cluster *cluster, struct call *call, const struct store_job *job,
-                          Triga__JobStatus *status)
+static void add_whole_job(struct scheduler *scheduler, struct call *call,
+                          const struct store_job *job, Triga__JobStatus *status)
 {
     status->tasks->done = job->done;
     status->tasks->failed = job->failed;
@@ -132,19 +132,19 @@ static void add_whole_job(struct cluster *cluster, struct call *call, const stru
 
     struct store_result failed;
     if (job->failed > 0 &&
-        store_find_result(cluster->db, job->id, job->first_failed, &failed, &call->arena))
+        store_find_result(scheduler->db, job->id, job->first_failed, &failed, &call->arena))
         add_ending(call, job, &failed, status);
     if (!job->state)
-        add_live_job(cluster, call, job, status);
+        add_live_job(scheduler, call, job, status);
 }
 
-static void add_attempt(struct cluster *cluster, struct call *call, uint64_t id,
+static void add_attempt(struct scheduler *scheduler, struct call *call, uint64_t id,
                         Triga__JobStatus *status)
 {
     struct store_attempt attempt;
-    if (!store_find_attempt(cluster->db, id, &attempt, &call->arena))
+    if (!store_find_attempt(scheduler->db, id, &attempt, &call->arena))
         return;
-    status->node = node_by_id(&cluster->nodes, attempt.node)->name;
+    status->node = node_by_id(&scheduler->nodes, attempt.node)->name;
     status->device = or_empty(attempt.device);
     status->device_model = or_empty(attempt.model);
     set_simulated(status, attempt.simulated);
@@ -160,35 +160,35 @@ static bool holds_task(const struct core_open_attempt *open, uint32_t task)
     return false;
 }
 
-static void add_live_task(struct cluster *cluster, struct call *call, const struct target *target,
-                          Triga__JobStatus *status)
+static void add_live_task(struct scheduler *scheduler, struct call *call,
+                          const struct target *target, Triga__JobStatus *status)
 {
     size_t count;
-    struct core_open_attempt *open = core_job_attempts(cluster->core, target->job.id, &count);
+    struct core_open_attempt *open = core_job_attempts(scheduler->core, target->job.id, &count);
     for (size_t i = 0; i < count; i++) {
         if (holds_task(&open[i], target->task)) {
             status->state = TRIGA__STATE__RUNNING;
-            add_attempt(cluster, call, open[i].attempt->id, status);
-            add_progress(cluster, call, open[i].attempt, status);
+            add_attempt(scheduler, call, open[i].attempt->id, status);
+            add_progress(scheduler, call, open[i].attempt, status);
         }
     }
     free(open);
     if (status->state == TRIGA__STATE__QUEUED)
-        add_wait(cluster, 1, status);
+        add_wait(scheduler, 1, status);
 }
 
-static void add_one_task(struct cluster *cluster, struct call *call, const struct target *target,
-                         Triga__JobStatus *status)
+static void add_one_task(struct scheduler *scheduler, struct call *call,
+                         const struct target *target, Triga__JobStatus *status)
 {
     struct store_result result;
-    if (store_find_result(cluster->db, target->job.id, target->task, &result, &call->arena)) {
+    if (store_find_result(scheduler->db, target->job.id, target->task, &result, &call->arena)) {
         status->state = (Triga__State)rows_state(result.state);
         status->ended_at = result.ended_at;
         status->runtime_s = result.runtime_s;
-        add_attempt(cluster, call, result.attempt, status);
+        add_attempt(scheduler, call, result.attempt, status);
         add_ending(call, &target->job, &result, status);
     } else {
-        add_live_task(cluster, call, target, status);
+        add_live_task(scheduler, call, target, status);
     }
     status->tasks->queued = status->state == TRIGA__STATE__QUEUED;
     status->tasks->running = status->state == TRIGA__STATE__RUNNING;
@@ -197,14 +197,14 @@ static void add_one_task(struct cluster *cluster, struct call *call, const struc
     status->tasks->cancelled = status->state == TRIGA__STATE__CANCELLED;
 }
 
-Triga__JobStatus *target_status(struct cluster *cluster, struct call *call,
+Triga__JobStatus *target_status(struct scheduler *scheduler, struct call *call,
                                 const struct target *target)
 {
     Triga__JobStatus *status = describe_job(call, &target->job);
     if (target->one_task)
-        add_one_task(cluster, call, target, status);
+        add_one_task(scheduler, call, target, status);
     else
-        add_whole_job(cluster, call, &target->job, status);
-    status->settled = target_is_settled(cluster, target);
+        add_whole_job(scheduler, call, &target->job, status);
+    status->settled = target_is_settled(scheduler, target);
     return status;
 }

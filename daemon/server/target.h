@@ -1,7 +1,7 @@
 /* target.h - the job or task that a request names, and its status. */
 #pragma once
 
-#include "daemon/server/cluster.h"
+#include "daemon/server/scheduler.h"
 
 struct target {
     struct store_job job;
@@ -11,22 +11,22 @@ struct target {
 
 /* Anyone may look at a job's status. Its files, logs and arguments, and changing it, are for its
  * owner. Strings are in the call's arena. */
-int target_find(struct cluster *cluster, struct call *call, const Triga__Target *named,
+int target_find(struct scheduler *scheduler, struct call *call, const Triga__Target *named,
                 struct target *target, struct tg_error *err);
-int target_find_own(struct cluster *cluster, struct call *call, const Triga__Target *named,
+int target_find_own(struct scheduler *scheduler, struct call *call, const Triga__Target *named,
                     struct target *target, struct tg_error *err);
-int target_find_own_job(struct cluster *cluster, struct call *call, uint64_t job,
+int target_find_own_job(struct scheduler *scheduler, struct call *call, uint64_t job,
                         struct target *target, struct tg_error *err);
 
 /* An open attempt on one of the caller's nodes. */
-const struct core_attempt *target_own_attempt(struct cluster *cluster, const struct call *call,
+const struct core_attempt *target_own_attempt(struct scheduler *scheduler, const struct call *call,
                                               uint64_t id, struct tg_error *err);
 
 /* It has ended, and no connected node has anything more to say about it. */
-bool target_is_settled(struct cluster *cluster, const struct target *target);
+bool target_is_settled(struct scheduler *scheduler, const struct target *target);
 
 /* status.c. The status borrows from the target. */
-Triga__JobStatus *target_status(struct cluster *cluster, struct call *call,
+Triga__JobStatus *target_status(struct scheduler *scheduler, struct call *call,
                                 const struct target *target);
 
 /* A stored TaskEnd; NULL if there is none. */
