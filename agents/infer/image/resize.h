@@ -1,4 +1,4 @@
-/* resize.h - antialiased bilinear resizing, with the same pixels as Pillow's Image.BILINEAR.
+/* resize.h - antialiased bilinear resizing, with the same pixels as BILINEAR in Pillow 12.
  *
  * Pixels are combined in integers. The weights come from the four basic operations on doubles,
  * which every processor rounds alike. */

@@ -1,0 +1,267 @@
+"""triga-worker's inference, through its commands and its socket."""
+
+import json
+import os
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import BIN, REPOSITORY
+
+WORKER = BIN / "triga-worker"
+DIGITS = REPOSITORY / "examples/digits"
+MODEL = DIGITS / "digits.tflite"
+NAMES = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+
+sys.path.insert(0, str(DIGITS))
+import drawing  # noqa: E402
+import tflite_writer  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def worker(*arguments, status=0):
+    done = subprocess.run([WORKER, *arguments], capture_output=True, text=True, timeout=120)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def results(*arguments):
+    return json.loads(worker("infer", *arguments, "--json").stdout)["results"]
+
+
+def refusal(*arguments):
+    done = worker("check", "infer", *arguments, status=2)
+    assert done.stdout == ""
+    return done.stderr
+
+
+def write_identity(shape, dtype="int8", scale=1 / 128, zero_point=0, normalisation=None):
+    """A model whose output shows what its input was."""
+    model = tflite_writer.Model()
+    x, y = (model.tensor(shape, dtype, scale, zero_point) for _ in range(2))
+    model.operator("RESHAPE", [x], y, {0: np.array(shape, np.int32)})
+    if normalisation:
+        model.describe(*normalisation, labels_name="")
+    Path("model.tflite").write_bytes(model.encode([x], [y]))
+    return "model.tflite"
+
+
+def test_the_example_reads_its_digits():
+    found = results(MODEL, DIGITS / "images", "--top", "1")
+    assert [(r["top"][0]["class"], r["top"][0]["label"]) for r in found] == list(enumerate(NAMES))
+
+
+def test_the_example_reads_new_drawings():
+    rng = np.random.default_rng(7)
+    for i in range(200):
+        Path(f"{i:03}.png").write_bytes(drawing.encode_png(drawing.draw(i % 10, 64, rng)))
+    found = [result["top"][0]["class"] for result in results(MODEL, ".")]
+    assert sum(digit == i % 10 for i, digit in enumerate(found)) >= 190
+
+
+def test_real_photos_are_named_with_the_models_own_labels(shared):
+    photos = [shared / "images" / name for name in ("cat.jpg", "coffee_exif_rotated.jpg")]
+    found = results(shared / "models/mobilenet_v2_1.0_224_quant.tflite", *photos)
+    assert found[0]["top"][0] == {"class": 286, "label": "Egyptian cat", "score": 214 / 256}
+    assert found[1]["top"][0]["label"] == "espresso"
+    assert "edgetpu-custom-op" in refusal(*shared.glob("models/refuse/*edgetpu.tflite"))
+    assert "input is float32" in refusal(*shared.glob("models/refuse/*float32.tflite"))
+
+
+def test_check_describes_the_job():
+    report = json.loads(worker("check", "infer", f"--model={MODEL}", "--resize=pad").stdout)
+    assert (report["work"], report["devices"], report["outputs"]) == (191_616, ["cpu"], 1)
+    assert report["note"].startswith("images are padded to 32x32 grey")
+
+
+def test_a_bad_input_is_named_and_fails_alone():
+    shutil.copytree(DIGITS / "images", "in/deep")
+    Path("in/broken.PNG").write_bytes((DIGITS / "images/1.png").read_bytes()[:99])
+    Path("in/notes.txt").write_text("skipped")
+    done = worker("infer", MODEL, "in", "--out", "out", "--logits", status=1)
+    assert "in/broken.PNG: cannot decode the PNG: the file is truncated" in done.stderr
+    assert len(done.stdout.splitlines()) == len(list(Path("out").rglob("*.npy"))) == 10
+    logits = np.load("out/deep/7.png.npy")
+    assert (logits.shape, logits.dtype, logits.argmax()) == ((1, 10), np.int8, 7)
+
+
+def test_further_outputs_are_numbered_and_inputs_are_never_replaced():
+    model = REPOSITORY / "tests/fixtures/models/sums_int8.tflite"
+    shutil.copy(model.with_suffix(".input.npy"), "a.npy")
+    worker("infer", model, "a.npy", "--out", "out")
+    assert sorted(os.listdir("out")) == ["a.1.npy", "a.2.npy", "a.3.npy", "a.4.npy", "a.npy"]
+    assert np.load("out/a.4.npy").dtype == np.uint8
+    assert "would replace the input" in worker("infer", model, ".", "--out=.", status=2).stderr
+
+
+def test_arrays_are_read_however_numpy_stored_them():
+    values = np.arange(-12, 12, dtype=np.int8).reshape(1, 2, 3, 4)
+    np.save("plain.npy", values)
+    np.save("unbatched.npy", values[0])
+    np.save("fortran.npy", np.asfortranarray(values))
+    with open("version_3.npy", "wb") as file:
+        np.lib.format.write_array(file, values, version=(3, 0))
+    worker("infer", write_identity(values.shape), ".", "--out", "out")
+    written = [path.read_bytes() for path in Path("out").iterdir()]
+    assert written == [Path("plain.npy").read_bytes()] * 4
+
+
+def test_an_input_that_does_not_fit_says_how():
+    np.save("float.npy", np.zeros((2, 3), np.float32))
+    np.save("turned.npy", np.zeros((3, 2), np.int8))
+    np.save("cut.npy", np.zeros((2, 3), np.int8))
+    os.truncate("cut.npy", 130)
+    shutil.copy(DIGITS / "images/1.png", "picture.png")
+    Path("text.jpg").write_text("<html>")
+    errors = worker("infer", write_identity((2, 3)), ".", status=1).stderr
+    assert "float.npy: its type is float32, but the model takes int8" in errors
+    assert "turned.npy: its shape is 3x2 (int8), but the model takes 2x3" in errors
+    assert "cut.npy: it is truncated: it holds 2 of its 6" in errors
+    assert "picture.png: it is an image, but the model's inputs are .npy files" in errors
+    assert "text.jpg: it is not a JPEG" in errors
+
+
+def test_normalisation_comes_from_the_options_then_the_model_then_the_pixel():
+    def seen(*options, **model):
+        path = write_identity((1, 13, 21, 3), **model)
+        worker("infer", path, REPOSITORY / "tests/fixtures/images/rgb.png", "--out=.", *options)
+        return np.load("rgb.png.npy").astype(int)
+
+    def quantised(real):
+        steps = real * 128
+        return np.clip(np.sign(steps) * np.floor(abs(steps) + 0.5), -128, 127)
+
+    pixels = seen(dtype="uint8")
+    mean, std = np.array([120, 110, 100]), np.array([64, 128, 256])
+    assert (seen() == pixels - 128).all()
+    assert (seen(normalisation=([127.5], [127.5])) == pixels - 128).all()
+    assert (seen(normalisation=(mean, std)) == quantised((pixels - mean) / std)).all()
+    assert (seen("--mean=3", normalisation=(mean, std)) == quantised((pixels - 3) / std)).all()
+    swapped = seen("--bgr", "--mean", "120,110,100", "--std", "64, 128, 256")
+    assert (swapped == quantised((pixels[..., ::-1] - mean) / std)).all()
+
+
+def test_ties_go_to_the_lower_class_and_names_cannot_steer_a_terminal():
+    np.save("a\nb.npy", np.array([0, 64, -128, 64], np.int8))
+    Path("labels.txt").write_bytes(b"1 \x1b[2Jone\r\n3 caf\xe9\r\n")
+    done = worker("infer", write_identity((1, 4)), "a\nb.npy", "--labels=labels.txt", "--top=9")
+    classes = r"\x1b[2Jone (0.50), caf\xe9 (0.50), class 0 (0.00), class 2 (-1.00)"
+    assert done.stdout == rf"a\x0ab.npy: {classes}" + "\n"
+
+
+def test_a_refusal_lists_every_unsupported_operator_once(monkeypatch):
+    model = tflite_writer.Model()
+    x = first = model.tensor((1, 4), "float32", (), 0)
+    for name, code in [("LSTM", 16), ("GELU", 150), ("LSTM", 16), ("FUTURE", 999)]:
+        monkeypatch.setitem(tflite_writer.OPERATORS, name, (code, 0))
+        x = model.operator(name, [x], model.tensor((1, 4), "int8", 1, 0), {})
+    Path("model.tflite").write_bytes(model.encode([first], [x]))
+    message = refusal("model.tflite")
+    assert "its input is float32" in message
+    assert message.endswith("unsupported operators: LSTM, GELU, operator number 999\n")
+
+
+def test_a_huge_or_cut_model_is_refused():
+    assert "over the limit" in refusal(write_identity((1, 60000, 60000, 3)))
+    for size in (MODEL.stat().st_size // 2, MODEL.stat().st_size - 30):
+        Path("cut.tflite").write_bytes(MODEL.read_bytes()[:size])
+        assert "cut.tflite: the file is truncated" in refusal("cut.tflite")
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--top=0", "--top"),
+        ("--top", "--top needs a value"),
+        ("--std=0", "--std"),
+        ("--mean=1,2", "one number or three"),
+        ("--resize=zoom", "stretch, crop or pad"),
+        ("--colour", "no option --colour"),
+        ("--labels=gone.txt", "gone.txt: No such file"),
+        (f"--labels={DIGITS}/images/1.png", "not UTF-8 text"),
+        (f"--model={DIGITS}/train.py", "not a TensorFlow Lite model"),
+    ],
+)
+def test_a_bad_option_is_refused_with_its_cause(option, cause):
+    assert cause in refusal(f"--model={MODEL}", option)
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number % 128 + 128]) + varint(number // 128)
+
+
+def decode_fields(data):
+    """A protobuf message as {field number: value}."""
+    stream = iter(data)
+
+    def number():
+        byte = next(stream)
+        return byte if byte < 128 else byte - 128 + 128 * number()
+
+    fields = {}
+    for tag in stream:
+        size = 8 if tag % 8 == 1 else number()
+        fields[tag // 8] = size if tag % 8 == 0 else bytes(next(stream) for _ in range(size))
+    return fields
+
+
+OUTCOME, MESSAGE, SUMMARY, LOAD_S = 1, 3, 4, 5
+FAILED = 1
+
+
+@pytest.fixture
+def order(tmp_path):
+    """Starts a worker as a shepherd does. Gives a function that has it run one task."""
+    ours, theirs = socket.socketpair()
+    ours.settimeout(60)
+    with open("log", "w") as log:
+        command = ["sh", "-c", 'exec "$0" serve 3<&0 </dev/null', WORKER]
+        process = subprocess.Popen(command, stdin=theirs, stdout=log, cwd="/")
+    theirs.close()
+
+    def run(path, key="key", stem="pets/a.png", option="--top=1"):
+        texts = [(2, "--model=m.tflite"), (2, option), (3, tmp_path), (4, key), (5, path)]
+        texts += [(6, "a.png"), (7, stem), (8, tmp_path / "out")]
+        body = b"\x08\x01"
+        for field, text in texts:
+            body += bytes([field * 8 + 2]) + varint(len(os.fsencode(text))) + os.fsencode(text)
+        ours.sendall(struct.pack(">BQ", 1, len(body)) + body)
+        with ours.makefile("rb") as replies:
+            _, size = struct.unpack(">BQ", replies.read(9))
+            return decode_fields(decode_fields(replies.read(size))[2])
+
+    shutil.copy(MODEL, "m.tflite")
+    yield run
+    ours.close()
+    assert process.wait(60) == 0
+
+
+def test_a_served_task_leaves_its_file_its_line_and_its_summary(order):
+    result = order(DIGITS / "images/3.png")
+    assert OUTCOME not in result
+    assert [entry["label"] for entry in json.loads(result[SUMMARY])["top"]] == ["three"]
+    assert Path("log").read_text().startswith("a.png: three (")
+    assert np.load("out/pets/a.png.npy").argmax() == 3
+    assert order(DIGITS / "images/3.png", stem="../a")[OUTCOME] == FAILED
+
+
+def test_a_worker_stays_warm_through_failures_until_the_key_or_arguments_change(order):
+    picture = DIGITS / "images/3.png"
+    assert LOAD_S in order(picture)
+    assert LOAD_S in order(picture, option="--top=2")
+    assert LOAD_S in order(picture)
+    os.remove("m.tflite")
+
+    failure = order(DIGITS / "train.py")
+    assert failure[OUTCOME] == FAILED and failure[MESSAGE].startswith(b"a.png: it is not a JPEG")
+    assert set(order(picture)) == {SUMMARY}
+    assert b"m.tflite: No such file" in order(picture, key="other")[MESSAGE]
