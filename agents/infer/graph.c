@@ -6,19 +6,19 @@ void infer_graph_fini(struct infer_graph *graph)
     *graph = (struct infer_graph){0};
 }
 
-/* The input of the softmax that the tensor comes from, or NULL. */
-static const struct infer_tensor *find_logits(const struct infer_graph *graph,
-                                              const struct infer_tensor *tensor)
+/* The softmax that the tensor comes from, or NULL. */
+static const struct infer_node *find_softmax(const struct infer_graph *graph,
+                                             const struct infer_tensor *tensor)
 {
     for (size_t i = graph->node_count; i-- > 0;) {
         const struct infer_node *node = &graph->nodes[i];
         if (node->output != tensor)
             continue;
-        tensor = node->inputs[0];
         if (node->op == INFER_SOFTMAX)
-            return tensor;
+            return node;
         if (node->op != INFER_RESHAPE && node->op != INFER_REQUANTIZE)
             break;
+        tensor = node->inputs[0];
     }
     return NULL;
 }
@@ -46,9 +46,9 @@ bool infer_graph_stop_before_softmax(struct infer_graph *graph)
 {
     bool found = false;
     for (size_t i = 0; i < graph->output_count; i++) {
-        const struct infer_tensor *logits = find_logits(graph, graph->outputs[i]);
-        if (logits) {
-            graph->outputs[i] = logits;
+        const struct infer_node *softmax = find_softmax(graph, graph->outputs[i]);
+        if (softmax) {
+            graph->outputs[i] = softmax->inputs[0];
             found = true;
         }
     }

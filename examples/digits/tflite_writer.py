@@ -156,7 +156,7 @@ class Model:
         self, inputs: Sequence[int], outputs: Sequence[int], files: dict[str, str] | None = None
     ) -> bytes:
         """The whole file. Any `files` follow the model, in a ZIP archive."""
-        ports = {1: np.array(inputs, "<i4"), 2: np.array(outputs, "<i4")}
+        ports: Table = {1: np.array(inputs, "<i4"), 2: np.array(outputs, "<i4")}
         root = {
             0: np.uint32(3),
             1: [{0: np.int8(min(code, 127)), 3: np.int32(code)} for code in self.codes],

@@ -27,8 +27,8 @@ struct taps {
 /* Room for the weights of any pixel along the axis. */
 static struct taps taps_init(int old_size, int new_size)
 {
-    return (struct taps){.weights =
-                             tg_calloc((size_t)(old_size / new_size + 2), 2 * sizeof(int32_t))};
+    size_t most = 2 * ((size_t)old_size / (size_t)new_size + 2);
+    return (struct taps){.weights = tg_calloc(most, sizeof(int32_t))};
 }
 
 static double triangle(int old_index, double centre, double radius)

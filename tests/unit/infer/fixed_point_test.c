@@ -4,7 +4,7 @@
 #include "agents/infer/reference/reference.h"
 #include "tests/unit/infer/support.h"
 
-TestSuite(fixed_point, .fini = support_fini, .timeout = 30);
+TestSuite(fixed_point, .fini = support_fini, .timeout = TIMEOUT_S);
 
 Test(fixed_point, scaling_rounds_twice)
 {

@@ -11,7 +11,7 @@
 
 static struct tg_error err;
 
-TestSuite(golden, .init = require_shared, .fini = support_fini, .timeout = 600);
+TestSuite(golden, .init = require_shared, .fini = support_fini, .timeout = TIMEOUT_S);
 
 static struct infer_model *load(const char *name, bool logits)
 {

@@ -9,7 +9,7 @@
 
 static struct tg_error err;
 
-TestSuite(image, .fini = support_fini, .timeout = 120);
+TestSuite(image, .fini = support_fini, .timeout = TIMEOUT_S);
 
 static struct image decode(struct blob file)
 {

@@ -1,9 +1,7 @@
-#include <criterion/criterion.h>
-
 #include "agents/infer/labels.h"
-#include "common/buffer.h"
+#include "tests/unit/infer/support.h"
 
-TestSuite(labels, .timeout = 30);
+TestSuite(labels, .timeout = TIMEOUT_S);
 
 /* The three names with bars between them, or the error. */
 static const char *parse(const char *text)
@@ -26,8 +24,7 @@ Test(labels, every_way_to_save_a_list_gives_the_same_names)
 {
     static const char *const forms[] = {
         "cat\nsea lion\ndog",
-        "\xef\xbb\xbf"
-        "cat\r\nsea lion\r\ndog\r\n",
+        "\357\273\277cat\r\nsea lion\r\ndog\r\n",
         "cat\rsea lion\rdog\r",
         "\n cat \n\nsea lion\t\ndog\n\n\n",
         "0 cat\n1  sea lion\n2\tdog\n",

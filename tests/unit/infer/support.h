@@ -9,6 +9,9 @@
 #define SHARED "../shared"
 #define FIXTURES "tests/fixtures"
 
+/* One for every suite: Criterion leaks when tests with different time-outs run side by side. */
+#define TIMEOUT_S 300
+
 struct blob {
     uint8_t *data; /* followed by a NUL */
     size_t size;

@@ -16,7 +16,7 @@ static const char *const names[] = {
 static struct infer_graph graph;
 static struct tg_error err;
 
-TestSuite(tflite, .fini = support_fini, .timeout = 300);
+TestSuite(tflite, .fini = support_fini, .timeout = TIMEOUT_S);
 
 static void read_graph(struct blob file)
 {
