@@ -1,0 +1,6 @@
+$(BUILD)/bench/time-spawns: $(call objects,bench/time_spawns.c) $(LIB)/common.a
+	$(call step,LINK) $(LINK)
+
+.PHONY: bench
+bench: $(PROGRAMS) $(BUILD)/bench/time-spawns
+	python3 bench/overhead.py $(BUILD)
