@@ -78,7 +78,8 @@ def commit_time(db: sqlite3.Connection) -> float:
 
 def report_throughput(triga: Path) -> bool:
     rounds = [(xargs_rate(), array_rate(triga)) for _ in range(ARRAY_ROUNDS)]
-    bare, ours = (median(rates) for rates in zip(*rounds, strict=True))
+    bare = median(rate for rate, _ in rounds)
+    ours = median(rate for _, rate in rounds)
     print(f"{ARRAY_TASKS:,} tasks of /bin/true on two slots")
     print(f"  xargs -P2            {bare:8.0f} a second")
     print(f"  triga, as an array   {ours:8.0f} a second")

@@ -106,7 +106,9 @@ def test_a_failed_commit_acknowledges_nothing_and_loses_nothing(cluster):
 
 
 def test_short_of_space_it_refuses_jobs_but_takes_results_and_cancels(cluster):
-    finishing = cluster.submit("--", "sh", "-c", "until [ -e release ]; do sleep 0.05; done; echo x")
+    finishing = cluster.submit(
+        "--", "sh", "-c", "until [ -e release ]; do sleep 0.05; done; echo x"
+    )
     endless = cluster.submit("--", "sleep", 600)
     cluster.wait_for_state(endless, "running")
     cluster.kill(DAEMON)
