@@ -1,0 +1,114 @@
+#include "cli/attend.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "cli/describe.h"
+#include "cli/download.h"
+#include "cli/interrupt.h"
+#include "cli/progress.h"
+#include "cli/remote.h"
+#include "cli/terminal.h"
+#include "common/log.h"
+
+static const double look_again_s = 0.2;
+
+static int follow(struct cli *cli, struct report *report, struct tg_error *err)
+{
+    uint32_t ended = 0;
+    int status = 0;
+    for (bool settled = false; status == 0 && !settled;) {
+        struct tg_arena arena = {0};
+        const Triga__JobStatus *job =
+            remote_wait(cli, target_of_job(report->job), look_again_s, &arena, err);
+        status = job ? 0 : -1;
+        if (job && describe_tasks_ended(job) != ended) {
+            ended = describe_tasks_ended(job);
+            status = report_read(report, cli, true, err);
+            report_print(report, cli->json);
+        }
+        settled = job && job->settled;
+        if (job && !settled)
+            describe_progress(job);
+        tg_arena_fini(&arena);
+    }
+    progress_clear();
+    return status;
+}
+
+/* Ids start again in a new cluster, so a folder of that name may hold another job's policy. */
+static const char *new_folder(const struct report *report, struct tg_arena *arena)
+{
+    const char *usual = download_default_folder(report->spec, report->job, arena);
+    const char *folder = usual;
+    for (int number = 2; access(folder, F_OK) == 0; number++)
+        folder = tg_arena_format(arena, "%s-%d", usual, number);
+    return folder;
+}
+
+/* Returns how many files were kept back, or -1. */
+static int deliver(struct cli *cli, const struct report *report, const Triga__JobStatus *status,
+                   struct tg_error *err)
+{
+    const Triga__JobSpec *spec = report->spec;
+    struct download download = {0};
+    if (spec->out.len == 0 && spec->kind == TRIGA__JOB_SPEC__KIND__INFER)
+        return 0;
+    if (spec->out.len == 0)
+        download.folder = new_folder(report, &cli->arena);
+    if (download_job(&download, cli, target_of_job(report->job), spec, status, err) < 0)
+        return tg_fail_within(err, "'triga fetch %" PRIu64 "' can try again", report->job);
+
+    size_t count = download.written + download.identical;
+    if (count > 0) {
+        tg_complain("saved %zu file%s in %s", count, plural(count), download.folder);
+        json_object_set_new(cli->result, "out",
+                            tg_json_text(cli_absolute_path(&cli->arena, download.folder, err)));
+    }
+    return (int)download.kept;
+}
+
+static int conclude(struct cli *cli, struct report *report, struct tg_error *err)
+{
+    Triga__Target target = target_of_job(report->job);
+    const Triga__JobDetails *details = remote_show(cli, target, err);
+    if (!details || report_read(report, cli, false, err) < 0)
+        return -1;
+    report_print(report, cli->json);
+    json_decref(cli->result);
+    cli->result = describe_details_json(details, &target);
+    report_add_json(report, cli->result);
+
+    int kept = deliver(cli, report, details->status, err);
+    if (kept < 0)
+        return -1;
+    if (details->status->state == TRIGA__STATE__DONE)
+        return kept > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (!interrupt_signal())
+        tg_complain("job %" PRIu64 ": %s", report->job,
+                    describe_tasks(details->status, &cli->arena));
+    return EXIT_FAILURE;
+}
+
+int attend(struct submission *submission, struct report *report, struct tg_error *err)
+{
+    struct cli *cli = submission->cli;
+    if (submission_stage(submission, err) < 0)
+        return -1;
+    interrupt_catch();
+    report->job = submission_send(submission, err);
+    if (!report->job)
+        return -1;
+    report->spec = &submission->spec;
+    report->unread = target_tasks(target_of_job(report->job), report->spec);
+    cli->patient = true;
+    interrupt_arm(cli);
+
+    int status = follow(cli, report, err);
+    if (interrupt_signal())
+        interrupt_cancel(cli, report->job);
+    if (status == 0 || interrupt_signal())
+        status = conclude(cli, report, err);
+    report_fini(report);
+    return interrupt_signal() ? EXIT_SIGNAL + interrupt_signal() : status;
+}

@@ -1,0 +1,13 @@
+$(LIB)/cli.a: $(call objects,cli/*.c cli/commands/*.c,cli/main.c)
+
+# A short job costs little more than starting triga does, and most of a start is the dynamic
+# loader. The sanitizers need a shared C library; so may a distribution, with CLI_LINKAGE= .
+CLI_LINKAGE ?= $(if $(SANITIZE),,-static)
+
+PROGRAMS += $(BIN)/triga
+$(BIN)/triga: $(OBJ)/cli/main.o $(LIB)/cli.a $(LIB)/proto.a $(LIB)/common.a
+$(BIN)/triga: LDLIBS += $(CLI_LINKAGE) -pthread -l:libprotobuf-c.a -l:libjansson.a -l:libmbedcrypto.a
+
+UNIT_TESTS += $(UNIT)/cli
+$(UNIT)/cli: $(call objects,tests/unit/cli/*.c) $(LIB)/cli.a $(LIB)/proto.a $(LIB)/common.a
+$(UNIT)/cli: LDLIBS += -lprotobuf-c -ljansson -lmbedcrypto

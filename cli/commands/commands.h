@@ -1,0 +1,21 @@
+/* commands.h - the commands that main.c's table names. argv[0] is the command's name. */
+#pragma once
+
+#include "cli/cli.h"
+
+cli_command command_up;
+cli_command command_down;
+cli_command command_nodes;
+
+cli_command command_run;
+cli_command command_submit;
+cli_command command_infer;
+cli_command command_train;
+
+cli_command command_jobs;
+cli_command command_show;
+cli_command command_why;
+cli_command command_logs;
+cli_command command_wait;
+cli_command command_cancel;
+cli_command command_fetch;

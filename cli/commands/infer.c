@@ -1,0 +1,175 @@
+#include <errno.h>
+
+#include "cli/attend.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal.h"
+#include "cli/worker.h"
+#include "common/input_list.h"
+#include "common/log.h"
+#include "common/macros.h"
+#include "proto/limits.h"
+
+enum {
+    OPTION_LABELS = 1,
+    OPTION_DETACH,
+    OPTION_LOGITS,
+    OPTION_TOP,
+    OPTION_RESIZE,
+    OPTION_MEAN,
+    OPTION_STD,
+    OPTION_BGR,
+};
+
+/* In the order of their ids. Those after --detach are the worker's to judge. */
+static const struct tg_option options[] = {
+    {OPTION_LABELS, "labels", "FILE", "the names of the classes (default: those in the model)", 0},
+    {OPTION_DETACH, "detach", NULL, "print the job's id and return", 0},
+    {OPTION_LOGITS, "logits", NULL, "stop before a final softmax", 0},
+    {OPTION_TOP, "top", "N", "show the N best classes (default 3)", 0},
+    {OPTION_RESIZE, "resize", "MODE", "stretch (the default), crop or pad", 0},
+    {OPTION_MEAN, "mean", "M", "give the model (pixel - M) / S; one number, or three", 0},
+    {OPTION_STD, "std", "S", "see --mean", 0},
+    {OPTION_BGR, "bgr", NULL, "the model takes blue first", 0},
+    {0},
+};
+
+static const struct tg_syntax syntax = {
+    .usage = "triga infer MODEL INPUT... [OPTIONS]",
+    .summary =
+        "Runs a quantised .tflite model on .npy, JPEG, PNG and BMP files, or folders of them.",
+    .groups = {options, submission_options},
+    .details = "With --out, each input's outputs are written as NumPy files.\n\n"
+               "Examples:\n"
+               "  triga infer mobilenet.tflite photos --top 1\n"
+               "  triga infer keywords.tflite clips/*.npy --logits --out logits",
+};
+
+struct inference {
+    struct submission submission;
+    const char *labels;
+    bool detach;
+};
+
+static int take_option(void *context, int id, const char *value, struct tg_error *err)
+{
+    struct inference *inference = context;
+    struct submission *submission = &inference->submission;
+    if (id > OPTION_BGR)
+        return submission_take_option(submission, id, value, err);
+    if (id == OPTION_LABELS)
+        inference->labels = value;
+    else if (id == OPTION_DETACH)
+        inference->detach = true;
+    else
+        submission_add_option(submission, options[id - 1].name, value);
+    return 0;
+}
+
+/* The worker is asked about the files where they are. The job finds them under fixed names, so
+ * that a worker stays warm, and costs are learned, for a model whatever it is called. Returns as
+ * worker_check() does. */
+static int add_model(struct inference *inference, const char *model, struct tg_error *err)
+{
+    struct submission *submission = &inference->submission;
+    const struct {
+        const char *option;
+        const char *path;
+        const char *name;
+    } files[] = {{"model", model, "model.tflite"}, {"labels", inference->labels, "labels.txt"}};
+
+    size_t other_arguments = submission->spec.n_argv;
+    for (size_t i = 0; i < TG_COUNT(files) && files[i].path; i++)
+        submission_add_option(submission, files[i].option, files[i].path);
+    int outputs = worker_check(submission, err);
+    if (outputs < 0)
+        return -1;
+
+    submission->spec.n_argv = other_arguments;
+    for (size_t i = 0; i < TG_COUNT(files) && files[i].path; i++) {
+        if (!upload_add_file(&submission->inputs, files[i].path, files[i].name, err))
+            return -1;
+        submission_add_option(submission, files[i].option, files[i].name);
+    }
+    submission->spec.program = submission->inputs.manifest.files[0]->digest;
+    if (submission->spec.name.len == 0)
+        submission->spec.name = bytes_of(basename(model));
+    return outputs;
+}
+
+/* An input that cannot be read goes as an empty file. It then fails alone like any other bad one,
+ * and the job does not pass for done. */
+static const char **add_inputs(struct upload *upload, const struct tg_input_list *list)
+{
+    struct tg_arena *arena = &upload->cli->arena;
+    const char **errors = tg_arena_calloc(arena, list->inputs.count, sizeof *errors);
+    for (size_t i = 0; i < list->inputs.count; i++) {
+        struct tg_error err;
+        const char *path = tg_arena_strdup(arena, list->inputs.items[i].path);
+        Triga__File *file = upload_add_file(upload, path, path, &err);
+        if (!file) {
+            errors[i] = tg_arena_strdup(arena, err.message);
+            file = upload_add_empty_file(upload, path);
+        }
+        file->output_name = bytes_of(tg_arena_strdup(arena, list->inputs.items[i].stem));
+    }
+    return errors;
+}
+
+static int submit_inputs(struct inference *inference, const struct tg_input_list *list,
+                         struct tg_error *err)
+{
+    struct submission *submission = &inference->submission;
+    Triga__JobSpec *spec = &submission->spec;
+    if (list->inputs.count > MAX_MANIFEST_FILES)
+        return tg_fail(err, EINVAL, "a job may have at most %d inputs, not %zu; split them",
+                       MAX_MANIFEST_FILES, list->inputs.count);
+    if (spec->out.len > 0 && tg_input_list_check_folder(list, bytes_text(spec->out), err) < 0)
+        return -1;
+    if (list->skipped_count > 0)
+        tg_complain("skipped %zu file%s of other types", list->skipped_count,
+                    plural(list->skipped_count));
+
+    struct upload upload;
+    upload_init(&upload, submission->cli);
+    struct report report = {.inputs = &upload.manifest, .errors = add_inputs(&upload, list)};
+    spec->task_input_count = (uint32_t)list->inputs.count;
+    spec->task_inputs = upload_store(&upload, err);
+    if (!spec->task_inputs)
+        return -1;
+    if (!inference->detach)
+        return attend(submission, &report, err);
+
+    for (size_t i = 0; i < list->inputs.count; i++)
+        if (report.errors[i])
+            tg_complain("%s", report.errors[i]);
+    return submission_detach(submission, err);
+}
+
+int command_infer(struct cli *cli, int argc, char **argv, struct tg_error *err)
+{
+    struct inference inference = {0};
+    struct submission *submission = &inference.submission;
+    submission_init(submission, cli, TRIGA__JOB_SPEC__KIND__INFER);
+    int first = cli_parse(cli, &syntax, argc, argv, take_option, &inference, err);
+    if (first < 0)
+        return -1;
+    if (argc - first < 2)
+        return tg_fail(err, EINVAL, "a model and inputs are needed; the usage is: %s",
+                       syntax.usage);
+    if (submission->spec.n_array > 0 || submission->spec.n_sweeps > 0)
+        return tg_fail(err, EINVAL,
+                       "infer has a task for each input; leave out --array and --sweep");
+    if (submission_check(submission, err) < 0)
+        return -1;
+    int outputs = add_model(&inference, argv[first], err);
+    if (outputs < 0)
+        return -1;
+
+    struct tg_input_list list;
+    int status = tg_input_list_init(&list, argv + first + 1, (size_t)(argc - first - 1),
+                                    (size_t)outputs, err);
+    if (status == 0)
+        status = submit_inputs(&inference, &list, err);
+    tg_input_list_fini(&list);
+    return status;
+}

@@ -1,0 +1,16 @@
+/* discovery.h - which cluster a command talks to: the first of TRIGA_SERVER, the local cluster in
+ * TRIGA_DIR, the user's local cluster if it is running, and the system's daemon. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* Sets the cli's address and client. With no cluster in sight, they are those that `triga up`
+ * would serve, so that the first call fails with that advice. */
+void discovery_find(struct cli *cli);
+
+/* The same for the local cluster, whatever else there is. Returns its folder, which is absolute
+ * and need not exist. */
+const char *discovery_use_local(struct cli *cli, struct tg_error *err);
+
+/* True if a daemon has listened at the cli's address and was not shut down in good order. */
+bool discovery_sees_socket(const struct cli *cli);

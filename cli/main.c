@@ -1,0 +1,174 @@
+/* main.c - the table of commands, and what they all do first and last. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands/commands.h"
+#include "cli/discovery.h"
+#include "cli/progress.h"
+#include "common/fs.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+struct command {
+    const char *name;
+    const char *summary;
+    cli_command *run;
+    const char *helper;  /* instead of `run`: a program beside this one, given the arguments */
+    const char *heading; /* starts a new part of the help */
+    int error_status;    /* for all of its own errors; 0 chooses by the error */
+};
+
+static const struct command commands[] = {
+    {"run", "run a command, and wait for it", command_run, .heading = "Start work",
+     .error_status = EXIT_RUN_ERROR},
+    {"submit", "queue a command, and print its id", .run = command_submit},
+    {"infer", "run a model on images or tensors", .run = command_infer},
+    {"train", "train a policy by reinforcement learning", .run = command_train},
+
+    {"jobs", "list jobs", command_jobs, .heading = "Follow it"},
+    {"show", "describe a job", .run = command_show},
+    {"why", "explain why a job waits, or why it ran where it did", .run = command_why},
+    {"logs", "print a job's output", .run = command_logs},
+    {"wait", "wait for jobs to end", .run = command_wait},
+    {"cancel", "stop jobs", .run = command_cancel},
+    {"fetch", "bring back a job's files", .run = command_fetch},
+
+    {"up", "start a cluster on this machine", command_up, .heading = "The cluster"},
+    {"down", "stop it", .run = command_down},
+    {"nodes", "list the nodes and their devices", .run = command_nodes},
+    {"sim", "replay traces on a simulated cluster", .helper = "triga-sim"},
+};
+
+static bool is_installed(const struct command *command)
+{
+    if (!command->helper)
+        return true;
+    char *path = tg_sibling_program(command->helper);
+    bool found = access(path, X_OK) == 0;
+    free(path);
+    return found;
+}
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: triga COMMAND [OPTIONS]\n\n"
+          "Runs work on a cluster of CPUs, GPUs and FPGAs.\n",
+          out);
+    for (const struct command *at = commands; at < commands + TG_COUNT(commands); at++) {
+        if (at->heading)
+            fprintf(out, "\n%s:\n", at->heading);
+        if (is_installed(at))
+            fprintf(out, "  %-8s %s\n", at->name, at->summary);
+    }
+    fputs("\nTo begin:\n"
+          "  triga up\n"
+          "  triga run -- python3 train.py\n\n"
+          "'triga COMMAND --help' gives a command's options, with examples.\n",
+          out);
+}
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < TG_COUNT(commands); i++)
+        if (strcmp(commands[i].name, name) == 0)
+            return &commands[i];
+    return NULL;
+}
+
+static int become_helper(const struct command *command, char **argv, struct tg_error *err)
+{
+    char *path = tg_sibling_program(command->helper);
+    argv[0] = path;
+    execv(path, argv);
+    tg_error_set_errno(err, "'triga %s' needs the program %s", command->name, path);
+    free(path);
+    return -1;
+}
+
+static int start_command(const struct command *command, struct cli *cli, int argc, char **argv,
+                         struct tg_error *err)
+{
+    if (!command)
+        return tg_fail(err, EINVAL, "'%s' is not a command; 'triga --help' lists them", argv[0]);
+    if (command->helper)
+        return become_helper(command, argv, err);
+    discovery_find(cli);
+    return command->run(cli, argc, argv, err);
+}
+
+static int report_error(const struct command *command, struct cli *cli, const struct tg_error *err)
+{
+    progress_clear();
+    tg_complain("%s", err->message);
+    if (!json_is_object(cli->result)) {
+        json_decref(cli->result);
+        cli->result = json_object();
+    }
+    json_object_set_new(cli->result, "error", tg_json_text(err->message));
+    if (command && command->error_status)
+        return command->error_status;
+    return err->code == EINVAL || err->code == ENOENT ? EXIT_REFUSED : EXIT_FAILURE;
+}
+
+static int run_command(int argc, char **argv)
+{
+    const struct command *command = find_command(argv[0]);
+    struct cli cli = {0};
+    struct tg_error err;
+    int status = start_command(command, &cli, argc, argv, &err);
+    if (status < 0)
+        status = report_error(command, &cli, &err);
+
+    if (cli.json)
+        tg_json_print(json_incref(cli.result));
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0) {
+        tg_error_set(&err, EIO, "cannot write to standard output");
+        status = report_error(command, &cli, &err);
+    }
+    json_decref(cli.result);
+    client_destroy(cli.client);
+    tg_arena_fini(&cli.arena);
+    return status;
+}
+
+/* Otherwise a socket would take the number of a closed stream, and be sent a job's output. */
+static void fill_closed_streams(void)
+{
+    struct pollfd streams[] = {{.fd = STDIN_FILENO}, {.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
+    poll(streams, TG_COUNT(streams), 0);
+    for (size_t i = 0; i < TG_COUNT(streams); i++)
+        if (streams[i].revents & POLLNVAL && open("/dev/null", O_RDWR) < 0)
+            abort();
+}
+
+static bool is_help(const char *word)
+{
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+int main(int argc, char **argv)
+{
+    fill_closed_streams();
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_REFUSED;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("triga " TRIGA_VERSION);
+        return 0;
+    }
+    if (argc == 2 && is_help(argv[1])) {
+        print_help(stdout);
+        return 0;
+    }
+    if (argc > 2 && (is_help(argv[1]) || strcmp(argv[1], "--json") == 0)) {
+        /* As if it had come after the command's name. */
+        char *option = is_help(argv[1]) ? "--help" : argv[1];
+        argv[1] = argv[2];
+        argv[2] = option;
+    }
+    return run_command(argc - 1, argv + 1);
+}

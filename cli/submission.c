@@ -1,0 +1,257 @@
+#include "cli/submission.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/environment.h"
+#include "cli/ranges.h"
+#include "cli/remote.h"
+#include "cli/snapshot.h"
+#include "common/fs.h"
+#include "common/log.h"
+#include "common/units.h"
+#include "proto/folder.h"
+#include "proto/limits.h"
+#include "proto/tasks.h"
+
+enum {
+    OPTION_ON = 100,
+    OPTION_ARRAY,
+    OPTION_SWEEP,
+    OPTION_AFTER,
+    OPTION_NAME,
+    OPTION_PRIORITY,
+    OPTION_RETRIES,
+    OPTION_NO_RERUN,
+    OPTION_TIME,
+    OPTION_DEADLINE,
+    OPTION_INPUT,
+    OPTION_COLLECT,
+    OPTION_OUT,
+    OPTION_CWD,
+    OPTION_ENV,
+    OPTION_ENV_ALL,
+    OPTION_LOG_LIMIT,
+};
+
+const struct tg_option submission_options[] = {
+    {OPTION_ON, "on", "SHAPE",
+     "cpu, gpu, fpga, or keys: cpu=4,mem=8G,gpu=0.25,gpumem=10G,model=a100,node=NAME,label=NAME; "
+     "repeat it for alternatives",
+     0},
+    {OPTION_ARRAY, "array", "INDICES",
+     "one task for each index of 1-100, 0-90:10 or 1,5,7, in TRIGA_INDEX and {index}", 0},
+    {OPTION_SWEEP, "sweep", "NAME=VALUES",
+     "one task for each combination, as in lr=1e-3,3e-4 or seed=1-5; {NAME} is replaced in "
+     "arguments and paths",
+     0},
+    {OPTION_AFTER, "after", "ID", "run once that job is done; repeatable", 0},
+    {OPTION_NAME, "name", "NAME", "a name for listings", 0},
+    {OPTION_PRIORITY, "priority", "N", "higher runs first (default 0)", 0},
+    {OPTION_RETRIES, "retries", "N", "run a task again after it fails (default 0)", 0},
+    {OPTION_NO_RERUN, "no-rerun", NULL, "fail, rather than run again, after a lost node", 0},
+    {OPTION_TIME, "time", "DURATION", "a limit on each task's running, such as 10m", 0},
+    {OPTION_DEADLINE, "deadline", "DURATION", "when you would like it finished, such as 2h", 0},
+    {OPTION_INPUT, "input", "PATH", "send a snapshot of this file or folder; repeatable", 0},
+    {OPTION_COLLECT, "collect", "PATH", "bring this back, however the job ends; repeatable", 0},
+    {OPTION_OUT, "out", "DIR", "where results and collected files land", 0},
+    {OPTION_CWD, "cwd", "PATH", "run in this folder of the node", 0},
+    {OPTION_ENV, "env", "NAME[=VALUE]", "pass a variable, or those that match 'WANDB_*'", 0},
+    {OPTION_ENV_ALL, "env-all", NULL, "pass the whole environment", 0},
+    {OPTION_LOG_LIMIT, "log-limit", "SIZE", "keep at most this much of each task's output", 0},
+    {0},
+};
+
+void submission_init(struct submission *submission, struct cli *cli, Triga__JobSpec__Kind kind)
+{
+    *submission = (struct submission){.cli = cli, .spec = TRIGA__JOB_SPEC__INIT};
+    submission->spec.kind = kind;
+    upload_init(&submission->inputs, cli);
+    environment_pass_defaults(&submission->spec, &cli->arena);
+}
+
+void submission_add_argument(struct submission *submission, const char *argument)
+{
+    MESSAGE_ADD(&submission->cli->arena, &submission->spec, argv, bytes_of(argument));
+}
+
+void submission_add_option(struct submission *submission, const char *name, const char *value)
+{
+    submission_add_argument(submission, tg_arena_format(&submission->cli->arena, "--%s%s%s", name,
+                                                        value ? "=" : "", value ? value : ""));
+}
+
+static int take_parents(Triga__JobSpec *spec, const char *value, struct tg_arena *arena,
+                        struct tg_error *err)
+{
+    for (char *list = tg_arena_strdup(arena, value); list;) {
+        Triga__Target parent;
+        if (target_parse(strsep(&list, ","), &parent, err) < 0)
+            return -1;
+        if (parent.one_task)
+            return tg_fail(err, EINVAL, "a job waits for whole jobs; write %" PRIu64, parent.job);
+        MESSAGE_ADD(arena, spec, after, parent.job);
+    }
+    return 0;
+}
+
+static int take_count(Triga__JobSpec *spec, int id, const char *value, struct tg_error *err)
+{
+    bool is_priority = id == OPTION_PRIORITY;
+    int64_t number;
+    if (tg_parse_integer(value, is_priority ? -INT32_MAX : 0, is_priority ? INT32_MAX : MAX_RETRIES,
+                         &number, err) < 0)
+        return -1;
+    if (is_priority)
+        spec->priority = (int32_t)number;
+    else
+        spec->retries = (uint32_t)number;
+    return 0;
+}
+
+/* To the daemon, zero means that nothing was stated. */
+static int refuse_zero(const char *value, struct tg_error *err)
+{
+    return tg_fail(err, EINVAL, "'%s' is zero; give more, or leave the option out", value);
+}
+
+static int take_duration(double *seconds, const char *value, struct tg_error *err)
+{
+    if (tg_parse_duration(value, seconds, err) < 0)
+        return -1;
+    return *seconds > 0 ? 0 : refuse_zero(value, err);
+}
+
+static int take_size(uint64_t *bytes, const char *value, struct tg_error *err)
+{
+    if (tg_parse_size(value, bytes, err) < 0)
+        return -1;
+    return *bytes > 0 ? 0 : refuse_zero(value, err);
+}
+
+static int take_folder(ProtobufCBinaryData *folder, const char *value, struct tg_arena *arena,
+                       struct tg_error *err)
+{
+    const char *path = cli_absolute_path(arena, value, err);
+    *folder = bytes_of(path);
+    return path ? 0 : -1;
+}
+
+static int take_collected(Triga__JobSpec *spec, const char *value, struct tg_arena *arena,
+                          struct tg_error *err)
+{
+    if (!tg_path_stays_inside(value))
+        return tg_fail(err, EINVAL,
+                       "'%s' is not inside the job's folder; give a relative path without '..'",
+                       value);
+    MESSAGE_ADD(arena, spec, collect, bytes_of(value));
+    return 0;
+}
+
+static int take_variable(Triga__JobSpec *spec, const char *value, struct tg_arena *arena,
+                         struct tg_error *err)
+{
+    int passed = environment_pass(spec, value, arena, err);
+    if (passed == 0)
+        tg_complain("--env: %s is not set here, so the job does not get it", value);
+    return passed < 0 ? -1 : 0;
+}
+
+int submission_take_option(void *context, int id, const char *value, struct tg_error *err)
+{
+    struct submission *submission = context;
+    struct tg_arena *arena = &submission->cli->arena;
+    Triga__JobSpec *spec = &submission->spec;
+    switch (id) {
+    case OPTION_ON:
+        MESSAGE_ADD(arena, spec, on, (char *)value);
+        return 0;
+    case OPTION_ARRAY:
+        return ranges_add_array(spec, value, arena, err);
+    case OPTION_SWEEP:
+        return ranges_add_sweep(spec, value, arena, err);
+    case OPTION_AFTER:
+        return take_parents(spec, value, arena, err);
+    case OPTION_NAME:
+        spec->name = bytes_of(value);
+        return 0;
+    case OPTION_PRIORITY:
+    case OPTION_RETRIES:
+        return take_count(spec, id, value, err);
+    case OPTION_NO_RERUN:
+        spec->no_rerun = true;
+        return 0;
+    case OPTION_TIME:
+        return take_duration(&spec->time_limit_s, value, err);
+    case OPTION_DEADLINE:
+        return take_duration(&spec->deadline_s, value, err);
+    case OPTION_INPUT:
+        MESSAGE_ADD(arena, submission, input_paths, value);
+        return 0;
+    case OPTION_COLLECT:
+        return take_collected(spec, value, arena, err);
+    case OPTION_OUT:
+        return take_folder(&spec->out, value, arena, err);
+    case OPTION_CWD:
+        return take_folder(&spec->cwd, value, arena, err);
+    case OPTION_ENV:
+        return take_variable(spec, value, arena, err);
+    case OPTION_ENV_ALL:
+        return take_variable(spec, "*", arena, err);
+    case OPTION_LOG_LIMIT:
+        return take_size(&spec->log_limit_bytes, value, err);
+    default:
+        abort();
+    }
+}
+
+int submission_check(struct submission *submission, struct tg_error *err)
+{
+    Triga__JobSpec *spec = &submission->spec;
+    bool has_inputs = submission->n_input_paths > 0 || spec->kind == TRIGA__JOB_SPEC__KIND__INFER;
+    if (has_inputs && spec->cwd.len > 0)
+        return tg_fail(err, EINVAL, "a job with inputs runs in a scratch folder; leave out --cwd");
+    struct stat info;
+    if (spec->out.len > 0 && stat(bytes_text(spec->out), &info) == 0 && !S_ISDIR(info.st_mode))
+        return tg_fail(err, EINVAL, "--out: %s is not a folder", bytes_text(spec->out));
+    spec->submitted_from = folder_current(&submission->cli->arena, err);
+    return spec->submitted_from ? tasks_count(spec, &submission->task_count, err) : -1;
+}
+
+int submission_stage(struct submission *submission, struct tg_error *err)
+{
+    if (submission->n_input_paths == 0 && submission->inputs.manifest.n_files == 0)
+        return 0;
+    if (snapshot_take(&submission->inputs, &submission->spec, submission->input_paths,
+                      submission->n_input_paths, err) < 0)
+        return -1;
+    submission->spec.inputs = upload_store(&submission->inputs, err);
+    return submission->spec.inputs ? 0 : -1;
+}
+
+uint64_t submission_send(struct submission *submission, struct tg_error *err)
+{
+    struct cli *cli = submission->cli;
+    const Triga__Submitted *submitted = remote_submit(cli, &submission->spec, err);
+    if (!submitted)
+        return 0;
+    json_t *warnings = cli->json ? json_array() : NULL;
+    for (size_t i = 0; i < submitted->n_warnings; i++) {
+        tg_complain("warning: %s", submitted->warnings[i]);
+        json_array_append_new(warnings, tg_json_text(submitted->warnings[i]));
+    }
+    if (cli->json)
+        cli->result =
+            json_pack("{s:I, s:o}", "id", (json_int_t)submitted->job, "warnings", warnings);
+    return submitted->job;
+}
+
+int submission_detach(struct submission *submission, struct tg_error *err)
+{
+    uint64_t job = submission_stage(submission, err) < 0 ? 0 : submission_send(submission, err);
+    if (job && !submission->cli->json)
+        printf("%" PRIu64 "\n", job);
+    return job ? 0 : -1;
+}

@@ -1,0 +1,80 @@
+#include "cli/table.h"
+
+#include <assert.h>
+#include <stdarg.h>
+
+#include "cli/terminal.h"
+#include "common/macros.h"
+#include "common/text.h"
+
+enum {
+    GAP = 2,
+    NARROWEST_CUT = 10, /* Less would say nothing; a line may wrap instead. */
+};
+
+void table_add(struct table *table, const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    if (vasprintf(&text, format, args) < 0)
+        abort();
+    va_end(args);
+    TG_PUSH(&table->cells, tg_text_printable(*text ? text : "-"));
+    free(text);
+}
+
+struct table table_with_headings(const char *const *headings)
+{
+    struct table table = {0};
+    for (; headings[table.columns]; table.columns++)
+        table_add(&table, "%s", headings[table.columns]);
+    return table;
+}
+
+static void shrink(size_t *widths, size_t columns, size_t room)
+{
+    size_t total = GAP * (columns - 1);
+    for (size_t i = 0; i < columns; i++) {
+        widths[i] = TG_MIN(widths[i], room);
+        total += widths[i];
+    }
+    for (; total > room; total--) {
+        size_t *widest = &widths[0];
+        for (size_t i = 1; i < columns; i++)
+            if (widths[i] > *widest)
+                widest = &widths[i];
+        if (*widest <= NARROWEST_CUT)
+            return;
+        --*widest;
+    }
+}
+
+void table_print(struct table *table, size_t width, FILE *out)
+{
+    assert(table->columns > 0 && table->columns <= TABLE_MAX_COLUMNS);
+    size_t widths[TABLE_MAX_COLUMNS] = {0};
+    for (size_t i = 0; i < table->cells.count; i++) {
+        size_t needed = terminal_width(table->cells.items[i]);
+        widths[i % table->columns] = TG_MAX(widths[i % table->columns], needed);
+    }
+    if (width > 0)
+        shrink(widths, table->columns, width);
+
+    for (size_t i = 0; i < table->cells.count; i++) {
+        size_t column = i % table->columns;
+        size_t used = terminal_print_within(table->cells.items[i], widths[column], out);
+        if (column + 1 < table->columns)
+            fprintf(out, "%*s", (int)(widths[column] - used + GAP), "");
+        else
+            fputc('\n', out);
+    }
+    table_fini(table);
+}
+
+void table_fini(struct table *table)
+{
+    TG_FOREACH (cell, &table->cells)
+        free(*cell);
+    TG_ARRAY_FREE(&table->cells);
+}

@@ -1,0 +1,27 @@
+/* table.h - aligned columns of text. Cells may hold anything: control characters are escaped. */
+#pragma once
+
+#include <stdio.h>
+
+#include "common/array.h"
+#include "common/error.h"
+
+enum {
+    TABLE_MAX_COLUMNS = 10
+};
+
+/* Set `columns` and zero the rest. */
+struct table {
+    size_t columns;
+    TG_ARRAY(char *) cells;
+};
+
+/* Adds the next cell, row by row. An empty one shows as "-". */
+void table_add(struct table *table, const char *format, ...) TG_PRINTF(2, 3);
+
+/* Makes a table whose first row is these headings, which end with NULL. */
+struct table table_with_headings(const char *const *headings);
+
+/* Prints the table and empties it. If `width` is not 0, the widest columns are cut to fit it. */
+void table_print(struct table *table, size_t width, FILE *out);
+void table_fini(struct table *table);

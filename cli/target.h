@@ -1,0 +1,25 @@
+/* target.h - "ID" and "ID.INDEX": a job, or one of its tasks, as users write it. */
+#pragma once
+
+#include "common/error.h"
+#include "proto/client.pb-c.h"
+
+struct target_text {
+    char text[48];
+};
+
+Triga__Target target_of_job(uint64_t job);
+Triga__Target target_of_task(uint64_t job, const Triga__JobSpec *spec, uint32_t task);
+
+int target_parse(const char *text, Triga__Target *target, struct tg_error *err);
+struct target_text target_text(Triga__Target target);
+
+/* The numbers of the target's tasks are from `first` up to, but not including, `end`. */
+struct task_span {
+    uint32_t first;
+    uint32_t end;
+};
+
+/* For a spec that the daemon has accepted. Empty if the job has no such task. */
+struct task_span target_tasks(Triga__Target target, const Triga__JobSpec *spec);
+uint32_t target_job_size(const Triga__JobSpec *spec);

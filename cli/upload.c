@@ -1,0 +1,110 @@
+#include "cli/upload.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/progress.h"
+#include "cli/remote.h"
+#include "common/digest.h"
+
+void upload_init(struct upload *upload, struct cli *cli)
+{
+    *upload = (struct upload){.cli = cli, .manifest = TRIGA__MANIFEST__INIT};
+}
+
+static Triga__File *add_entry(struct upload *upload, const char *name)
+{
+    Triga__File *file = message_new(&upload->cli->arena, &triga__file__descriptor);
+    file->path = bytes_of(name);
+    MESSAGE_ADD(&upload->cli->arena, &upload->manifest, files, file);
+    return file;
+}
+
+static Triga__File *add_contents(struct upload *upload, const char *source, const char *name,
+                                 struct tg_digest digest, uint64_t size_bytes)
+{
+    struct tg_arena *arena = &upload->cli->arena;
+    Triga__File *file = add_entry(upload, name);
+    file->digest = tg_arena_strdup(arena, digest.hex);
+    file->size_bytes = size_bytes;
+    struct transfer_item item = {source, file->digest, size_bytes};
+    MESSAGE_ADD(arena, upload, items, item);
+    return file;
+}
+
+static int check_regular(const char *source, struct stat *info, struct tg_error *err)
+{
+    if (stat(source, info) < 0)
+        return tg_fail_errno(err, "cannot read %s", source);
+    if (!S_ISREG(info->st_mode))
+        return tg_fail(err, EINVAL, "%s is not an ordinary file", source);
+    return 0;
+}
+
+Triga__File *upload_add_file(struct upload *upload, const char *source, const char *name,
+                             struct tg_error *err)
+{
+    struct stat info;
+    struct tg_digest digest;
+    uint64_t size_bytes;
+    progress_show(NAN, source);
+    if (check_regular(source, &info, err) < 0 ||
+        tg_digest_file(source, &digest, &size_bytes, err) < 0) {
+        err->code = EINVAL;
+        return NULL;
+    }
+    Triga__File *file = add_contents(upload, source, name, digest, size_bytes);
+    file->executable = (info.st_mode & S_IXUSR) != 0;
+    return file;
+}
+
+Triga__File *upload_add_empty_file(struct upload *upload, const char *name)
+{
+    return add_contents(upload, "/dev/null", name, tg_digest_of("", 0), 0);
+}
+
+void upload_add_empty_folder(struct upload *upload, const char *name)
+{
+    add_entry(upload, name)->type = TRIGA__FILE__TYPE__FOLDER;
+}
+
+static int compare_items(const void *a, const void *b)
+{
+    const struct transfer_item *left = a;
+    const struct transfer_item *right = b;
+    return strcmp(left->digest, right->digest);
+}
+
+/* Returns the size of what is left. */
+static uint64_t drop_copies(struct upload *upload)
+{
+    struct transfer_item *items = upload->items;
+    if (upload->n_items > 1)
+        qsort(items, upload->n_items, sizeof *items, compare_items);
+    size_t kept = 0;
+    uint64_t total_bytes = 0;
+    for (size_t i = 0; i < upload->n_items; i++) {
+        if (kept == 0 || compare_items(&items[kept - 1], &items[i]) != 0) {
+            total_bytes += items[i].size_bytes;
+            items[kept++] = items[i];
+        }
+    }
+    upload->n_items = kept;
+    return total_bytes;
+}
+
+char *upload_store(struct upload *upload, struct tg_error *err)
+{
+    struct cli *cli = upload->cli;
+    struct progress_of_transfer shown = {"sending", drop_copies(upload)};
+    struct transfer_progress progress = {progress_report_transfer, &shown};
+    char *digest = NULL;
+    if (transfer_put(cli->client, upload->items, upload->n_items, &progress, err) == 0)
+        digest = transfer_put_manifest(cli->client, &upload->manifest, &cli->arena, err);
+    progress_clear();
+    if (!digest)
+        remote_advise(cli, err);
+    return digest;
+}

@@ -1,0 +1,196 @@
+#include "cli/worker.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/fs.h"
+#include "common/log.h"
+#include "common/macros.h"
+#include "common/text.h"
+#include "proto/status.h"
+#include "proto/tasks.h"
+
+/* A larger sweep is checked at this many tasks, spread from its first to its last. */
+enum {
+    MAX_CHECKS = 64
+};
+
+static const char program_name[] = "triga-worker";
+
+/* Returns its status as waitpid() gives it, or -1. */
+static int run_into(char *const *argv, int output_fd, int error_fd, struct tg_error *err)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, error_fd, STDERR_FILENO);
+    pid_t pid;
+    int code = posix_spawn(&pid, argv[0], &actions, NULL, argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (code != 0)
+        return tg_fail(err, EIO, "cannot start %s: %s", argv[0], strerror(code));
+    int status = 0;
+    waitpid(pid, &status, 0);
+    return status;
+}
+
+static void explain_failure(int status, int error_fd, struct tg_error *err)
+{
+    char text[sizeof err->message] = "";
+    if (pread(error_fd, text, sizeof text - 1, 0) <= 0 || !WIFEXITED(status)) {
+        tg_error_set(err, EIO, "%s could not check the job: %s", program_name,
+                     WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it gave no answer");
+        return;
+    }
+    text[strcspn(text, "\n")] = '\0';
+    bool is_signed = tg_text_starts_with(text, program_name) && strstr(text, ": ");
+    tg_error_set(err, WEXITSTATUS(status) == EXIT_REFUSED ? EINVAL : EIO, "%s",
+                 is_signed ? strstr(text, ": ") + 2 : text);
+}
+
+static json_t *ask(char *const *argv, struct tg_error *err)
+{
+    int output_fd = memfd_create("output", MFD_CLOEXEC);
+    int error_fd = memfd_create("error", MFD_CLOEXEC);
+    int status = output_fd < 0 || error_fd < 0 ? tg_fail_errno(err, "cannot start %s", argv[0])
+                                               : run_into(argv, output_fd, error_fd, err);
+    json_t *answer = NULL;
+    if (status == 0 && lseek(output_fd, 0, SEEK_SET) == 0)
+        answer = json_loadfd(output_fd, 0, NULL);
+    if (!answer && status >= 0)
+        explain_failure(status, error_fd, err);
+    close(output_fd);
+    close(error_fd);
+    return answer;
+}
+
+static json_t *check_task(const Triga__JobSpec *spec, uint32_t task, struct tg_error *err)
+{
+    struct tg_arena arena = {0};
+    char **argv = tg_arena_calloc(&arena, spec->n_argv + 4, sizeof *argv);
+    argv[0] = tg_sibling_program(program_name);
+    argv[1] = "check";
+    argv[2] = (char *)status_kind_name(spec->kind);
+    for (size_t i = 0; i < spec->n_argv; i++)
+        argv[3 + i] = tasks_expand(spec, task, bytes_text(spec->argv[i]), &arena);
+    json_t *answer = ask(argv, err);
+    free(argv[0]);
+    tg_arena_fini(&arena);
+    return answer;
+}
+
+/* Returns the answer for the first task, and sets the work to the mean of those checked. */
+static json_t *check_tasks(struct submission *submission, struct tg_error *err)
+{
+    uint64_t last = submission->task_count - 1;
+    uint32_t checks = TG_MIN(submission->task_count, MAX_CHECKS);
+    json_t *first = NULL;
+    double total_work = 0;
+    for (uint32_t i = 0; i < checks; i++) {
+        json_t *answer = check_task(&submission->spec, i ? last * i / (checks - 1) : 0, err);
+        if (!answer) {
+            json_decref(first);
+            return NULL;
+        }
+        total_work += json_number_value(json_object_get(answer, "work"));
+        if (first)
+            json_decref(answer);
+        else
+            first = answer;
+    }
+    submission->spec.work = total_work / checks;
+    return first;
+}
+
+const char *worker_device_of_shape(const char *shape, struct tg_arena *arena)
+{
+    static const char *const other_keys[] = {"",     "cpu",   "mem", "model",
+                                             "node", "label", "sim", "span"};
+    for (char *rest = tg_arena_strdup(arena, shape), *key; (key = strsep(&rest, ","));) {
+        key += strspn(key, " \t");
+        key[strcspn(key, " \t=")] = '\0';
+        for (char *letter = key; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        bool names_device = true;
+        for (size_t i = 0; i < TG_COUNT(other_keys); i++)
+            names_device = names_device && strcmp(key, other_keys[i]) != 0;
+        if (names_device && tg_text_ends_with(key, "mem")) /* as in gpumem */
+            key[strlen(key) - strlen("mem")] = '\0';
+        if (names_device)
+            return key;
+    }
+    return "cpu";
+}
+
+/* The offers are the shapes that can run the job. */
+struct offers {
+    size_t n_shapes;
+    char **shapes;
+    const char *types; /* "cpu or gpu" */
+};
+
+static struct offers read_offers(const json_t *devices, struct tg_arena *arena)
+{
+    struct offers offers = {.types = ""};
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        const char *shape = json_string_value(json_array_get(devices, i));
+        MESSAGE_ADD(arena, &offers, shapes, tg_arena_strdup(arena, shape ? shape : ""));
+        offers.types = tg_arena_format(arena, "%s%s%s", offers.types, i ? " or " : "",
+                                       worker_device_of_shape(offers.shapes[i], arena));
+    }
+    return offers;
+}
+
+static bool can_serve(const struct offers *offers, const char *shape, struct tg_arena *arena)
+{
+    const char *type = worker_device_of_shape(shape, arena);
+    for (size_t i = 0; i < offers->n_shapes; i++)
+        if (strcmp(worker_device_of_shape(offers->shapes[i], arena), type) == 0)
+            return true;
+    return false;
+}
+
+static int choose_shapes(Triga__JobSpec *spec, const json_t *devices, struct tg_arena *arena,
+                         struct tg_error *err)
+{
+    struct offers offers = read_offers(devices, arena);
+    if (spec->n_on == 0) {
+        spec->on = offers.shapes;
+        spec->n_on = offers.n_shapes;
+        return 0;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < spec->n_on; i++) {
+        if (can_serve(&offers, spec->on[i], arena))
+            spec->on[kept++] = spec->on[i];
+        else if (kept == 0 && i + 1 == spec->n_on)
+            return tg_fail(err, EINVAL, "--on %s cannot run this job, which runs on %s",
+                           spec->on[i], offers.types);
+        else
+            tg_complain("leaving out --on %s: this job runs on %s", spec->on[i], offers.types);
+    }
+    spec->n_on = kept;
+    return 0;
+}
+
+int worker_check(struct submission *submission, struct tg_error *err)
+{
+    json_t *answer = check_tasks(submission, err);
+    if (!answer)
+        return -1;
+    int status = choose_shapes(&submission->spec, json_object_get(answer, "devices"),
+                               &submission->cli->arena, err);
+    const char *note = json_string_value(json_object_get(answer, "note"));
+    if (status == 0 && note && submission->task_count > 1)
+        tg_complain("%u tasks; the first is %s", submission->task_count, note);
+    else if (status == 0 && note)
+        tg_complain("%s", note);
+    json_int_t outputs = json_integer_value(json_object_get(answer, "outputs"));
+    json_decref(answer);
+    return status < 0 ? -1 : (int)TG_MAX(outputs, 1);
+}
