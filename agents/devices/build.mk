@@ -1,0 +1,1 @@
+$(LIB)/devices.a: $(call objects,agents/devices/*.c)

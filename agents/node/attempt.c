@@ -1,0 +1,452 @@
+#include "agents/node/attempt.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agents/node/relay.h"
+#include "agents/node/state.h"
+#include "agents/node/tree.h"
+#include "common/clock.h"
+#include "common/fs.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+static struct attempt *attempt_of(struct errand *errand)
+{
+    return TG_CONTAINER(errand, struct attempt, errand);
+}
+
+static void run_errand(struct attempt *attempt, void (*run)(struct errand *errand),
+                       void (*done)(struct errand *errand))
+{
+    attempt->errand.run = run;
+    attempt->errand.done = done;
+    errand_start(attempt->services->errands, &attempt->errand);
+}
+
+static void announce(struct attempt *attempt)
+{
+    outbox_advance(&attempt->outbox);
+    attempt->services->has_news(attempt->services->context);
+}
+
+static struct attempt *allocate(const struct attempt_services *services, const char *name)
+{
+    struct attempt *attempt = TG_NEW(struct attempt);
+    attempt->services = services;
+    attempt->paths = layout_attempt(services->root, name, &attempt->arena);
+    attempt->journal.fd = -1;
+    attempt->outbox = (struct outbox){
+        .paths = &attempt->paths,
+        .errands = services->errands,
+        .advanced = services->has_news,
+        .context = services->context,
+    };
+    return attempt;
+}
+
+static void assign(struct attempt *attempt, Triga__Assignment *assignment)
+{
+    const Triga__JobSpec *spec = assignment->start->spec;
+    attempt->assignment = assignment;
+    attempt->id = assignment->start->attempt;
+    attempt->outbox.attempt = attempt->id;
+    attempt->has_work = spec->inputs[0] || spec->task_inputs[0];
+}
+
+/* Following the journal */
+
+static void let_go(struct attempt *attempt)
+{
+    relay_destroy(attempt->relay);
+    attempt->relay = NULL;
+    attempt->shepherd = NULL;
+}
+
+static void take_task_end(struct attempt *attempt, const Triga__TaskEnd *end, bool has_outputs)
+{
+    const Triga__Start *start = attempt->assignment->start;
+    attempt->task_open = false;
+    attempt->has_work |= has_outputs || end->scratch;
+    outbox_add_task(&attempt->outbox, end, has_outputs);
+
+    /* A command cannot say that its device is to blame, so any failure is reason to look. */
+    if (end->outcome == TRIGA__TASK_END__OUTCOME__FAILED ||
+        end->outcome == TRIGA__TASK_END__OUTCOME__DEVICE_FAULT)
+        for (size_t i = 0; i < start->n_grants; i++)
+            inventory_suspect(attempt->services->inventory, start->grants[i]->device);
+}
+
+static void take_entry(struct attempt *attempt, const Triga__JournalEntry *entry)
+{
+    outbox_note_log(&attempt->outbox, entry->log_bytes);
+    if (entry->body_case == TRIGA__JOURNAL_ENTRY__BODY_TASK_BEGAN)
+        attempt->task_open = true;
+    else if (entry->body_case == TRIGA__JOURNAL_ENTRY__BODY_TASK_END)
+        take_task_end(attempt, entry->task_end, entry->has_outputs);
+    else if (entry->body_case == TRIGA__JOURNAL_ENTRY__BODY_ATTEMPT_END)
+        outbox_add_end(&attempt->outbox, entry->attempt_end);
+}
+
+static void read_journal(struct attempt *attempt)
+{
+    struct tg_error err;
+    int found = 1;
+    while (found > 0 && !attempt->outbox.ended) {
+        struct tg_arena arena = {0};
+        void *entry;
+        found = records_next(&attempt->journal, &arena, &triga__journal_entry__descriptor, &entry,
+                             &err);
+        if (found > 0)
+            take_entry(attempt, entry);
+        tg_arena_fini(&arena);
+    }
+    if (found < 0)
+        tg_log_warning("%s: %s", attempt->paths.journal, err.message);
+}
+
+static void take_status(struct attempt *attempt, const Triga__ShepherdStatus *status)
+{
+    outbox_note_log(&attempt->outbox, status->log_bytes);
+    if (status->progress) {
+        free(attempt->progress_text);
+        attempt->progress_text = tg_strdup(status->progress->text);
+        attempt->progress_done = status->progress->done;
+        attempt->progress_total = status->progress->total;
+    }
+    if (status->wants_input && !attempt->relay)
+        attempt->relay = relay_create(attempt->services->errands, attempt->id, attempt->shepherd);
+    if (status->wants_input)
+        relay_want(attempt->relay, status->input_offset);
+}
+
+static void heard(void *context, const Triga__ShepherdStatus *status)
+{
+    struct attempt *attempt = context;
+    read_journal(attempt);
+    if (attempt->outbox.ended) {
+        struct shepherd *shepherd = attempt->shepherd;
+        let_go(attempt);
+        outbox_advance(&attempt->outbox);
+        shepherd_release(shepherd);
+    } else if (status->attempt == attempt->id) {
+        take_status(attempt, status);
+    }
+    announce(attempt);
+}
+
+/* After the shepherd's death */
+
+static void sweep(struct errand *errand)
+{
+    tree_kill_marked(attempt_of(errand)->assignment->shepherd);
+}
+
+static void finish_sweeping(struct errand *errand)
+{
+    struct attempt *attempt = attempt_of(errand);
+    read_journal(attempt);
+    if (!attempt->outbox.ended) {
+        struct stat log;
+        if (stat(attempt->paths.log, &log) == 0)
+            outbox_note_log(&attempt->outbox, (uint64_t)log.st_size);
+
+        /* An earlier agent may have died before its shepherd heard of the attempt. */
+        Triga__AttemptEnd end = TRIGA__ATTEMPT_END__INIT;
+        end.lost = attempt->task_open || !attempt->adopted;
+        if (end.lost)
+            tg_log_warning("attempt %" PRIu64 " is lost: its shepherd died", attempt->id);
+        attempt->has_work = true;
+        outbox_add_end(&attempt->outbox, &end);
+    }
+    announce(attempt);
+}
+
+static void lost(void *context)
+{
+    let_go(context);
+    run_errand(context, sweep, finish_sweeping);
+}
+
+static const struct shepherd_handlers handlers = {heard, lost};
+
+/* Starting */
+
+static bool is_skipped(const Triga__Start *start, uint32_t task)
+{
+    for (size_t i = 0; i < start->n_skip; i++)
+        if (start->skip[i] == task)
+            return true;
+    return false;
+}
+
+static void end_unstarted(struct attempt *attempt)
+{
+    Triga__AttemptEnd end = TRIGA__ATTEMPT_END__INIT;
+    outbox_add_end(&attempt->outbox, &end);
+    announce(attempt);
+}
+
+/* The first task takes the blame, and the rest go back. Nothing ran, so no journal need say so. */
+static void refuse(struct attempt *attempt, Triga__TaskEnd__Outcome outcome, const char *reason,
+                   const struct tg_error *why)
+{
+    const Triga__Start *start = attempt->assignment->start;
+    tg_log_warning("cannot start a task of job %" PRIu64 ": %s", start->job, why->message);
+    Triga__TaskEnd end = TRIGA__TASK_END__INIT;
+    end.attempt = attempt->id;
+    end.task = start->first_task;
+    end.outcome = outcome;
+    end.reason = (char *)reason;
+    end.message = bytes_of(why->message);
+    end.exit_code = -1;
+    while (is_skipped(start, end.task))
+        end.task++;
+    if (end.task - start->first_task < start->task_count)
+        outbox_add_task(&attempt->outbox, &end, false);
+    end_unstarted(attempt);
+}
+
+static int open_journal(struct attempt *attempt, struct tg_error *err)
+{
+    return records_open(&attempt->journal, attempt->paths.journal, O_RDWR | O_CREAT | O_EXCL, err);
+}
+
+static int hand_over(struct attempt *attempt, struct tg_error *err)
+{
+    Triga__Assignment *assignment = attempt->assignment;
+    const Triga__JobSpec *spec = assignment->start->spec;
+    const char *warm_key = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND ? "" : spec->program;
+    assignment->gpus =
+        inventory_gpus(attempt->services->inventory, assignment->start, &attempt->arena, err);
+    if (!assignment->gpus || (attempt->journal.fd < 0 && open_journal(attempt, err) < 0))
+        return -1;
+    struct shepherd *shepherd =
+        crew_hire(attempt->services->crew, warm_key, assignment->gpus, &handlers, attempt, err);
+    if (!shepherd)
+        return -1;
+
+    assignment->shepherd = shepherd_mark(shepherd);
+    Triga__JournalEntry entry = TRIGA__JOURNAL_ENTRY__INIT;
+    entry.body_case = TRIGA__JOURNAL_ENTRY__BODY_ASSIGNMENT;
+    entry.assignment = assignment;
+    if (records_append(&attempt->journal, &entry, err) < 0) {
+        shepherd_release(shepherd);
+        return -1;
+    }
+
+    Triga__ShepherdOrder order = TRIGA__SHEPHERD_ORDER__INIT;
+    order.attempt = attempt->id;
+    order.body_case = TRIGA__SHEPHERD_ORDER__BODY_TAKE;
+    order.take = (char *)attempt->paths.name;
+    shepherd_send(shepherd, &order);
+    attempt->shepherd = shepherd;
+    return 0;
+}
+
+static void launch(struct attempt *attempt)
+{
+    struct tg_error err;
+    if (hand_over(attempt, &err) < 0)
+        refuse(attempt, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", &err);
+}
+
+static void stage(struct errand *errand)
+{
+    struct attempt *attempt = attempt_of(errand);
+    double began_s = tg_monotonic_s();
+    if (staging_run(&attempt->staging, errand, &attempt->failure) < 0)
+        tg_error_prefix(&attempt->failure, "cannot bring its inputs to the node");
+    else
+        attempt->failure.code = 0;
+    attempt->assignment->stage_s = tg_monotonic_s() - began_s;
+}
+
+static void finish_staging(struct errand *errand)
+{
+    struct attempt *attempt = attempt_of(errand);
+    const struct staging *staging = &attempt->staging;
+    const struct tg_error *failure = &attempt->failure;
+    if (errand->cancelled) {
+        end_unstarted(attempt);
+    } else if (failure->code) {
+        bool hopeless = failure->code == EINVAL || failure->code == ENOENT;
+        refuse(attempt,
+               hopeless ? TRIGA__TASK_END__OUTCOME__FAILED : TRIGA__TASK_END__OUTCOME__NODE_FAULT,
+               "staging_failed", failure);
+    } else {
+        attempt->assignment->start->task_count = staging->task_count;
+        attempt->assignment->task_inputs = staging->task_files;
+        attempt->assignment->n_task_inputs = staging->task_files ? staging->task_count : 0;
+        launch(attempt);
+    }
+}
+
+static void start_staging(struct attempt *attempt)
+{
+    const Triga__Start *start = attempt->assignment->start;
+    struct manifests *manifests = attempt->services->manifests;
+    attempt->staging = (struct staging){
+        .cache = attempt->services->cache,
+        .paths = &attempt->paths,
+        .uid = start->uid,
+        .first_task = start->first_task,
+        .task_count = start->task_count,
+    };
+    if (start->spec->inputs[0])
+        attempt->staging.inputs = manifests_hold(manifests, start->uid, start->spec->inputs);
+    if (start->spec->task_inputs[0])
+        attempt->staging.task_inputs =
+            manifests_hold(manifests, start->uid, start->spec->task_inputs);
+    run_errand(attempt, stage, finish_staging);
+}
+
+struct attempt *attempt_create(const struct attempt_services *services)
+{
+    char name[32];
+    snprintf(name, sizeof name, "%016" PRIx64, state_random());
+    struct attempt *attempt = allocate(services, name);
+    struct tg_error tried_again_later;
+    open_journal(attempt, &tried_again_later);
+    return attempt;
+}
+
+void attempt_start(struct attempt *attempt, const Triga__Start *start)
+{
+    Triga__Assignment *assignment = message_new(&attempt->arena, &triga__assignment__descriptor);
+    assignment->version = LAYOUT_VERSION;
+    assignment->start = message_copy(&attempt->arena, start);
+    assignment->home = bytes_of(attempt->services->home);
+    assignment->user = bytes_of(attempt->services->user);
+    assignment->shared_folders = attempt->services->shared_folders;
+    assign(attempt, assignment);
+    if (attempt->has_work)
+        start_staging(attempt);
+    else
+        launch(attempt);
+}
+
+static int read_assignment(struct attempt *attempt, struct tg_error *err)
+{
+    void *first = NULL;
+    if (records_open(&attempt->journal, attempt->paths.journal, O_RDONLY, err) < 0 ||
+        records_next(&attempt->journal, &attempt->arena, &triga__journal_entry__descriptor, &first,
+                     err) < 0)
+        return -1;
+    const Triga__JournalEntry *entry = first;
+    if (!entry)
+        return 0;
+    if (entry->body_case != TRIGA__JOURNAL_ENTRY__BODY_ASSIGNMENT ||
+        entry->assignment->version > LAYOUT_VERSION || !entry->assignment->start ||
+        !entry->assignment->start->spec)
+        return tg_fail(err, EPROTO, "it is from a newer triga-agent; run that one");
+    assign(attempt, entry->assignment);
+    return 0;
+}
+
+static void free_attempt(struct errand *errand)
+{
+    struct attempt *attempt = attempt_of(errand);
+    records_close(&attempt->journal);
+    manifest_release(attempt->staging.inputs);
+    manifest_release(attempt->staging.task_inputs);
+    outbox_fini(&attempt->outbox);
+    free(attempt->progress_text);
+    tg_arena_fini(&attempt->arena);
+    free(attempt);
+}
+
+int attempt_recover(const struct attempt_services *services, const char *name,
+                    struct attempt **result, struct tg_error *err)
+{
+    struct attempt *attempt = allocate(services, name);
+    *result = NULL;
+    if (read_assignment(attempt, err) < 0) {
+        tg_error_prefix(err, "cannot use %s", attempt->paths.journal);
+        free_attempt(&attempt->errand);
+        return -1;
+    }
+    if (!attempt->assignment) {
+        attempt_destroy(attempt);
+        return 0;
+    }
+
+    attempt->adopted = true;
+    read_journal(attempt);
+    if (!attempt->outbox.ended) {
+        attempt->shepherd =
+            crew_adopt(services->crew, attempt->assignment->shepherd, &handlers, attempt);
+        if (!attempt->shepherd)
+            lost(attempt);
+    }
+    outbox_advance(&attempt->outbox);
+    *result = attempt;
+    return 0;
+}
+
+/* Stopping and ending */
+
+static void skip_task(struct attempt *attempt, uint32_t task)
+{
+    Triga__Start *start = attempt->assignment->start;
+    uint32_t *skip = tg_arena_calloc(&attempt->arena, start->n_skip + 1, sizeof *skip);
+    for (size_t i = 0; i < start->n_skip; i++)
+        skip[i] = start->skip[i];
+    skip[start->n_skip++] = task;
+    start->skip = skip;
+}
+
+void attempt_stop(struct attempt *attempt, const Triga__Stop *stop)
+{
+    bool is_staging = attempt->errand.runner && attempt->errand.run == stage;
+    if (is_staging && stop->one_task && attempt->assignment->start->task_count > 1) {
+        skip_task(attempt, stop->task);
+    } else if (is_staging) {
+        errand_cancel(&attempt->errand);
+    } else if (attempt->shepherd) {
+        Triga__ShepherdOrder order = TRIGA__SHEPHERD_ORDER__INIT;
+        order.attempt = attempt->id;
+        order.body_case = TRIGA__SHEPHERD_ORDER__BODY_STOP;
+        order.stop = (Triga__Stop *)stop;
+        shepherd_send(attempt->shepherd, &order);
+    }
+}
+
+void attempt_fill(struct attempt *attempt, Triga__Report *report, size_t *room_bytes,
+                  struct tg_arena *arena)
+{
+    outbox_fill(&attempt->outbox, report, room_bytes, arena);
+    if (!attempt->progress_text || attempt->outbox.ended)
+        return;
+    Triga__Report__Running *running = message_new(arena, &triga__report__running__descriptor);
+    running->attempt = attempt->id;
+    running->progress = message_new(arena, &triga__progress__descriptor);
+    running->progress->done = attempt->progress_done;
+    running->progress->total = attempt->progress_total;
+    running->progress->text = tg_arena_format(arena, "%.200s", attempt->progress_text);
+    MESSAGE_ADD(arena, report, running, running);
+    free(attempt->progress_text);
+    attempt->progress_text = NULL;
+}
+
+static void clear_up(struct errand *errand)
+{
+    struct attempt *attempt = attempt_of(errand);
+    struct tg_error err;
+    unlink(attempt->paths.log);
+    if (tg_remove_tree(attempt->paths.work, &err) < 0)
+        tg_log_warning("%s", err.message);
+    cache_trim(attempt->services->cache);
+}
+
+void attempt_destroy(struct attempt *attempt)
+{
+    unlink(attempt->paths.journal);
+    if (attempt->has_work || attempt->outbox.log_bytes > 0)
+        run_errand(attempt, clear_up, free_attempt);
+    else
+        free_attempt(&attempt->errand);
+}

@@ -1,0 +1,146 @@
+#include "agents/node/inventory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "agents/devices/health.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+struct health {
+    struct errand errand;
+    struct inventory *inventory;
+    const struct device *device;
+    struct tg_error found; /* by the probe; its message is empty if all is well */
+    struct tg_error known;
+    double due_s;
+    bool suspected; /* since the probe that is under way began */
+};
+
+struct inventory {
+    const struct settings *settings;
+    struct errands *errands;
+    void (*health_changed)(void *context);
+    void *context;
+    struct health *healths; /* in the order of the devices */
+};
+
+static void probe(struct errand *errand)
+{
+    struct health *health = TG_CONTAINER(errand, struct health, errand);
+    if (health_probe(health->device, &health->found) == 0)
+        health->found.message[0] = '\0';
+}
+
+/* Returns true if the finding is news. */
+static bool take_finding(struct health *health)
+{
+    health->due_s = health->suspected ? 0 : tg_monotonic_s() + health->device->check_every_s;
+    if (strcmp(health->found.message, health->known.message) == 0)
+        return false;
+    health->known = health->found;
+    if (health->known.message[0])
+        tg_log_warning("%s is unhealthy: %s", health->device->name, health->known.message);
+    else
+        tg_log_info("%s is healthy again", health->device->name);
+    return true;
+}
+
+static void finish_probe(struct errand *errand)
+{
+    struct health *health = TG_CONTAINER(errand, struct health, errand);
+    if (take_finding(health))
+        health->inventory->health_changed(health->inventory->context);
+}
+
+static void start_probe(struct health *health)
+{
+    if (!health->device->check || health->errand.runner)
+        return;
+    health->suspected = false;
+    errand_start(health->inventory->errands, &health->errand);
+}
+
+struct inventory *inventory_create(const struct settings *settings, struct errands *errands,
+                                   void (*health_changed)(void *context), void *context)
+{
+    struct inventory *inventory = TG_NEW(struct inventory);
+    *inventory = (struct inventory){settings, errands, health_changed, context,
+                                    tg_calloc(settings->devices.count, sizeof(struct health))};
+    for (size_t i = 0; i < settings->devices.count; i++) {
+        struct health *health = &inventory->healths[i];
+        health->errand.run = probe;
+        health->errand.done = finish_probe;
+        health->inventory = inventory;
+        health->device = &settings->devices.items[i];
+        probe(&health->errand);
+        take_finding(health);
+    }
+    return inventory;
+}
+
+void inventory_tend(struct inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->settings->devices.count; i++)
+        if (tg_monotonic_s() >= inventory->healths[i].due_s)
+            start_probe(&inventory->healths[i]);
+}
+
+void inventory_suspect(struct inventory *inventory, const char *device)
+{
+    const struct device *found = device_find(&inventory->settings->devices, device);
+    if (!found)
+        return;
+    struct health *health = &inventory->healths[found - inventory->settings->devices.items];
+    health->suspected = true;
+    start_probe(health);
+}
+
+static Triga__Device *describe_device(const struct health *health, struct tg_arena *arena)
+{
+    const struct device *device = health->device;
+    Triga__Device *message = message_new(arena, &triga__device__descriptor);
+    message->name = (char *)device->name;
+    message->type = (char *)device->type;
+    message->model = (char *)device->model;
+    message->memory_bytes = device->memory_bytes;
+    message->simulated = device->simulated;
+    message->fault = (char *)health->known.message;
+    message->speed = device->speed;
+    message->watts = device->watts;
+    return message;
+}
+
+Triga__NodeInfo *inventory_describe(const struct inventory *inventory, struct tg_arena *arena)
+{
+    const struct settings *settings = inventory->settings;
+    Triga__NodeInfo *info = message_new(arena, &triga__node_info__descriptor);
+    info->name = (char *)settings->name;
+    info->cpu_model = (char *)settings->cpu.model;
+    info->cpus = settings->cpu.count;
+    info->memory_bytes = settings->cpu.memory_bytes;
+    info->labels = settings->labels.items;
+    info->n_labels = settings->labels.count;
+    info->version = TRIGA_VERSION;
+    for (size_t i = 0; i < settings->devices.count; i++)
+        MESSAGE_ADD(arena, info, devices, describe_device(&inventory->healths[i], arena));
+    return info;
+}
+
+char *inventory_gpus(const struct inventory *inventory, const Triga__Start *start,
+                     struct tg_arena *arena, struct tg_error *err)
+{
+    char *gpus = tg_arena_strdup(arena, "");
+    for (size_t i = 0; i < start->n_grants; i++) {
+        const char *name = start->grants[i]->device;
+        const struct device *device = device_find(&inventory->settings->devices, name);
+        if (!device) {
+            tg_error_set(err, ENODEV, "this node no longer has the device %s", name);
+            return NULL;
+        }
+        if (strcmp(device->type, "gpu") == 0)
+            gpus = tg_arena_format(arena, "%s%s%" PRIu32, gpus, gpus[0] ? "," : "", device->index);
+    }
+    return gpus;
+}

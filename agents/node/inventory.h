@@ -1,0 +1,24 @@
+/* inventory.h - what the node offers, with the health of its devices kept up to date. */
+#pragma once
+
+#include "agents/node/errand.h"
+#include "agents/node/settings.h"
+
+struct inventory;
+
+/* Blocks while it probes each device, so that a broken one is never offered as healthy. */
+struct inventory *inventory_create(const struct settings *settings, struct errands *errands,
+                                   void (*health_changed)(void *context), void *context);
+
+/* Starts the probes that are due. */
+void inventory_tend(struct inventory *inventory);
+
+/* A task has failed on the device, which may be why: probe it now. */
+void inventory_suspect(struct inventory *inventory, const char *device);
+
+/* Without warm keys. It borrows from the inventory, so send it at once. */
+Triga__NodeInfo *inventory_describe(const struct inventory *inventory, struct tg_arena *arena);
+
+/* The value of CUDA_VISIBLE_DEVICES for these grants; NULL if one names no device of this node. */
+char *inventory_gpus(const struct inventory *inventory, const Triga__Start *start,
+                     struct tg_arena *arena, struct tg_error *err);

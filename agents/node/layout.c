@@ -1,0 +1,34 @@
+#include "agents/node/layout.h"
+
+#include <inttypes.h>
+
+struct attempt_paths layout_attempt(const char *root, const char *name, struct tg_arena *arena)
+{
+    return (struct attempt_paths){
+        .name = tg_arena_strdup(arena, name),
+        .journal = tg_arena_format(arena, "%s/journals/%s", root, name),
+        .log = tg_arena_format(arena, "%s/logs/%s", root, name),
+        .work = tg_arena_format(arena, "%s/work/%s", root, name),
+        .inputs = tg_arena_format(arena, "%s/work/%s/inputs", root, name),
+    };
+}
+
+char *layout_socket(const char *root, uint32_t mark, struct tg_arena *arena)
+{
+    return tg_arena_format(arena, "%s/shepherds/%" PRIu32, root, mark);
+}
+
+char *layout_task_input(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena)
+{
+    return tg_arena_format(arena, "%s/task-inputs/%" PRIu32, paths->work, task);
+}
+
+char *layout_task_scratch(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena)
+{
+    return tg_arena_format(arena, "%s/task-%" PRIu32, paths->work, task);
+}
+
+char *layout_task_outputs(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena)
+{
+    return tg_arena_format(arena, "%s/outputs/%" PRIu32, paths->work, task);
+}

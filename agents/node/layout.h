@@ -1,0 +1,40 @@
+/* layout.h - where a node keeps its state, which the agent and its shepherds must agree on.
+ *
+ *     epoch                      names this life of the state; see Join in node.proto
+ *     shepherds/MARK             the socket of each shepherd
+ *     journals/NAME              an attempt's JournalEntries
+ *     logs/NAME                  its LogRecords, if it wrote anything
+ *     work/NAME/inputs/          the job's inputs, as read-only links into the cache
+ *     work/NAME/task-inputs/N    the input of task N
+ *     work/NAME/task-N/          the scratch folder of task N
+ *     work/NAME/outputs/N/       what task N left to be brought back
+ *     cache/                     see cache.h
+ *
+ * NAME is random rather than the attempt's id, so that a journal can be created ahead of need.
+ * Invariant: an attempt is known to the node exactly while its journal holds an assignment. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/arena.h"
+
+enum {
+    LAYOUT_VERSION = 1, /* of this layout and of shepherd.proto */
+    SHEPHERD_LISTENER_FD = 3,
+};
+
+struct attempt_paths {
+    const char *name;
+    const char *journal;
+    const char *log;
+    const char *work;
+    const char *inputs;
+};
+
+/* `root` is the absolute path of the state. Every result lives in the arena. */
+struct attempt_paths layout_attempt(const char *root, const char *name, struct tg_arena *arena);
+char *layout_socket(const char *root, uint32_t mark, struct tg_arena *arena);
+
+char *layout_task_input(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena);
+char *layout_task_scratch(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena);
+char *layout_task_outputs(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena);

@@ -1,0 +1,204 @@
+/* triga-agent - offers this machine to the daemon, and sees the work that it is given through.
+ *
+ * The agent is built to be killed at any instant, so it has no way of shutting down but to exit:
+ * what it knows is in the journals, and what it runs is under shepherds. */
+#include <errno.h>
+#include <malloc.h>
+#include <pwd.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "agents/node/roster.h"
+#include "agents/node/state.h"
+#include "agents/node/uplink.h"
+#include "common/fs.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+enum {
+    TEND_EVERY_MS = 1000
+};
+
+struct agent {
+    struct settings settings;
+    struct state state;
+    struct attempt_services services;
+    struct manifests manifests;
+    struct roster roster;
+    struct uplink *uplink;
+    bool node_changed; /* since the daemon was last told */
+
+    uv_timer_t tending;
+    uv_signal_t signals[2];
+    int exit_status;
+};
+
+static void leave(struct agent *agent, int exit_status)
+{
+    agent->exit_status = exit_status;
+    uv_stop(uv_default_loop());
+}
+
+static void has_news(void *context)
+{
+    struct agent *agent = context;
+    uplink_nudge(agent->uplink);
+}
+
+static void node_changed(void *context)
+{
+    struct agent *agent = context;
+    agent->node_changed = true;
+    has_news(agent);
+}
+
+static Triga__NodeInfo *describe_node(struct agent *agent, struct tg_arena *arena)
+{
+    Triga__NodeInfo *info = inventory_describe(agent->services.inventory, arena);
+    crew_list_warm(agent->services.crew, info, arena);
+    agent->node_changed = false;
+    return info;
+}
+
+static void fill_join(void *context, Triga__Join *join, struct tg_arena *arena)
+{
+    struct agent *agent = context;
+    join->node = describe_node(agent, arena);
+    join->epoch = agent->state.epoch;
+    roster_join(&agent->roster, join, arena);
+}
+
+static void fill_report(void *context, Triga__Report *report, struct tg_arena *arena)
+{
+    struct agent *agent = context;
+    if (agent->node_changed)
+        report->node = describe_node(agent, arena);
+    roster_fill(&agent->roster, report, arena);
+}
+
+static void joined(void *context)
+{
+    struct agent *agent = context;
+    if (agent->settings.ready_fd < 0)
+        return;
+    tg_write_all(agent->settings.ready_fd, "\n", 1);
+    close(agent->settings.ready_fd);
+    agent->settings.ready_fd = -1;
+}
+
+static void acknowledged(void *context)
+{
+    struct agent *agent = context;
+    roster_acknowledge(&agent->roster);
+}
+
+static void ordered(void *context, const Triga__Orders *orders)
+{
+    struct agent *agent = context;
+    roster_obey(&agent->roster, orders);
+}
+
+static void refused(void *context, const struct tg_error *why)
+{
+    tg_complain("cannot join the cluster: %s", why->message);
+    leave(context, 1);
+}
+
+static const struct uplink_handlers uplink_handlers = {
+    fill_join, fill_report, joined, acknowledged, ordered, refused,
+};
+
+static void tend(uv_timer_t *timer)
+{
+    struct agent *agent = timer->data;
+    if (state_is_deleted(&agent->state)) {
+        tg_complain("%s was deleted", agent->state.root);
+        leave(agent, 1);
+        return;
+    }
+    crew_tend(agent->services.crew);
+    inventory_tend(agent->services.inventory);
+    errands_tend(agent->services.errands);
+    manifests_tend(&agent->manifests);
+    if (!agent->roster.attempts)
+        malloc_trim(0);
+}
+
+static void signalled(uv_signal_t *handle, int number)
+{
+    tg_log_info("leaving on signal %d; running jobs carry on", number);
+    leave(handle->data, 0);
+}
+
+/* A container's user may have no entry in the password file. */
+static void find_account(struct attempt_services *services)
+{
+    const struct passwd *account = getpwuid(geteuid());
+    services->home = tg_strdup(account ? account->pw_dir : "/");
+    services->user = account ? tg_strdup(account->pw_name) : tg_format("%u", (unsigned)geteuid());
+}
+
+static void create_services(struct agent *agent, uv_loop_t *loop)
+{
+    const struct settings *settings = &agent->settings;
+    struct attempt_services *services = &agent->services;
+    char *cache_folder = tg_format("%s/cache", agent->state.root);
+    *services = (struct attempt_services){
+        .root = agent->state.root,
+        .shared_folders = settings->shared_folders,
+        .errands = errands_create(loop, settings->server),
+        .crew = crew_create(loop, agent->state.root, node_changed, agent),
+        .cache = cache_create(cache_folder, settings->cache_bytes),
+        .manifests = &agent->manifests,
+        .has_news = has_news,
+        .context = agent,
+    };
+    free(cache_folder);
+    services->inventory = inventory_create(settings, services->errands, node_changed, agent);
+    find_account(services);
+}
+
+static int serve(struct agent *agent, struct tg_error *err)
+{
+    uv_loop_t *loop = uv_default_loop();
+    static const int endings[] = {SIGTERM, SIGINT};
+    for (size_t i = 0; i < TG_COUNT(endings); i++) {
+        uv_signal_init(loop, &agent->signals[i]);
+        agent->signals[i].data = agent;
+        uv_signal_start(&agent->signals[i], signalled, endings[i]);
+    }
+    if (state_init(&agent->state, agent->settings.folder, err) < 0)
+        return -1;
+    create_services(agent, loop);
+    agent->uplink = uplink_create(loop, agent->settings.server, &uplink_handlers, agent);
+    if (roster_init(&agent->roster, &agent->services, agent->settings.cpu.memory_bytes, err) < 0)
+        return -1;
+
+    uv_timer_init(loop, &agent->tending);
+    agent->tending.data = agent;
+    uv_timer_start(&agent->tending, tend, 0, TEND_EVERY_MS);
+    uv_run(loop, UV_RUN_DEFAULT);
+
+    roster_leave(&agent->roster);
+    crew_dismiss_idle(agent->services.crew);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    static struct agent agent; /* Errands may still be using it as the process exits. */
+    struct tg_error err;
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    mallopt(M_ARENA_MAX, 1); /* Each thread's own heap would keep what it once needed. */
+
+    if (settings_init(&agent.settings, argc, argv, &err) < 0) {
+        tg_complain("%s", err.message);
+        return err.code == EINVAL ? 2 : 1;
+    }
+    if (serve(&agent, &err) < 0) {
+        tg_complain("%s", err.message);
+        return 1;
+    }
+    return agent.exit_status;
+}

@@ -1,0 +1,116 @@
+#include "agents/node/roster.h"
+
+#include <utlist.h>
+
+#include "agents/node/state.h"
+#include "common/log.h"
+#include "common/macros.h"
+#include "proto/limits.h"
+
+enum {
+    /* The largest TaskEnd fits, and so do the node's description and progress beside it. */
+    REPORT_BYTES = (MAX_TASK_END_BYTES + MAX_FRAME_BYTES) / 2
+};
+
+int roster_init(struct roster *roster, const struct attempt_services *services,
+                uint64_t memory_bytes, struct tg_error *err)
+{
+    *roster = (struct roster){.services = services, .memory_bytes = memory_bytes};
+    struct tg_arena arena = {0};
+    int status = 0;
+    size_t count = 0;
+    for (char **name = state_list(services->root, "journals", &arena); status == 0 && *name;
+         name++) {
+        struct attempt *attempt;
+        status = attempt_recover(services, *name, &attempt, err);
+        if (attempt) {
+            DL_APPEND(roster->attempts, attempt);
+            count++;
+        }
+    }
+    tg_arena_fini(&arena);
+    if (status < 0)
+        return -1;
+
+    if (count > 0)
+        tg_log_info("attempts adopted from an earlier agent: %zu", count);
+    state_sweep(services->root);
+    roster->spare = attempt_create(services);
+    return 0;
+}
+
+void roster_leave(struct roster *roster)
+{
+    if (roster->spare)
+        attempt_destroy(roster->spare);
+    roster->spare = NULL;
+}
+
+static struct attempt *find(const struct roster *roster, uint64_t id)
+{
+    struct attempt *attempt;
+    DL_SEARCH_SCALAR(roster->attempts, attempt, id, id);
+    return attempt;
+}
+
+static uint64_t unbooked_bytes(const struct roster *roster)
+{
+    uint64_t bytes = roster->memory_bytes;
+    const struct attempt *attempt;
+    DL_FOREACH (roster->attempts, attempt)
+        if (!attempt->outbox.ended)
+            bytes -= TG_MIN(bytes, attempt->assignment->start->memory_bytes);
+    return bytes;
+}
+
+static void start(struct roster *roster, const Triga__Start *order)
+{
+    if (!order->spec || find(roster, order->attempt))
+        return;
+    struct attempt *attempt = roster->spare ? roster->spare : attempt_create(roster->services);
+    roster->spare = NULL;
+    DL_APPEND(roster->attempts, attempt);
+    attempt_start(attempt, order);
+}
+
+void roster_obey(struct roster *roster, const Triga__Orders *orders)
+{
+    for (size_t i = 0; i < orders->n_stops; i++) {
+        struct attempt *attempt = find(roster, orders->stops[i]->attempt);
+        if (attempt)
+            attempt_stop(attempt, orders->stops[i]);
+    }
+    for (size_t i = 0; i < orders->n_starts; i++)
+        start(roster, orders->starts[i]);
+    crew_make_room(roster->services->crew, unbooked_bytes(roster));
+    if (!roster->spare)
+        roster->spare = attempt_create(roster->services);
+}
+
+void roster_join(struct roster *roster, Triga__Join *join, struct tg_arena *arena)
+{
+    struct attempt *attempt;
+    DL_FOREACH (roster->attempts, attempt) {
+        MESSAGE_ADD(arena, join, attempts, attempt->id);
+        outbox_rewind(&attempt->outbox);
+    }
+}
+
+void roster_fill(struct roster *roster, Triga__Report *report, struct tg_arena *arena)
+{
+    size_t room_bytes = REPORT_BYTES;
+    struct attempt *attempt;
+    DL_FOREACH (roster->attempts, attempt)
+        attempt_fill(attempt, report, &room_bytes, arena);
+}
+
+void roster_acknowledge(struct roster *roster)
+{
+    struct attempt *attempt, *next;
+    DL_FOREACH_SAFE (roster->attempts, attempt, next) {
+        if (outbox_acknowledge(&attempt->outbox)) {
+            DL_DELETE(roster->attempts, attempt);
+            attempt_destroy(attempt);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+/* roster.h - all the attempts that this node knows, as the daemon sees them. */
+#pragma once
+
+#include "agents/node/attempt.h"
+
+struct roster {
+    const struct attempt_services *services;
+    uint64_t memory_bytes; /* of the node */
+    struct attempt *attempts;
+    struct attempt *spare;
+};
+
+/* Adopts what earlier agents left. */
+int roster_init(struct roster *roster, const struct attempt_services *services,
+                uint64_t memory_bytes, struct tg_error *err);
+
+/* Removes the spare journal. Running attempts stay for the next agent. */
+void roster_leave(struct roster *roster);
+
+void roster_obey(struct roster *roster, const Triga__Orders *orders);
+
+/* Lists every attempt, and will report again whatever was not acknowledged. */
+void roster_join(struct roster *roster, Triga__Join *join, struct tg_arena *arena);
+
+/* The report borrows from the attempts, so send it at once. At most one may be unanswered. */
+void roster_fill(struct roster *roster, Triga__Report *report, struct tg_arena *arena);
+void roster_acknowledge(struct roster *roster);

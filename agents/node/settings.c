@@ -1,0 +1,131 @@
+#include "agents/node/settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "common/options.h"
+#include "common/units.h"
+
+enum {
+    MAX_CPUS = 100000
+};
+
+static const uint64_t default_cache_bytes = 4 * TG_GIB;
+
+enum {
+    SERVER = 1,
+    FOLDER,
+    NAME,
+    CPUS,
+    MEMORY,
+    LABEL,
+    DEVICE,
+    CACHE,
+    NO_SHARED_FOLDERS,
+    READY_FD,
+};
+
+static const struct tg_option options[] = {
+    {SERVER, "server", "ADDRESS", "the daemon, as in ipc:///path/to/trigad.sock", 0},
+    {FOLDER, "dir", "DIR", "where the agent keeps its state; one agent to a folder", 0},
+    {NAME, "name", "NAME", "the node's name (default: the host's)", 0},
+    {CPUS, "cpus", "N", "the CPUs to offer (default: all that it may use)", 0},
+    {MEMORY, "memory", "SIZE", "the memory to offer (default: all)", 0},
+    {LABEL, "label", "LABEL", "a word that jobs can ask for with --on label=; repeatable", 0},
+    {DEVICE, "device", "SPEC", "declare accelerators; repeatable", 0},
+    {CACHE, "cache", "SIZE", "how much to keep of jobs' input files (default: 4G)", 0},
+    {NO_SHARED_FOLDERS, "no-shared-folders", NULL, "never run in the submitter's folder", 0},
+    {READY_FD, "ready-fd", "N", "write a byte to this descriptor once the node has joined", 0},
+    {0},
+};
+
+static const struct tg_syntax syntax = {
+    .usage = "triga-agent --server ADDRESS --dir DIR [OPTIONS]",
+    .summary = "Offer this machine to a triga cluster, and run the jobs that it is given.",
+    .details = "A SPEC is a type and any of these keys, as in gpu:model=v100,mem=16G,count=2\n"
+               "  model=NAME  mem=SIZE  count=N  index=FIRST  speed=X  watts=W  simulated\n"
+               "  check=PROGRAM  every=30s  timeout=10s    (a health check)\n\n"
+               "SIGTERM and SIGINT end the agent. Its jobs run on, and the next agent in the\n"
+               "same DIR adopts them.",
+    .groups = {options},
+};
+
+static int take_cpus(struct settings *settings, const char *value, struct tg_error *err)
+{
+    int64_t count;
+    if (tg_parse_integer(value, 1, MAX_CPUS, &count, err) < 0)
+        return -1;
+    settings->cpu.count = (uint32_t)count;
+    return 0;
+}
+
+static int take_ready_fd(struct settings *settings, const char *value, struct tg_error *err)
+{
+    int64_t fd;
+    if (tg_parse_integer(value, STDERR_FILENO + 1, INT_MAX, &fd, err) < 0)
+        return -1;
+    settings->ready_fd = (int)fd;
+    if (fcntl(settings->ready_fd, F_SETFD, FD_CLOEXEC) < 0)
+        return tg_fail(err, EINVAL, "descriptor %s is not open", value);
+    return 0;
+}
+
+static int take_option(void *context, int id, const char *value, struct tg_error *err)
+{
+    struct settings *settings = context;
+    if (value && !value[0])
+        return tg_fail(err, EINVAL, "the value is empty");
+    switch (id) {
+    case SERVER:
+        settings->server = value;
+        return 0;
+    case FOLDER:
+        settings->folder = value;
+        return 0;
+    case NAME:
+        settings->name = value;
+        return 0;
+    case CPUS:
+        return take_cpus(settings, value, err);
+    case MEMORY:
+        return tg_parse_size(value, &settings->cpu.memory_bytes, err);
+    case LABEL:
+        TG_PUSH(&settings->labels, (char *)value);
+        return 0;
+    case DEVICE:
+        return device_declare(&settings->devices, value, err);
+    case CACHE:
+        return tg_parse_size(value, &settings->cache_bytes, err);
+    case NO_SHARED_FOLDERS:
+        settings->shared_folders = false;
+        return 0;
+    default:
+        return take_ready_fd(settings, value, err);
+    }
+}
+
+int settings_init(struct settings *settings, int argc, char **argv, struct tg_error *err)
+{
+    static char host[HOST_NAME_MAX + 1];
+    gethostname(host, sizeof host - 1);
+    *settings = (struct settings){
+        .name = host,
+        .cache_bytes = default_cache_bytes,
+        .shared_folders = true,
+        .ready_fd = -1,
+    };
+    if (cpu_discover(&settings->cpu, err) < 0)
+        return -1;
+
+    int first_operand = tg_parse_options(&syntax, argc, argv, take_option, settings, err);
+    if (first_operand < 0)
+        return -1;
+    if (first_operand < argc)
+        return tg_fail(err, EINVAL, "unexpected argument %s; --help lists the options",
+                       argv[first_operand]);
+    if (!settings->server || !settings->folder)
+        return tg_fail(err, EINVAL, "--server and --dir are required; --help says more");
+    return 0;
+}

@@ -1,0 +1,125 @@
+#include "agents/node/shepherd/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/macros.h"
+#include "common/units.h"
+
+enum {
+    EXTRA_FD = 3,
+    READ_BYTES = 64 * 1024,
+};
+
+/* Runs between vfork() and exec, in the shepherd's memory: system calls only. The shepherd has no
+ * signal handlers, its own input is /dev/null, and its other descriptors close on exec. */
+static void become(const struct child *child, const struct launch *launch, pid_t shepherd)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != shepherd || setpgid(0, 0) < 0)
+        return;
+    if (launch->folder_fd >= 0 && fchdir(launch->folder_fd) < 0)
+        return;
+    if (launch->input_fd >= 0 && dup2(launch->input_fd, STDIN_FILENO) < 0)
+        return;
+    if (dup2(child->pipes[0][1], STDOUT_FILENO) < 0 || dup2(child->pipes[1][1], STDERR_FILENO) < 0)
+        return;
+    if (launch->extra_fd >= 0 && dup2(launch->extra_fd, EXTRA_FD) < 0)
+        return;
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    execve(launch->program, launch->arguments, launch->environment);
+}
+
+/* Not posix_spawn(), which cannot set a death signal, and resets 64 handlers on every call. */
+static int spawn(struct child *child, const struct launch *launch)
+{
+    static volatile int failure;
+    failure = 0;
+    pid_t shepherd = getpid();
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t pid = vfork();
+    if (pid == 0) {
+        become(child, launch, shepherd);
+        failure = errno;
+        _exit(127);
+    }
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    if (pid < 0)
+        return -1;
+    if (failure) {
+        waitpid(pid, NULL, 0);
+        errno = failure;
+        return -1;
+    }
+    child->pid = pid;
+    return 0;
+}
+
+int child_start(struct child *child, const struct launch *launch, struct tg_error *err)
+{
+    *child = (struct child){.pipes = {{-1, -1}, {-1, -1}}};
+    if (pipe2(child->pipes[0], O_CLOEXEC) == 0 && pipe2(child->pipes[1], O_CLOEXEC) == 0 &&
+        spawn(child, launch) == 0)
+        return 0;
+    tg_error_set_errno(err, "cannot run %s", launch->program);
+    child_fini(child);
+    return -1;
+}
+
+void child_fini(struct child *child)
+{
+    for (int stream = 0; stream < 2; stream++)
+        for (int end = 0; end < 2; end++)
+            if (child->pipes[stream][end] >= 0)
+                close(child->pipes[stream][end]);
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
+}
+
+bool child_reap(struct child *child)
+{
+    for (;;) {
+        int status;
+        struct rusage usage;
+        pid_t pid = wait4(-1, &status, WNOHANG, &usage);
+        if (pid <= 0)
+            return pid == 0;
+        child->cpu_s += seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+        child->peak_bytes = TG_MAX(child->peak_bytes, (uint64_t)usage.ru_maxrss * TG_KIB);
+        if (pid == child->pid) {
+            child->pid = 0;
+            child->status = status;
+        }
+    }
+}
+
+/* Takes only what is there now, so that a flood cannot keep the shepherd from its orders. */
+static void drain_pipe(int fd, Triga__LogRecord__Stream stream, struct spool *spool)
+{
+    static char data[READ_BYTES];
+    int waiting_bytes = 0;
+    ioctl(fd, FIONREAD, &waiting_bytes);
+    while (waiting_bytes > 0) {
+        ssize_t got = read(fd, data, sizeof data);
+        if (got <= 0)
+            return;
+        spool_write(spool, stream, data, (size_t)got);
+        waiting_bytes -= (int)got;
+    }
+}
+
+void child_drain(struct child *child, struct spool *spool)
+{
+    drain_pipe(child->pipes[0][0], TRIGA__LOG_RECORD__STREAM__OUTPUT, spool);
+    drain_pipe(child->pipes[1][0], TRIGA__LOG_RECORD__STREAM__ERROR, spool);
+}

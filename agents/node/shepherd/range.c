@@ -1,0 +1,157 @@
+#include "agents/node/shepherd/range.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "agents/node/shepherd/command.h"
+#include "common/clock.h"
+#include "common/log.h"
+
+static const double batch_results_s = 0.15; /* A range of the usual length makes one report. */
+static const double input_delay_s = 0.003;  /* A very short task never asks for its input. */
+static const double full_disk_pause_s = 0.25;
+
+struct range {
+    struct line *line;
+    struct worker *worker;
+    struct attempt_paths paths;
+    struct records journal;
+    struct spool spool;
+    const Triga__Assignment *assignment;
+    Triga__AttemptEnd end;
+    struct tg_arena arena;
+};
+
+/* Nothing may happen that the journal does not know of, so on a full disk this waits for room. */
+static void record(struct range *range, Triga__JournalEntry *entry)
+{
+    struct tg_error err;
+    entry->log_bytes = range->line->log_bytes;
+    for (bool said = false; records_append(&range->journal, entry, &err) < 0; said = true) {
+        if (!said)
+            tg_log_warning("%s; trying until it works", err.message);
+        line_wait(range->line, NULL, 0, tg_monotonic_s() + full_disk_pause_s);
+    }
+}
+
+static void record_beginning(struct range *range, uint32_t task)
+{
+    Triga__JournalEntry entry = TRIGA__JOURNAL_ENTRY__INIT;
+    entry.body_case = TRIGA__JOURNAL_ENTRY__BODY_TASK_BEGAN;
+    entry.task_began = task;
+    record(range, &entry);
+}
+
+static void record_end(struct range *range, struct task *task)
+{
+    Triga__JournalEntry entry = TRIGA__JOURNAL_ENTRY__INIT;
+    entry.body_case = TRIGA__JOURNAL_ENTRY__BODY_TASK_END;
+    entry.task_end = &task->end;
+    entry.has_outputs = task->has_outputs;
+    record(range, &entry);
+    range->end.stage_s += task->stage_s;
+    range->end.load_s += task->load_s;
+    line_ring(range->line, batch_results_s);
+}
+
+/* Returns false if the rest of the range would fare no better here. */
+static bool run_task(struct range *range, uint32_t number)
+{
+    struct task task = {
+        .assignment = range->assignment,
+        .spec = range->assignment->start->spec,
+        .paths = &range->paths,
+        .line = range->line,
+        .spool = &range->spool,
+        .number = number,
+        .end = TRIGA__TASK_END__INIT,
+    };
+    task.end.attempt = range->end.attempt;
+    task.end.task = number;
+    task.end.exit_code = -1;
+
+    record_beginning(range, number);
+    spool_begin_task(&range->spool, number);
+    if (task.spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
+        command_run(&task);
+    else
+        worker_run(range->worker, &task);
+    spool_end_task(&range->spool);
+    record_end(range, &task);
+    tg_arena_fini(&task.arena);
+    return task.end.outcome != TRIGA__TASK_END__OUTCOME__NODE_FAULT &&
+           task.end.outcome != TRIGA__TASK_END__OUTCOME__DEVICE_FAULT;
+}
+
+static void run_tasks(struct range *range)
+{
+    const Triga__Start *start = range->assignment->start;
+    struct line *line = range->line;
+    for (size_t i = 0; i < start->n_skip; i++)
+        TG_PUSH(&line->orders.stopped_tasks, start->skip[i]);
+
+    double hand_back_at_s = tg_monotonic_s() + start->hand_back_s;
+    for (uint32_t i = 0; i < start->task_count && !line->orders.stop; i++) {
+        uint32_t task = start->first_task + i;
+        if (line_stops_task(line, task))
+            continue;
+        if (!run_task(range, task) || tg_monotonic_s() >= hand_back_at_s)
+            return;
+    }
+}
+
+static int read_assignment(struct range *range, struct tg_error *err)
+{
+    if (records_open(&range->journal, range->paths.journal, O_RDWR, err) < 0)
+        return -1;
+    void *first = NULL;
+    if (records_next(&range->journal, &range->arena, &triga__journal_entry__descriptor, &first,
+                     err) < 0)
+        return -1;
+    const Triga__JournalEntry *entry = first;
+    if (!entry || entry->body_case != TRIGA__JOURNAL_ENTRY__BODY_ASSIGNMENT)
+        return tg_fail(err, EPROTO, "%s holds no assignment", range->paths.journal);
+    if (entry->assignment->version > LAYOUT_VERSION)
+        return tg_fail(err, EPROTO, "triga-shepherd is older than triga-agent; install both");
+    range->assignment = entry->assignment;
+    return 0;
+}
+
+static int run(struct range *range, struct tg_error *err)
+{
+    struct line *line = range->line;
+    const Triga__Start *start = range->assignment->start;
+    line->journal_fd = range->journal.fd;
+    range->end.attempt = start->attempt;
+    range->end.stage_s = range->assignment->stage_s;
+
+    if (start->spec->forward_input) {
+        if (feed_open(&line->feed, err) < 0)
+            return -1;
+        line_ring(line, input_delay_s);
+    }
+    if (!worker_suits(range->worker, range->assignment))
+        worker_dismiss(range->worker);
+    spool_init(&range->spool, range->paths.log, start->log_limit_bytes, line);
+    run_tasks(range);
+    spool_fini(&range->spool);
+    if (!worker_suits(range->worker, range->assignment))
+        worker_dismiss(range->worker);
+
+    Triga__JournalEntry entry = TRIGA__JOURNAL_ENTRY__INIT;
+    entry.body_case = TRIGA__JOURNAL_ENTRY__BODY_ATTEMPT_END;
+    entry.attempt_end = &range->end;
+    record(range, &entry);
+    return 0;
+}
+
+int range_run(const char *root, struct line *line, struct worker *worker, struct tg_error *err)
+{
+    struct range range = {.line = line, .worker = worker, .end = TRIGA__ATTEMPT_END__INIT};
+    range.paths = layout_attempt(root, line->orders.name, &range.arena);
+    int status = read_assignment(&range, err) < 0 ? -1 : run(&range, err);
+    line_end_attempt(line);
+    records_close(&range.journal);
+    tg_arena_fini(&range.arena);
+    return status;
+}

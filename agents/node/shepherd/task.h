@@ -1,0 +1,31 @@
+/* task.h - one run of one task, as the parts of a shepherd share it. */
+#pragma once
+
+#include "agents/node/layout.h"
+#include "agents/node/shepherd/spool.h"
+
+struct task {
+    const Triga__Assignment *assignment;
+    const Triga__JobSpec *spec;
+    const struct attempt_paths *paths;
+    struct line *line;
+    struct spool *spool;
+    uint32_t number;
+    struct tg_arena arena; /* lasts until its end is in the journal */
+
+    /* What comes of it. It has succeeded until something says otherwise. */
+    Triga__TaskEnd end;
+    bool has_outputs;
+    double stage_s;
+    double load_s;
+};
+
+/* Returns -1, for `return task_fail(...)`. */
+int task_fail(struct task *task, Triga__TaskEnd__Outcome outcome, const char *reason,
+              const char *format, ...) TG_PRINTF(4, 5);
+void task_mark_stopped(struct task *task);
+
+/* With this task's sweep values and index filled in; in its arena. */
+char *task_expand(struct task *task, ProtobufCBinaryData text);
+
+uint32_t task_threads(const struct task *task);

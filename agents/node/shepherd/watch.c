@@ -1,0 +1,147 @@
+#include "agents/node/shepherd/watch.h"
+
+#include <math.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "agents/node/tree.h"
+#include "common/clock.h"
+#include "common/macros.h"
+#include "common/units.h"
+
+static const double grace_s = 2;     /* between SIGTERM and SIGKILL */
+static const double linger_s = 0.05; /* for the likes of `> >(tee log)` to finish by themselves */
+static const double kill_again_s = 0.02;
+
+void watch_begin(struct watch *watch, struct task *task, struct child *child)
+{
+    double now_s = tg_monotonic_s();
+    *watch = (struct watch){
+        .task = task,
+        .child = child,
+        .began_s = now_s,
+        .deadline_s = task->spec->time_limit_s > 0 ? now_s + task->spec->time_limit_s : INFINITY,
+    };
+    meter_init(&watch->meter, task->assignment->start->memory_limit_bytes > 0);
+}
+
+static bool wait_once(struct watch *watch, int fd, double until_s)
+{
+    struct pollfd fds[] = {
+        {watch->child->pipes[0][0], POLLIN, 0},
+        {watch->child->pipes[1][0], POLLIN, 0},
+        {fd, POLLIN, 0},
+    };
+    line_wait(watch->task->line, fds, TG_COUNT(fds), until_s);
+    if (fds[0].revents || fds[1].revents)
+        child_drain(watch->child, watch->task->spool);
+    return fds[2].revents != 0;
+}
+
+static enum watch_verdict judge(struct watch *watch)
+{
+    const struct task *task = watch->task;
+    uint64_t limit_bytes = task->assignment->start->memory_limit_bytes;
+    meter_sample_if_due(&watch->meter);
+    if (line_stops_task(task->line, task->number))
+        return WATCH_STOPPED;
+    if (limit_bytes > 0 && watch->meter.peak_bytes > limit_bytes)
+        return WATCH_OUT_OF_MEMORY;
+    return tg_monotonic_s() >= watch->deadline_s ? WATCH_OUT_OF_TIME : WATCH_NO_OBJECTION;
+}
+
+bool watch_until_readable(struct watch *watch, int fd)
+{
+    while (watch->child->pid) {
+        watch->verdict = judge(watch);
+        if (watch->verdict != WATCH_NO_OBJECTION)
+            return false;
+        if (wait_once(watch, fd, fmin(watch->deadline_s, watch->meter.next_s)))
+            return true;
+        child_reap(watch->child);
+    }
+    return false;
+}
+
+static bool all_die_within(struct watch *watch, double seconds)
+{
+    double until_s = tg_monotonic_s() + seconds;
+    while (child_reap(watch->child)) {
+        if (tg_monotonic_s() >= until_s)
+            return false;
+        wait_once(watch, -1, until_s);
+    }
+    return true;
+}
+
+static void end_descendants(struct watch *watch)
+{
+    if (watch->verdict == WATCH_NO_OBJECTION && all_die_within(watch, linger_s))
+        return;
+    if (watch->verdict != WATCH_OUT_OF_MEMORY) {
+        tree_signal_descendants(SIGTERM);
+        tree_signal_descendants(SIGCONT);
+        if (all_die_within(watch, grace_s))
+            return;
+    }
+    do
+        tree_signal_descendants(SIGKILL);
+    while (!all_die_within(watch, kill_again_s));
+}
+
+static void describe_status(struct watch *watch)
+{
+    const Triga__TaskEnd__Outcome failed = TRIGA__TASK_END__OUTCOME__FAILED;
+    struct task *task = watch->task;
+    int status = watch->child->status;
+
+    /* A shell whose child was killed exits with the same code. */
+    if (task->end.exit_code == 128 + SIGKILL && meter_saw_oom_kill(&watch->meter))
+        task_fail(task, failed, "out_of_memory",
+                  "the kernel killed it when memory ran out, at a peak of %s; book what it needs "
+                  "with --on mem=SIZE",
+                  tg_size_text(task->end.peak_memory_bytes).text);
+    else if (WIFSIGNALED(status))
+        task_fail(task, failed, "signal", "it was killed by signal %d (%s)", WTERMSIG(status),
+                  strsignal(WTERMSIG(status)));
+    else if (WEXITSTATUS(status) != 0)
+        task_fail(task, failed, "nonzero_exit", "it exited with status %d", WEXITSTATUS(status));
+}
+
+static void describe(struct watch *watch)
+{
+    const Triga__TaskEnd__Outcome failed = TRIGA__TASK_END__OUTCOME__FAILED;
+    struct task *task = watch->task;
+    switch (watch->verdict) {
+    case WATCH_NO_OBJECTION:
+        describe_status(watch);
+        break;
+    case WATCH_STOPPED:
+        task_mark_stopped(task);
+        break;
+    case WATCH_OUT_OF_TIME:
+        task_fail(task, failed, "timeout", "it reached its time limit of %s; raise it with --time",
+                  tg_duration_text(task->spec->time_limit_s).text);
+        break;
+    case WATCH_OUT_OF_MEMORY:
+        task_fail(
+            task, failed, "out_of_memory",
+            "it passed its memory limit of %s, with a peak of %s; raise it with --on mem=SIZE",
+            tg_size_text(task->assignment->start->memory_limit_bytes).text,
+            tg_size_text(task->end.peak_memory_bytes).text);
+        break;
+    }
+}
+
+void watch_finish(struct watch *watch)
+{
+    end_descendants(watch);
+    child_drain(watch->child, watch->task->spool);
+
+    Triga__TaskEnd *end = &watch->task->end;
+    int status = watch->child->status;
+    end->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    end->runtime_s = tg_monotonic_s() - watch->began_s;
+    end->peak_memory_bytes = TG_MAX(watch->child->peak_bytes, watch->meter.peak_bytes);
+    describe(watch);
+}

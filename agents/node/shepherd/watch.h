@@ -1,0 +1,34 @@
+/* watch.h - watching over a running task: its output, its limits and the order to stop it. */
+#pragma once
+
+#include "agents/node/shepherd/child.h"
+#include "agents/node/shepherd/meter.h"
+#include "agents/node/shepherd/task.h"
+
+enum watch_verdict {
+    WATCH_NO_OBJECTION,
+    WATCH_STOPPED,
+    WATCH_OUT_OF_TIME,
+    WATCH_OUT_OF_MEMORY,
+};
+
+struct watch {
+    struct task *task;
+    struct child *child;
+    struct meter meter;
+    double began_s;
+    double deadline_s;
+    enum watch_verdict verdict;
+};
+
+/* Starts the task's clock. */
+void watch_begin(struct watch *watch, struct task *task, struct child *child);
+
+/* Returns true when `fd`, which may be -1, is readable; false once the child has exited or there
+ * is a verdict against it. */
+bool watch_until_readable(struct watch *watch, int fd);
+
+/* Ends every descendant, by SIGTERM and after a grace SIGKILL, and returns once all are dead and
+ * their output is spooled. Then gives the task the outcome that the verdict or the child's status
+ * implies, and its exit code, run time and peak memory. */
+void watch_finish(struct watch *watch);

@@ -1,0 +1,210 @@
+#include "agents/node/shepherd/worker.h"
+
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "agents/node/shepherd/environment.h"
+#include "agents/node/shepherd/watch.h"
+#include "agents/node/tree.h"
+#include "common/clock.h"
+#include "common/fs.h"
+#include "common/macros.h"
+#include "proto/frame.h"
+#include "proto/worker.pb-c.h"
+
+static const double progress_every_s = 0.25;
+static const double kill_again_s = 0.02;
+
+void worker_init(struct worker *worker, struct line *line)
+{
+    *worker = (struct worker){.line = line, .fd = -1, .warm = TRIGA__WARM_KEY__INIT};
+}
+
+void worker_dismiss(struct worker *worker)
+{
+    if (worker->fd < 0)
+        return;
+    close(worker->fd);
+    while (child_reap(&worker->child)) {
+        tree_signal_descendants(SIGKILL);
+        line_wait(worker->line, NULL, 0, tg_monotonic_s() + kill_again_s);
+    }
+    child_fini(&worker->child);
+    worker->line->warm = NULL;
+    free(worker->warm.key);
+    free(worker->device_type);
+    free(worker->gpus);
+    worker_init(worker, worker->line);
+}
+
+void worker_check(struct worker *worker)
+{
+    if (worker->fd < 0)
+        return;
+    child_reap(&worker->child);
+    if (worker->child.pid == 0) {
+        worker_dismiss(worker);
+        line_ring(worker->line, 0);
+    }
+}
+
+bool worker_suits(const struct worker *worker, const Triga__Assignment *assignment)
+{
+    const Triga__Start *start = assignment->start;
+    return worker->fd >= 0 && start->spec->kind != TRIGA__JOB_SPEC__KIND__COMMAND &&
+           worker->warm.key[0] && strcmp(worker->warm.key, start->spec->program) == 0 &&
+           strcmp(worker->device_type, start->device_type) == 0 &&
+           strcmp(worker->gpus, assignment->gpus) == 0;
+}
+
+static int start(struct worker *worker, struct task *task, struct tg_error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return tg_fail_errno(err, "cannot create a socket for the worker");
+    char *program = tg_sibling_program("triga-worker");
+    struct launch launch = {
+        .program = program,
+        .arguments = (char *[]){program, "serve", NULL},
+        .environment = environment_build(task),
+        .folder_fd = -1,
+        .input_fd = -1,
+        .extra_fd = ends[1],
+    };
+    int status = child_start(&worker->child, &launch, err);
+    free(program);
+    close(ends[1]);
+    if (status < 0) {
+        close(ends[0]);
+        return -1;
+    }
+    worker->fd = ends[0];
+    worker->warm.key = tg_strdup(task->spec->program);
+    worker->device_type = tg_strdup(task->assignment->start->device_type);
+    worker->gpus = tg_strdup(task->assignment->gpus);
+    return 0;
+}
+
+static Triga__WorkOrder *write_order(struct task *task, const char *outputs)
+{
+    const Triga__Assignment *assignment = task->assignment;
+    Triga__WorkOrder *order = message_new(&task->arena, &triga__work_order__descriptor);
+    order->kind = task->spec->kind;
+    for (size_t i = 0; i < task->spec->n_argv; i++)
+        MESSAGE_ADD(&task->arena, order, arguments,
+                    bytes_of(task_expand(task, task->spec->argv[i])));
+    order->folder = bytes_of(task->spec->inputs[0] ? task->paths->inputs : task->paths->work);
+    order->warm_key = task->spec->program;
+    order->output_folder = bytes_of(outputs);
+    order->device_type = assignment->start->device_type;
+    order->threads = task_threads(task);
+
+    size_t place = task->number - assignment->start->first_task;
+    if (place < assignment->n_task_inputs) {
+        order->input_path = bytes_of(layout_task_input(task->paths, task->number, &task->arena));
+        order->input_name = assignment->task_inputs[place]->path;
+        order->output_name = assignment->task_inputs[place]->output_name;
+    }
+    return order;
+}
+
+/* The result, in the task's arena; NULL if the worker died or has to. */
+static const Triga__WorkResult *await_result(struct worker *worker, struct watch *watch)
+{
+    const Triga__WorkResult *result = NULL;
+    struct tg_arena latest = {0};
+    struct tg_error err;
+    while (!result && watch_until_readable(watch, worker->fd)) {
+        tg_arena_fini(&latest);
+        Triga__WorkUpdate *update =
+            frame_read(worker->fd, &latest, &triga__work_update__descriptor, &err);
+        worker->line->progress = NULL;
+        if (!update)
+            break;
+        if (update->body_case == TRIGA__WORK_UPDATE__BODY_RESULT) {
+            result = message_copy(&watch->task->arena, update->result);
+        } else if (update->body_case == TRIGA__WORK_UPDATE__BODY_PROGRESS) {
+            worker->line->progress = update->progress;
+            line_ring(worker->line, progress_every_s);
+        }
+    }
+    worker->line->progress = NULL;
+    tg_arena_fini(&latest);
+    return result;
+}
+
+static double cpu_used_s(const struct child *child)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (child->pid == 0)
+        return child->cpu_s;
+    if (clock_getcpuclockid(child->pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
+        return NAN;
+    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
+static void take_result(struct worker *worker, struct watch *watch, const Triga__WorkResult *result)
+{
+    struct task *task = watch->task;
+    child_drain(&worker->child, task->spool);
+    worker->warm.memory_bytes = meter_process_bytes(worker->child.pid);
+    worker->line->warm = worker->warm.key[0] ? &worker->warm : NULL;
+
+    task->load_s = result->load_s;
+    task->end.outcome = result->outcome;
+    task->end.reason = result->reason;
+    task->end.message = result->message;
+    task->end.summary = result->summary;
+    task->end.exit_code = result->outcome == TRIGA__TASK_END__OUTCOME__SUCCEEDED ? 0 : 1;
+    task->end.runtime_s = fmax(tg_monotonic_s() - watch->began_s - result->load_s, 0);
+    task->end.peak_memory_bytes = TG_MAX(watch->meter.peak_bytes, worker->warm.memory_bytes);
+}
+
+static void take_death(struct watch *watch)
+{
+    struct task *task = watch->task;
+    watch_finish(watch);
+    if (watch->verdict != WATCH_NO_OBJECTION || strcmp(task->end.reason, "out_of_memory") == 0)
+        return;
+    task_fail(task, TRIGA__TASK_END__OUTCOME__FAILED, "worker_crashed",
+              "triga-worker died during this task: %s",
+              task->end.message.len > 0 ? bytes_text(task->end.message) : "it exited");
+}
+
+void worker_run(struct worker *worker, struct task *task)
+{
+    struct tg_error err;
+    const char *outputs = layout_task_outputs(task->paths, task->number, &task->arena);
+    if (tg_make_folders(outputs, 0777, &err) < 0) {
+        task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "staging_failed", "%s", err.message);
+        return;
+    }
+    worker_check(worker);
+    if (worker->fd < 0 && start(worker, task, &err) < 0) {
+        task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", "%s", err.message);
+        return;
+    }
+
+    struct watch watch;
+    watch_begin(&watch, task, &worker->child);
+    double earlier_cpu_s = cpu_used_s(&worker->child);
+    const Triga__WorkOrder *order = write_order(task, outputs);
+    const Triga__WorkResult *result =
+        frame_write(worker->fd, order, &err) == 0 ? await_result(worker, &watch) : NULL;
+    if (result)
+        take_result(worker, &watch, result);
+    else
+        take_death(&watch);
+    task->end.cpu_s = cpu_used_s(&worker->child) - earlier_cpu_s;
+    task->end.folder = order->folder;
+    task->end.scratch = true;
+
+    if (!result || result->outcome == TRIGA__TASK_END__OUTCOME__DEVICE_FAULT)
+        worker_dismiss(worker);
+    task->has_outputs = rmdir(outputs) < 0 && errno != ENOENT;
+}
