@@ -15,14 +15,19 @@
 
 enum {
     BLOCK_BYTES = 256 * 1024,
+    REPLAY_BYTES = 16 * 1024 * 1024,
     BACKGROUND_NAP_MS = 200,
+    IDLE_MS = 1000,
 };
 
+/* The input so far is held, up to REPLAY_BYTES, so that a job that runs again gets it again. */
 struct forwarder {
     struct client *client;
     uint64_t job;
-    uint64_t offset; /* of the block */
-    uint8_t block[BLOCK_BYTES];
+    struct tg_buffer held;
+    uint64_t dropped_bytes; /* before those that are held */
+    size_t taken_bytes;     /* of those that are held */
+    bool ended;
 };
 
 bool input_is_worth_forwarding(void)
@@ -40,41 +45,52 @@ static bool is_in_background(void)
     return foreground > 0 && foreground != getpgrp();
 }
 
-/* 0 at the end. An input that cannot be read, as under nohup, has ended too. */
-static size_t read_block(struct forwarder *forwarder)
+/* Returns with nothing after a while, so that a job that has started again is noticed. An input
+ * that cannot be read, as under nohup, has ended. */
+static void read_more(struct forwarder *forwarder)
 {
-    for (;;) {
-        poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, -1);
-        ssize_t got = read(STDIN_FILENO, forwarder->block, sizeof forwarder->block);
-        if (got >= 0)
-            return (size_t)got;
-        if (errno == EIO && is_in_background())
-            poll(NULL, 0, BACKGROUND_NAP_MS);
-        else if (errno != EAGAIN && errno != EINTR)
-            return 0;
+    struct tg_buffer *held = &forwarder->held;
+    bool is_untouched = forwarder->dropped_bytes + held->size == 0;
+    if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, is_untouched ? -1 : IDLE_MS) <= 0)
+        return;
+    if (forwarder->dropped_bytes + held->size > REPLAY_BYTES) {
+        forwarder->dropped_bytes += held->size;
+        forwarder->taken_bytes = 0;
+        tg_buffer_truncate(held, 0);
     }
+
+    size_t before = held->size;
+    ssize_t got = read(STDIN_FILENO, tg_buffer_extend(held, BLOCK_BYTES), BLOCK_BYTES);
+    int cause = got < 0 ? errno : 0;
+    tg_buffer_truncate(held, before + (got > 0 ? (size_t)got : 0));
+    if (cause == EIO && is_in_background())
+        poll(NULL, 0, BACKGROUND_NAP_MS);
+    else
+        forwarder->ended = got <= 0 && cause != EAGAIN;
 }
 
-/* An empty block is the end. Returns 1 if the job wants more, else 0 or -1. */
-static int send_block(struct forwarder *forwarder, size_t size, struct tg_error *err)
+/* Returns 1 while the job may want more, else 0 or -1. */
+static int offer(struct forwarder *forwarder, struct tg_error *err)
 {
+    size_t left = forwarder->held.size - forwarder->taken_bytes;
     Triga__WriteInput write = TRIGA__WRITE_INPUT__INIT;
     write.job = forwarder->job;
-    write.end = size == 0;
-    size_t taken = 0;
-    int status = 1;
-    while (status > 0 && (taken < size || write.end)) {
-        write.offset = forwarder->offset + taken;
-        write.data = (ProtobufCBinaryData){size - taken, forwarder->block + taken};
-        struct tg_arena arena = {0};
-        const Triga__Reply *reply = client_call(
-            forwarder->client, REMOTE_REQUEST(WRITE_INPUT, .write_input = &write), &arena, err);
-        status = reply ? !reply->input_taken->closed : -1;
-        if (reply && reply->input_taken->offset > write.offset)
-            taken = (size_t)TG_MIN(reply->input_taken->offset - forwarder->offset, size);
-        tg_arena_fini(&arena);
+    write.offset = forwarder->dropped_bytes + forwarder->taken_bytes;
+    write.data.data = (uint8_t *)tg_buffer_text(&forwarder->held) + forwarder->taken_bytes;
+    write.data.len = TG_MIN(left, (size_t)BLOCK_BYTES);
+    write.end = forwarder->ended && write.data.len == left;
+
+    struct tg_arena arena = {0};
+    const Triga__Reply *reply = client_call(
+        forwarder->client, REMOTE_REQUEST(WRITE_INPUT, .write_input = &write), &arena, err);
+    int status = reply ? !reply->input_taken->closed : -1;
+    if (reply && reply->input_taken->offset > write.offset)
+        forwarder->taken_bytes += TG_MIN(reply->input_taken->offset - write.offset, left);
+    if (!reply && err->code == EEXIST && forwarder->dropped_bytes == 0) {
+        forwarder->taken_bytes = 0;
+        status = 1;
     }
-    forwarder->offset += size;
+    tg_arena_fini(&arena);
     return status;
 }
 
@@ -93,11 +109,15 @@ static void *forward(void *context)
     struct forwarder *forwarder = context;
     struct tg_error err;
     int status = 1;
-    while (status > 0)
-        status = send_block(forwarder, read_block(forwarder), &err);
+    while (status > 0) {
+        if (forwarder->taken_bytes == forwarder->held.size && !forwarder->ended)
+            read_more(forwarder);
+        status = offer(forwarder, &err);
+    }
     if (status < 0)
         give_up(forwarder, &err);
     client_destroy(forwarder->client);
+    tg_buffer_fini(&forwarder->held);
     free(forwarder);
     return NULL;
 }

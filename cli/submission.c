@@ -195,7 +195,8 @@ int submission_take_option(void *context, int id, const char *value, struct tg_e
     case OPTION_OUT:
         return take_folder(&spec->out, value, arena, err);
     case OPTION_CWD:
-        return take_folder(&spec->cwd, value, arena, err);
+        spec->cwd = bytes_of(value);
+        return 0;
     case OPTION_ENV:
         return take_variable(spec, value, arena, err);
     case OPTION_ENV_ALL:
@@ -210,9 +211,9 @@ int submission_take_option(void *context, int id, const char *value, struct tg_e
 int submission_check(struct submission *submission, struct tg_error *err)
 {
     Triga__JobSpec *spec = &submission->spec;
-    bool has_inputs = submission->n_input_paths > 0 || spec->kind == TRIGA__JOB_SPEC__KIND__INFER;
-    if (has_inputs && spec->cwd.len > 0)
-        return tg_fail(err, EINVAL, "a job with inputs runs in a scratch folder; leave out --cwd");
+    if (submission->n_input_paths > 0 && bytes_text(spec->cwd)[0] == '/')
+        return tg_fail(err, EINVAL,
+                       "a job with --input runs in a scratch folder, so --cwd must be relative");
     struct stat info;
     if (spec->out.len > 0 && stat(bytes_text(spec->out), &info) == 0 && !S_ISDIR(info.st_mode))
         return tg_fail(err, EINVAL, "--out: %s is not a folder", bytes_text(spec->out));

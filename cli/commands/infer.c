@@ -159,6 +159,8 @@ int command_infer(struct cli *cli, int argc, char **argv, struct tg_error *err)
     if (submission->spec.n_array > 0 || submission->spec.n_sweeps > 0)
         return tg_fail(err, EINVAL,
                        "infer has a task for each input; leave out --array and --sweep");
+    if (submission->spec.cwd.len > 0)
+        return tg_fail(err, EINVAL, "infer runs in a scratch folder; leave out --cwd");
     if (submission_check(submission, err) < 0)
         return -1;
     int outputs = add_model(&inference, argv[first], err);
