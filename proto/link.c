@@ -199,9 +199,11 @@ static int take_message(struct link *link, size_t *used, struct tg_error *err)
     return found;
 }
 
+/* The end that dialled always reads. If both waited for their output to drain, neither's would. */
 static bool wants_input(const struct link *link)
 {
-    return !link->closed && link->pauses == 0 && link_unsent_bytes(link) <= BACKLOG_BYTES;
+    bool backed_up = !link->dialer && link_unsent_bytes(link) > BACKLOG_BYTES;
+    return !link->closed && link->pauses == 0 && !backed_up;
 }
 
 static void deliver(struct link *link)

@@ -4,8 +4,8 @@
  * handshake stops a socket's listener for good. NNG's threads only queue completions; everything
  * else, the handlers included, happens on the loop's thread. A link has no deadlines of its own.
  *
- * Memory is bounded both ways: a link holds at most one frame of input, and delivers nothing more
- * while its peer is slow to take what has been sent. */
+ * Memory is bounded both ways: a link holds at most one frame of input, and one that was accepted
+ * delivers nothing more while its peer is slow to take what has been sent. */
 #pragma once
 
 #include <uv.h>

@@ -36,8 +36,7 @@ int handle_put_files(struct scheduler *scheduler, struct call *call, struct tg_e
         return answer_with(call, call->request->put_files);
     if (check_chunks(call->request->put_files, err) < 0)
         return -1;
-    /* Results may use half of the reserve. The rest is the database's. */
-    if (scheduler_is_short_of_space(scheduler, 0.5))
+    if (scheduler_is_short_of_space(scheduler, SPACE_FOR_RESULTS))
         return tg_fail(err, ENOSPC, "the daemon's disk is almost full; free some space under %s",
                        scheduler->config->folder);
     return call_offload(call, put, scheduler->files);

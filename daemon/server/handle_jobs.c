@@ -13,6 +13,7 @@
 #include "daemon/server/users.h"
 #include "db/results.h"
 #include "proto/status.h"
+#include "proto/tasks.h"
 
 /* How much work an attempt should hold. Inference stages a file each way for every task, so it
  * needs longer ranges to hide the round trips. */
@@ -167,9 +168,12 @@ int handle_submit(struct scheduler *scheduler, struct call *call, struct tg_erro
 {
     Triga__JobSpec *spec = call->request->submit;
     uint32_t task_count;
-    if (spec_check(spec, &task_count, &call->arena, err) < 0)
+    /* The check rewrites the shapes, and a second one would take their silence for sim=yes. */
+    int status = call->worked ? tasks_count(spec, &task_count, err)
+                              : spec_check(spec, &task_count, &call->arena, err);
+    if (status < 0)
         return -1;
-    if (scheduler_is_short_of_space(scheduler, 1))
+    if (scheduler_is_short_of_space(scheduler, SPACE_FOR_JOBS))
         return tg_fail(
             err, ENOSPC,
             "the daemon's disk has less than %s free, so it takes no new jobs; free some "

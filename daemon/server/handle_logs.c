@@ -46,7 +46,7 @@ int handle_append_log(struct scheduler *scheduler, struct call *call, struct tg_
             return tg_fail(err, EINVAL, "a log record may hold at most %d bytes", MAX_CHUNK_BYTES);
 
     struct log_work *work = new_work(scheduler, call, attempt->job);
-    work->discard = scheduler_is_short_of_space(scheduler, 1);
+    work->discard = scheduler_is_short_of_space(scheduler, SPACE_FOR_RESULTS);
     return call_offload(call, append, work);
 }
 

@@ -74,13 +74,16 @@ static void describe_wait(const struct scheduler *scheduler, const struct core_w
                          reserved->name);
 }
 
-static void describe_state(const Triga__JobStatus *status, struct tg_buffer *text)
+/* The status beside it gives the state and the reason. */
+static void describe_run(const Triga__JobStatus *status, struct tg_buffer *text)
 {
-    tg_buffer_printf(text, "It is %s", status_state_name(status->state));
-    if (status->node[0])
-        tg_buffer_printf(text, " on node %s", status->node);
-    if (status->reason[0])
-        tg_buffer_printf(text, " (%s)", status->reason);
+    const char *verb = status_has_ended(status->state) ? "ran" : "runs";
+    if (isnan(status->started_at))
+        tg_buffer_printf(text, "It never started");
+    else if (status->node[0])
+        tg_buffer_printf(text, "It %s on node %s", verb, status->node);
+    else
+        tg_buffer_printf(text, "It %s on several nodes", verb);
     if (status->message.len > 0)
         tg_buffer_printf(text, ": %s", bytes_text(status->message));
     tg_buffer_printf(text, ".");
@@ -107,8 +110,8 @@ int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *
     struct tg_buffer text = {0};
     if (why->reason && explanation->status->tasks->queued > 0)
         describe_wait(scheduler, why, &text);
-    else
-        describe_state(explanation->status, &text);
+    else if (explanation->status->state != TRIGA__STATE__QUEUED)
+        describe_run(explanation->status, &text);
     explanation->text = tg_arena_strdup(&call->arena, tg_buffer_text(&text));
     tg_buffer_fini(&text);
     return CALL_DONE;

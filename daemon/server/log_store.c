@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <uthash.h>
@@ -30,7 +31,7 @@ struct bookmark {
 struct known_log {
     uint64_t job;
     uint64_t size_bytes;
-    TG_ARRAY(struct bookmark) bookmarks;
+    TG_ARRAY(struct bookmark) bookmarks; /* by attempt */
     UT_hash_handle hh;
 };
 
@@ -133,13 +134,21 @@ int log_store_read(const struct log_store *store, uint64_t job, const uint32_t *
     return status;
 }
 
+/* An array may have a million attempts, but those that still write have the highest ids. */
 static struct bookmark *bookmark_of(struct known_log *log, uint64_t attempt)
 {
-    for (size_t i = log->bookmarks.count; i > 0; i--)
-        if (log->bookmarks.items[i - 1].attempt == attempt)
-            return &log->bookmarks.items[i - 1];
-    TG_PUSH(&log->bookmarks, (struct bookmark){.attempt = attempt});
-    return &log->bookmarks.items[log->bookmarks.count - 1];
+    size_t at = log->bookmarks.count;
+    while (at > 0 && log->bookmarks.items[at - 1].attempt >= attempt)
+        at--;
+    size_t later = log->bookmarks.count - at;
+    if (later > 0 && log->bookmarks.items[at].attempt == attempt)
+        return &log->bookmarks.items[at];
+
+    TG_PUSH(&log->bookmarks, (struct bookmark){0});
+    struct bookmark *bookmark = &log->bookmarks.items[at];
+    memmove(bookmark + 1, bookmark, later * sizeof *bookmark);
+    *bookmark = (struct bookmark){.attempt = attempt};
+    return bookmark;
 }
 
 static int scan(int fd, struct known_log *log, struct tg_error *err)

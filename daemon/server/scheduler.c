@@ -44,8 +44,9 @@ void scheduler_advance_clock(struct scheduler *scheduler)
         core_resume(scheduler->core, scheduler->marks.clock);
 }
 
-bool scheduler_is_short_of_space(const struct scheduler *scheduler, double share)
+bool scheduler_is_short_of_space(const struct scheduler *scheduler, enum space_need need)
 {
+    double share = need == SPACE_FOR_JOBS ? 1 : 0.5;
     struct statvfs disk;
     return statvfs(".", &disk) == 0 && (double)disk.f_bavail * (double)disk.f_frsize <
                                            share * (double)scheduler->config->reserve_bytes;

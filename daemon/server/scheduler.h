@@ -41,8 +41,13 @@ static inline double scheduler_now(const struct scheduler *scheduler)
     return scheduler->marks.clock;
 }
 
-/* Free space on the daemon's file system is below this share of the configured reserve. */
-bool scheduler_is_short_of_space(const struct scheduler *scheduler, double share);
+/* New jobs need the whole configured reserve to be free. The logs and files of those that run may
+ * use half of it, and the rest is the database's. */
+enum space_need {
+    SPACE_FOR_JOBS,
+    SPACE_FOR_RESULTS,
+};
+bool scheduler_is_short_of_space(const struct scheduler *scheduler, enum space_need need);
 
 /* decisions.c: stores the core's decisions and holds the orders that follow from them. */
 void scheduler_settle(struct scheduler *scheduler);

@@ -37,7 +37,8 @@ def test_a_stock_nng_client_can_submit(cluster):
     text = b'submit { argv: "echo" argv: "from nngcat" }'
     request = subprocess.run(encode, input=text, cwd=REPOSITORY, capture_output=True, check=True)
     (cluster.folder / "request").write_bytes(request.stdout)
-    nngcat = "nngcat --pair0 --dial ipc://trigad.sock --file request --raw --count 1"
+    # Not --count 1, with which nngcat 1.5 works out an invalid time-out and gives up.
+    nngcat = "nngcat --pair0 --dial ipc://trigad.sock --file request --raw --recv-timeout 3"
     reply = subprocess.run(
         nngcat.split(), cwd=cluster.folder, capture_output=True, check=True, timeout=60
     )
@@ -144,6 +145,14 @@ def test_bad_jobs_are_refused_with_the_cause(daemon, spec, complaint):
     assert not client.call(list_jobs={"all": True}).jobs.jobs
 
 
+def test_a_job_with_inputs_keeps_its_shape(daemon):
+    client = Peer(daemon)
+    no_files = hashlib.sha256(b"").hexdigest()
+    client.call(put_files={"chunks": [{"digest": no_files}]})
+    job = client.submit(on=["fpga=1,sim=no"], inputs=no_files)
+    assert client.call(show={"job": job}).details.spec.on == ["fpga=1"]
+
+
 def test_an_upload_resumes_after_a_restart_and_is_checked(daemon):
     data = random.Random(3).randbytes(3000)
 
@@ -181,6 +190,18 @@ def test_a_log_resumes_after_a_torn_write_without_repeats(daemon):
     assert append(1, 2, 3, 4) == 4
     page = Peer(daemon).call(read_log={"target": {"job": job}}).log
     assert b"".join(record.data for record in page.records) == b"1 2 3 4 "
+
+
+def test_attempts_that_share_a_log_each_keep_their_place(daemon):
+    node = ScriptedNode(daemon, "a", cpus=3)
+    client = Peer(daemon)
+    job = client.submit(array=[{"last": 2}])
+    starts = node.heard()
+    for task in (2, 0, 1, 0, 1, 2):
+        record = {"position": 1, "data": b"%d " % task}
+        client.call(append_log={"attempt": starts[task].attempt, "records": [record]})
+    page = client.call(read_log={"target": {"job": job}}).log
+    assert b"".join(record.data for record in page.records) == b"2 0 1 "
 
 
 def test_metrics_hold_no_secrets_and_are_rebuilt(cluster):
