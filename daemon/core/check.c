@@ -102,6 +102,7 @@ static int check_job(const struct core *core, const struct job *job, struct tg_e
         REQUIRE(core->queue.jobs.items[job->seat.list_slot] == job);
         REQUIRE(lane->by_rank.items[job->seat.rank_slot] == job);
         REQUIRE(lane->by_age.items[job->seat.age_slot] == job);
+        REQUIRE(job->seat.waiting_since >= core->queue.oldest_since);
         REQUIRE(!job_has_waited_longer(job, heap_first(&lane->by_age)));
     }
     return job->progress ? check_tasks(job, err) : 0;
@@ -116,6 +117,17 @@ static int check_request(const struct cluster *cluster, const struct request *re
         if (choice->room_version == cluster->version)
             REQUIRE(choice->has_room == place_exists(cluster, &search));
     }
+    return 0;
+}
+
+static int check_order(const struct order *order, size_t queued, struct tg_error *err)
+{
+    REQUIRE(order->front.count + order->rest.count == queued);
+    REQUIRE(order->front.count == ORDER_FRONT || order->rest.count == 0);
+    for (size_t i = 1; i < order->front.count; i++)
+        REQUIRE(job_sorts_before(order->front.items[i - 1], order->front.items[i]));
+    TG_FOREACH (job, &order->rest)
+        REQUIRE(job_sorts_before(order->front.items[ORDER_FRONT - 1], *job));
     return 0;
 }
 
@@ -139,5 +151,5 @@ int core_check(const struct core *core, struct tg_error *err)
     }
     REQUIRE(queued == core->queue.jobs.count);
     REQUIRE(queued > 0 || (core->queue.lanes.count == 0 && core->queue.milli == 0));
-    return 0;
+    return check_order(&core->queue.order, queued, err);
 }

@@ -11,9 +11,11 @@
 #include "common/macros.h"
 #include "daemon/core/forecast.h"
 
+/* In one pass. */
 enum {
-    MOST_STARTS = 128
-}; /* in one pass */
+    MOST_STARTS = 64,
+    MOST_REFUSALS = 64, /* after that, only jobs that could get a hold are looked at */
+};
 
 static const struct heap_order by_age = {job_has_waited_longer,
                                          offsetof(struct job, seat.walk_slot)};
@@ -38,12 +40,12 @@ const struct hold *guard_find_hold(const struct core *core, uint64_t job)
     return NULL;
 }
 
-static bool is_held(const struct core *core, const struct pool *pool)
+static const struct hold *hold_on(const struct holds *holds, const struct pool *pool)
 {
-    TG_FOREACH (hold, &core->holds)
+    TG_FOREACH (hold, holds)
         if ((*hold)->demand.pool == pool)
-            return true;
-    return false;
+            return *hold;
+    return NULL;
 }
 
 static void drop_hold(struct core *core, size_t index)
@@ -135,6 +137,21 @@ struct prospect {
     struct forecast forecast;
 };
 
+static struct forecast forecast_for(const struct outlook *outlook, size_t choice)
+{
+    struct search search = outlook_search(outlook, choice);
+    const struct demand *demand = search.demand;
+    const struct hold *ahead = hold_on(outlook->holds, demand->pool);
+    if (!ahead)
+        return forecast_room(outlook->cluster, &search, outlook->now);
+
+    /* It would get no hold here, so the time is all that matters. */
+    uint64_t spare_milli;
+    uint64_t both_milli = (uint64_t)ahead->demand.milli + demand->milli;
+    return (struct forecast){
+        .at = pool_free_at(demand->pool, both_milli, outlook->now, &spare_milli)};
+}
+
 static struct prospect best_prospect(const struct outlook *outlook)
 {
     struct prospect best = {.choice = -1};
@@ -144,10 +161,8 @@ static struct prospect best_prospect(const struct outlook *outlook)
         if (obstacle == OBSTACLE_UNAVAILABLE)
             continue;
         struct prospect prospect = {(int)i, obstacle == OBSTACLE_NONE, {.at = outlook->now}};
-        if (!prospect.can_start) {
-            struct search search = outlook_search(outlook, i);
-            prospect.forecast = forecast_room(outlook->cluster, &search, outlook->now);
-        }
+        if (!prospect.can_start)
+            prospect.forecast = forecast_for(outlook, i);
         double end = prospect.forecast.at + outlook->estimates[i].order_s;
         if (best.choice < 0 || end < best_end) {
             best = prospect;
@@ -157,13 +172,11 @@ static struct prospect best_prospect(const struct outlook *outlook)
     return best;
 }
 
-/* False if the lane's jobs could neither start nor get a hold. */
-static bool is_worth_a_look(const struct core *core, struct request *rough)
+static bool could_get_hold(const struct core *core, struct request *request)
 {
-    if (request_has_room(rough, &core->cluster))
-        return true;
-    TG_FOREACH (choice, &rough->choices)
-        if (choice->possible && !is_held(core, choice->demand.pool))
+    request_update(request, &core->cluster);
+    TG_FOREACH (choice, &request->choices)
+        if (choice->possible && !hold_on(&core->holds, choice->demand.pool))
             return true;
     return false;
 }
@@ -171,9 +184,6 @@ static bool is_worth_a_look(const struct core *core, struct request *rough)
 /* Returns true if the job is no longer the oldest of its lane. */
 static bool serve(struct core *core, struct job *job, double now)
 {
-    if (guard_find_hold(core, job->id) || !is_worth_a_look(core, job->request->rough))
-        return false;
-
     struct outlook outlook = outlook_for(core, job, now);
     struct prospect prospect = best_prospect(&outlook);
     if (prospect.choice < 0) {
@@ -184,7 +194,7 @@ static bool serve(struct core *core, struct job *job, double now)
     }
     if (prospect.can_start)
         schedule_start(core, &outlook, prospect.choice);
-    else if (!is_held(core, job->request->choices.items[prospect.choice].demand.pool))
+    else if (!hold_on(&core->holds, job->request->choices.items[prospect.choice].demand.pool))
         add_hold(core, &outlook, prospect.choice, &prospect.forecast);
     return prospect.can_start;
 }
@@ -192,10 +202,34 @@ static bool serve(struct core *core, struct job *job, double now)
 static void watch_lane(struct core *core, const struct lane *lane, struct heap *overdue, double now)
 {
     struct job *oldest = heap_first(&lane->by_age);
+    core->queue.oldest_since = fmin(core->queue.oldest_since, oldest->seat.waiting_since);
     if (overdue_at(core, oldest) <= now)
         heap_push(overdue, oldest, by_age);
     else
         core->wake_at = fmin(core->wake_at, overdue_at(core, oldest));
+}
+
+/* The heap has the oldest job of each lane. Returns false if it stopped early. */
+static bool serve_overdue(struct core *core, struct heap *overdue, double now)
+{
+    size_t starts = 0;
+    size_t refusals = 0;
+    while (overdue->count && starts < MOST_STARTS) {
+        struct job *job = heap_first(overdue);
+        struct request *rough = job->request->rough;
+        heap_remove(overdue, job, by_age);
+        bool could_start = refusals < MOST_REFUSALS && request_has_room(rough, &core->cluster);
+        if (!(could_start || could_get_hold(core, rough)) || guard_find_hold(core, job->id))
+            continue;
+        if (!serve(core, job, now)) {
+            refusals++;
+            continue;
+        }
+        starts++;
+        if (rough->lane)
+            watch_lane(core, rough->lane, overdue, now);
+    }
+    return starts < MOST_STARTS;
 }
 
 bool guard_run(struct core *core, double now)
@@ -205,21 +239,16 @@ bool guard_run(struct core *core, double now)
     for (size_t index = 0; index < core->holds.count;)
         index += !resolve_hold(core, index, now);
 
+    double first_overdue_at = core->queue.oldest_since + core->config.wait_bound_s;
+    if (first_overdue_at > now) {
+        core->wake_at = fmin(core->wake_at, first_overdue_at);
+        return true;
+    }
     struct heap overdue = {0};
+    core->queue.oldest_since = now;
     TG_FOREACH (lane, &core->queue.lanes)
         watch_lane(core, *lane, &overdue, now);
-
-    size_t starts = 0;
-    while (overdue.count && starts < MOST_STARTS) {
-        struct job *job = heap_first(&overdue);
-        const struct request *rough = job->request->rough;
-        heap_remove(&overdue, job, by_age);
-        if (!serve(core, job, now))
-            continue;
-        starts++;
-        if (rough->lane)
-            watch_lane(core, rough->lane, &overdue, now);
-    }
+    bool finished = serve_overdue(core, &overdue, now);
     TG_ARRAY_FREE(&overdue);
-    return starts < MOST_STARTS;
+    return finished;
 }

@@ -44,8 +44,9 @@ struct progress {
 struct seat {
     double key;
     double waiting_since;
-    uint32_t tasks; /* that are ready; 0 while it is not queued */
-    uint32_t walk_slot;
+    uint32_t tasks;     /* that are ready; 0 while it is not queued */
+    uint32_t walk_slot; /* these are its indices in the queue's heaps and list */
+    uint32_t order_slot;
     uint32_t rank_slot;
     uint32_t age_slot;
     uint32_t list_slot;

@@ -29,6 +29,7 @@ static void owner_destroy(struct owner *owner)
 
 void queue_fini(struct queue *queue)
 {
+    order_fini(&queue->order);
     TG_ARRAY_FREE(&queue->lanes);
     TG_ARRAY_FREE(&queue->jobs);
     TG_ARRAY_FREE(&queue->global_bars);
@@ -100,6 +101,7 @@ void queue_remove(struct queue *queue, struct job *job)
     if (job->seat.tasks == 0)
         return;
     struct lane *lane = job_lane(job);
+    order_remove(&queue->order, job);
     heap_remove(&lane->by_rank, job, by_rank);
     heap_remove(&lane->by_age, job, by_age);
     if (lane->by_rank.count == 0)
@@ -112,6 +114,16 @@ void queue_remove(struct queue *queue, struct job *job)
     set_tasks(queue, job, 0);
 }
 
+static void set_key(struct queue *queue, struct job *job, double key)
+{
+    if (key == job->seat.key)
+        return;
+    order_remove(&queue->order, job);
+    job->seat.key = key;
+    order_add(&queue->order, job);
+    heap_update(&job_lane(job)->by_rank, job, by_rank);
+}
+
 void queue_sync(struct queue *queue, struct job *job, const struct ranking *ranking)
 {
     uint32_t tasks = job_ready_tasks(job);
@@ -122,13 +134,17 @@ void queue_sync(struct queue *queue, struct job *job, const struct ranking *rank
 
     bool was_queued = job->seat.tasks > 0;
     set_tasks(queue, job, tasks);
-    job->seat.key = key_of(queue, job, ranking);
+    double key = key_of(queue, job, ranking);
     struct lane *lane = get_lane(queue, job->request->rough);
     if (was_queued) {
-        heap_update(&lane->by_rank, job, by_rank);
+        set_key(queue, job, key);
         heap_update(&lane->by_age, job, by_age);
         return;
     }
+    if (queue->jobs.count == 0 || job->seat.waiting_since < queue->oldest_since)
+        queue->oldest_since = job->seat.waiting_since;
+    job->seat.key = key;
+    order_add(&queue->order, job);
     heap_push(&lane->by_rank, job, by_rank);
     heap_push(&lane->by_age, job, by_age);
     job->seat.list_slot = (uint32_t)queue->jobs.count;
@@ -150,8 +166,7 @@ size_t queue_refresh(struct queue *queue, size_t per_change, const struct rankin
         if (++queue->refresh_cursor >= queue->jobs.count)
             queue->refresh_cursor = 0;
         struct job *job = queue->jobs.items[queue->refresh_cursor];
-        job->seat.key = key_of(queue, job, ranking);
-        heap_update(&job_lane(job)->by_rank, job, by_rank);
+        set_key(queue, job, key_of(queue, job, ranking));
     }
     return count;
 }

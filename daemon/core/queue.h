@@ -5,6 +5,7 @@
 #pragma once
 
 #include "daemon/core/estimate.h"
+#include "daemon/core/order.h"
 
 /* For each pool, the highest standing among the jobs that want it. */
 struct bars {
@@ -25,16 +26,16 @@ struct lane {
     struct heap by_rank; /* standing, then the policy's order */
     struct heap by_age;
     uint32_t list_slot;
-
-    /* For whoever is walking the lanes. */
-    uint32_t misses;
-    bool has_room;
+    uint32_t misses; /* for the view that is being built */
 };
 
 struct queue {
+    struct order order;
     TG_ARRAY(struct lane *) lanes;
     TG_ARRAY(struct job *) jobs; /* in no order */
     uint64_t milli;              /* the policy's queued_milli */
+
+    double oldest_since; /* no job has waited since before this; the guard tightens it */
 
     size_t prioritised; /* jobs whose standing is not 0 */
     struct owner *owners;
@@ -74,14 +75,6 @@ bool job_outranks(const struct job *job, const struct job *other);
 static inline struct lane *job_lane(const struct job *job)
 {
     return job->request->rough->lane;
-}
-
-static inline bool job_sorts_before(const void *a, const void *b)
-{
-    const struct job *first = a;
-    const struct job *second = b;
-    return first->seat.key != second->seat.key ? first->seat.key < second->seat.key
-                                               : first->id < second->id;
 }
 
 static inline bool job_has_waited_longer(const void *a, const void *b)

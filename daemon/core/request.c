@@ -4,6 +4,11 @@
 
 #include "common/macros.h"
 
+/* Rough sizes come four to an octave, and one to an octave once there are this many requests. */
+enum {
+    MANY_REQUESTS = 1024
+};
+
 static size_t key_size(size_t option_count)
 {
     return sizeof(struct request_key) + option_count * sizeof(struct shape);
@@ -61,20 +66,21 @@ static struct request *intern(struct requests *requests, struct request_key *key
     return request;
 }
 
-/* Keeps the three highest bits. */
-static uint64_t round_down(uint64_t amount)
+/* Keeps the highest bits. */
+static uint64_t round_down(uint64_t amount, int bits)
 {
-    int dropped = amount >= 8 ? 61 - __builtin_clzll(amount) : 0;
+    int dropped = amount >> bits ? 64 - bits - __builtin_clzll(amount) : 0;
     return amount >> dropped << dropped;
 }
 
-static uint32_t round_milli_down(uint32_t milli)
+static uint32_t round_milli_down(uint32_t milli, int bits)
 {
-    return (uint32_t)(milli < SHAPE_WHOLE ? round_down(milli)
-                                          : round_down(milli / SHAPE_WHOLE) * SHAPE_WHOLE);
+    return (uint32_t)(milli < SHAPE_WHOLE ? round_down(milli, bits)
+                                          : round_down(milli / SHAPE_WHOLE, bits) * SHAPE_WHOLE);
 }
 
-static struct request_key *rough_key(const struct request *request, const struct cluster *cluster)
+static struct request_key *rough_key(const struct request *request, const struct cluster *cluster,
+                                     int bits)
 {
     struct request_key *key = tg_memdup(request->key, key_size(request->key->option_count));
     key->is_hopeless = true;
@@ -86,10 +92,10 @@ static struct request_key *rough_key(const struct request *request, const struct
         /* Fewer parts would each need more of the rest. */
         if (shape->span)
             continue;
-        shape->memory_bytes = round_down(shape->memory_bytes);
-        shape->device_memory_bytes = round_down(shape->device_memory_bytes);
-        shape->cpu_milli = round_milli_down(shape->cpu_milli);
-        shape->device_milli = round_milli_down(shape->device_milli);
+        shape->memory_bytes = round_down(shape->memory_bytes, bits);
+        shape->device_memory_bytes = round_down(shape->device_memory_bytes, bits);
+        shape->cpu_milli = round_milli_down(shape->cpu_milli, bits);
+        shape->device_milli = round_milli_down(shape->device_milli, bits);
     }
     return key;
 }
@@ -106,7 +112,8 @@ struct request *request_get(struct requests *requests, const struct cluster *clu
     struct request *request = intern(requests, key);
     if (!request->rough) {
         request_update(request, cluster);
-        request->rough = intern(requests, rough_key(request, cluster));
+        int bits = HASH_COUNT(requests->table) > MANY_REQUESTS ? 1 : 3;
+        request->rough = intern(requests, rough_key(request, cluster, bits));
         if (request->rough == request)
             request->references--;
     }

@@ -6,7 +6,7 @@
 #include "common/macros.h"
 
 enum {
-    PASS_BUDGET = 8192, /* in lanes and jobs looked at */
+    PASS_BUDGET = 4096, /* in lanes and jobs looked at */
     START_COST = 16,    /* in the same unit */
     LONGEST_RANGE = 4096,
 };

@@ -1,12 +1,15 @@
-/* The lanes are heaps, so they are merged in order without disturbing them: the frontier starts
- * with the first job of each, and a job that leaves it is replaced by its two children. */
+/* A view is made in two steps. The front of the queue is read in order. Behind it only jobs that
+ * can start matter, so the lanes that have room are merged, without disturbing their heaps: a
+ * frontier starts with the first job of each, and a job that leaves it is replaced by its two
+ * children. */
 #include "daemon/core/view.h"
 
 #include "common/macros.h"
 
-/* A lane's rough shape may fit where its jobs' exact ones do not. This many are tried. */
 enum {
-    MOST_MISSES = 16
+    LEAST_READ = 256, /* of the front: some of it may have no moves, whatever the window */
+    FEW_LANES = 64,   /* quicker to ask than the front, for whether anything has room */
+    MOST_MISSES = 16, /* in a lane whose rough shape fits, but not its jobs' exact ones */
 };
 
 static const struct heap_order by_key = {job_sorts_before, offsetof(struct job, seat.walk_slot)};
@@ -130,78 +133,114 @@ static void finish(struct view *view, const struct view_source *source)
     };
 }
 
-/* Returns how many lanes have room. */
-static size_t survey_lanes(struct view *view, const struct view_source *source)
+struct walk {
+    struct view *view;
+    struct view_source *source;
+    size_t read;      /* of the front */
+    size_t passed;    /* of those, the ones that have been listed or left out for good */
+    size_t startable; /* jobs listed that can start */
+    size_t useful;    /* jobs listed, up to the last of those */
+};
+
+/* Jobs that cannot start are listed only once one that might turns up behind them. */
+static void list_passed_over(struct walk *walk)
 {
-    size_t count = 0;
-    TG_FOREACH (each, &source->queue->lanes) {
-        struct lane *lane = *each;
-        lane->misses = 0;
-        lane->has_room = request_has_room(lane->request, source->cluster);
-        count += lane->has_room;
-    }
-    view->work += source->queue->lanes.count;
-    return count;
+    struct job **front = walk->source->queue->order.front.items;
+    for (; walk->passed < walk->read && walk->view->jobs.count < walk->source->window;
+         walk->passed++)
+        add_job(walk->view, walk->source, front[walk->passed], true);
+    walk->passed = walk->read;
 }
 
-/* Returns how many there were. */
-static size_t push_children(struct view *view, const struct job *job)
+/* Returns whether the job can start. */
+static bool offer(struct walk *walk, struct job *job)
+{
+    struct view *view = walk->view;
+    list_passed_over(walk);
+    size_t listed = view->jobs.count;
+    bool can_start = add_job(view, walk->source, job, true);
+    if (can_start) {
+        walk->startable++;
+        walk->useful = view->jobs.count;
+    } else if (listed >= walk->source->window) {
+        keep_jobs(view, listed);
+    }
+    return can_start;
+}
+
+static void read_front(struct walk *walk)
+{
+    const struct view_source *source = walk->source;
+    const struct order *order = &source->queue->order;
+    size_t count = TG_MIN(order->front.count, TG_MAX(source->window, (size_t)LEAST_READ));
+    for (; walk->read < count && walk->startable < source->window; walk->read++) {
+        struct job *job = order->front.items[walk->read];
+        if (source->is_for_reading || request_has_room(job->request, source->cluster)) {
+            offer(walk, job);
+            walk->passed++;
+        }
+    }
+    walk->view->work += walk->read;
+}
+
+static void push_children(struct view *view, const struct job *job)
 {
     const struct heap *lane = &job_lane(job)->by_rank;
     size_t first = 2 * (size_t)job->seat.rank_slot + 1;
-    size_t count = 0;
-    for (; count < 2 && first + count < lane->count; count++)
-        heap_push(&view->frontier, lane->items[first + count], by_key);
-    return count;
+    for (size_t child = first; child < first + 2 && child < lane->count; child++)
+        heap_push(&view->frontier, lane->items[child], by_key);
 }
 
-/* `hopeful` counts the frontier's jobs whose lanes have room: without any, nothing more can start.
- * Returns the number of jobs up to the last that can. */
-static size_t merge_lanes(struct view *view, struct view_source *source, size_t hopeful)
+static void merge_lanes(struct walk *walk)
 {
-    size_t startable = 0;
-    size_t useful = 0;
-    while (view->frontier.count && startable < source->window) {
-        size_t listed = view->jobs.count;
-        bool in_window = listed < source->window;
-        if (!hopeful && !(source->is_for_reading && in_window))
-            break;
+    struct view *view = walk->view;
+    const struct view_source *source = walk->source;
+    TG_FOREACH (lane, &source->queue->lanes) {
+        (*lane)->misses = 0;
+        if (request_has_room((*lane)->request, source->cluster))
+            heap_push(&view->frontier, heap_first(&(*lane)->by_rank), by_key);
+    }
+    view->work += source->queue->lanes.count;
 
+    const struct job *last_read = source->queue->order.front.items[walk->read - 1];
+    while (view->frontier.count && walk->startable < source->window) {
         struct job *job = heap_first(&view->frontier);
         struct lane *lane = job_lane(job);
         heap_remove(&view->frontier, job, by_key);
-        hopeful -= lane->has_room;
         view->work++;
-        if (lane->misses >= MOST_MISSES || (!in_window && !lane->has_room))
-            continue;
-
-        if (add_job(view, source, job, true)) {
-            startable++;
-            useful = view->jobs.count;
-        } else if (!in_window) {
-            keep_jobs(view, listed);
-        }
-        lane->misses += view->jobs.count == listed;
-        hopeful += lane->has_room * push_children(view, job);
+        if (job_sorts_before(last_read, job))
+            lane->misses += !request_has_room(job->request, source->cluster) || !offer(walk, job);
+        if (lane->misses < MOST_MISSES)
+            push_children(view, job);
     }
-    return useful;
+}
+
+static bool may_have_room(const struct view_source *source)
+{
+    if (source->queue->lanes.count > FEW_LANES)
+        return true;
+    TG_FOREACH (lane, &source->queue->lanes)
+        if (request_has_room((*lane)->request, source->cluster))
+            return true;
+    return false;
 }
 
 bool view_build(struct view *view, struct view_source *source)
 {
     clear(view);
-    size_t hopeful = survey_lanes(view, source);
-    if (!hopeful && !source->is_for_reading)
+    if (!source->is_for_reading && !may_have_room(source))
         return false;
 
+    struct walk walk = {.view = view, .source = source};
     queue_raise_bars(source->queue, source->cluster);
-    TG_FOREACH (lane, &source->queue->lanes)
-        heap_push(&view->frontier, heap_first(&(*lane)->by_rank), by_key);
-    size_t useful = merge_lanes(view, source, hopeful);
-    if (!source->is_for_reading)
-        keep_jobs(view, useful);
+    read_front(&walk);
+    if (!source->is_for_reading) {
+        if (walk.startable < source->window && walk.read < source->queue->jobs.count)
+            merge_lanes(&walk);
+        keep_jobs(view, walk.useful);
+    }
     finish(view, source);
-    return useful > 0;
+    return walk.useful > 0;
 }
 
 const struct policy_job *view_build_arrival(struct view *view, struct view_source *source,

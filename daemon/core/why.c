@@ -9,11 +9,6 @@
 #include "daemon/core/state.h"
 #include "policies/plan.h"
 
-/* A job further back than this gets no expected start. */
-enum {
-    PLANNED_JOBS = 2048
-};
-
 enum reason {
     REASON_POLICY = OBSTACLE_NONE,
     REASON_PRIORITY = OBSTACLE_PRIORITY,
@@ -238,7 +233,7 @@ static double *plan_waits(const struct inquiry *inquiry)
         return waits_s;
 
     struct view_source source = core_view_source(inquiry->core, inquiry->outlook.now);
-    source.window = PLANNED_JOBS;
+    source.window = ORDER_FRONT;
     source.refreshes = 0;
     source.is_for_reading = true;
     struct view view = {0};

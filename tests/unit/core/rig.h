@@ -71,3 +71,10 @@ void rig_end(struct rig *rig, uint64_t job, enum core_outcome outcome);
 void rig_finish(struct rig *rig, uint64_t job);
 
 const char *rig_reason(struct rig *rig, uint64_t job);
+
+/* An assertion for inner loops: Criterion's own report to the runner even when they pass. */
+#define HOLDS(condition)                             \
+    do {                                             \
+        if (!(condition))                            \
+            cr_assert_fail("false: %s", #condition); \
+    } while (0)
