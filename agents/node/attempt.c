@@ -218,14 +218,12 @@ static int open_journal(struct attempt *attempt, struct tg_error *err)
 static int hand_over(struct attempt *attempt, struct tg_error *err)
 {
     Triga__Assignment *assignment = attempt->assignment;
-    const Triga__JobSpec *spec = assignment->start->spec;
-    const char *warm_key = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND ? "" : spec->program;
     assignment->gpus =
         inventory_gpus(attempt->services->inventory, assignment->start, &attempt->arena, err);
     if (!assignment->gpus || (attempt->journal.fd < 0 && open_journal(attempt, err) < 0))
         return -1;
     struct shepherd *shepherd =
-        crew_hire(attempt->services->crew, warm_key, assignment->gpus, &handlers, attempt, err);
+        crew_hire(attempt->services->crew, assignment, &handlers, attempt, err);
     if (!shepherd)
         return -1;
 
@@ -377,8 +375,7 @@ int attempt_recover(const struct attempt_services *services, const char *name,
     attempt->adopted = true;
     read_journal(attempt);
     if (!attempt->outbox.ended) {
-        attempt->shepherd =
-            crew_adopt(services->crew, attempt->assignment->shepherd, &handlers, attempt);
+        attempt->shepherd = crew_adopt(services->crew, attempt->assignment, &handlers, attempt);
         if (!attempt->shepherd)
             lost(attempt);
     }

@@ -27,6 +27,7 @@ struct shepherd {
 
     const struct shepherd_handlers *handlers; /* NULL while it is idle */
     void *context;
+    uint64_t booked_bytes;
     double idle_since_s;
 
     char *warm_key; /* NULL if it keeps no worker */
@@ -38,6 +39,7 @@ struct shepherd {
 struct crew {
     uv_loop_t *loop;
     const char *root;
+    uint64_t memory_bytes;
     void (*warmth_changed)(void *context);
     void *context;
     struct shepherd *shepherds; /* the most recently released first */
@@ -48,11 +50,11 @@ struct letter {
     struct tg_buffer frame;
 };
 
-struct crew *crew_create(uv_loop_t *loop, const char *root, void (*warmth_changed)(void *context),
-                         void *context)
+struct crew *crew_create(uv_loop_t *loop, const char *root, uint64_t memory_bytes,
+                         void (*warmth_changed)(void *context), void *context)
 {
     struct crew *crew = TG_NEW(struct crew);
-    *crew = (struct crew){loop, root, warmth_changed, context, NULL};
+    *crew = (struct crew){loop, root, memory_bytes, warmth_changed, context, NULL};
     return crew;
 }
 
@@ -156,19 +158,28 @@ static struct shepherd *recruit(struct crew *crew, struct tg_error *err)
     return fd < 0 ? NULL : enlist(crew, mark, fd);
 }
 
-struct shepherd *crew_adopt(struct crew *crew, uint32_t mark,
+static void employ(struct shepherd *shepherd, const Triga__Assignment *assignment,
+                   const struct shepherd_handlers *handlers, void *context)
+{
+    free(shepherd->gpus);
+    shepherd->gpus = tg_strdup(assignment->gpus);
+    shepherd->booked_bytes = assignment->start->memory_bytes;
+    shepherd->handlers = handlers;
+    shepherd->context = context;
+}
+
+struct shepherd *crew_adopt(struct crew *crew, const Triga__Assignment *assignment,
                             const struct shepherd_handlers *handlers, void *context)
 {
     struct tg_error err;
-    int fd = summon_existing(crew->root, mark, &err);
+    int fd = summon_existing(crew->root, assignment->shepherd, &err);
     if (fd < 0) {
-        summon_forget(crew->root, mark);
+        summon_forget(crew->root, assignment->shepherd);
         return NULL;
     }
-    struct shepherd *shepherd = enlist(crew, mark, fd);
+    struct shepherd *shepherd = enlist(crew, assignment->shepherd, fd);
     shepherd->adopted = true;
-    shepherd->handlers = handlers;
-    shepherd->context = context;
+    employ(shepherd, assignment, handlers, context);
     return shepherd;
 }
 
@@ -187,22 +198,43 @@ static struct shepherd *find_idle(const struct crew *crew, const char *warm_key,
     return cold;
 }
 
-struct shepherd *crew_hire(struct crew *crew, const char *warm_key, const char *gpus,
+static void make_room(struct crew *crew)
+{
+    uint64_t room_bytes = crew->memory_bytes;
+    struct shepherd *shepherd, *next;
+    DL_FOREACH (crew->shepherds, shepherd)
+        room_bytes -= TG_MIN(room_bytes, shepherd->booked_bytes);
+
+    unsigned kept = 0;
+    DL_FOREACH_SAFE (crew->shepherds, shepherd, next) {
+        if (shepherd->handlers || !shepherd->warm_key)
+            continue;
+        if (shepherd->warm_bytes > room_bytes || ++kept > MAX_WARM_IDLE)
+            retire(shepherd);
+        else
+            room_bytes -= shepherd->warm_bytes;
+    }
+}
+
+struct shepherd *crew_hire(struct crew *crew, const Triga__Assignment *assignment,
                            const struct shepherd_handlers *handlers, void *context,
                            struct tg_error *err)
 {
-    struct shepherd *shepherd = find_idle(crew, warm_key, gpus);
-    if (!shepherd && !(shepherd = recruit(crew, err)))
+    const Triga__JobSpec *spec = assignment->start->spec;
+    const char *warm_key = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND ? "" : spec->program;
+    struct shepherd *shepherd = find_idle(crew, warm_key, assignment->gpus);
+    if (!shepherd)
+        shepherd = recruit(crew, err);
+    if (!shepherd)
         return NULL;
-    free(shepherd->gpus);
-    shepherd->gpus = tg_strdup(gpus);
-    shepherd->handlers = handlers;
-    shepherd->context = context;
+    employ(shepherd, assignment, handlers, context);
+    make_room(crew);
     return shepherd;
 }
 
 void shepherd_release(struct shepherd *shepherd)
 {
+    shepherd->booked_bytes = 0;
     shepherd->handlers = NULL;
     shepherd->idle_since_s = tg_monotonic_s();
     DL_DELETE(shepherd->crew->shepherds, shepherd);
@@ -231,20 +263,6 @@ void shepherd_send(struct shepherd *shepherd, const Triga__ShepherdOrder *order)
     uv_buf_t bytes = uv_buf_init(letter->frame.data, (unsigned)letter->frame.size);
     if (uv_write(&letter->request, (uv_stream_t *)&shepherd->pipe, &bytes, 1, free_letter) < 0)
         free_letter(&letter->request, 0);
-}
-
-void crew_make_room(struct crew *crew, uint64_t room_bytes)
-{
-    unsigned kept = 0;
-    struct shepherd *shepherd, *next;
-    DL_FOREACH_SAFE (crew->shepherds, shepherd, next) {
-        if (shepherd->handlers || !shepherd->warm_key)
-            continue;
-        if (shepherd->warm_bytes > room_bytes || ++kept > MAX_WARM_IDLE)
-            retire(shepherd);
-        else
-            room_bytes -= shepherd->warm_bytes;
-    }
 }
 
 void crew_tend(struct crew *crew)

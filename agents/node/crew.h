@@ -17,9 +17,9 @@ struct shepherd_handlers {
     void (*lost)(void *context); /* The shepherd is gone, and must not be released. */
 };
 
-/* `warmth_changed` is called when the list of warm keys has, but never from crew_hire(). */
-struct crew *crew_create(uv_loop_t *loop, const char *root, void (*warmth_changed)(void *context),
-                         void *context);
+/* `memory_bytes` is the node's. `warmth_changed` is called when the list of warm keys has. */
+struct crew *crew_create(uv_loop_t *loop, const char *root, uint64_t memory_bytes,
+                         void (*warmth_changed)(void *context), void *context);
 
 /* Retires the idle shepherds, and gives them a moment to exit. */
 void crew_dismiss_idle(struct crew *crew);
@@ -27,18 +27,16 @@ void crew_dismiss_idle(struct crew *crew);
 /* Retires those that have long been idle, and starts one if none is ready. */
 void crew_tend(struct crew *crew);
 
-/* Retires idle warm workers, the longest idle first, until they hold no more than this. */
-void crew_make_room(struct crew *crew, uint64_t room_bytes);
-
 void crew_list_warm(const struct crew *crew, Triga__NodeInfo *info, struct tg_arena *arena);
 
-/* Prefers one whose worker is warm for the key on those GPUs. The key may be "". */
-struct shepherd *crew_hire(struct crew *crew, const char *warm_key, const char *gpus,
+/* Prefers a shepherd whose worker is warm for the assignment. Then retires idle workers, the
+ * longest idle first, whose memory the running attempts have booked. */
+struct shepherd *crew_hire(struct crew *crew, const Triga__Assignment *assignment,
                            const struct shepherd_handlers *handlers, void *context,
                            struct tg_error *err);
 
-/* Reaches an earlier agent's shepherd; NULL if it is dead. */
-struct shepherd *crew_adopt(struct crew *crew, uint32_t mark,
+/* Reaches the shepherd to which an earlier agent gave the assignment; NULL if it is dead. */
+struct shepherd *crew_adopt(struct crew *crew, const Triga__Assignment *assignment,
                             const struct shepherd_handlers *handlers, void *context);
 
 /* Its attempt has ended. May be called from `heard`. */

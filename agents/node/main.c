@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <pwd.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "agents/node/roster.h"
@@ -16,7 +17,9 @@
 #include "common/macros.h"
 
 enum {
-    TEND_EVERY_MS = 1000
+    TEND_EVERY_MS = 1000,
+    FDS_PER_CPU = 16,
+    OTHER_FDS = 256,
 };
 
 struct agent {
@@ -138,6 +141,17 @@ static void find_account(struct attempt_services *services)
     services->user = account ? tg_strdup(account->pw_name) : tg_format("%u", (unsigned)geteuid());
 }
 
+/* No higher than a large node needs, because jobs inherit the limit. */
+static void allow_descriptors(uint32_t cpus)
+{
+    struct rlimit limit;
+    rlim_t needed = OTHER_FDS + (rlim_t)FDS_PER_CPU * cpus;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < needed) {
+        limit.rlim_cur = TG_MIN(needed, limit.rlim_max);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 static void create_services(struct agent *agent, uv_loop_t *loop)
 {
     const struct settings *settings = &agent->settings;
@@ -147,7 +161,8 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
         .root = agent->state.root,
         .shared_folders = settings->shared_folders,
         .errands = errands_create(loop, settings->server),
-        .crew = crew_create(loop, agent->state.root, node_changed, agent),
+        .crew =
+            crew_create(loop, agent->state.root, settings->cpu.memory_bytes, node_changed, agent),
         .cache = cache_create(cache_folder, settings->cache_bytes),
         .manifests = &agent->manifests,
         .has_news = has_news,
@@ -169,9 +184,10 @@ static int serve(struct agent *agent, struct tg_error *err)
     }
     if (state_init(&agent->state, agent->settings.folder, err) < 0)
         return -1;
+    allow_descriptors(agent->settings.cpu.count);
     create_services(agent, loop);
     agent->uplink = uplink_create(loop, agent->settings.server, &uplink_handlers, agent);
-    if (roster_init(&agent->roster, &agent->services, agent->settings.cpu.memory_bytes, err) < 0)
+    if (roster_init(&agent->roster, &agent->services, err) < 0)
         return -1;
 
     uv_timer_init(loop, &agent->tending);

@@ -4,7 +4,6 @@
 
 #include "agents/node/state.h"
 #include "common/log.h"
-#include "common/macros.h"
 #include "proto/limits.h"
 
 enum {
@@ -13,9 +12,9 @@ enum {
 };
 
 int roster_init(struct roster *roster, const struct attempt_services *services,
-                uint64_t memory_bytes, struct tg_error *err)
+                struct tg_error *err)
 {
-    *roster = (struct roster){.services = services, .memory_bytes = memory_bytes};
+    *roster = (struct roster){.services = services};
     struct tg_arena arena = {0};
     int status = 0;
     size_t count = 0;
@@ -53,16 +52,6 @@ static struct attempt *find(const struct roster *roster, uint64_t id)
     return attempt;
 }
 
-static uint64_t unbooked_bytes(const struct roster *roster)
-{
-    uint64_t bytes = roster->memory_bytes;
-    const struct attempt *attempt;
-    DL_FOREACH (roster->attempts, attempt)
-        if (!attempt->outbox.ended)
-            bytes -= TG_MIN(bytes, attempt->assignment->start->memory_bytes);
-    return bytes;
-}
-
 static void start(struct roster *roster, const Triga__Start *order)
 {
     if (!order->spec || find(roster, order->attempt))
@@ -82,7 +71,6 @@ void roster_obey(struct roster *roster, const Triga__Orders *orders)
     }
     for (size_t i = 0; i < orders->n_starts; i++)
         start(roster, orders->starts[i]);
-    crew_make_room(roster->services->crew, unbooked_bytes(roster));
     if (!roster->spare)
         roster->spare = attempt_create(roster->services);
 }

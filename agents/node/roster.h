@@ -5,14 +5,13 @@
 
 struct roster {
     const struct attempt_services *services;
-    uint64_t memory_bytes; /* of the node */
     struct attempt *attempts;
     struct attempt *spare;
 };
 
 /* Adopts what earlier agents left. */
 int roster_init(struct roster *roster, const struct attempt_services *services,
-                uint64_t memory_bytes, struct tg_error *err);
+                struct tg_error *err);
 
 /* Removes the spare journal. Running attempts stay for the next agent. */
 void roster_leave(struct roster *roster);

@@ -1,6 +1,7 @@
 #include "agents/node/state.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -38,6 +39,19 @@ static char *read_line(const char *path, struct tg_arena *arena, struct tg_error
     return line;
 }
 
+static int begin_epoch(struct state *state, const char *path, const char *boot,
+                       struct tg_arena *arena, struct tg_error *err)
+{
+    for (size_t i = 0; i < TG_COUNT(folders); i++)
+        if (tg_remove_tree(tg_arena_format(arena, "%s/%s", state->root, folders[i]), err) < 0)
+            return -1;
+    state->epoch = tg_format("%s-%016" PRIx64, boot, state_random());
+    if (tg_make_folders(state->root, 0700, err) < 0 ||
+        tg_replace_file(path, state->epoch, strlen(state->epoch), 0600, err) < 0)
+        return -1;
+    return tg_sync_path(state->root, err); /* The file says that the folder is ours. */
+}
+
 /* An epoch is the id of the boot, then a random number. */
 static int settle_epoch(struct state *state, const char *path, struct tg_arena *arena,
                         struct tg_error *err)
@@ -46,14 +60,15 @@ static int settle_epoch(struct state *state, const char *path, struct tg_arena *
     if (!boot)
         return -1;
     const char *stored = read_line(path, arena, err);
-    if (stored && tg_text_starts_with(stored, boot)) {
-        state->epoch = tg_strdup(stored);
-        return 0;
-    }
-    state->epoch = tg_format("%s-%016" PRIx64, boot, state_random());
-    if (tg_remove_tree(state->root, err) < 0 || tg_make_folders(state->root, 0700, err) < 0)
+    if (!stored && err->code != ENOENT)
         return -1;
-    return tg_replace_file(path, state->epoch, strlen(state->epoch), 0600, err);
+    if (!stored && state_list(state->root, ".", arena)[0])
+        return tg_fail(err, EEXIST, "%s holds files that are not an agent's; choose another --dir",
+                       state->root);
+    if (!stored || !tg_text_starts_with(stored, boot))
+        return begin_epoch(state, path, boot, arena, err);
+    state->epoch = tg_strdup(stored);
+    return 0;
 }
 
 static int prepare(struct state *state, const char *folder, struct tg_arena *arena,
