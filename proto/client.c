@@ -115,7 +115,7 @@ static int dial(struct client *client, struct tg_error *err)
         connect(client->fd, (struct sockaddr *)&address.local, sizeof address.local) < 0)
         status = tg_fail_errno(err, "cannot connect");
     address_fini(&address);
-    return status < 0 ? -1 : send_all(client, frame_greeting, sizeof frame_greeting, err);
+    return status;
 }
 
 static int receive_more(struct client *client, struct tg_error *err)
@@ -160,13 +160,16 @@ static Triga__Reply *receive_reply(struct client *client, struct tg_arena *arena
     }
 }
 
-/* Sets `*sent` once the daemon may have the request. */
+/* Sets `*sent` once a connection was made, so that the daemon may have the request. */
 static Triga__Reply *exchange(struct client *client, const struct tg_buffer *frame, bool *sent,
                               struct tg_arena *arena, struct tg_error *err)
 {
-    if (client->fd < 0 && dial(client, err) < 0)
+    bool is_new = client->fd < 0;
+    if (is_new && dial(client, err) < 0)
         return NULL;
     *sent = true;
+    if (is_new && send_all(client, frame_greeting, sizeof frame_greeting, err) < 0)
+        return NULL;
     if (send_all(client, frame->data, frame->size, err) < 0)
         return NULL;
     return receive_reply(client, arena, err);
