@@ -85,7 +85,8 @@ static int conclude(struct cli *cli, struct report *report, struct tg_error *err
     if (details->status->state == TRIGA__STATE__DONE)
         return kept > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
     if (!interrupt_signal())
-        tg_complain("job %" PRIu64 ": %s", report->job,
+        tg_complain("job %" PRIu64 " ended as %s, with %s", report->job,
+                    describe_state(details->status, &cli->arena),
                     describe_tasks(details->status, &cli->arena));
     return EXIT_FAILURE;
 }

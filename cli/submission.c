@@ -38,8 +38,8 @@ enum {
 
 const struct tg_option submission_options[] = {
     {OPTION_ON, "on", "SHAPE",
-     "cpu, gpu, fpga, or keys: cpu=4,mem=8G,gpu=0.25,gpumem=10G,model=a100,node=NAME,label=NAME; "
-     "repeat it for alternatives",
+     "cpu, gpu, fpga, or keys joined by commas: cpu=4, mem=8G, gpu=0.25, gpumem=10G, "
+     "model=a100, node=NAME, label=NAME; repeat it for alternatives",
      0},
     {OPTION_ARRAY, "array", "INDICES",
      "one task for each index of 1-100, 0-90:10 or 1,5,7, in TRIGA_INDEX and {index}", 0},

@@ -6,7 +6,6 @@
 #include "cli/worker.h"
 #include "common/input_list.h"
 #include "common/log.h"
-#include "common/macros.h"
 #include "proto/limits.h"
 
 enum {
@@ -77,15 +76,16 @@ static int add_model(struct inference *inference, const char *model, struct tg_e
         const char *name;
     } files[] = {{"model", model, "model.tflite"}, {"labels", inference->labels, "labels.txt"}};
 
+    size_t file_count = inference->labels ? 2 : 1;
     size_t other_arguments = submission->spec.n_argv;
-    for (size_t i = 0; i < TG_COUNT(files) && files[i].path; i++)
+    for (size_t i = 0; i < file_count; i++)
         submission_add_option(submission, files[i].option, files[i].path);
     int outputs = worker_check(submission, err);
     if (outputs < 0)
         return -1;
 
     submission->spec.n_argv = other_arguments;
-    for (size_t i = 0; i < TG_COUNT(files) && files[i].path; i++) {
+    for (size_t i = 0; i < file_count; i++) {
         if (!upload_add_file(&submission->inputs, files[i].path, files[i].name, err))
             return -1;
         submission_add_option(submission, files[i].option, files[i].name);

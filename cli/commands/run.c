@@ -71,7 +71,7 @@ static void explain_wait(struct cli *cli, Triga__Target target)
     struct tg_error unused;
     const Triga__Explanation *why = remote_why(cli, target, &unused);
     if (why && why->status->state == TRIGA__STATE__QUEUED)
-        tg_complain("job %" PRIu64 " is waiting: %s", target.job, why->text);
+        tg_complain("job %" PRIu64 " is waiting. %s", target.job, why->text);
 }
 
 /* Returns the job's last status, or NULL after an error or a signal. */

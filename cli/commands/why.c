@@ -78,8 +78,8 @@ int command_why(struct cli *cli, int argc, char **argv, struct tg_error *err)
         cli->result = explanation_json(why);
         return 0;
     }
-    terminal_say("Job %s is %s%s%s", target_text(target).text,
-                 describe_state(why->status, &cli->arena), *why->text ? ": " : ".", why->text);
+    terminal_say("Job %s: %s", target_text(target).text, describe_state(why->status, &cli->arena));
+    terminal_say("%s", why->text);
     for (size_t i = 0; i < why->n_options; i++)
         print_option(why->options[i], &cli->arena);
     return 0;

@@ -70,6 +70,15 @@ def test_up_restarts_only_what_was_killed_and_gives_the_same_node(idle_cluster, 
     assert [device["type"] for device in node["devices"]] == ["gpu", "gpu"]
 
 
+def test_up_says_when_options_come_too_late_and_can_forget_them(idle_cluster):
+    idle_cluster.up("--label", "old")
+    assert "other options" in idle_cluster.triga("up", "--label", "new").stderr
+    for flags, labels in [([], ["old"]), (["--forget"], [])]:
+        idle_cluster.triga("down")
+        idle_cluster.triga("up", *flags)
+        assert idle_cluster.json("nodes")[0]["labels"] == labels
+
+
 def test_up_shows_why_a_service_did_not_start(idle_cluster):
     assert "--cpus" in idle_cluster.triga("up", "--cpus", 0, status=2).stderr
     assert "colour" in idle_cluster.triga("up", "--device", "gpu:colour=red", status=2).stderr

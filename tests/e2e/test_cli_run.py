@@ -1,5 +1,6 @@
 """run: arguments, environment, streams, exit statuses and signals."""
 
+import fcntl
 import json
 import os
 import pty
@@ -7,6 +8,8 @@ import random
 import select
 import signal
 import subprocess
+import sys
+import termios
 
 import pytest
 from harness import BIN, DAEMON, TIMEOUT_S, is_alive, wait_until
@@ -18,6 +21,10 @@ def read_until(fd, wanted):
         assert select.select([fd], [], [], TIMEOUT_S)[0], f"{wanted} is not in {seen}"
         seen += os.read(fd, 4096)
     return seen
+
+
+def bytes_waiting(pipe):
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 @pytest.fixture
@@ -117,6 +124,15 @@ def test_a_closed_output_cancels(cluster):
     assert cluster.show(1)["state"] == "cancelled"
 
 
+def test_a_signal_gets_through_when_nobody_reads_the_output(cluster):
+    child = cluster.spawn("run", "sh", "-c", "head -c 1M /dev/zero; sleep 600")
+    room = fcntl.fcntl(child.stdout, fcntl.F_GETPIPE_SZ)
+    wait_until(lambda: bytes_waiting(child.stdout) > room // 2)
+    child.terminate()
+    assert child.wait(TIMEOUT_S) == 128 + signal.SIGTERM
+    assert cluster.show(1)["state"] == "cancelled"
+
+
 def test_it_survives_a_restart_of_the_daemon(cluster):
     child = cluster.spawn("run", "sh", "-c", "echo one; cat; exit 3", stdin=subprocess.PIPE)
     assert child.stdout.readline() == "one\n"
@@ -139,7 +155,7 @@ def test_output_past_the_limit_is_dropped_and_that_is_said(cluster):
 def test_a_terminal_is_told_why_the_job_waits(cluster, terminal):
     blocker = cluster.submit("--on", "cpu=2", "sleep", 600)
     child = cluster.spawn("run", "true", stderr=terminal[1])
-    read_until(terminal[0], b"job 2 is waiting: ")
+    read_until(terminal[0], b"job 2 is waiting. ")
     cluster.triga("cancel", blocker)
     assert child.wait(TIMEOUT_S) == 0
 
