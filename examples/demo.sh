@@ -18,7 +18,12 @@ section() {
 }
 
 show() {
-    printf '$ %s\n' "$*" >&2
+    local word line='$'
+    for word; do
+        [[ $word == *[[:space:]{]* ]] && word="'$word'"
+        line+=" $word"
+    done
+    echo "$line" >&2
     "$@" </dev/null
 }
 

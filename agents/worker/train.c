@@ -2,6 +2,7 @@
 #include "agents/rl/policy_file.h"
 #include "agents/worker/kind.h"
 #include "agents/worker/train_report.h"
+#include "common/clock.h"
 #include "common/fs.h"
 #include "common/json.h"
 #include "common/macros.h"
@@ -46,6 +47,22 @@ static int save_policy(const struct policy *policy, const struct worker_task *ta
     return result;
 }
 
+static int save(const struct learner *learner, const struct train_report *report,
+                const struct worker_task *task, struct tg_error *err)
+{
+    if (save_curve(&report->curve, task, err) < 0)
+        return -1;
+    return save_policy(learner->policy, task, err);
+}
+
+/* A run that is cancelled or timed out keeps its last save, so the saves are a quarter of the run
+ * so far apart, within bounds. */
+static double next_save_s(double started_s)
+{
+    double now_s = tg_monotonic_s();
+    return now_s + TG_CLAMP((now_s - started_s) / 4, 0.2, 30);
+}
+
 static json_t *train_and_save(struct learner *learner, struct train_report *report,
                               const struct worker_task *task, struct tg_error *err)
 {
@@ -54,15 +71,22 @@ static json_t *train_and_save(struct learner *learner, struct train_report *repo
         return NULL;
 
     uint64_t budget = report->options->plan.max_steps;
+    double started_s = tg_monotonic_s();
+    double save_s = next_save_s(started_s);
     while (!learner_is_finished(learner, budget)) {
         if (learner->type->advance(learner, err) < 0)
             return NULL;
         if (train_report_update(report))
             task->progress(task->context, (double)learner->score->steps, (double)budget);
+        if (tg_monotonic_s() >= save_s) {
+            if (save(learner, report, task, err) < 0)
+                return NULL;
+            save_s = next_save_s(started_s);
+        }
     }
 
     json_t *summary = train_report_finish(report);
-    if (save_curve(&report->curve, task, err) < 0 || save_policy(learner->policy, task, err) < 0) {
+    if (save(learner, report, task, err) < 0) {
         json_decref(summary);
         return NULL;
     }

@@ -47,6 +47,30 @@ static int check_parents(struct scheduler *scheduler, struct call *call, uint64_
     return 0;
 }
 
+static bool is_a_device_type(const struct scheduler *scheduler, const char *type)
+{
+    if (!*type || strcmp(type, "gpu") == 0 || strcmp(type, "fpga") == 0)
+        return true;
+    TG_FOREACH (node, &scheduler->nodes.by_id)
+        for (size_t i = 0; i < (*node)->info->n_devices; i++)
+            if (strcmp((*node)->info->devices[i]->type, type) == 0)
+                return true;
+    return false;
+}
+
+/* Any word parses as a device type, so one that no node has declared is most likely a slip. */
+static int check_device_types(const struct scheduler *scheduler, const struct core_job *job,
+                              struct tg_error *err)
+{
+    for (size_t i = 0; i < job->option_count; i++)
+        if (!is_a_device_type(scheduler, job->options[i].device_type))
+            return tg_fail(err, EINVAL,
+                           "--on: '%s' is not a device that any node has; use cpu, gpu, fpga or "
+                           "keys, as in cpu=4,mem=8G",
+                           job->options[i].device_type);
+    return 0;
+}
+
 static const char *sign(struct call *call, const Triga__JobSpec *spec)
 {
     struct signature_source source = {
@@ -141,7 +165,8 @@ static int admit(struct scheduler *scheduler, struct call *call, uint32_t task_c
     struct core_job job;
     struct store_job row = describe(scheduler, call, task_count);
     if (check_parents(scheduler, call, &doomed_by, err) < 0 ||
-        rows_to_job(&row, &job, &call->arena, err) < 0)
+        rows_to_job(&row, &job, &call->arena, err) < 0 ||
+        check_device_types(scheduler, &job, err) < 0)
         return -1;
     job.after = spec->after;
     job.after_count = spec->n_after;

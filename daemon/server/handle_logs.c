@@ -62,10 +62,22 @@ static int read_page(void *subject, struct call *call, struct tg_error *err)
     return 0;
 }
 
+/* The file can be longer than its whole records, when a crash has torn the last one. A follower
+ * that was answered at once would then ask again without pause until the next append. */
+static int finish_reading(struct scheduler *scheduler, struct call *call)
+{
+    const Triga__ReadLog *request = call->request->read_log;
+    const Triga__LogPage *page = call->reply.log;
+    if (page->next_offset > request->offset || page->settled || !request->follow || call->impatient)
+        return CALL_DONE;
+    call->worked = false;
+    return waiting_park(&scheduler->waiting, call, request->target->job, 1);
+}
+
 int handle_read_log(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     if (call->worked)
-        return CALL_DONE;
+        return finish_reading(scheduler, call);
     const Triga__ReadLog *request = call->request->read_log;
     struct target target;
     if (target_find_own(scheduler, call, request->target, &target, err) < 0)

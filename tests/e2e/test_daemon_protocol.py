@@ -131,6 +131,7 @@ def test_versions_are_negotiated(daemon):
         ({"argv": []}, "no command"),
         ({"argv": [b"a\0b"]}, "NUL"),
         ({"on": ["mem=2048"]}, "unit"),
+        ({"on": ["gup"]}, "'gup' is not a device"),
         ({"array": [{"last": 10**9}]}, "limit"),
         ({"after": [99]}, "no job 99"),
         ({"inputs": "../../triga.db"}, "SHA-256"),

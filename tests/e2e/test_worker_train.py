@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BIN
+from harness import BIN, wait_until
 
 CARTPOLE = ["CartPole-v1", "--algo", "ppo"]
 
@@ -61,6 +61,15 @@ def test_cartpole_is_solved_and_saved(tmp_path):
 def test_the_budget_is_never_exceeded_and_unsolved_is_no_failure(limit, taken):
     summary = train("Pendulum-v1", "--algo=ppo", f"--steps={limit}")
     assert (summary["steps"], summary["solved"], summary["mean_return"]) == (taken, False, None)
+
+
+def test_a_run_that_is_killed_leaves_its_latest_policy(tmp_path):
+    endless = ["MountainCar-v0", "--algo=ppo", "--steps=1000000000", f"--out={tmp_path}"]
+    with subprocess.Popen([BIN / "triga-worker", "train", *endless], stdout=subprocess.PIPE) as run:
+        wait_until((tmp_path / "policy.triga").exists, "the first save")
+        assert run.poll() is None
+        run.kill()
+    assert len(read_policy(tmp_path / "policy.triga")([-0.5, 0])) == 3
 
 
 def test_the_default_seed_is_fixed(tmp_path):
