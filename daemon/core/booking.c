@@ -67,6 +67,8 @@ static void publish(struct cluster *cluster, struct node *node, enum horizon hor
     TG_FOREACH (member, &node->members) {
         struct room room;
         uint64_t milli = measure(node, member->pool, horizon, &room);
+        if (milli == 0)
+            room = (struct room){0}; /* or its spare memory would lure searches down the tree */
         room_tree_set(&member->pool->trees[horizon], member->leaf, &room);
         member->pool->milli[horizon] += milli - member->milli[horizon];
         member->milli[horizon] = milli;

@@ -7,9 +7,10 @@
 #include "common/macros.h"
 
 enum {
-    LEAST_READ = 256, /* of the front: some of it may have no moves, whatever the window */
-    FEW_LANES = 64,   /* quicker to ask than the front, for whether anything has room */
-    MOST_MISSES = 16, /* in a lane whose rough shape fits, but not its jobs' exact ones */
+    LEAST_READ = 256,         /* of the front: some of it may have no moves, whatever the window */
+    FEW_LANES = 64,           /* quicker to ask than the front, for whether anything has room */
+    MOST_MISSES = 16,         /* in a lane whose rough shape fits, but not its jobs' exact ones */
+    MOST_MISSES_IN_ALL = 256, /* after that, each lane is given up at its first */
 };
 
 static const struct heap_order by_key = {job_sorts_before, offsetof(struct job, seat.walk_slot)};
@@ -203,14 +204,17 @@ static void merge_lanes(struct walk *walk)
     view->work += source->queue->lanes.count;
 
     const struct job *last_read = source->queue->order.front.items[walk->read - 1];
+    size_t misses = 0;
     while (view->frontier.count && walk->startable < source->window) {
         struct job *job = heap_first(&view->frontier);
         struct lane *lane = job_lane(job);
         heap_remove(&view->frontier, job, by_key);
         view->work++;
-        if (job_sorts_before(last_read, job))
-            lane->misses += !request_has_room(job->request, source->cluster) || !offer(walk, job);
-        if (lane->misses < MOST_MISSES)
+        bool missed = job_sorts_before(last_read, job) &&
+                      !(request_has_room(job->request, source->cluster) && offer(walk, job));
+        misses += missed;
+        lane->misses += missed;
+        if (!missed || (lane->misses < MOST_MISSES && misses < MOST_MISSES_IN_ALL))
             push_children(view, job);
     }
 }
