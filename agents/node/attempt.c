@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agents/node/journal.h"
 #include "agents/node/relay.h"
 #include "agents/node/state.h"
 #include "agents/node/tree.h"
-#include "common/clock.h"
 #include "common/fs.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -50,11 +50,10 @@ static struct attempt *allocate(const struct attempt_services *services, const c
 
 static void assign(struct attempt *attempt, Triga__Assignment *assignment)
 {
-    const Triga__JobSpec *spec = assignment->start->spec;
     attempt->assignment = assignment;
     attempt->id = assignment->start->attempt;
     attempt->outbox.attempt = attempt->id;
-    attempt->has_work = spec->inputs[0] || spec->task_inputs[0];
+    attempt->has_work = staging_is_needed(assignment->start->spec);
 }
 
 /* Following the journal */
@@ -228,10 +227,7 @@ static int hand_over(struct attempt *attempt, struct tg_error *err)
         return -1;
 
     assignment->shepherd = shepherd_mark(shepherd);
-    Triga__JournalEntry entry = TRIGA__JOURNAL_ENTRY__INIT;
-    entry.body_case = TRIGA__JOURNAL_ENTRY__BODY_ASSIGNMENT;
-    entry.assignment = assignment;
-    if (records_append(&attempt->journal, &entry, err) < 0) {
+    if (journal_write_assignment(&attempt->journal, assignment, err) < 0) {
         shepherd_release(shepherd);
         return -1;
     }
@@ -252,30 +248,18 @@ static void launch(struct attempt *attempt)
         refuse(attempt, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", &err);
 }
 
-static void stage(struct errand *errand)
-{
-    struct attempt *attempt = attempt_of(errand);
-    double began_s = tg_monotonic_s();
-    if (staging_run(&attempt->staging, errand, &attempt->failure) < 0)
-        tg_error_prefix(&attempt->failure, "cannot bring its inputs to the node");
-    else
-        attempt->failure.code = 0;
-    attempt->assignment->stage_s = tg_monotonic_s() - began_s;
-}
-
 static void finish_staging(struct errand *errand)
 {
-    struct attempt *attempt = attempt_of(errand);
+    struct attempt *attempt = TG_CONTAINER(errand, struct attempt, staging.errand);
     const struct staging *staging = &attempt->staging;
-    const struct tg_error *failure = &attempt->failure;
     if (errand->cancelled) {
         end_unstarted(attempt);
-    } else if (failure->code) {
-        bool hopeless = failure->code == EINVAL || failure->code == ENOENT;
-        refuse(attempt,
-               hopeless ? TRIGA__TASK_END__OUTCOME__FAILED : TRIGA__TASK_END__OUTCOME__NODE_FAULT,
-               "staging_failed", failure);
+    } else if (staging_is_hopeless(staging)) {
+        refuse(attempt, TRIGA__TASK_END__OUTCOME__FAILED, "staging_failed", &staging->failure);
+    } else if (staging->failure.code) {
+        refuse(attempt, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "staging_failed", &staging->failure);
     } else {
+        attempt->assignment->stage_s = staging->seconds;
         attempt->assignment->start->task_count = staging->task_count;
         attempt->assignment->task_inputs = staging->task_files;
         attempt->assignment->n_task_inputs = staging->task_files ? staging->task_count : 0;
@@ -285,21 +269,11 @@ static void finish_staging(struct errand *errand)
 
 static void start_staging(struct attempt *attempt)
 {
-    const Triga__Start *start = attempt->assignment->start;
-    struct manifests *manifests = attempt->services->manifests;
-    attempt->staging = (struct staging){
-        .cache = attempt->services->cache,
-        .paths = &attempt->paths,
-        .uid = start->uid,
-        .first_task = start->first_task,
-        .task_count = start->task_count,
-    };
-    if (start->spec->inputs[0])
-        attempt->staging.inputs = manifests_hold(manifests, start->uid, start->spec->inputs);
-    if (start->spec->task_inputs[0])
-        attempt->staging.task_inputs =
-            manifests_hold(manifests, start->uid, start->spec->task_inputs);
-    run_errand(attempt, stage, finish_staging);
+    const struct attempt_services *services = attempt->services;
+    staging_init(&attempt->staging, attempt->assignment->start, &attempt->paths, services->cache,
+                 services->manifests);
+    attempt->staging.errand.done = finish_staging;
+    errand_start(services->errands, &attempt->staging.errand);
 }
 
 struct attempt *attempt_create(const struct attempt_services *services)
@@ -315,42 +289,22 @@ struct attempt *attempt_create(const struct attempt_services *services)
 void attempt_start(struct attempt *attempt, const Triga__Start *start)
 {
     Triga__Assignment *assignment = message_new(&attempt->arena, &triga__assignment__descriptor);
-    assignment->version = LAYOUT_VERSION;
     assignment->start = message_copy(&attempt->arena, start);
     assignment->home = bytes_of(attempt->services->home);
     assignment->user = bytes_of(attempt->services->user);
     assignment->shared_folders = attempt->services->shared_folders;
     assign(attempt, assignment);
-    if (attempt->has_work)
+    if (staging_is_needed(start->spec))
         start_staging(attempt);
     else
         launch(attempt);
-}
-
-static int read_assignment(struct attempt *attempt, struct tg_error *err)
-{
-    void *first = NULL;
-    if (records_open(&attempt->journal, attempt->paths.journal, O_RDONLY, err) < 0 ||
-        records_next(&attempt->journal, &attempt->arena, &triga__journal_entry__descriptor, &first,
-                     err) < 0)
-        return -1;
-    const Triga__JournalEntry *entry = first;
-    if (!entry)
-        return 0;
-    if (entry->body_case != TRIGA__JOURNAL_ENTRY__BODY_ASSIGNMENT ||
-        entry->assignment->version > LAYOUT_VERSION || !entry->assignment->start ||
-        !entry->assignment->start->spec)
-        return tg_fail(err, EPROTO, "it is from a newer triga-agent; run that one");
-    assign(attempt, entry->assignment);
-    return 0;
 }
 
 static void free_attempt(struct errand *errand)
 {
     struct attempt *attempt = attempt_of(errand);
     records_close(&attempt->journal);
-    manifest_release(attempt->staging.inputs);
-    manifest_release(attempt->staging.task_inputs);
+    staging_fini(&attempt->staging);
     outbox_fini(&attempt->outbox);
     free(attempt->progress_text);
     tg_arena_fini(&attempt->arena);
@@ -362,16 +316,20 @@ int attempt_recover(const struct attempt_services *services, const char *name,
 {
     struct attempt *attempt = allocate(services, name);
     *result = NULL;
-    if (read_assignment(attempt, err) < 0) {
-        tg_error_prefix(err, "cannot use %s", attempt->paths.journal);
-        free_attempt(&attempt->errand);
-        return -1;
-    }
-    if (!attempt->assignment) {
+    Triga__Assignment *assignment = NULL;
+    if (records_open(&attempt->journal, attempt->paths.journal, O_RDONLY, err) == 0)
+        assignment = journal_read_assignment(&attempt->journal, &attempt->arena, err);
+    if (!assignment && err->code == ENODATA) {
         attempt_destroy(attempt);
         return 0;
     }
+    if (!assignment) {
+        tg_error_prefix(err, "%s", attempt->paths.journal);
+        free_attempt(&attempt->errand);
+        return -1;
+    }
 
+    assign(attempt, assignment);
     attempt->adopted = true;
     read_journal(attempt);
     if (!attempt->outbox.ended) {
@@ -398,11 +356,11 @@ static void skip_task(struct attempt *attempt, uint32_t task)
 
 void attempt_stop(struct attempt *attempt, const Triga__Stop *stop)
 {
-    bool is_staging = attempt->errand.runner && attempt->errand.run == stage;
+    bool is_staging = attempt->staging.errand.runner != NULL;
     if (is_staging && stop->one_task && attempt->assignment->start->task_count > 1) {
         skip_task(attempt, stop->task);
     } else if (is_staging) {
-        errand_cancel(&attempt->errand);
+        errand_cancel(&attempt->staging.errand);
     } else if (attempt->shepherd) {
         Triga__ShepherdOrder order = TRIGA__SHEPHERD_ORDER__INIT;
         order.attempt = attempt->id;

@@ -53,9 +53,8 @@ struct attempt {
     double progress_done;
     double progress_total;
 
-    struct errand errand; /* staging, sweeping or clearing up */
     struct staging staging;
-    struct tg_error failure; /* of staging; its code is 0 if there is none */
+    struct errand errand; /* sweeping or clearing up */
 
     struct tg_arena arena;
     struct attempt *prev, *next;
@@ -66,9 +65,9 @@ struct attempt {
 struct attempt *attempt_create(const struct attempt_services *services);
 void attempt_start(struct attempt *attempt, const Triga__Start *start);
 
-/* Takes over an earlier agent's attempt. Sets `*attempt` to NULL if the journal is empty. */
+/* Takes over an earlier agent's attempt. Sets `*result` to NULL if the journal is empty. */
 int attempt_recover(const struct attempt_services *services, const char *name,
-                    struct attempt **attempt, struct tg_error *err);
+                    struct attempt **result, struct tg_error *err);
 
 void attempt_stop(struct attempt *attempt, const Triga__Stop *stop);
 

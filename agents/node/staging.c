@@ -3,7 +3,9 @@
 #include <errno.h>
 
 #include "common/array.h"
+#include "common/clock.h"
 #include "common/fs.h"
+#include "common/macros.h"
 #include "proto/limits.h"
 #include "proto/transfer.h"
 
@@ -122,9 +124,48 @@ static int stage_task_inputs(struct staging *staging, const struct errand *erran
     return status;
 }
 
-int staging_run(struct staging *staging, const struct errand *errand, struct tg_error *err)
+static void stage(struct errand *errand)
 {
-    if (staging->inputs && stage_inputs(staging, errand, err) < 0)
-        return -1;
-    return staging->task_inputs ? stage_task_inputs(staging, errand, err) : 0;
+    struct staging *staging = TG_CONTAINER(errand, struct staging, errand);
+    struct tg_error err;
+    double began_s = tg_monotonic_s();
+    if ((staging->inputs && stage_inputs(staging, errand, &err) < 0) ||
+        (staging->task_inputs && stage_task_inputs(staging, errand, &err) < 0))
+        tg_error_set(&staging->failure, err.code ? err.code : EIO,
+                     "cannot bring its inputs to the node: %s", err.message);
+    staging->seconds = tg_monotonic_s() - began_s;
+}
+
+bool staging_is_needed(const Triga__JobSpec *spec)
+{
+    return spec->inputs[0] || spec->task_inputs[0];
+}
+
+void staging_init(struct staging *staging, const Triga__Start *start,
+                  const struct attempt_paths *paths, struct cache *cache,
+                  struct manifests *manifests)
+{
+    *staging = (struct staging){
+        .errand.run = stage,
+        .cache = cache,
+        .paths = paths,
+        .uid = start->uid,
+        .first_task = start->first_task,
+        .task_count = start->task_count,
+    };
+    if (start->spec->inputs[0])
+        staging->inputs = manifests_hold(manifests, start->uid, start->spec->inputs);
+    if (start->spec->task_inputs[0])
+        staging->task_inputs = manifests_hold(manifests, start->uid, start->spec->task_inputs);
+}
+
+void staging_fini(struct staging *staging)
+{
+    manifest_release(staging->inputs);
+    manifest_release(staging->task_inputs);
+}
+
+bool staging_is_hopeless(const struct staging *staging)
+{
+    return staging->failure.code == EINVAL || staging->failure.code == ENOENT;
 }

@@ -6,17 +6,30 @@
 #include "agents/node/layout.h"
 #include "agents/node/manifests.h"
 
+/* Zeroed, it has nothing to do. */
 struct staging {
+    struct errand errand; /* Cancel this to interrupt it. */
     struct cache *cache;
     const struct attempt_paths *paths;
     uint32_t uid;
     uint32_t first_task;
-    uint32_t task_count;     /* staging_run() may lower it, so that the assignment fits */
     struct manifest *inputs; /* Either may be NULL. */
     struct manifest *task_inputs;
 
-    Triga__File **task_files; /* the result: one for each task, borrowed from `task_inputs` */
+    /* The results. The failure's code is 0 if there is none. */
+    struct tg_error failure;
+    uint32_t task_count;      /* perhaps fewer than were ordered, so that the assignment fits */
+    Triga__File **task_files; /* one for each task, or NULL; they last until staging_fini() */
+    double seconds;
 };
 
-/* On an errand. The error's code is EINVAL or ENOENT if no node could stage these inputs. */
-int staging_run(struct staging *staging, const struct errand *errand, struct tg_error *err);
+bool staging_is_needed(const Triga__JobSpec *spec);
+
+/* Prepares the errand, for the caller to give a `done` and start. Borrows the paths. */
+void staging_init(struct staging *staging, const Triga__Start *start,
+                  const struct attempt_paths *paths, struct cache *cache,
+                  struct manifests *manifests);
+void staging_fini(struct staging *staging);
+
+/* True if the failure is the job's, so that no other node would do better. */
+bool staging_is_hopeless(const struct staging *staging);

@@ -72,7 +72,7 @@ def test_files_folders_and_patterns_are_collected_and_misses_named(idle_cluster)
         mkdir -p plots/empty; echo 1 > plots/a; echo 2 > b.csv; echo 3 > 'c[1].txt'; echo 4 > other
         ln -s other link.csv; mkfifo plots/pipe; echo 5 > tool; chmod +x tool; exit 3
     """
-    wanted = ["plots/", "*.csv", "b.csv", "c[1].txt", "./tool", "*.absent"]
+    wanted = ["plots/", "*.csv", "b.csv", "c[1].txt", "./tool", ".*", "*.absent"]
     options = [f"--collect={path}" for path in wanted]
     stderr = idle_cluster.triga("run", *options, "--out", "out", *sh(script), status=3).stderr
     assert tree(idle_cluster.cwd) == {

@@ -1,8 +1,8 @@
 #include "agents/node/shepherd/range.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
+#include "agents/node/journal.h"
 #include "agents/node/shepherd/command.h"
 #include "common/clock.h"
 #include "common/log.h"
@@ -104,17 +104,8 @@ static int read_assignment(struct range *range, struct tg_error *err)
 {
     if (records_open(&range->journal, range->paths.journal, O_RDWR, err) < 0)
         return -1;
-    void *first = NULL;
-    if (records_next(&range->journal, &range->arena, &triga__journal_entry__descriptor, &first,
-                     err) < 0)
-        return -1;
-    const Triga__JournalEntry *entry = first;
-    if (!entry || entry->body_case != TRIGA__JOURNAL_ENTRY__BODY_ASSIGNMENT)
-        return tg_fail(err, EPROTO, "%s holds no assignment", range->paths.journal);
-    if (entry->assignment->version > LAYOUT_VERSION)
-        return tg_fail(err, EPROTO, "triga-shepherd is older than triga-agent; install both");
-    range->assignment = entry->assignment;
-    return 0;
+    range->assignment = journal_read_assignment(&range->journal, &range->arena, err);
+    return range->assignment ? 0 : tg_fail_within(err, "%s", range->paths.journal);
 }
 
 static int run(struct range *range, struct tg_error *err)

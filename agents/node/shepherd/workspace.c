@@ -75,11 +75,11 @@ int workspace_open(struct workspace *workspace, struct task *task)
         path = path[0] ? tg_arena_format(&task->arena, "%s/%s", base, path) : base;
     }
 
-    task->end.folder = bytes_of(path);
     workspace->fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (workspace->fd < 0)
         return task_fail(task, TRIGA__TASK_END__OUTCOME__FAILED, "missing_path",
                          "cannot enter the folder %s on this node: %s", path, strerror(errno));
+    task->end.folder = bytes_of(path);
     return 0;
 }
 
@@ -100,6 +100,12 @@ static int collect_path(const struct workspace *workspace, struct task *task, co
     return mirror_copy(&mirror, path, tg_arena_format(&task->arena, "%s/%s", outputs, path), err);
 }
 
+/* To glob(), ".*" also matches "." and "..". */
+static bool is_meant(const char *match)
+{
+    return tg_path_stays_inside(match) && strcmp(basename(match), ".") != 0;
+}
+
 static int collect_pattern(const struct workspace *workspace, struct task *task,
                            const char *pattern, struct tg_error *err)
 {
@@ -115,7 +121,7 @@ static int collect_pattern(const struct workspace *workspace, struct task *task,
         spool_notice(task->spool, "nothing to collect matches %s", pattern);
     int status = 0;
     for (size_t i = 0; status == 0 && i < matches.gl_pathc; i++)
-        if (tg_path_stays_inside(matches.gl_pathv[i])) /* ".*" matches ".." */
+        if (is_meant(matches.gl_pathv[i]))
             status = collect_path(workspace, task, matches.gl_pathv[i], err);
     globfree(&matches);
     return status;
