@@ -14,7 +14,7 @@
 /* In one pass. */
 enum {
     MOST_STARTS = 64,
-    MOST_REFUSALS = 64, /* after that, only jobs that could get a hold are looked at */
+    MOST_REFUSALS = 64, /* after that, jobs that are in line behind a hold are passed over */
 };
 
 static const struct heap_order by_age = {job_has_waited_longer,
@@ -172,13 +172,19 @@ static struct prospect best_prospect(const struct outlook *outlook)
     return best;
 }
 
-static bool could_get_hold(const struct core *core, struct request *request)
+static bool is_worth_a_look(const struct core *core, struct request *rough, size_t refusals)
 {
-    request_update(request, &core->cluster);
-    TG_FOREACH (choice, &request->choices)
-        if (choice->possible && !hold_on(&core->holds, choice->demand.pool))
-            return true;
-    return false;
+    size_t held = 0;
+    size_t open = 0;
+    request_update(rough, &core->cluster);
+    TG_FOREACH (choice, &rough->choices) {
+        bool is_held = hold_on(&core->holds, choice->demand.pool) != NULL;
+        held += choice->possible && is_held;
+        open += choice->possible && !is_held;
+    }
+    if (refusals >= MOST_REFUSALS)
+        return open && !held;
+    return open || request_has_room(rough, &core->cluster);
 }
 
 /* Returns true if the job is no longer the oldest of its lane. */
@@ -218,8 +224,7 @@ static bool serve_overdue(struct core *core, struct heap *overdue, double now)
         struct job *job = heap_first(overdue);
         struct request *rough = job->request->rough;
         heap_remove(overdue, job, by_age);
-        bool could_start = refusals < MOST_REFUSALS && request_has_room(rough, &core->cluster);
-        if (!(could_start || could_get_hold(core, rough)) || guard_find_hold(core, job->id))
+        if (!is_worth_a_look(core, rough, refusals) || guard_find_hold(core, job->id))
             continue;
         if (!serve(core, job, now)) {
             refusals++;

@@ -6,7 +6,7 @@
 
 /* Rough sizes come four to an octave, and one to an octave once there are this many requests. */
 enum {
-    MANY_REQUESTS = 1024
+    MANY_REQUESTS = 256
 };
 
 static size_t key_size(size_t option_count)

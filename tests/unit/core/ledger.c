@@ -1,5 +1,7 @@
 #include "tests/unit/core/ledger.h"
 
+#include <assert.h>
+
 #include "common/macros.h"
 #include "daemon/core/restore.h"
 
@@ -13,6 +15,7 @@ void ledger_fini(struct ledger *ledger)
 
 struct ledger_job *ledger_job(struct ledger *ledger, uint64_t id)
 {
+    assert(ledger->jobs.items && id - 1 < ledger->jobs.count);
     return &ledger->jobs.items[id - 1];
 }
 
