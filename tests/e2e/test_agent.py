@@ -3,6 +3,7 @@
 import hashlib
 import os
 import random
+import resource
 import shutil
 import signal
 import subprocess
@@ -247,6 +248,23 @@ def test_silence_kills_nothing(idle_cluster):
     (idle_cluster.cwd / "release").touch()
     assert idle_cluster.wait(job)["state"] == "done"
     assert await_numbers(idle_cluster.cwd / "pid") == [pid]
+
+
+def test_on_a_full_disk_a_task_runs_on_and_its_result_waits(cluster):
+    padding = "--env=PADDING=" + "x" * 2000  # The limit must leave room for the agent's own log.
+    script = f"echo $PPID > shepherd; {AWAIT_RELEASE}; seq 100000; exit 5"
+    job = cluster.submit(padding, *sh(script))
+    (shepherd,) = await_numbers(cluster.cwd / "shepherd")
+    limits = resource.prlimit(shepherd, resource.RLIMIT_FSIZE)
+    journal_bytes = max(path.stat().st_size for path in cluster.folder.glob("node/journals/*"))
+    resource.prlimit(shepherd, resource.RLIMIT_FSIZE, (journal_bytes, limits[1]))
+    (cluster.cwd / "release").touch()
+    wait_until(lambda: "trying until it works" in cluster.log(AGENT))
+    assert cluster.show(job)["state"] == "running"
+
+    resource.prlimit(shepherd, resource.RLIMIT_FSIZE, limits)
+    assert cluster.wait(job)["exit_code"] == 5
+    assert "the node's disk would not take it" in cluster.triga("logs", job).stderr
 
 
 def test_after_a_reboot_it_forgets_its_attempts(cluster):
