@@ -217,6 +217,9 @@ int submission_check(struct submission *submission, struct tg_error *err)
     struct stat info;
     if (spec->out.len > 0 && stat(bytes_text(spec->out), &info) == 0 && !S_ISDIR(info.st_mode))
         return tg_fail(err, EINVAL, "--out: %s is not a folder", bytes_text(spec->out));
+    spec->file_mask_case = TRIGA__JOB_SPEC__FILE_MASK_UMASK;
+    spec->umask = umask(0);
+    umask(spec->umask);
     spec->submitted_from = folder_current(&submission->cli->arena, err);
     return spec->submitted_from ? tasks_count(spec, &submission->task_count, err) : -1;
 }

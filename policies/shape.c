@@ -183,7 +183,7 @@ static int read_fields(struct parser *parser, char *text)
     return 0;
 }
 
-int shape_parse(const char *text, bool simulated, struct shape *shape, struct tg_error *err)
+int shape_parse(const char *text, struct shape *shape, struct tg_error *err)
 {
     struct parser parser = {.err = err};
     char *copy = tg_strdup(text);
@@ -199,7 +199,7 @@ int shape_parse(const char *text, bool simulated, struct shape *shape, struct tg
         shape->device_milli = SHAPE_WHOLE;
     }
     if (*shape->device_type && !parser.names_sim)
-        shape->simulated = simulated;
+        shape->simulated = true;
     return 0;
 }
 
@@ -242,8 +242,8 @@ struct shape_text shape_text(const struct shape *shape)
         tg_buffer_printf(&fields, ",node=%s", shape->node);
     for (const char *label = shape->labels; strchr(label, ','); label = strchr(label, ',') + 1)
         tg_buffer_printf(&fields, ",label=%.*s", (int)strcspn(label, ","), label);
-    if (shape->simulated)
-        tg_buffer_printf(&fields, ",sim=yes");
+    if (*type && !shape->simulated)
+        tg_buffer_printf(&fields, ",sim=no");
     if (shape->span)
         tg_buffer_printf(&fields, ",span=yes");
 

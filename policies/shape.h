@@ -25,7 +25,7 @@ struct shape {
     char model[SHAPE_NAME_BYTES];       /* of the device, or of the CPU if there is none */
     char node[SHAPE_NAME_BYTES];
     char labels[SHAPE_LABELS_BYTES]; /* all are required; each is followed by a comma */
-    bool simulated;                  /* a simulated device will do: sim=yes */
+    bool simulated;                  /* a simulated device will do */
     bool span;                       /* may be gathered from several nodes of one model: span=yes */
 };
 
@@ -33,11 +33,11 @@ struct shape_text {
     char text[1024];
 };
 
-/* A word that is not a key names a device type, as in "npu=2". `simulated` is the default for
- * sim=, and applies only if the text names a device. */
-int shape_parse(const char *text, bool simulated, struct shape *shape, struct tg_error *err);
+/* A word that is not a key names a device type, as in "npu=2". Naming a device accepts a simulated
+ * one too, unless the text says sim=no. */
+int shape_parse(const char *text, struct shape *shape, struct tg_error *err);
 
-/* The canonical text. Parse it with `simulated` false. */
+/* The canonical text. */
 struct shape_text shape_text(const struct shape *shape);
 
 /* True if `wanted` is empty or is a run of whole words of `model`, whatever the case and the

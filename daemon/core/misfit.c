@@ -66,7 +66,7 @@ static int check_kind(struct trial *trial, const struct shape *wanted, struct tg
         return tg_fail(err, ENODEV, "no node has a device of type %s", type);
     shape->simulated = wanted->simulated;
     if (!any_node_has(trial))
-        return tg_fail(err, ENODEV, "every %s is simulated; add sim=yes to accept one", type);
+        return tg_fail(err, ENODEV, "every %s is simulated; leave out sim=no to accept one", type);
     memcpy(shape->model, wanted->model, sizeof shape->model);
     if (!any_node_has(trial))
         return tg_fail(err, ENODEV, "no node has a %s of model %s%s", type, wanted->model,

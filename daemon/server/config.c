@@ -19,7 +19,7 @@ enum {
 static const struct config defaults = {
     .policy = "advantage",
     .node_timeout_s = 60,
-    .wait_bound_s = 3 * 86400,
+    .wait_bound_s = 86400,
     .reserve_bytes = 256 * TG_MIB,
     .log_limit_bytes = 256 * TG_MIB,
     .ready_fd = -1,
@@ -31,7 +31,7 @@ static const struct tg_option options[] = {
     {OPTION_NODE_TIMEOUT, "node-timeout", "TIME",
      "a node that is silent for this long is lost (default 60s)", 0},
     {OPTION_WAIT_BOUND, "wait-bound", "TIME",
-     "a job that has waited this long gets a reservation (default 3d)", 0},
+     "a job that has waited this long gets a reservation (default 24h)", 0},
     {OPTION_RESERVE, "reserve", "SIZE",
      "refuse new jobs when less disk space than this is free (default 256M)", 0},
     {OPTION_LOG_LIMIT, "log-limit", "SIZE",

@@ -193,10 +193,7 @@ int handle_submit(struct scheduler *scheduler, struct call *call, struct tg_erro
 {
     Triga__JobSpec *spec = call->request->submit;
     uint32_t task_count;
-    /* The check rewrites the shapes, and a second one would take their silence for sim=yes. */
-    int status = call->worked ? tasks_count(spec, &task_count, err)
-                              : spec_check(spec, &task_count, &call->arena, err);
-    if (status < 0)
+    if (spec_check(spec, &task_count, &call->arena, err) < 0)
         return -1;
     if (scheduler_is_short_of_space(scheduler, SPACE_FOR_JOBS))
         return tg_fail(

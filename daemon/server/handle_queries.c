@@ -34,7 +34,8 @@ static Triga__JobDetails__Attempt *describe_attempt(struct scheduler *scheduler,
     attempt->first_task = row->first_task;
     attempt->task_count = row->task_count;
     attempt->node = node_by_id(&scheduler->nodes, row->node)->name;
-    attempt->shape = tg_arena_strdup(&call->arena, shape_text(&granted).text);
+    attempt->shape = tg_arena_format(&call->arena, "%s%s", shape_text(&granted).text,
+                                     row->simulated ? " (simulated)" : "");
     attempt->end = tg_arena_strdup(&call->arena, row->ending ? row->ending : "");
     attempt->started_at = row->started_at;
     attempt->predicted_s = row->predicted_s;

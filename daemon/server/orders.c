@@ -67,7 +67,7 @@ static void add_resources(Triga__Start *start, const struct core_attempt *attemp
     /* Only a stated mem= is a limit. */
     struct shape stated;
     struct tg_error unused;
-    if (shape_parse(start->spec->on[attempt->option], false, &stated, &unused) == 0)
+    if (shape_parse(start->spec->on[attempt->option], &stated, &unused) == 0)
         start->memory_limit_bytes = stated.memory_bytes;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "common/units.h"
 
 const char *rows_join(const char *const *items, size_t count, struct tg_arena *arena)
 {
@@ -57,7 +58,7 @@ int rows_to_job(const struct store_job *row, struct core_job *job, struct tg_are
     const char **texts = rows_split(row->options, &count, arena);
     struct shape *options = tg_arena_calloc(arena, count, sizeof *options);
     for (size_t i = 0; i < count; i++)
-        if (shape_parse(texts[i], false, &options[i], err) < 0)
+        if (shape_parse(texts[i], &options[i], err) < 0)
             return -1;
 
     *job = (struct core_job){
@@ -132,9 +133,9 @@ struct shape rows_granted_shape(const struct store_attempt *row)
 {
     struct shape shape = {
         .cpu_milli = row->cpu_milli,
-        .memory_bytes = row->memory_bytes,
+        .memory_bytes = row->memory_bytes / TG_MIB * TG_MIB,
         .device_milli = row->device_milli * (uint32_t)count_lines(row->devices),
-        .simulated = row->simulated,
+        .simulated = true, /* so that its text says nothing on the matter */
     };
     if (shape.device_milli > 0) {
         snprintf(shape.device_type, sizeof shape.device_type, "%s", row->device);

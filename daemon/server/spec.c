@@ -90,7 +90,7 @@ static int canonise_shapes(Triga__JobSpec *spec, struct tg_arena *arena, struct 
         MESSAGE_ADD(arena, spec, on, "cpu");
     for (size_t i = 0; i < spec->n_on; i++) {
         struct shape shape;
-        if (shape_parse(spec->on[i], true, &shape, err) < 0)
+        if (shape_parse(spec->on[i], &shape, err) < 0)
             return tg_fail_within(err, "--on");
         if (shape.span)
             return tg_fail(err, EINVAL, "--on: a task runs on one node, so leave out span=");

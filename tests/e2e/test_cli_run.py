@@ -146,6 +146,10 @@ def test_a_time_limit_is_named(cluster):
     assert done.returncode > 128 and "timeout" in done.stderr
 
 
+def test_the_umask_travels(cluster):
+    assert cluster.triga("run", "sh", "-c", "umask", umask=0o077).stdout == "0077\n"
+
+
 def test_output_past_the_limit_is_dropped_and_that_is_said(cluster):
     done = cluster.triga("run", "--log-limit", "10K", "head", "-c", "1M", "/dev/zero")
     assert 0 < len(done.stdout) <= 10 * 1024

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,6 +34,7 @@ static void become(const struct child *child, const struct launch *launch, pid_t
         return;
     if (launch->extra_fd >= 0 && dup2(launch->extra_fd, EXTRA_FD) < 0)
         return;
+    umask(launch->umask);
     sigprocmask(SIG_SETMASK, &none, NULL);
     execve(launch->program, launch->arguments, launch->environment);
 }

@@ -8,6 +8,7 @@ struct launch {
     const char *program; /* a path, perhaps relative to the folder */
     char **arguments;
     char **environment;
+    mode_t umask;
     int folder_fd; /* -1 for the root folder */
     int input_fd;  /* -1 for /dev/null */
     int extra_fd;  /* becomes descriptor 3; -1 for none */

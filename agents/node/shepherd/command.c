@@ -103,6 +103,7 @@ void command_run(struct task *task)
 {
     struct launch launch = {
         .environment = environment_build(task),
+        .umask = task->spec->file_mask_case ? task->spec->umask : 022,
         .input_fd = task->line->feed.read_fd,
         .extra_fd = -1,
     };

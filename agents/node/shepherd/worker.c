@@ -71,6 +71,7 @@ static int start(struct worker *worker, struct task *task, struct tg_error *err)
         .program = program,
         .arguments = (char *[]){program, "serve", NULL},
         .environment = environment_build(task),
+        .umask = 022,
         .folder_fd = -1,
         .input_fd = -1,
         .extra_fd = ends[1],

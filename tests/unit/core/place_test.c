@@ -37,12 +37,12 @@ Test(place, no_gpu_idles_for_want_of_cores_that_nobody_asked_for)
     rig_destroy(rig);
 }
 
-Test(place, another_device_brings_one_cpu_and_a_simulated_one_must_be_asked_for)
+Test(place, another_device_brings_one_cpu_and_a_simulated_one_can_be_ruled_out)
 {
     struct rig *rig = RIG();
     NODE(rig, "a", "cpu=8,fpga=1,sim=yes");
+    SUBMIT(rig, "fpga,sim=no");
     SUBMIT(rig, "fpga");
-    SUBMIT(rig, "fpga,sim=yes");
     EXPECT(rig, "start 2.0 on a/fpga0");
     cr_assert(rig_attempt(rig, 2)->simulated);
     cr_assert_eq(rig_attempt(rig, 2)->shares->cpu_milli, 1000);
@@ -138,7 +138,7 @@ Test(place, a_shape_that_fits_nowhere_is_told_what_is_missing)
 {
     static const char *const cases[][2] = {
         {"npu", "no node has a device of type npu"},
-        {"fpga", "every fpga is simulated; add sim=yes to accept one"},
+        {"fpga,sim=no", "every fpga is simulated; leave out sim=no to accept one"},
         {"model=a100", "no node has a gpu of model a100"},
         {"cpu=2,model=v100", "no node has a cpu of model v100; if that is a GPU, add gpu=1"},
         {"gpumem=40G", "no gpu is known to have 40 GiB of memory"},

@@ -58,7 +58,7 @@ size_t rig_parse_options(const char *text, struct shape options[CORE_MAX_OPTIONS
     char *copy = tg_strdup(text);
     size_t count = 0;
     for (char *rest = copy; rest; count++)
-        if (shape_parse(strsep(&rest, "|"), false, &options[count], &err) < 0)
+        if (shape_parse(strsep(&rest, "|"), &options[count], &err) < 0)
             cr_assert_fail("%s", err.message);
     free(copy);
     return count;
@@ -78,7 +78,7 @@ uint32_t rig_node(struct rig *rig, const char *name, const char *shape, struct c
             .memory_bytes = has->device_memory_bytes,
             .speed = *has->model && shape_model_matches("v100", has->model) ? 4 : 1,
             .watts = 100,
-            .simulated = has->simulated,
+            .simulated = strstr(shape, "sim=yes") != NULL,
         };
     has->labels[strcspn(has->labels, ",")] = '\0';
     const char *label = has->labels;

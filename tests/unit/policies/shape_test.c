@@ -19,7 +19,7 @@ Test(shape, what_people_type_has_one_canonical_text)
         {"gpumem=10g", "gpumem=10G"},
         {"mem=1536M", "cpu,mem=1.5G"},
         {"mem=1.1G", "cpu,mem=1.1G"},
-        {"npu=2,npumem=512M,sim=yes", "npu=2,npumem=512M,sim=yes"},
+        {"npu=2,npumem=512M,sim=no", "npu=2,npumem=512M,sim=no"},
         {"label=ssd,node=n1,label=fast net", "cpu,node=n1,label=ssd,label=fast net"},
         {"gpu=16,span", "gpu=16,span=yes"},
     };
@@ -27,7 +27,7 @@ Test(shape, what_people_type_has_one_canonical_text)
     struct shape shape;
     for (size_t i = 0; i < TG_COUNT(cases); i++) {
         for (size_t form = 0; form < 2; form++) {
-            cr_assert_eq(shape_parse(cases[i][form], false, &shape, &err), 0, "%s", err.message);
+            cr_assert_eq(shape_parse(cases[i][form], &shape, &err), 0, "%s", err.message);
             struct shape_text text = shape_text(&shape);
             cr_assert_str_eq(text.text, cases[i][1], "%s", text.text);
         }
@@ -47,7 +47,7 @@ Test(shape, any_amount_survives_its_text)
         };
         struct shape_text text = shape_text(&shape);
         struct shape read;
-        cr_assert_eq(shape_parse(text.text, false, &read, &err), 0, "%s", err.message);
+        cr_assert_eq(shape_parse(text.text, &read, &err), 0, "%s", err.message);
         cr_assert(read.cpu_milli == shape.cpu_milli && read.memory_bytes == shape.memory_bytes &&
                       read.device_milli == shape.device_milli,
                   "%s", text.text);
@@ -58,9 +58,9 @@ Test(shape, the_default_for_sim_applies_to_named_devices)
 {
     struct tg_error err;
     struct shape shape;
-    cr_assert(shape_parse("fpga", true, &shape, &err) == 0 && shape.simulated);
-    cr_assert(shape_parse("fpga,sim=no", true, &shape, &err) == 0 && !shape.simulated);
-    cr_assert(shape_parse("cpu=2", true, &shape, &err) == 0 && !shape.simulated);
+    cr_assert(shape_parse("fpga", &shape, &err) == 0 && shape.simulated);
+    cr_assert(shape_parse("fpga,sim=no", &shape, &err) == 0 && !shape.simulated);
+    cr_assert(shape_parse("cpu=2", &shape, &err) == 0 && !shape.simulated);
 }
 
 Test(shape, a_mistake_is_named)
@@ -78,7 +78,7 @@ Test(shape, a_mistake_is_named)
     struct tg_error err;
     struct shape shape;
     for (size_t i = 0; i < TG_COUNT(cases); i++) {
-        cr_assert_eq(shape_parse(cases[i][0], false, &shape, &err), -1, "%s", cases[i][0]);
+        cr_assert_eq(shape_parse(cases[i][0], &shape, &err), -1, "%s", cases[i][0]);
         cr_assert_not_null(strstr(err.message, cases[i][1]), "%s", err.message);
     }
 }
@@ -90,9 +90,9 @@ Test(shape, names_are_refused_once_they_do_not_fit)
     char text[512];
     for (int length = 1; length < 200; length++) {
         snprintf(text, sizeof text, "label=%0*d,label=b", length, 0);
-        cr_assert_eq(shape_parse(text, false, &shape, &err) == 0, length + 3 < SHAPE_LABELS_BYTES);
+        cr_assert_eq(shape_parse(text, &shape, &err) == 0, length + 3 < SHAPE_LABELS_BYTES);
         snprintf(text, sizeof text, "node=%0*d", length, 0);
-        cr_assert_eq(shape_parse(text, false, &shape, &err) == 0, length < SHAPE_NAME_BYTES);
+        cr_assert_eq(shape_parse(text, &shape, &err) == 0, length < SHAPE_NAME_BYTES);
     }
 }
 
