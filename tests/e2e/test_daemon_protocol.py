@@ -151,7 +151,7 @@ def test_a_job_with_inputs_keeps_its_shape(daemon):
     no_files = hashlib.sha256(b"").hexdigest()
     client.call(put_files={"chunks": [{"digest": no_files}]})
     job = client.submit(on=["fpga=1,sim=no"], inputs=no_files)
-    assert client.call(show={"job": job}).details.spec.on == ["fpga=1"]
+    assert client.call(show={"job": job}).details.spec.on == ["fpga=1,sim=no"]
 
 
 def test_an_upload_resumes_after_a_restart_and_is_checked(daemon):
