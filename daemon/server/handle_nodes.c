@@ -57,7 +57,7 @@ static struct node *put_node(struct scheduler *scheduler, struct store_node row,
     return node;
 }
 
-int handle_node_info(struct scheduler *scheduler, struct node *node, const Triga__NodeInfo *info,
+int handle_node_info(struct scheduler *scheduler, struct node *node, Triga__NodeInfo *info,
                      struct tg_error *err)
 {
     if (check_info(info, err) < 0)
@@ -65,6 +65,7 @@ int handle_node_info(struct scheduler *scheduler, struct node *node, const Triga
     if (strcmp(info->name, node->name) != 0)
         return tg_fail(err, EINVAL, "node %s cannot change its name without joining again",
                        node->name);
+    info->serves_everyone = node->info->serves_everyone; /* It was settled on joining. */
     struct store_node row = {
         .name = node->name, .uid = node->uid, .epoch = node->epoch, .ends_at = node->ends_at};
     return put_node(scheduler, row, info, err) ? 0 : -1;
@@ -158,6 +159,7 @@ int handle_join(struct scheduler *scheduler, struct call *call, struct tg_error 
     if (check_claim(known, call, err) < 0)
         return -1;
 
+    join->node->serves_everyone = join->node->serves_everyone && call_is_from_admin(call);
     bool agent_remembers = known && strcmp(known->epoch, join->epoch) == 0;
     double lifetime_s = join->node->lifetime_s;
     struct store_node row = {

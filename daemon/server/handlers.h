@@ -20,5 +20,5 @@ void route_call(struct scheduler *scheduler, struct call *call);
 
 /* handle_nodes.c */
 void handle_node_left(struct scheduler *scheduler, struct node *node);
-int handle_node_info(struct scheduler *scheduler, struct node *node, const Triga__NodeInfo *info,
+int handle_node_info(struct scheduler *scheduler, struct node *node, Triga__NodeInfo *info,
                      struct tg_error *err);

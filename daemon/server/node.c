@@ -86,7 +86,7 @@ static int tell_core(struct core *core, double now, uint32_t id, const struct st
         .warm_keys = warm_keys,
         .warm_key_count = info->n_warm,
         .ends_at = row->ends_at,
-        .has_only_user = true,
+        .has_only_user = !info->serves_everyone,
         .only_user = row->uid,
     };
     int status = core_put_node(core, now, &node, err);

@@ -78,10 +78,13 @@ void orders_start(struct scheduler *scheduler, const struct core_attempt *attemp
     struct tg_arena arena = {0};
     Triga__Start *start = message_new(&arena, &triga__start__descriptor);
     start->spec = spec_load(scheduler->db, attempt->job, &arena);
-    if (attempt->option < start->spec->n_on) {
+    struct store_job job;
+    if (store_find_job(scheduler->db, attempt->job, &job, &arena) &&
+        attempt->option < start->spec->n_on) {
         start->attempt = attempt->id;
         start->job = attempt->job;
-        start->uid = node->uid;
+        start->uid = job.uid;
+        start->user = (char *)job.user;
         start->first_task = attempt->range.first;
         start->task_count = attempt->range.count;
         start->hand_back_s = attempt->hand_back_s;
