@@ -136,6 +136,7 @@ struct core_job {
     uint32_t task_count;
     uint32_t retries;
     bool no_rerun;
+    bool held;             /* as after core_hold_job() */
     double time_limit_s;   /* of one task; 0 for none. Agents enforce it. */
     double deadline_at;    /* 0 for none */
     const uint64_t *after; /* ids that the core does not know count as done */
@@ -154,6 +155,10 @@ int core_submit(struct core *core, double now, const struct core_job *job, struc
 /* Both return false if there was nothing left to cancel. */
 bool core_cancel_job(struct core *core, double now, uint64_t job);
 bool core_cancel_task(struct core *core, double now, uint64_t job, uint32_t task);
+
+/* A held job starts no attempt; those that are open go on. Its wait counts from its release.
+ * Returns false if nothing changed. */
+bool core_hold_job(struct core *core, double now, uint64_t job, bool held);
 
 /* Attempts */
 

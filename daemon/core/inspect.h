@@ -45,6 +45,7 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
 /* Jobs. These return false for a job that has ended or never was.
  *
  * The reasons for waiting:
+ *   held           it has not been released
  *   dependency     a job that it comes after has not ended
  *   retry_backoff  it failed a moment ago
  *   never_fits     no known node could run it

@@ -40,6 +40,7 @@ struct job *jobs_add(struct jobs *jobs, const struct core_job *spec, struct requ
         .task_count = spec->task_count,
         .retries = spec->retries,
         .no_rerun = spec->no_rerun,
+        .held = spec->held,
     };
     TABLE_ADD(jobs->table, id, job);
     return job;
@@ -89,7 +90,7 @@ uint32_t job_tasks(const struct job *job, enum core_state state)
 
 uint32_t job_ready_tasks(const struct job *job)
 {
-    if (job->parents_left)
+    if (job->parents_left || job->held)
         return 0;
     const struct progress *progress = job->progress;
     return progress ? progress->waiting.tasks + progress->ready_count : job->task_count;

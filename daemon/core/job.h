@@ -72,6 +72,7 @@ struct job {
     uint32_t retries;
     uint32_t parents_left;
     bool no_rerun;
+    bool held;
     bool has_ended;
     UT_hash_handle hh;
 };

@@ -215,3 +215,15 @@ bool core_cancel_task(struct core *core, double now, uint64_t job, uint32_t task
     return known && task < known->task_count &&
            cancel_on_request(core, known, (struct core_range){task, 1}, now);
 }
+
+bool core_hold_job(struct core *core, double now, uint64_t job, bool held)
+{
+    struct job *known = jobs_find(&core->jobs, job);
+    if (!known || known->has_ended || known->held == held)
+        return false;
+    known->held = held;
+    if (!held)
+        known->seat.waiting_since = now;
+    enqueue(core, known, now);
+    return true;
+}

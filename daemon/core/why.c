@@ -16,6 +16,7 @@ enum reason {
     REASON_RESOURCES = OBSTACLE_RESOURCES,
     REASON_UNAVAILABLE = OBSTACLE_UNAVAILABLE,
     REASON_NEVER_FITS,
+    REASON_HELD,
     REASON_DEPENDENCY,
     REASON_RETRY_BACKOFF,
     REASON_NONE,
@@ -36,6 +37,7 @@ static const struct {
                             "the nodes that could run it are disconnected, draining, unhealthy or "
                             "about to end, or it has just failed there"},
     [REASON_NEVER_FITS] = {"never_fits", "no node of this kind could run it"},
+    [REASON_HELD] = {"held", "it is held until it is released"},
     [REASON_DEPENDENCY] = {"dependency", "a job that it comes after has not ended"},
     [REASON_RETRY_BACKOFF] = {"retry_backoff", "it failed a moment ago, and will be tried again"},
     [REASON_NONE] = {NULL, ""},
@@ -71,6 +73,8 @@ static enum reason reason_outside_queue(const struct job *job)
 {
     if (job_tasks(job, CORE_QUEUED) == 0)
         return REASON_NONE;
+    if (job->held)
+        return REASON_HELD;
     return job->parents_left ? REASON_DEPENDENCY : REASON_RETRY_BACKOFF;
 }
 
@@ -298,7 +302,7 @@ bool core_why(struct core *core, double now, uint64_t job, struct core_why *why)
     };
     explain_choices(why, &inquiry);
     explain_misfits(why, &inquiry);
-    if (inquiry.job->seat.tasks == 0)
+    if (inquiry.job->seat.tasks == 0 && !inquiry.job->held)
         explain_time_outside_queue(why, &inquiry);
     free(inquiry.estimates);
     return true;

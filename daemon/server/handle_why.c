@@ -14,6 +14,7 @@ static const struct {
     const char *reason;
     const char *sentence;
 } waits[] = {
+    {"held", "It is held, and starts nothing until `triga release` names it."},
     {"dependency", "It waits for other jobs to be done:"},
     {"retry_backoff", "It failed a moment ago, and will be tried again shortly."},
     {"never_fits", "No node of this cluster could ever run it, so it waits for one to join."},

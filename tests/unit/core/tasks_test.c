@@ -188,6 +188,25 @@ Test(tasks, dependants_wait_for_every_parent_and_fall_with_any)
     rig_destroy(rig);
 }
 
+Test(tasks, a_held_job_starts_nothing_until_it_is_released)
+{
+    struct rig *rig = RIG();
+    NODE(rig, "a", "cpu=1");
+    SUBMIT(rig, "cpu", .held = true, .task_count = 2);
+    EXPECT(rig, "");
+    cr_assert_str_eq(rig_reason(rig, 1), "held");
+    cr_assert(core_hold_job(rig->core, 0, 1, false));
+    cr_assert_not(core_hold_job(rig->core, 0, 1, false));
+    EXPECT(rig, "start 1.0 on a");
+
+    cr_assert(core_hold_job(rig->core, 0, 1, true));
+    rig_finish(rig, 1);
+    EXPECT(rig, "");
+    cr_assert(core_cancel_job(rig->core, 0, 1));
+    EXPECT(rig, "cancelled 1.1; 1 cancelled (cancelled)");
+    rig_destroy(rig);
+}
+
 Test(tasks, a_long_chain_falls_without_recursion)
 {
     struct rig *rig = RIG();
