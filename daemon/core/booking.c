@@ -15,11 +15,16 @@ bool node_takes_work(const struct node *node)
     return node->connected && !node->spec.draining;
 }
 
-uint32_t device_free_milli(const struct device *device)
+uint32_t device_usable_milli(const struct device *device)
 {
     if (!device->spec || device->spec->unhealthy)
         return 0;
-    return (uint32_t)less(device->spec->capacity_milli, device->booked_milli);
+    return (uint32_t)less(device->spec->capacity_milli, device->spec->foreign_milli);
+}
+
+uint32_t device_free_milli(const struct device *device)
+{
+    return (uint32_t)less(device_usable_milli(device), device->booked_milli);
 }
 
 struct device *share_device(const struct core_share *share, size_t index)
@@ -31,7 +36,7 @@ static uint32_t device_milli(const struct device *device, enum horizon horizon)
 {
     if (horizon == HORIZON_NOW)
         return device_free_milli(device);
-    return horizon == HORIZON_EMPTY && device->spec->unhealthy ? 0 : device->spec->capacity_milli;
+    return horizon == HORIZON_EMPTY ? device_usable_milli(device) : device->spec->capacity_milli;
 }
 
 /* Returns what the node adds to the pool's capacity. */

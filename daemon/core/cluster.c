@@ -19,6 +19,9 @@ void cluster_fini(struct cluster *cluster)
 {
     HASH_CLEAR(by_name, cluster->by_name);
     TABLE_DESTROY(cluster->by_id, node_destroy);
+    TG_FOREACH (node, &cluster->vacant)
+        node_destroy(*node);
+    TG_ARRAY_FREE(&cluster->vacant);
     TG_FOREACH (pool, &cluster->pools)
         pool_destroy(*pool);
     TG_ARRAY_FREE(&cluster->nodes);
@@ -136,6 +139,29 @@ static void adopt_spec(struct cluster *cluster, struct node *node, const struct 
     node->spec = copy;
 }
 
+static struct node *take_vacancy(struct cluster *cluster)
+{
+    if (cluster->vacant.count > 0)
+        return cluster->vacant.items[--cluster->vacant.count];
+    struct node *node = TG_NEW(struct node);
+    node->index = (uint32_t)cluster->nodes.count;
+    TG_PUSH(&cluster->nodes, node);
+    return node;
+}
+
+void cluster_vacate(struct cluster *cluster, struct node *node)
+{
+    HASH_DELETE(hh, cluster->by_id, node);
+    HASH_DELETE(by_name, cluster->by_name, node);
+    cluster->ending_nodes -= node->spec.ends_at > 0;
+    TG_FOREACH (device, &node->devices)
+        (*device)->spec = NULL;
+    node->spec = (struct core_node){.id = CORE_NO_NODE, .name = ""};
+    tg_arena_fini(&node->arena);
+    cluster_node_changed(cluster, node);
+    TG_PUSH(&cluster->vacant, node);
+}
+
 struct node *cluster_put(struct cluster *cluster, const struct core_node *spec)
 {
     struct node *node = cluster_find(cluster, spec->id);
@@ -143,11 +169,9 @@ struct node *cluster_put(struct cluster *cluster, const struct core_node *spec)
         HASH_DELETE(by_name, cluster->by_name, node);
         cluster->ending_nodes -= node->spec.ends_at > 0;
     } else {
-        node = TG_NEW(struct node);
+        node = take_vacancy(cluster);
         node->id = spec->id;
-        node->index = (uint32_t)cluster->nodes.count;
         node->lost = true;
-        TG_PUSH(&cluster->nodes, node);
         TABLE_ADD(cluster->by_id, id, node);
     }
 

@@ -1,5 +1,6 @@
 /* cluster.h - the nodes, their devices, and what is booked on them. It knows nothing of jobs.
- * A zeroed cluster is empty. Nodes and devices are never freed before it is. */
+ * A zeroed cluster is empty. Nodes and devices are never freed before it is: a removed node
+ * stays, empty, in its pools, until the next to join takes its place. */
 #pragma once
 
 #include "common/arena.h"
@@ -59,6 +60,7 @@ struct node {
 
 struct cluster {
     TG_ARRAY(struct node *) nodes;
+    TG_ARRAY(struct node *) vacant; /* those of them that were removed */
     TG_ARRAY(struct pool *) pools;
     struct node *by_id;
     struct node *by_name;
@@ -78,6 +80,9 @@ struct node *cluster_find_named(const struct cluster *cluster, const char *name)
 
 /* The spec must be valid. A new node has no link, and counts as lost until it is heard. */
 struct node *cluster_put(struct cluster *cluster, const struct core_node *spec);
+
+/* The node must be lost, and have no bookings. */
+void cluster_vacate(struct cluster *cluster, struct node *node);
 
 /* Call this after changing a node's link or a device's health. */
 void cluster_node_changed(struct cluster *cluster, struct node *node);
@@ -99,5 +104,6 @@ const struct member *node_member(const struct node *node, const struct pool *poo
 bool node_takes_work(const struct node *node);
 bool node_is_warm(const struct node *node, uint64_t hash);
 
-/* Zero for a device that is unhealthy or has gone. */
+/* Both are zero for a device that is unhealthy or has gone, and leave out foreign use. */
+uint32_t device_usable_milli(const struct device *device);
 uint32_t device_free_milli(const struct device *device);

@@ -66,6 +66,7 @@ struct core_device {
     const char *type;
     const char *model;       /* may be NULL */
     uint32_t capacity_milli; /* 0 means 1000 */
+    uint32_t foreign_milli;  /* of that, what others are using outside the queue */
     uint64_t memory_bytes;   /* 0 if unknown */
     double speed;            /* nominal, relative to other models; 0 means 1 */
     double watts;            /* 0 if unknown */
@@ -86,8 +87,9 @@ struct core_node {
     size_t device_count;
     const char *const *warm_keys;
     size_t warm_key_count;
-    double ends_at; /* 0 for never */
-    bool draining;  /* takes no new work */
+    double ends_at;            /* 0 for never */
+    double unknown_work_until; /* starts work with neither history nor limit; 0 for ever */
+    bool draining;             /* takes no new work */
     bool has_only_user;
     uint32_t only_user; /* runs this user's jobs and no others */
 };
@@ -96,6 +98,9 @@ struct core_node {
  * booked, even on a device that has gone. On failure nothing has changed. */
 int core_put_node(struct core *core, double now, const struct core_node *node,
                   struct tg_error *err);
+
+/* Forgets the node. Returns false, changing nothing, if it has an open attempt. */
+bool core_remove_node(struct core *core, uint32_t node);
 
 /* A link that comes up counts as being heard, and ends being lost. Being lost takes the link down,
  * and only this call brings it back. */

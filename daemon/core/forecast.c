@@ -35,7 +35,7 @@ static bool fits_beside(const struct demand *demand, const struct node *node,
         const struct core_device *spec = (*device)->spec;
         if (spec && !spec->unhealthy && (*device)->pool == demand->pool)
             devices += booked_milli[spec - node->spec.devices] + demand->part.piece_milli <=
-                       spec->capacity_milli;
+                       device_usable_milli(*device);
     }
     return (!demand->part.cpu_milli || cpu_milli <= node->spec.cpu_milli) &&
            (!demand->part.memory_bytes || memory_bytes <= node->spec.memory_bytes) &&

@@ -61,6 +61,13 @@ void guard_drop_all(struct core *core)
         drop_hold(core, core->holds.count - 1);
 }
 
+void guard_drop_node(struct core *core, const struct node *node)
+{
+    for (size_t i = core->holds.count; i-- > 0;)
+        if (core->holds.items[i]->node == node)
+            drop_hold(core, i);
+}
+
 void guard_note_start(struct core *core, const struct job *job, const struct search *search)
 {
     for (size_t i = core->holds.count; i-- > 0;) {

@@ -17,7 +17,8 @@ struct core_node_status {
     size_t attempt_count;
 };
 
-/* Nodes are listed in the order in which they were added. */
+/* Nodes are listed in the order in which they were added, except that a removed one leaves a gap,
+ * with the id CORE_NO_NODE, which a later one fills. */
 size_t core_node_count(const struct core *core);
 uint32_t core_node_id(const struct core *core, size_t index);
 bool core_node_status(const struct core *core, uint32_t node, struct core_node_status *status);

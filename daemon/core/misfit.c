@@ -132,7 +132,7 @@ bool core_could_fit(struct core *core, uint32_t user, const struct shape *shape,
     /* The least that can be asked for. */
     trial.shape = (struct shape){.simulated = true};
     *(*shape->device_type ? &trial.shape.device_milli : &trial.shape.cpu_milli) = 1;
-    if (core->cluster.nodes.count == 0)
+    if (!core->cluster.by_id)
         tg_error_set(why_not, ENODEV, "no node has joined the cluster");
     else if (check_kind(&trial, shape, why_not) == 0 && check_nodes(&trial, shape, why_not) == 0)
         check_amounts(&trial, shape, why_not);

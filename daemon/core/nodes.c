@@ -53,6 +53,17 @@ int core_put_node(struct core *core, double now, const struct core_node *node, s
     return 0;
 }
 
+bool core_remove_node(struct core *core, uint32_t node)
+{
+    struct node *known = cluster_find(&core->cluster, node);
+    if (!known || known->bookings)
+        return !known;
+    nodes_mark_lost(&core->cluster, known);
+    guard_drop_node(core, known);
+    cluster_vacate(&core->cluster, known);
+    return true;
+}
+
 void core_node_link(struct core *core, double now, uint32_t node, bool up)
 {
     struct node *known = cluster_find(&core->cluster, node);

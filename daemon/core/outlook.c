@@ -19,6 +19,7 @@ struct search outlook_search(const struct outlook *outlook, size_t choice)
         .horizon = HORIZON_NOW,
         .avoid = outlook->avoid,
         .expected_end = last_start + (isfinite(expected_s) ? expected_s : 0),
+        .length_is_unknown = !isfinite(expected_s),
         .latest_end = last_start + longest_s,
         .holds = outlook->holds->items,
         .hold_count = outlook->hold_count,

@@ -41,7 +41,10 @@ static void subtract_pool_hold(struct room *room, const struct hold *hold,
 static struct room room_for(const struct search *search, const struct node *node, size_t leaf)
 {
     const struct demand *demand = search->demand;
-    bool ends_too_soon = node->spec.ends_at > 0 && node->spec.ends_at < search->expected_end;
+    double ends_at = search->length_is_unknown && node->spec.unknown_work_until > 0
+                         ? node->spec.unknown_work_until
+                         : node->spec.ends_at;
+    bool ends_too_soon = ends_at > 0 && ends_at < search->expected_end;
     if (node == search->avoid || ends_too_soon || !demand_accepts(demand, node))
         return (struct room){0};
 

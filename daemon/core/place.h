@@ -20,6 +20,7 @@ struct search {
     enum horizon horizon;
     const struct node *avoid; /* may be NULL */
     double expected_end;      /* nodes that end before this are passed over */
+    bool length_is_unknown;   /* so `expected_end` is only the start of its last task */
     double latest_end;        /* holds that last until then or longer do not bind */
     struct hold *const *holds;
     size_t hold_count;

@@ -72,4 +72,5 @@ void guard_note_start(struct core *core, const struct job *job, const struct sea
 
 bool guard_is_overdue(const struct core *core, const struct job *job, double now);
 const struct hold *guard_find_hold(const struct core *core, uint64_t job);
+void guard_drop_node(struct core *core, const struct node *node);
 void guard_drop_all(struct core *core);

@@ -33,9 +33,9 @@ static const struct {
     [REASON_RESERVED] = {"reserved",
                          "there is room, but it is held for a job that has waited too long"},
     [REASON_RESOURCES] = {"resources", "every node that could run it is busy"},
-    [REASON_UNAVAILABLE] = {"unavailable",
-                            "the nodes that could run it are disconnected, draining, unhealthy or "
-                            "about to end, or it has just failed there"},
+    [REASON_UNAVAILABLE] =
+        {"unavailable", "the nodes that could run it are disconnected, draining, unhealthy, "
+                        "in use outside the queue or about to end, or it has just failed there"},
     [REASON_NEVER_FITS] = {"never_fits", "no node of this kind could run it"},
     [REASON_HELD] = {"held", "it is held until it is released"},
     [REASON_DEPENDENCY] = {"dependency", "a job that it comes after has not ended"},
