@@ -32,15 +32,10 @@ double advantage_gate(const struct policy_move *move, double other_s)
     return fmin(1, log(other_s / move->estimate->order_s) + impatience);
 }
 
-static bool any_job_has_a_choice(const struct policy_view *view)
-{
-    return view->move_count > view->job_count;
-}
-
 static const struct policy_move *choose(struct policy *policy, const struct policy_view *view)
 {
     struct plan *plan = &TG_CONTAINER(policy, struct advantage, policy)->plan;
-    bool planned = any_job_has_a_choice(view);
+    bool planned = plan_matters(view);
     if (planned)
         plan_make(plan, view);
 

@@ -13,11 +13,6 @@ static const struct policy_move *choose(struct policy *policy TG_UNUSED,
     return NULL;
 }
 
-static void destroy(struct policy *policy)
-{
-    free(policy);
-}
-
 struct policy *fifo_create(void)
 {
     struct policy *policy = TG_NEW(struct policy);
@@ -27,7 +22,7 @@ struct policy *fifo_create(void)
         .window = 1,
         .starves_nobody = true,
         .choose = choose,
-        .destroy = destroy,
+        .destroy = rule_free,
     };
     return policy;
 }

@@ -32,5 +32,11 @@ struct plan {
     TG_ARRAY(struct plan_profile) profiles;
 };
 
+/* False if no job has a choice, so that there is nothing to wait for. */
+static inline bool plan_matters(const struct policy_view *view)
+{
+    return view->move_count > view->job_count;
+}
+
 void plan_make(struct plan *plan, const struct policy_view *view);
 void plan_fini(struct plan *plan);

@@ -36,8 +36,9 @@ struct policy_class {
 struct policy_move {
     const struct cost_estimate *estimate; /* finite */
     uint32_t class_index;
-    uint32_t milli; /* of that class, for one task */
-    bool legal;     /* it may start now; the others are there to plan with */
+    uint32_t milli;     /* of that class, for one task */
+    bool legal;         /* it may start now; the others are there to plan with */
+    bool fits_anywhere; /* any `milli` of the class would do, wherever they lie */
 };
 
 struct policy_job {
@@ -93,6 +94,12 @@ struct policy {
     void (*destroy)(struct policy *policy);
 };
 
-/* "advantage" or "fifo". The error for another name lists them. */
-struct policy *policy_create(const char *name, struct tg_error *err);
+/* Takes "rl", "advantage", "eft", "saf", "spf", "easy", "fifo" or the path of a policy file
+ * (rl/file.h), whose policy is named "rl" too. The error for another name lists these, and the one
+ * for a damaged file gives the cause. */
+struct policy *policy_create(const char *name_or_path, struct tg_error *err);
+
+/* True for the names above, in any case; they come before files. */
+bool policy_is_built_in(const char *name);
+
 void policy_destroy(struct policy *policy); /* Accepts NULL. */

@@ -24,3 +24,13 @@ bool demand_is_choosy(const struct demand *demand);
 
 /* How many of its parts the room has space for. */
 uint32_t demand_parts_in(const struct demand *demand, const struct room *room);
+
+/* True if capacity is all that it needs, so that any `milli` of the pool would do. */
+static inline bool demand_fits_anywhere(const struct demand *demand)
+{
+    const struct room *part = &demand->part;
+    bool needs_more = part->memory_bytes || (part->cpu_milli && !demand->pool->is_cpu);
+    bool is_in_pieces = demand->milli <= (uint64_t)demand->parts * SHAPE_WHOLE;
+    return !needs_more && !*demand->shape->node && !*demand->shape->labels &&
+           (is_in_pieces || demand->pool->nodes.count == 1);
+}

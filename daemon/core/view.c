@@ -71,8 +71,9 @@ static bool add_job(struct view *view, struct view_source *source, struct job *j
             (may_start && queue_is_barred(source->queue, job, demand->pool)))
             continue;
         bool legal = may_start && obstacle == OBSTACLE_NONE;
-        TG_PUSH(&view->moves, (struct policy_move){&estimates->items[i], demand->pool->index,
-                                                   demand->milli, legal});
+        TG_PUSH(&view->moves,
+                (struct policy_move){&estimates->items[i], demand->pool->index, demand->milli,
+                                     legal, demand_fits_anywhere(demand)});
         TG_PUSH(&view->picks, (struct pick){job, i});
         best_s = TG_MIN(best_s, estimates->items[i].order_s);
         can_start |= legal;

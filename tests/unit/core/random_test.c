@@ -183,8 +183,9 @@ ParameterizedTestParameters(random, events_keep_every_promise)
 
 ParameterizedTest(const uint64_t *seed, random, events_keep_every_promise)
 {
+    static const char *const policies[] = {"fifo", "advantage", "rl", "easy", "eft", "saf", "spf"};
     struct run run = {
-        .rig = RIG(.policy = *seed % 4 ? "advantage" : "fifo", .learns = true, .node_timeout_s = 20,
+        .rig = RIG(.policy = policies[*seed % 7], .learns = true, .node_timeout_s = 20,
                    .wait_bound_s = *seed % 3 ? 25 : 0),
         .rng = tg_rng_seeded(*seed),
     };

@@ -16,8 +16,9 @@ static const struct policy_class classes[] = {
 static const struct cost_estimate times[] = {
     {.order_s = 5}, {.order_s = 40}, {.order_s = 20}, {.order_s = 50}, {.order_s = 60}};
 static const struct policy_move moves[] = {
-    {&times[0], 0, 1000, false}, {&times[1], 1, 1000, true}, {&times[2], 0, 2000, false},
-    {&times[3], 0, 1000, false}, {&times[4], 1, 1000, true},
+    {&times[0], 0, 1000, false, true}, {&times[1], 1, 1000, true, true},
+    {&times[2], 0, 2000, false, true}, {&times[3], 0, 1000, false, true},
+    {&times[4], 1, 1000, true, true},
 };
 static const struct policy_job jobs[] = {
     {.tasks = 1, .best_s = 5, .moves = &moves[0], .move_count = 2},
@@ -55,5 +56,5 @@ Test(plan, advantage_gives_the_slow_device_to_the_job_that_gains_by_it)
     cr_assert_float_eq(advantage_rank(&jobs[2], &moves[4]), -log(50) - 1.5 * log(1.2), 1e-12);
     policy_destroy(policy);
     cr_assert_null(policy_create("best", &err));
-    cr_assert_not_null(strstr(err.message, "advantage, fifo"));
+    cr_assert_not_null(strstr(err.message, "rl, advantage, eft"));
 }
