@@ -1,5 +1,6 @@
 /* log.h - a service's own log, on standard error: one line for each call, whatever the
- * arguments hold. */
+ * arguments hold. Where that is systemd's journal, which adds the time and the program itself, a
+ * line starts with its priority instead. */
 #pragma once
 
 #include "common/error.h"

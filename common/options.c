@@ -87,6 +87,11 @@ void tg_print_help(const struct tg_syntax *syntax, FILE *out)
     table_fini(&table);
 }
 
+bool tg_option_is_repeatable(const struct tg_option *option)
+{
+    return option->value && strstr(option->help, "repeatable");
+}
+
 static int refuse(const struct table *table, int code, const char *word, struct tg_error *err)
 {
     const struct tg_option *option = table_find(table, optopt);

@@ -18,7 +18,7 @@ struct tg_syntax {
     const char *usage;   /* "triga logs [-f] ID" */
     const char *summary; /* one line */
     const char *details; /* follows the options in the help; may be NULL */
-    const struct tg_option *groups[4];
+    const struct tg_option *groups[8];
     bool options_first; /* The first operand ends the options: the rest is another command's. */
 };
 
@@ -31,3 +31,6 @@ int tg_parse_options(const struct tg_syntax *syntax, int argc, char **argv,
                      tg_option_handler *handle, void *context, struct tg_error *err);
 
 void tg_print_help(const struct tg_syntax *syntax, FILE *out);
+
+/* Whether each use adds a value, rather than replace the last. The help says so, with that word. */
+bool tg_option_is_repeatable(const struct tg_option *option);
