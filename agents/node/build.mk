@@ -14,7 +14,7 @@ PROGRAMS += $(BIN)/triga-agent $(BIN)/triga-shepherd
 
 $(BIN)/triga-agent: $(OBJ)/agents/node/main.o $(LIB)/node.a $(LIB)/devices.a $(LIB)/proto.a \
 	$(LIB)/common.a
-$(BIN)/triga-agent: LDLIBS += -luv -lnng -lprotobuf-c -lhwloc -lmbedcrypto -pthread
+$(BIN)/triga-agent: LDLIBS += -luv -lnng -lprotobuf-c -lhwloc -lyaml -lsystemd -lmbedcrypto -pthread
 
 $(BIN)/triga-shepherd: $(OBJ)/agents/node/shepherd/main.o $(LIB)/shepherd.a $(LIB)/node.a \
 	$(LIB)/proto.a $(LIB)/common.a

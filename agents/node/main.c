@@ -15,6 +15,7 @@
 #include "common/fs.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/service.h"
 
 enum {
     TEND_EVERY_MS = 1000,
@@ -23,6 +24,7 @@ enum {
 };
 
 struct agent {
+    struct tg_config source;
     struct settings settings;
     struct state state;
     struct attempt_services services;
@@ -33,6 +35,7 @@ struct agent {
 
     uv_timer_t tending;
     uv_signal_t signals[2];
+    struct tg_service service;
     int exit_status;
 };
 
@@ -82,6 +85,7 @@ static void fill_report(void *context, Triga__Report *report, struct tg_arena *a
 static void joined(void *context)
 {
     struct agent *agent = context;
+    tg_service_set_status("Joined %s as %s", agent->settings.server, agent->settings.name);
     if (agent->settings.ready_fd < 0)
         return;
     tg_write_all(agent->settings.ready_fd, "\n", 1);
@@ -125,6 +129,15 @@ static void tend(uv_timer_t *timer)
     manifests_tend(&agent->manifests);
     if (!agent->roster.attempts)
         malloc_trim(0);
+}
+
+static int reload(void *context, struct tg_error *err)
+{
+    struct agent *agent = context;
+    if (settings_reload(&agent->settings, &agent->source, err) < 0)
+        return -1;
+    node_changed(agent);
+    return 0;
 }
 
 static void signalled(uv_signal_t *handle, int number)
@@ -193,7 +206,9 @@ static int serve(struct agent *agent, struct tg_error *err)
     uv_timer_init(loop, &agent->tending);
     agent->tending.data = agent;
     uv_timer_start(&agent->tending, tend, 0, TEND_EVERY_MS);
+    tg_service_start(&agent->service, loop, reload, agent);
     uv_run(loop, UV_RUN_DEFAULT);
+    tg_service_stop(&agent->service);
 
     roster_leave(&agent->roster);
     crew_dismiss_idle(agent->services.crew);
@@ -205,12 +220,18 @@ int main(int argc, char **argv)
     static struct agent agent; /* Errands may still be using it as the process exits. */
     struct tg_error err;
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGHUP, SIG_IGN); /* until there is something to reload */
     signal(SIGCHLD, SIG_DFL);
     mallopt(M_ARENA_MAX, 1); /* Each thread's own heap would keep what it once needed. */
 
-    if (settings_init(&agent.settings, argc, argv, &err) < 0) {
+    agent.source = (struct tg_config){.argc = argc, .argv = argv};
+    if (settings_init(&agent.settings, &agent.source, &err) < 0) {
         tg_complain("%s", err.message);
         return err.code == EINVAL ? 2 : 1;
+    }
+    if (agent.source.only_check) {
+        tg_config_say_valid(&agent.source);
+        return 0;
     }
     if (serve(&agent, &err) < 0) {
         tg_complain("%s", err.message);

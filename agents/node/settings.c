@@ -41,6 +41,12 @@ static const struct tg_option options[] = {
     {0},
 };
 
+/* These are read from the struct each time that they are needed, so a reload can change them. */
+static const struct tg_live_setting live_settings[] = {
+    TG_LIVE_SETTING("label", struct settings, labels),
+    {0},
+};
+
 static const struct tg_syntax syntax = {
     .usage = "triga-agent --server ADDRESS --dir DIR [OPTIONS]",
     .summary = "Offer this machine to a triga cluster, and run the jobs that it is given.",
@@ -106,7 +112,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     }
 }
 
-int settings_init(struct settings *settings, int argc, char **argv, struct tg_error *err)
+int settings_init(struct settings *settings, struct tg_config *source, struct tg_error *err)
 {
     static char host[HOST_NAME_MAX + 1];
     gethostname(host, sizeof host - 1);
@@ -119,13 +125,25 @@ int settings_init(struct settings *settings, int argc, char **argv, struct tg_er
     if (cpu_discover(&settings->cpu, err) < 0)
         return -1;
 
-    int first_operand = tg_parse_options(&syntax, argc, argv, take_option, settings, err);
-    if (first_operand < 0)
+    if (tg_config_read(source, &syntax, take_option, settings, err) < 0)
         return -1;
-    if (first_operand < argc)
-        return tg_fail(err, EINVAL, "unexpected argument %s; --help lists the options",
-                       argv[first_operand]);
     if (!settings->server || !settings->folder)
         return tg_fail(err, EINVAL, "--server and --dir are required; --help says more");
     return 0;
+}
+
+static void settings_fini(struct settings *settings)
+{
+    TG_ARRAY_FREE(&settings->labels);
+    device_list_fini(&settings->devices);
+}
+
+int settings_reload(struct settings *settings, struct tg_config *source, struct tg_error *err)
+{
+    struct settings fresh;
+    int status = settings_init(&fresh, source, err);
+    if (status == 0)
+        tg_config_adopt(source, live_settings, settings, &fresh);
+    settings_fini(&fresh);
+    return status;
 }

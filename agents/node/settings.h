@@ -1,10 +1,11 @@
-/* settings.h - what an agent is told on its command line, or finds out for itself. */
+/* settings.h - what an agent is told on its command line and in its file, or finds out. */
 #pragma once
 
 #include "agents/devices/cpu.h"
 #include "agents/devices/device.h"
+#include "common/config.h"
 
-/* The strings are borrowed from the arguments. */
+/* The strings are borrowed from the source. */
 struct settings {
     const char *server;
     const char *folder;
@@ -18,4 +19,7 @@ struct settings {
 };
 
 /* Fails with EINVAL for a mistake in the arguments. */
-int settings_init(struct settings *settings, int argc, char **argv, struct tg_error *err);
+int settings_init(struct settings *settings, struct tg_config *source, struct tg_error *err);
+
+/* Reads the source again, and takes what may change while the agent runs; on failure, nothing. */
+int settings_reload(struct settings *settings, struct tg_config *source, struct tg_error *err);

@@ -2,17 +2,22 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "common/options.h"
 #include "common/units.h"
 
 enum {
     OPTION_DIR = 1,
+    OPTION_SOCKET,
     OPTION_POLICY,
     OPTION_NODE_TIMEOUT,
     OPTION_WAIT_BOUND,
     OPTION_RESERVE,
     OPTION_LOG_LIMIT,
+    OPTION_ON_JOB_END,
+    OPTION_ON_NODE_LOST,
+    OPTION_HOOK_TIMEOUT,
     OPTION_READY_FD,
 };
 
@@ -22,11 +27,14 @@ static const struct config defaults = {
     .wait_bound_s = 86400,
     .reserve_bytes = 256 * TG_MIB,
     .log_limit_bytes = 256 * TG_MIB,
+    .hook_timeout_s = 30,
     .ready_fd = -1,
 };
 
 static const struct tg_option options[] = {
-    {OPTION_DIR, "dir", "FOLDER", "where the databases, files, logs and socket are kept", 0},
+    {OPTION_DIR, "dir", "FOLDER", "where the databases, files and logs are kept", 0},
+    {OPTION_SOCKET, "socket", "PATH", "the socket for this host's users (default: in the folder)",
+     0},
     {OPTION_POLICY, "policy", "NAME", "the dispatch policy (default advantage)", 0},
     {OPTION_NODE_TIMEOUT, "node-timeout", "TIME",
      "a node that is silent for this long is lost (default 60s)", 0},
@@ -36,18 +44,32 @@ static const struct tg_option options[] = {
      "refuse new jobs when less disk space than this is free (default 256M)", 0},
     {OPTION_LOG_LIMIT, "log-limit", "SIZE",
      "keep this much of a task's output, unless its job says otherwise (default 256M)", 0},
+    {OPTION_ON_JOB_END, "on-job-end", "PROGRAM", "run this when a job has ended", 0},
+    {OPTION_ON_NODE_LOST, "on-node-lost", "PROGRAM", "run this when a node is lost", 0},
+    {OPTION_HOOK_TIMEOUT, "hook-timeout", "TIME",
+     "kill either program after this long (default 30s)", 0},
     {OPTION_READY_FD, "ready-fd", "N", "write a byte to this descriptor once serving", 0},
+    {0},
+};
+
+/* These are read from the struct each time that they are needed, so a reload can change them. */
+static const struct tg_live_setting live_settings[] = {
+    TG_LIVE_SETTING("reserve", struct config, reserve_bytes),
+    TG_LIVE_SETTING("log-limit", struct config, log_limit_bytes),
+    TG_LIVE_SETTING("on-job-end", struct config, on_job_end),
+    TG_LIVE_SETTING("on-node-lost", struct config, on_node_lost),
+    TG_LIVE_SETTING("hook-timeout", struct config, hook_timeout_s),
     {0},
 };
 
 static const struct tg_syntax syntax = {
     .usage = "trigad --dir FOLDER [OPTIONS]",
     .summary = "The triga daemon: takes jobs, and places them on the nodes that join it.",
-    .details = "It listens on FOLDER/trigad.sock. `triga up` starts it for a local cluster.",
+    .details = "`triga up` starts it for a local cluster, and systemd for a shared one.",
     .groups = {options},
 };
 
-static int parse_node_timeout(const char *value, double *timeout_s, struct tg_error *err)
+static int parse_timeout(const char *value, double *timeout_s, struct tg_error *err)
 {
     if (tg_parse_duration(value, timeout_s, err) < 0)
         return -1;
@@ -63,6 +85,20 @@ static int parse_descriptor(const char *value, int *fd, struct tg_error *err)
     return 0;
 }
 
+/* The daemon leaves the folder that it was started in. */
+static int parse_absolute_path(const char *value, const char **path, struct tg_error *err)
+{
+    *path = value;
+    return value[0] == '/' ? 0 : tg_fail(err, EINVAL, "give a full path, not '%s'", value);
+}
+
+static int parse_hook(const char *value, const char **program, struct tg_error *err)
+{
+    if (parse_absolute_path(value, program, err) < 0)
+        return -1;
+    return access(value, X_OK) == 0 ? 0 : tg_fail_errno(err, "cannot run %s", value);
+}
+
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct config *config = context;
@@ -70,32 +106,45 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     case OPTION_DIR:
         config->folder = value;
         return 0;
+    case OPTION_SOCKET:
+        return parse_absolute_path(value, &config->socket, err);
     case OPTION_POLICY:
         config->policy = value;
         return 0;
     case OPTION_NODE_TIMEOUT:
-        return parse_node_timeout(value, &config->node_timeout_s, err);
+        return parse_timeout(value, &config->node_timeout_s, err);
     case OPTION_WAIT_BOUND:
         return tg_parse_duration(value, &config->wait_bound_s, err);
     case OPTION_RESERVE:
         return tg_parse_size(value, &config->reserve_bytes, err);
     case OPTION_LOG_LIMIT:
         return tg_parse_size(value, &config->log_limit_bytes, err);
+    case OPTION_ON_JOB_END:
+        return parse_hook(value, &config->on_job_end, err);
+    case OPTION_ON_NODE_LOST:
+        return parse_hook(value, &config->on_node_lost, err);
+    case OPTION_HOOK_TIMEOUT:
+        return parse_timeout(value, &config->hook_timeout_s, err);
     default:
         return parse_descriptor(value, &config->ready_fd, err);
     }
 }
 
-int config_parse(struct config *config, int argc, char **argv, struct tg_error *err)
+int config_parse(struct config *config, struct tg_config *source, struct tg_error *err)
 {
     *config = defaults;
-    int first = tg_parse_options(&syntax, argc, argv, take_option, config, err);
-    if (first < 0)
+    if (tg_config_read(source, &syntax, take_option, config, err) < 0)
         return -1;
-    if (first < argc)
-        return tg_fail(err, EINVAL, "unexpected argument '%s'; --help lists the options",
-                       argv[first]);
     if (!config->folder)
         return tg_fail(err, EINVAL, "say where to keep the cluster's state, with --dir FOLDER");
+    return 0;
+}
+
+int config_reload(struct config *config, struct tg_config *source, struct tg_error *err)
+{
+    struct config fresh;
+    if (config_parse(&fresh, source, err) < 0)
+        return -1;
+    tg_config_adopt(source, live_settings, config, &fresh);
     return 0;
 }

@@ -1,19 +1,26 @@
-/* config.h - trigad's settings, and its command line. */
+/* config.h - trigad's settings, from its command line and its file. */
 #pragma once
 
 #include <stdint.h>
 
-#include "common/error.h"
+#include "common/config.h"
 
 struct config {
     const char *folder;
+    const char *socket; /* NULL for the one in the folder */
     const char *policy;
     double node_timeout_s;
     double wait_bound_s;
     uint64_t reserve_bytes;
     uint64_t log_limit_bytes;
+    const char *on_job_end; /* Either hook may be NULL. */
+    const char *on_node_lost;
+    double hook_timeout_s;
     int ready_fd; /* -1 for none */
 };
 
-/* The strings are borrowed from argv. */
-int config_parse(struct config *config, int argc, char **argv, struct tg_error *err);
+/* The strings are borrowed from the source. */
+int config_parse(struct config *config, struct tg_config *source, struct tg_error *err);
+
+/* Reads the source again, and takes what may change while the daemon runs; on failure, nothing. */
+int config_reload(struct config *config, struct tg_config *source, struct tg_error *err);

@@ -6,6 +6,7 @@
 #include "common/log.h"
 #include "common/units.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/hooks.h"
 #include "daemon/server/orders.h"
 #include "daemon/server/rows.h"
 #include "db/results.h"
@@ -63,6 +64,7 @@ static void lose_node(struct scheduler *scheduler, const struct node *node)
     tg_log_warning("node %s is lost: it has been silent for %s", node->name,
                    tg_duration_text(scheduler->config->node_timeout_s).text);
     store_lose_node(scheduler->db, node->id);
+    hooks_hold_node_loss(scheduler->hooks, node->name);
     if (node->connection)
         connection_close(node->connection);
 }
@@ -95,6 +97,7 @@ static void carry_out(struct scheduler *scheduler, const struct core_decision *d
     case CORE_JOB_ENDED:
         store_end_job(scheduler->db, decision->job, core_state_name(decision->state),
                       decision->reason, scheduler_now(scheduler));
+        hooks_hold_job_end(scheduler->hooks, scheduler->db, decision->job);
         break;
     case CORE_NODE_LOST:
         lose_node(scheduler, node);

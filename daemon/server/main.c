@@ -24,20 +24,33 @@ static int enter_folder(const char *folder, struct tg_error *err)
     return tg_pidfile_claim("trigad.pid", err);
 }
 
-int main(int argc, char **argv)
+static int run(struct tg_config *source)
 {
     struct tg_error err;
     struct config config;
-    if (config_parse(&config, argc, argv, &err) < 0) {
+    if (config_parse(&config, source, &err) < 0) {
         tg_complain("%s", err.message);
         return 2;
     }
+    if (source->only_check) {
+        tg_config_say_valid(source);
+        return 0;
+    }
     umask(027);
+    signal(SIGHUP, SIG_IGN); /* until there is something to reload */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* A limit on file size then fails a commit, like a full disk. */
-    if (enter_folder(config.folder, &err) < 0 || server_run(&config, &err) < 0) {
+    if (enter_folder(config.folder, &err) < 0 || server_run(&config, source, &err) < 0) {
         tg_complain("%s", err.message);
         return 1;
     }
     return 0;
+}
+
+int main(int argc, char **argv)
+{
+    struct tg_config source = {.argc = argc, .argv = argv};
+    int status = run(&source);
+    tg_config_fini(&source);
+    return status;
 }

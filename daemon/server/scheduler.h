@@ -17,6 +17,7 @@ struct scheduler {
     struct sql *db;
     struct file_store *files;
     struct log_store *logs;
+    struct hooks *hooks; /* the server's */
 
     struct core *core;
     struct cost_model *cost;

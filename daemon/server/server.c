@@ -7,8 +7,10 @@
 #include "common/fs.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/service.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/handlers.h"
+#include "daemon/server/hooks.h"
 #include "daemon/server/publisher.h"
 #include "proto/address.h"
 
@@ -19,7 +21,10 @@ struct server {
     uv_prepare_t turn;
     uv_timer_t alarm;
     uv_signal_t signals[TG_COUNT(stop_signals)];
+    struct tg_service service;
 
+    struct config *config;
+    struct tg_config *source;
     struct scheduler scheduler;
     struct switchboard *board;
     struct publisher *publisher;
@@ -48,6 +53,8 @@ static void stop(struct server *server)
     uv_close((uv_handle_t *)&server->alarm, NULL);
     for (size_t i = 0; i < TG_COUNT(server->signals); i++)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
+    tg_service_stop(&server->service);
+    hooks_destroy(server->scheduler.hooks);
     switchboard_destroy(server->board);
     publisher_close(server->publisher);
 }
@@ -80,6 +87,7 @@ static void recover(struct server *server, const struct tg_error *why)
 {
     tg_log_warning("a commit failed, so its changes are dropped: %s", why->message);
     switchboard_hang_up(server->board);
+    hooks_drop_held(server->scheduler.hooks);
     server->status = scheduler_restore(&server->scheduler, server->err);
     if (server->status < 0)
         stop(server);
@@ -106,6 +114,7 @@ static void take_turn(uv_prepare_t *turn)
         return;
     }
     switchboard_release(server->board);
+    hooks_release(scheduler->hooks);
     if (changed)
         publisher_note_commit(server->publisher);
     set_alarm(server);
@@ -124,11 +133,20 @@ static void start_handles(struct server *server)
     }
     struct switchboard_handlers handlers = {run_call, note_closing, server};
     server->board = switchboard_create(&server->loop, &handlers);
+    server->scheduler.hooks = hooks_create(&server->loop, server->config);
     server->publisher = publisher_create(&server->loop);
 }
 
-static void say_ready(const struct config *config)
+static int reload(void *context, struct tg_error *err)
 {
+    struct server *server = context;
+    return config_reload(server->config, server->source, err);
+}
+
+static void say_ready(struct server *server)
+{
+    const struct config *config = server->config;
+    tg_service_start(&server->service, &server->loop, reload, server);
     tg_log_info("triga %s is serving from %s", TRIGA_VERSION, config->folder);
     if (config->ready_fd >= 0) {
         tg_write_all(config->ready_fd, "\n", 1);
@@ -136,20 +154,21 @@ static void say_ready(const struct config *config)
     }
 }
 
-int server_run(const struct config *config, struct tg_error *err)
+int server_run(struct config *config, struct tg_config *source, struct tg_error *err)
 {
-    struct server server = {.err = err};
+    struct server server = {.config = config, .source = source, .err = err};
     if (scheduler_init(&server.scheduler, config, err) < 0 || tg_sync_path(".", err) < 0) {
         scheduler_fini(&server.scheduler);
         return -1;
     }
     uv_loop_init(&server.loop);
     start_handles(&server);
-    server.status = switchboard_listen(server.board, "./" ADDRESS_SOCKET_NAME, err);
+    const char *socket = config->socket ? config->socket : "./" ADDRESS_SOCKET_NAME;
+    server.status = switchboard_listen(server.board, socket, err);
     if (server.status < 0)
         stop(&server);
     else
-        say_ready(config);
+        say_ready(&server);
 
     uv_run(&server.loop, UV_RUN_DEFAULT);
     uv_loop_close(&server.loop);

@@ -7,5 +7,5 @@
 
 #include "daemon/server/config.h"
 
-/* Serves from the current directory until SIGTERM or SIGINT. */
-int server_run(const struct config *config, struct tg_error *err);
+/* Serves from the current directory until SIGTERM or SIGINT. SIGHUP reloads `config`. */
+int server_run(struct config *config, struct tg_config *source, struct tg_error *err);
