@@ -1,0 +1,8 @@
+$(LIB)/sim.a: $(call objects,sim/*.c sim/readers/*.c,sim/main.c)
+
+SIM_LIBRARIES := $(LIB)/sim.a $(LIB)/core.a $(LIB)/policies.a $(LIB)/db.a $(LIB)/common.a
+SIM_LDLIBS = -lcsv -lz -ljansson -lsqlite3 -lmbedcrypto
+
+PROGRAMS += $(BIN)/triga-sim
+$(BIN)/triga-sim: $(OBJ)/sim/main.o $(SIM_LIBRARIES)
+$(BIN)/triga-sim: LDLIBS += $(SIM_LDLIBS)

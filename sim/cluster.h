@@ -1,0 +1,52 @@
+/* cluster.h - the nodes that a trace is replayed on. A zeroed cluster is empty.
+ * A replay does not change it, so one cluster serves any number of them. */
+#pragma once
+
+#include "common/arena.h"
+#include "common/array.h"
+#include "daemon/core/core.h"
+#include "sim/trace.h"
+
+enum {
+    SIM_MAX_NODES = 100 * 1000
+};
+
+/* All the devices of one type and model, or all the CPUs of one model. */
+struct sim_class {
+    const char *type; /* "cpu", or a device type */
+    const char *model;
+    double speed;
+    double watts; /* of one device or CPU at work; 0 if unknown */
+};
+
+struct sim_cluster {
+    TG_ARRAY(struct core_node) nodes; /* a node's id is its index */
+    TG_ARRAY(struct sim_class) classes;
+    struct tg_arena arena;
+};
+
+/* Nodes that are alike. */
+struct sim_nodes {
+    uint32_t count;
+    struct shape shape; /* what each has; CPUs and memory that are unstated are plentiful */
+    double speed;       /* of a device, or of a CPU if there is none; 0 for the model's own */
+    double watts;       /* likewise */
+};
+
+void sim_cluster_fini(struct sim_cluster *cluster); /* Leaves it empty and usable. */
+
+int sim_cluster_add(struct sim_cluster *cluster, const struct sim_nodes *nodes,
+                    struct tg_error *err);
+
+/* COUNT:SHAPE, as in "3:gpu=4,model=v100". The shape may also have speed= and watts=. */
+int sim_cluster_add_text(struct sim_cluster *cluster, const char *text, struct tg_error *err);
+
+/* NULL if no node has such a device. */
+const struct sim_class *sim_cluster_class(const struct sim_cluster *cluster, const char *type,
+                                          const char *model);
+
+/* What a task of the job really takes on a class. A model that the trace did not measure is scaled
+ * by nominal speed from one that it did. A trace that names no model is taken to have run on the
+ * cluster's first of that type. */
+struct trace_run sim_cluster_run(const struct sim_cluster *cluster, const struct sim_class *class,
+                                 const struct trace_truth *truth);

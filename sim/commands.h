@@ -1,0 +1,7 @@
+/* commands.h - the subcommands of triga-sim. argv[0] is the subcommand's name.
+ * Each returns 0, or -1 with an error; EINVAL becomes exit status 2, and any other code 1. */
+#pragma once
+
+#include "common/error.h"
+
+int command_replay(int argc, char **argv, struct tg_error *err);

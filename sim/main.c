@@ -1,0 +1,74 @@
+/* triga-sim: the program behind `triga sim`. */
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/json.h"
+#include "common/log.h"
+#include "common/macros.h"
+#include "sim/commands.h"
+
+enum {
+    EXIT_REFUSED = 2
+};
+
+static const struct command {
+    const char *name;
+    const char *summary;
+    int (*run)(int argc, char **argv, struct tg_error *err);
+} commands[] = {
+    {"replay", "run a trace on a simulated cluster, under one policy or several", command_replay},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: triga sim COMMAND ...\n\n", out);
+    for (size_t i = 0; i < TG_COUNT(commands); i++)
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n'triga sim COMMAND --help' describes a command.\n", out);
+}
+
+static int run_command(int argc, char **argv, struct tg_error *err)
+{
+    for (size_t i = 0; i < TG_COUNT(commands); i++)
+        if (strcmp(argv[0], commands[i].name) == 0)
+            return commands[i].run(argc, argv, err);
+
+    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0)
+        print_usage(stdout);
+    else if (strcmp(argv[0], "--version") == 0)
+        puts("triga-sim " TRIGA_VERSION);
+    else
+        return tg_fail(err, EINVAL, "'%s' is not a command; 'triga sim --help' lists them",
+                       argv[0]);
+    return 0;
+}
+
+static bool asks_for_json(char **words)
+{
+    for (; *words; words++)
+        if (strcmp(*words, "--json") == 0)
+            return true;
+    return false;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_REFUSED;
+    }
+
+    struct tg_error err;
+    int status = run_command(argc - 1, argv + 1, &err);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0)
+        status = tg_fail(&err, EIO, "cannot write the results to standard output");
+    if (status == 0)
+        return EXIT_SUCCESS;
+
+    tg_complain("%s", err.message);
+    if (asks_for_json(argv))
+        tg_json_print(json_pack("{s:o}", "error", tg_json_text(err.message)));
+    return err.code == EINVAL ? EXIT_REFUSED : EXIT_FAILURE;
+}

@@ -1,0 +1,128 @@
+/* What a replay's log comes to. */
+#include "sim/replay.h"
+
+#include <math.h>
+
+/* Shorter jobs count as this long, or a few of them would decide the mean slowdown. */
+static const double slowdown_floor_s = 10;
+
+struct period {
+    double from;
+    double to;
+};
+
+bool replay_booking_counts(const struct replay_booking *booking, bool of_devices)
+{
+    return (strcmp(booking->class->type, "cpu") != 0) == of_devices;
+}
+
+bool replay_used_devices(const struct replay_log *log)
+{
+    TG_FOREACH (booking, &log->bookings)
+        if (replay_booking_counts(booking, true))
+            return true;
+    return false;
+}
+
+uint64_t replay_capacity_milli(const struct core_node *node, bool of_devices)
+{
+    return of_devices ? node->device_count * SHAPE_WHOLE : node->cpu_milli;
+}
+
+static int compare_reals(const void *a, const void *b)
+{
+    double first = *(const double *)a;
+    double second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+/* Interpolates between the two nearest values, and sorts them all on the way. */
+static double quantile(double *values, size_t count, double share)
+{
+    qsort(values, count, sizeof *values, compare_reals);
+    double rank = share * (double)(count - 1);
+    double below = values[(size_t)rank];
+    return below + (rank - floor(rank)) * (values[(size_t)ceil(rank)] - below);
+}
+
+/* Returns the period from the first arrival to the last, of the jobs that ran. */
+static struct period measure_jobs(const struct replay *replay, const struct replay_log *log,
+                                  struct replay_metrics *metrics)
+{
+    double *waits = tg_calloc(replay->job_count, sizeof *waits);
+    struct period arrivals = {NAN, NAN};
+    double last_end = NAN;
+    double completion_s = 0;
+    double slowdown = 0;
+    for (size_t i = 0; i < replay->job_count; i++) {
+        const struct replay_outcome *outcome = &log->outcomes.items[i];
+        double submitted_at = replay->jobs[i].submitted_at;
+        if (isnan(outcome->ended_at))
+            continue;
+        double took_s = outcome->ended_at - submitted_at;
+        completion_s += took_s;
+        slowdown += fmax(1, took_s / fmax(outcome->running_s, slowdown_floor_s));
+        waits[metrics->jobs++] = outcome->started_at - submitted_at;
+        arrivals = (struct period){fmin(arrivals.from, submitted_at), submitted_at};
+        last_end = fmax(last_end, outcome->ended_at);
+    }
+
+    double jobs = metrics->jobs ? (double)metrics->jobs : NAN;
+    metrics->dropped = replay->job_count - metrics->jobs;
+    metrics->mean_completion_s = completion_s / jobs;
+    metrics->mean_bounded_slowdown = slowdown / jobs;
+    metrics->p99_wait_s = metrics->jobs ? quantile(waits, metrics->jobs, 0.99) : NAN;
+    metrics->makespan_s = last_end - arrivals.from;
+    metrics->jobs_per_hour = metrics->makespan_s > 0 ? jobs * 3600 / metrics->makespan_s : NAN;
+    free(waits);
+    return arrivals;
+}
+
+static void measure_nodes(const struct sim_cluster *cluster, const struct replay_log *log,
+                          struct period period, struct replay_metrics *metrics)
+{
+    bool of_devices = replay_used_devices(log);
+    double *busy_milli = tg_calloc(cluster->nodes.count, sizeof *busy_milli);
+    TG_FOREACH (booking, &log->bookings) {
+        double held_s = fmax(fmin(booking->ended_at, period.to) - booking->started_at, 0);
+        if (replay_booking_counts(booking, of_devices))
+            busy_milli[booking->node] += booking->milli * held_s / (period.to - period.from);
+    }
+
+    double all_milli = 0;
+    double mean = 0;
+    double mean_square = 0;
+    TG_FOREACH (node, &cluster->nodes) {
+        double milli = (double)replay_capacity_milli(node, of_devices);
+        all_milli += milli;
+        mean += busy_milli[node->id];
+        mean_square += milli > 0 ? busy_milli[node->id] * busy_milli[node->id] / milli : 0;
+    }
+    mean /= all_milli;
+    mean_square /= all_milli;
+    metrics->utilisation = mean;
+    metrics->imbalance = sqrt(fmax(mean_square - mean * mean, 0));
+    free(busy_milli);
+}
+
+static double energy_j(const struct replay_log *log)
+{
+    double joules = 0;
+    TG_FOREACH (booking, &log->bookings) {
+        double watts = booking->class->watts > 0 ? booking->class->watts : NAN;
+        joules += watts * booking->milli / SHAPE_WHOLE * (booking->ended_at - booking->started_at);
+    }
+    return joules;
+}
+
+struct replay_metrics replay_measure(const struct replay *replay, const struct replay_log *log)
+{
+    struct replay_metrics metrics = {.utilisation = NAN, .imbalance = NAN};
+    struct period period = measure_jobs(replay, log, &metrics);
+    if (period.to == period.from)
+        period.to += metrics.makespan_s;
+    if (period.to > period.from)
+        measure_nodes(replay->cluster, log, period, &metrics);
+    metrics.energy_j = energy_j(log);
+    return metrics;
+}

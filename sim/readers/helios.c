@@ -1,0 +1,46 @@
+/* SenseTime's Helios logs: cluster_log.csv. */
+#include "sim/readers/reader.h"
+
+enum {
+    SUBMITTED,
+    DURATION,
+    GPUS,
+    CPUS,
+    USER,
+    TEAM,
+    STATE,
+    NAME,
+    ENDED,
+};
+
+static const struct column columns[] = {
+    [SUBMITTED] = {"submit_time", true},
+    [DURATION] = {"duration", true},
+    [GPUS] = {"gpu_num", true},
+    [CPUS] = {"cpu_num"},
+    [USER] = {"user"},
+    [TEAM] = {"vc"},
+    [STATE] = {"state"},
+    [NAME] = {"jobname"},
+    [ENDED] = {"end_time"},
+    {0},
+};
+
+static bool read_job(struct reader *reader, struct row *row, struct trace_job *job)
+{
+    job->submitted_at = row_time(row, SUBMITTED);
+    job->user = reader_name_id(row_text(row, USER));
+    job->group = reader_name_id(row_text(row, TEAM));
+    job->truth.run_s = row_amount(row, DURATION);
+    job->truth.end = reader_end_of(row_text(row, STATE));
+    if (*row_text(row, ENDED))
+        job->truth.ended_at = row_time(row, ENDED);
+
+    uint32_t gpus = row_count(row, GPUS);
+    struct shape shape = reader_spanning_shape(gpus, row_count(row, CPUS));
+    reader_set_options(reader, job, &shape, 1);
+    reader_sign(job, row_text(row, NAME), "");
+    return true;
+}
+
+const struct trace_format helios_format = {"Helios", columns, .read = read_job};

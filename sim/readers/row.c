@@ -1,0 +1,161 @@
+#include "sim/readers/row.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* Keeps sums of times exact to well under a second, and sizes within their integers. */
+static const double largest_number = 1e13;
+static const double largest_count = 1e6;
+
+size_t row_bind(struct row *row, struct sheet *sheet, const struct column *columns)
+{
+    *row = (struct row){.sheet = sheet, .columns = columns, .width = sheet_width(sheet)};
+    size_t found = 0;
+    for (size_t i = 0; columns[i].names; i++) {
+        assert(i < ROW_MAX_COLUMNS);
+        row->cells[i] = sheet_find(sheet, columns[i].names);
+        found += row->cells[i] != SIZE_MAX;
+    }
+    return found;
+}
+
+void row_bind_in_order(struct row *row, struct sheet *sheet, const struct column *columns)
+{
+    *row = (struct row){.sheet = sheet, .columns = columns};
+    for (; columns[row->width].names; row->width++)
+        row->cells[row->width] = row->width;
+}
+
+int row_check_columns(const struct row *row, struct tg_error *err)
+{
+    for (int i = 0; row->columns[i].names; i++) {
+        const char *names = row->columns[i].names;
+        if (row->columns[i].required && !row_has_column(row, i))
+            return tg_fail(err, EINVAL, "line %zu: the column %.*s is missing",
+                           sheet_line(row->sheet), (int)strcspn(names, "|"), names);
+    }
+    return 0;
+}
+
+void row_begin(struct row *row)
+{
+    *row->fault = '\0';
+    *row->culprit = '\0';
+    for (size_t i = row->width; i < sheet_width(row->sheet); i++)
+        if (*sheet_cell(row->sheet, i))
+            row_fault(row, "it has more cells than there are columns");
+}
+
+void row_fault(struct row *row, const char *reason)
+{
+    if (!*row->fault)
+        snprintf(row->fault, sizeof row->fault, "%s", reason);
+}
+
+void row_fault_value(struct row *row, int column, const char *complaint)
+{
+    if (*row->fault)
+        return;
+    const char *names = row->columns[column].names;
+    const char *text = row_text(row, column);
+    snprintf(row->fault, sizeof row->fault, "%.*s %s", (int)strcspn(names, "|"), names,
+             *text ? complaint : "is empty");
+    snprintf(row->culprit, sizeof row->culprit, "%s", text);
+}
+
+bool row_has_column(const struct row *row, int column)
+{
+    return row->cells[column] != SIZE_MAX;
+}
+
+const char *row_text(const struct row *row, int column)
+{
+    return sheet_cell(row->sheet, row->cells[column]);
+}
+
+static bool parse_number(const struct row *row, const char *text, double *value)
+{
+    char copy[64];
+    size_t length = strlen(text);
+    if (length == 0 || length >= sizeof copy)
+        return false;
+    memcpy(copy, text, length + 1);
+    char *comma = strchr(copy, ',');
+    if (comma && sheet_has_decimal_commas(row->sheet))
+        *comma = '.';
+
+    char *end;
+    *value = strtod(copy, &end);
+    return !*end && fabs(*value) <= largest_number;
+}
+
+static bool is_left_out(const struct row *row, int column)
+{
+    return !*row_text(row, column) && !row->columns[column].required;
+}
+
+double row_number(struct row *row, int column)
+{
+    double value = 0;
+    if (is_left_out(row, column) || parse_number(row, row_text(row, column), &value))
+        return value;
+    row_fault_value(row, column, "is not a plain number below 1e13");
+    return 0;
+}
+
+double row_amount(struct row *row, int column)
+{
+    double value = row_number(row, column);
+    if (value >= 0)
+        return value;
+    row_fault_value(row, column, "is negative");
+    return 0;
+}
+
+uint32_t row_count(struct row *row, int column)
+{
+    double value = row_amount(row, column);
+    if (value == floor(value) && value <= largest_count)
+        return (uint32_t)value;
+    row_fault_value(row, column, "is not a whole number up to a million");
+    return 0;
+}
+
+static bool parse_date(const struct row *row, const char *text, double *seconds)
+{
+    struct tm date = {0};
+    text = strptime(text, "%Y-%m-%d", &date);
+    if (!text || date.tm_year < 0 || (*text != ' ' && *text != 'T'))
+        return false;
+    text = strptime(text + 1, "%H:%M:%S", &date);
+    if (!text)
+        return false;
+
+    char fraction[32] = "0";
+    if (*text == '.' || (*text == ',' && sheet_has_decimal_commas(row->sheet))) {
+        int digits = (int)strspn(text + 1, "0123456789");
+        snprintf(fraction, sizeof fraction, ".%.*s", digits, text + 1);
+        text += 1 + digits;
+    }
+    if (*text)
+        text = strptime(text, "%z", &date);
+    long offset_s = date.tm_gmtoff; /* timegm() clears it */
+    *seconds = (double)(timegm(&date) - offset_s) + strtod(fraction, NULL);
+    return text && !*text;
+}
+
+double row_time(struct row *row, int column)
+{
+    const char *text = row_text(row, column);
+    double seconds = 0;
+    if (is_left_out(row, column) || parse_date(row, text, &seconds) ||
+        parse_number(row, text, &seconds))
+        return seconds;
+    row_fault_value(row, column, "is not a time like 2024-03-31 14:05:00");
+    return 0;
+}

@@ -1,0 +1,85 @@
+/* replay.h - runs jobs on a simulated cluster: discrete events around the scheduler's own core.
+ *
+ *     struct replay replay = replay_of_trace(trace, &cluster);
+ *     replay.core.policy = policy;
+ *     replay.core.cost = cost;
+ *     struct replay_log log = {0};
+ *     replay_run(&replay, &log);
+ *     struct replay_metrics metrics = replay_measure(&replay, &log);
+ *     replay_log_fini(&log);
+ *
+ * At one instant, ends come first, then arrivals, then dispatch. Nothing is random and nothing is
+ * global: the same replay gives the same log, and several may run on threads of their own. */
+#pragma once
+
+#include "daemon/core/core.h"
+#include "sim/cluster.h"
+#include "sim/trace.h"
+
+enum replay_estimates {
+    REPLAY_LEARNED, /* core.cost's, which is shown each attempt as it ends */
+    REPLAY_TRUE,
+    REPLAY_LIMIT, /* the users' time limits */
+};
+
+/* Everything is borrowed. The core, and so the policy and the cost model, know a job by its index
+ * in `jobs`. */
+struct replay {
+    const struct trace_job *jobs; /* by arrival */
+    size_t job_count;
+    const struct sim_cluster *cluster;
+    struct core_config core; /* the policy, and the cost model for REPLAY_LEARNED, keep state */
+    enum replay_estimates estimates;
+};
+
+/* A job that never ran has NAN for both times. */
+struct replay_outcome {
+    double started_at; /* of its first attempt */
+    double ended_at;
+    double running_s; /* for which at least one of its attempts was open */
+};
+
+/* What one attempt held on one node. */
+struct replay_booking {
+    const struct sim_class *class;
+    uint32_t node;
+    uint32_t milli; /* of that class */
+    double started_at;
+    double ended_at;
+};
+
+/* A zeroed log is empty. Replays that use the same one in turn reuse its memory. */
+struct replay_log {
+    TG_ARRAY(struct replay_outcome) outcomes; /* one for each job */
+    TG_ARRAY(struct replay_booking) bookings;
+    size_t misfits;               /* jobs that no node could ever run */
+    struct tg_error first_misfit; /* why, if there were any */
+};
+
+/* docs/simulator.md defines these. Unknown is NAN. */
+struct replay_metrics {
+    size_t jobs;    /* that ran */
+    size_t dropped; /* that did not */
+    double mean_completion_s;
+    double mean_bounded_slowdown;
+    double p99_wait_s;
+    double makespan_s;
+    double jobs_per_hour;
+    double utilisation;
+    double imbalance;
+    double energy_j;
+};
+
+/* The whole trace, with learned estimates and the settings that are usual for its kind. The
+ * policy and the cost model are left to the caller. */
+struct replay replay_of_trace(const struct trace *trace, const struct sim_cluster *cluster);
+
+void replay_run(const struct replay *replay, struct replay_log *log);
+void replay_log_fini(struct replay_log *log);
+
+struct replay_metrics replay_measure(const struct replay *replay, const struct replay_log *log);
+
+/* Utilisation is that of the devices, or of the CPUs if no job ran on a device. */
+bool replay_used_devices(const struct replay_log *log);
+uint64_t replay_capacity_milli(const struct core_node *node, bool of_devices);
+bool replay_booking_counts(const struct replay_booking *booking, bool of_devices);
