@@ -1,6 +1,13 @@
 #include "policies/cost.h"
 
+#include <math.h>
 #include <string.h>
+
+#include "common/macros.h"
+
+/* No estimate leaves this range, however far it extrapolates. */
+static const double shortest_s = 1e-6;
+static const double longest_s = 1e9;
 
 void cost_model_destroy(struct cost_model *model)
 {
@@ -11,6 +18,66 @@ void cost_model_destroy(struct cost_model *model)
 uint64_t cost_device_key(const char *type, const char *model, bool simulated)
 {
     return signature_hash(signature_hash(simulated, type, strlen(type)), model, strlen(model));
+}
+
+struct cost_query cost_record_query(const struct cost_record *record)
+{
+    return (struct cost_query){
+        .job = record->job,
+        .user = record->user,
+        .task_count = record->task_count,
+        .signature = &record->signature,
+        .size = record->size,
+        .time_limit_s = record->time_limit_s,
+        .submitted_at = record->submitted_at,
+        .now = record->started_at,
+    };
+}
+
+struct cost_target cost_record_target(const struct cost_record *record)
+{
+    return (struct cost_target){
+        .type = record->type,
+        .model = record->model,
+        .key = cost_device_key(record->type, record->model, record->simulated),
+        .simulated = record->simulated,
+        .speed = record->speed > 0 ? record->speed : 1,
+        .cpu_milli = record->cpu_milli,
+        .device_milli = record->device_milli,
+        .memory_bytes = record->memory_bytes,
+    };
+}
+
+static double seconds_within(double log_s, double limit_s)
+{
+    double seconds = exp(log_s);
+    limit_s = TG_MIN(limit_s, longest_s);
+    return TG_CLAMP(seconds, shortest_s, limit_s);
+}
+
+void cost_set_times(struct cost_estimate *estimate, const struct cost_logs *logs,
+                    const struct cost_query *query, const struct cost_target *target)
+{
+    double watts = target->watts * target->device_milli / SHAPE_WHOLE;
+    estimate->likely_s = seconds_within(logs->likely, query->time_limit_s);
+    estimate->order_s = seconds_within(logs->order, query->time_limit_s);
+    estimate->p90_s = seconds_within(TG_MAX(logs->p90, logs->likely), query->time_limit_s);
+    estimate->energy_j = watts > 0 ? watts * estimate->likely_s : NAN;
+}
+
+/* Times are taken to be log-logistic, which has the long tail that real ones have. A job far past
+ * its estimate shows that the spread was too small, so it is widened. */
+double cost_revise_by_spread(struct cost_model *model, const struct cost_query *query,
+                             const struct cost_target *target, double elapsed_s)
+{
+    struct cost_query rough = *query;
+    struct cost_estimate estimate;
+    rough.is_for_ordering = true;
+    model->predict(model, &rough, target, 1, &estimate);
+
+    double overrun = log(fmax(elapsed_s, shortest_s) / estimate.order_s);
+    double scale = fmax(estimate.spread * sqrt(3) / M_PI, fmin(overrun, 1));
+    return estimate.order_s * pow(1 + 2 * exp(overrun / scale), scale) - elapsed_s;
 }
 
 const char *cost_basis_name(enum cost_basis basis)

@@ -32,6 +32,7 @@ struct cost_estimate {
     enum cost_basis basis;
     uint32_t runs;        /* attempts seen at that level */
     uint32_t device_runs; /* of those, on this target; with none, the time is scaled from others */
+    bool is_trial;        /* order_s was lowered, so that this target gets measured */
 };
 
 /* The job in question. */
@@ -44,6 +45,7 @@ struct cost_query {
     double time_limit_s; /* INFINITY for none */
     double submitted_at;
     double now;
+    bool is_for_ordering; /* likely_s is not needed, and may be rough */
 };
 
 /* Where it might run. */
@@ -107,6 +109,10 @@ struct cost_model {
     double (*revise)(struct cost_model *model, const struct cost_query *query,
                      const struct cost_target *target, double elapsed_s);
 
+    /* Tells of an attempt that starts now; its record follows when it ends. May be NULL. */
+    void (*started)(struct cost_model *model, const struct cost_query *query,
+                    const struct cost_target *target);
+
     void (*observe)(struct cost_model *model, const struct cost_record *record);
     void (*destroy)(struct cost_model *model);
 
@@ -114,12 +120,31 @@ struct cost_model {
     uint64_t generation;
 };
 
-/* Moving averages of each signature's run times on each device model. */
+/* Averages of each signature's run times, scaled to other numbers, sizes and devices. */
 struct cost_model *cost_history_create(void);
 
 void cost_model_destroy(struct cost_model *model); /* Accepts NULL. */
 
 uint64_t cost_device_key(const char *type, const char *model, bool simulated);
+
+/* The job and the target as they were when the attempt started. Both borrow from the record. */
+struct cost_query cost_record_query(const struct cost_record *record);
+struct cost_target cost_record_target(const struct cost_record *record);
+
+/* For implementations: the three times, as natural logarithms of seconds. */
+struct cost_logs {
+    double likely;
+    double order;
+    double p90;
+};
+
+/* Sets the times, within the job's limit, and the energy. */
+void cost_set_times(struct cost_estimate *estimate, const struct cost_logs *logs,
+                    const struct cost_query *query, const struct cost_target *target);
+
+/* A `revise` for any model: the median of what is left, given the estimate and its spread. */
+double cost_revise_by_spread(struct cost_model *model, const struct cost_query *query,
+                             const struct cost_target *target, double elapsed_s);
 
 /* True if the estimate rests on runs of work like this. Others only serve to order the queue. */
 static inline bool cost_is_known(const struct cost_estimate *estimate)

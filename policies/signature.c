@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/macros.h"
 #include "common/rng.h"
@@ -91,7 +92,7 @@ static void keep_number(struct signature *signature, const char *text, size_t le
     signature->numbers[signature->number_count++] = fminf(strtof(digits, NULL), FLT_MAX);
 }
 
-static uint64_t hash_without_numbers(uint64_t hash, const char *word, struct signature *signature)
+static uint64_t hash_without_numbers(uint64_t hash, const char *word)
 {
     for (;;) {
         size_t plain = strcspn(word, "0123456789");
@@ -99,9 +100,30 @@ static uint64_t hash_without_numbers(uint64_t hash, const char *word, struct sig
         word += plain;
         if (!*word)
             return tg_mix64(hash); /* the end of a word is not a number */
-        size_t length = number_length(word);
-        keep_number(signature, word, length);
-        word += length;
+        word += number_length(word);
+    }
+}
+
+/* A seed often rises along with the size in a series of runs, and would be mistaken for it. */
+static bool ends_with_seed(const char *start, const char *end)
+{
+    while (end > start && strchr("= ", end[-1]))
+        end--;
+    return end - start >= 4 && strncasecmp(end - 4, "seed", 4) == 0;
+}
+
+/* Keeps either the numbers that stand alone, as in "--steps=50", or those inside a word. */
+static void keep_numbers(struct signature *signature, const char *word, const char *word_before,
+                         bool alone)
+{
+    const char *number = strpbrk(word, "0123456789");
+    while (number && signature->number_count < SIGNATURE_MAX_NUMBERS) {
+        size_t length = number_length(number);
+        bool is_seed = number == word ? ends_with_seed(word_before, strchr(word_before, 0))
+                                      : ends_with_seed(word, number);
+        if (!is_seed && alone == (number == word || strchr("= ", number[-1])))
+            keep_number(signature, number, length);
+        number = strpbrk(number + length, "0123456789");
     }
 }
 
@@ -116,8 +138,12 @@ struct signature signature_make(const struct signature_source *source)
     for (size_t i = 0; i < source->argc; i++) {
         const char *word = source->argv[i];
         exact = hash_text(exact, word);
-        pattern = i ? hash_without_numbers(pattern, word, &signature) : hash_text(pattern, word);
+        pattern = i ? hash_without_numbers(pattern, word) : hash_text(pattern, word);
     }
+    for (size_t i = 1; i < source->argc; i++)
+        keep_numbers(&signature, source->argv[i], source->argv[i - 1], true);
+    for (size_t i = 1; i < source->argc; i++)
+        keep_numbers(&signature, source->argv[i], source->argv[i - 1], false);
 
     bool named = source->name && *source->name;
     signature.levels[SIGNATURE_EXACT] = exact;

@@ -23,7 +23,7 @@ enum {
 
 struct signature {
     uint64_t levels[SIGNATURE_LEVELS];
-    float numbers[SIGNATURE_MAX_NUMBERS]; /* the first of those taken out, in order */
+    float numbers[SIGNATURE_MAX_NUMBERS]; /* those that stand alone first; no seeds */
     uint32_t number_count;
 };
 

@@ -217,7 +217,7 @@ static void explain_misfits(struct core_why *why, const struct inquiry *inquiry)
             .type = *shape->device_type ? shape->device_type : "cpu",
             .reason = reasons[REASON_NEVER_FITS].word,
             .predicted_s = NAN,
-            .estimate = {NAN, NAN, NAN, NAN, NAN, NAN, COST_BASIS_NONE, 0, 0},
+            .estimate = {NAN, NAN, NAN, NAN, NAN, NAN, COST_BASIS_NONE, 0, 0, false},
             .expected_start = NAN,
         };
         snprintf(option->detail, sizeof option->detail, "%.*s", (int)sizeof option->detail - 1,

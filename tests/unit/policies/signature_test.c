@@ -50,6 +50,14 @@ Test(signature, users_names_and_identities_count)
                  SIGNATURE_LEVELS);
 }
 
+Test(signature, seeds_are_left_out_and_paths_do_not_crowd_out_settings)
+{
+    struct signature signature =
+        SIGN("train", "/d1/2/3/4/5/6/7/8", "--seed", "11", "--env-seed=12", "--steps", "500");
+    cr_assert_eq(signature.numbers[0], 500);
+    cr_assert_eq(signature.numbers[1], 1);
+}
+
 /* Stored history is found again only if this never changes. */
 Test(signature, the_stored_text_is_fixed)
 {
@@ -57,7 +65,7 @@ Test(signature, the_stored_text_is_fixed)
     struct signature_text text = signature_text(&signature);
     cr_assert_str_eq(text.text,
                      "1:5906162ff9bdca46:5607d874ee9270dc:fb3c1e620b4ba591:5692161d100b05e5"
-                     ":0.25:12:0:10",
+                     ":0.25:0:12:10",
                      "%s", text.text);
 }
 
