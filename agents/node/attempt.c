@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agents/node/account.h"
 #include "agents/node/journal.h"
 #include "agents/node/relay.h"
 #include "agents/node/state.h"
@@ -53,7 +54,7 @@ static void assign(struct attempt *attempt, Triga__Assignment *assignment)
     attempt->assignment = assignment;
     attempt->id = assignment->start->attempt;
     attempt->outbox.attempt = attempt->id;
-    attempt->has_work = staging_is_needed(assignment->start->spec);
+    attempt->has_work = staging_is_needed(assignment->start->spec) || assignment->other_account;
 }
 
 /* Following the journal */
@@ -290,8 +291,7 @@ void attempt_start(struct attempt *attempt, const Triga__Start *start)
 {
     Triga__Assignment *assignment = message_new(&attempt->arena, &triga__assignment__descriptor);
     assignment->start = message_copy(&attempt->arena, start);
-    assignment->home = bytes_of(attempt->services->home);
-    assignment->user = bytes_of(attempt->services->user);
+    custody_impose(attempt->services->custody, assignment);
     assignment->shared_folders = attempt->services->shared_folders;
     assign(attempt, assignment);
     if (staging_is_needed(start->spec))
@@ -392,7 +392,8 @@ static void clear_up(struct errand *errand)
     struct attempt *attempt = attempt_of(errand);
     struct tg_error err;
     unlink(attempt->paths.log);
-    if (tg_remove_tree(attempt->paths.work, &err) < 0)
+    if (tg_remove_tree(attempt->paths.outputs, &err) < 0 ||
+        account_remove_folder(attempt->paths.work, &err) < 0)
         tg_log_warning("%s", err.message);
     cache_trim(attempt->services->cache);
 }

@@ -24,8 +24,7 @@
 /* What attempts need from the agent. */
 struct attempt_services {
     const char *root;
-    const char *home;
-    const char *user;
+    const struct custody *custody;
     bool shared_folders;
     struct errands *errands;
     struct crew *crew;

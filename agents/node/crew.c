@@ -31,6 +31,7 @@ struct shepherd {
     double idle_since_s;
 
     char *warm_key; /* NULL if it keeps no worker */
+    uint32_t uid;   /* whose work it did last */
     char *gpus;
     uint64_t warm_bytes;
     struct shepherd *prev, *next;
@@ -163,6 +164,7 @@ static void employ(struct shepherd *shepherd, const Triga__Assignment *assignmen
 {
     free(shepherd->gpus);
     shepherd->gpus = tg_strdup(assignment->gpus);
+    shepherd->uid = assignment->start->uid;
     shepherd->booked_bytes = assignment->start->memory_bytes;
     shepherd->handlers = handlers;
     shepherd->context = context;
@@ -183,7 +185,16 @@ struct shepherd *crew_adopt(struct crew *crew, const Triga__Assignment *assignme
     return shepherd;
 }
 
-static struct shepherd *find_idle(const struct crew *crew, const char *warm_key, const char *gpus)
+static bool is_warm_for(const struct shepherd *shepherd, const Triga__Assignment *assignment)
+{
+    const Triga__Start *start = assignment->start;
+    return start->spec->kind != TRIGA__JOB_SPEC__KIND__COMMAND && shepherd->uid == start->uid &&
+           strcmp(shepherd->warm_key, start->spec->program) == 0 &&
+           strcmp(shepherd->gpus, assignment->gpus) == 0;
+}
+
+/* Without an assignment, finds one that keeps no worker. */
+static struct shepherd *find_idle(const struct crew *crew, const Triga__Assignment *assignment)
 {
     struct shepherd *cold = NULL;
     struct shepherd *shepherd;
@@ -192,7 +203,7 @@ static struct shepherd *find_idle(const struct crew *crew, const char *warm_key,
             continue;
         if (!shepherd->warm_key)
             cold = cold ? cold : shepherd;
-        else if (strcmp(shepherd->warm_key, warm_key) == 0 && strcmp(shepherd->gpus, gpus) == 0)
+        else if (assignment && is_warm_for(shepherd, assignment))
             return shepherd;
     }
     return cold;
@@ -220,9 +231,7 @@ struct shepherd *crew_hire(struct crew *crew, const Triga__Assignment *assignmen
                            const struct shepherd_handlers *handlers, void *context,
                            struct tg_error *err)
 {
-    const Triga__JobSpec *spec = assignment->start->spec;
-    const char *warm_key = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND ? "" : spec->program;
-    struct shepherd *shepherd = find_idle(crew, warm_key, assignment->gpus);
+    struct shepherd *shepherd = find_idle(crew, assignment);
     if (!shepherd)
         shepherd = recruit(crew, err);
     if (!shepherd)
@@ -267,7 +276,7 @@ void shepherd_send(struct shepherd *shepherd, const Triga__ShepherdOrder *order)
 
 void crew_tend(struct crew *crew)
 {
-    struct shepherd *ready = find_idle(crew, "", "");
+    struct shepherd *ready = find_idle(crew, NULL);
     struct shepherd *shepherd, *next;
     DL_FOREACH_SAFE (crew->shepherds, shepherd, next) {
         double patience_s = shepherd->warm_key ? WARM_IDLE_S : COLD_IDLE_S;

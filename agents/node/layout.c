@@ -5,11 +5,13 @@
 struct attempt_paths layout_attempt(const char *root, const char *name, struct tg_arena *arena)
 {
     return (struct attempt_paths){
+        .root = root,
         .name = tg_arena_strdup(arena, name),
         .journal = tg_arena_format(arena, "%s/journals/%s", root, name),
         .log = tg_arena_format(arena, "%s/logs/%s", root, name),
         .work = tg_arena_format(arena, "%s/work/%s", root, name),
         .inputs = tg_arena_format(arena, "%s/work/%s/inputs", root, name),
+        .outputs = tg_arena_format(arena, "%s/outputs/%s", root, name),
     };
 }
 
@@ -30,5 +32,5 @@ char *layout_task_scratch(const struct attempt_paths *paths, uint32_t task, stru
 
 char *layout_task_outputs(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena)
 {
-    return tg_arena_format(arena, "%s/outputs/%" PRIu32, paths->work, task);
+    return tg_arena_format(arena, "%s/%" PRIu32, paths->outputs, task);
 }

@@ -7,8 +7,11 @@
  *     work/NAME/inputs/          the job's inputs, as read-only links into the cache
  *     work/NAME/task-inputs/N    the input of task N
  *     work/NAME/task-N/          the scratch folder of task N
- *     work/NAME/outputs/N/       what task N left to be brought back
+ *     outputs/NAME/N/            what task N left to be brought back
  *     cache/                     see cache.h
+ *
+ * Under a system agent, work/NAME belongs to the job's account once its shepherd has begun, and
+ * all the rest is out of that account's reach.
  *
  * NAME is random rather than the attempt's id, so that a journal can be created ahead of need.
  * Invariant: an attempt is known to the node exactly while its journal holds an assignment. */
@@ -24,11 +27,13 @@ enum {
 };
 
 struct attempt_paths {
+    const char *root;
     const char *name;
     const char *journal;
     const char *log;
     const char *work;
     const char *inputs;
+    const char *outputs;
 };
 
 /* `root` is the absolute path of the state. Every result lives in the arena. */

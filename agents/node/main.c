@@ -4,7 +4,6 @@
  * what it knows is in the journals, and what it runs is under shepherds. */
 #include <errno.h>
 #include <malloc.h>
-#include <pwd.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -61,6 +60,7 @@ static void node_changed(void *context)
 static Triga__NodeInfo *describe_node(struct agent *agent, struct tg_arena *arena)
 {
     Triga__NodeInfo *info = inventory_describe(agent->services.inventory, arena);
+    custody_describe(&agent->settings.custody, info);
     crew_list_warm(agent->services.crew, info, arena);
     agent->node_changed = false;
     return info;
@@ -146,14 +146,6 @@ static void signalled(uv_signal_t *handle, int number)
     leave(handle->data, 0);
 }
 
-/* A container's user may have no entry in the password file. */
-static void find_account(struct attempt_services *services)
-{
-    const struct passwd *account = getpwuid(geteuid());
-    services->home = tg_strdup(account ? account->pw_dir : "/");
-    services->user = account ? tg_strdup(account->pw_name) : tg_format("%u", (unsigned)geteuid());
-}
-
 /* No higher than a large node needs, because jobs inherit the limit. */
 static void allow_descriptors(uint32_t cpus)
 {
@@ -172,6 +164,7 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
     char *cache_folder = tg_format("%s/cache", agent->state.root);
     *services = (struct attempt_services){
         .root = agent->state.root,
+        .custody = &settings->custody,
         .shared_folders = settings->shared_folders,
         .errands = errands_create(loop, settings->server),
         .crew =
@@ -183,7 +176,6 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
     };
     free(cache_folder);
     services->inventory = inventory_create(settings, services->errands, node_changed, agent);
-    find_account(services);
 }
 
 static int serve(struct agent *agent, struct tg_error *err)
@@ -195,7 +187,10 @@ static int serve(struct agent *agent, struct tg_error *err)
         agent->signals[i].data = agent;
         uv_signal_start(&agent->signals[i], signalled, endings[i]);
     }
-    if (state_init(&agent->state, agent->settings.folder, err) < 0)
+    if (custody_prepare(&agent->settings.custody, err) < 0 ||
+        state_init(&agent->state, agent->settings.folder, err) < 0)
+        return -1;
+    if (agent->settings.custody.system && state_admit_accounts(&agent->state, err) < 0)
         return -1;
     allow_descriptors(agent->settings.cpu.count);
     create_services(agent, loop);

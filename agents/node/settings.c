@@ -55,7 +55,7 @@ static const struct tg_syntax syntax = {
                "  check=PROGRAM  every=30s  timeout=10s    (a health check)\n\n"
                "SIGTERM and SIGINT end the agent. Its jobs run on, and the next agent in the\n"
                "same DIR adopts them.",
-    .groups = {options},
+    .groups = {options, custody_options},
 };
 
 static int take_cpus(struct settings *settings, const char *value, struct tg_error *err)
@@ -83,6 +83,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     struct settings *settings = context;
     if (value && !value[0])
         return tg_fail(err, EINVAL, "the value is empty");
+    if (id >= CUSTODY_FIRST_OPTION)
+        return custody_take_option(&settings->custody, id, value, err);
     switch (id) {
     case SERVER:
         settings->server = value;
@@ -129,7 +131,7 @@ int settings_init(struct settings *settings, struct tg_config *source, struct tg
         return -1;
     if (!settings->server || !settings->folder)
         return tg_fail(err, EINVAL, "--server and --dir are required; --help says more");
-    return 0;
+    return custody_check(&settings->custody, err);
 }
 
 static void settings_fini(struct settings *settings)

@@ -3,6 +3,7 @@
 
 #include "agents/devices/cpu.h"
 #include "agents/devices/device.h"
+#include "agents/node/custody.h"
 #include "common/config.h"
 
 /* The strings are borrowed from the source. */
@@ -15,6 +16,7 @@ struct settings {
     device_list devices;
     uint64_t cache_bytes;
     bool shared_folders;
+    struct custody custody;
     int ready_fd; /* or -1 */
 };
 

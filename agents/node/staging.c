@@ -129,7 +129,8 @@ static void stage(struct errand *errand)
     struct staging *staging = TG_CONTAINER(errand, struct staging, errand);
     struct tg_error err;
     double began_s = tg_monotonic_s();
-    if ((staging->inputs && stage_inputs(staging, errand, &err) < 0) ||
+    if (tg_make_folders(staging->paths->work, 0700, &err) < 0 ||
+        (staging->inputs && stage_inputs(staging, errand, &err) < 0) ||
         (staging->task_inputs && stage_task_inputs(staging, errand, &err) < 0))
         tg_error_set(&staging->failure, err.code ? err.code : EIO,
                      "cannot bring its inputs to the node: %s", err.message);

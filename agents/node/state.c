@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "agents/node/account.h"
 #include "agents/node/layout.h"
 #include "common/fs.h"
 #include "common/log.h"
@@ -18,7 +19,7 @@
 #include "common/units.h"
 #include "proto/message.h"
 
-static const char *const folders[] = {"shepherds", "journals", "logs", "work", "cache"};
+static const char *const folders[] = {"shepherds", "journals", "logs", "work", "outputs", "cache"};
 
 uint64_t state_random(void)
 {
@@ -42,9 +43,12 @@ static char *read_line(const char *path, struct tg_arena *arena, struct tg_error
 static int begin_epoch(struct state *state, const char *path, const char *boot,
                        struct tg_arena *arena, struct tg_error *err)
 {
-    for (size_t i = 0; i < TG_COUNT(folders); i++)
-        if (tg_remove_tree(tg_arena_format(arena, "%s/%s", state->root, folders[i]), err) < 0)
+    for (size_t i = 0; i < TG_COUNT(folders); i++) {
+        const char *folder = tg_arena_format(arena, "%s/%s", state->root, folders[i]);
+        bool is_swept_later = strcmp(folders[i], "work") == 0; /* with its owners' rights */
+        if (!is_swept_later && tg_remove_tree(folder, err) < 0)
             return -1;
+    }
     state->epoch = tg_format("%s-%016" PRIx64, boot, state_random());
     if (tg_make_folders(state->root, 0700, err) < 0 ||
         tg_replace_file(path, state->epoch, strlen(state->epoch), 0600, err) < 0)
@@ -114,6 +118,33 @@ void state_fini(struct state *state)
     *state = (struct state){.epoch_fd = -1};
 }
 
+static int open_passage(const char *path, struct tg_error *err)
+{
+    struct stat info;
+    if (stat(path, &info) < 0)
+        return tg_fail_errno(err, "cannot find %s", path);
+    if (info.st_uid != 0 || info.st_mode & (S_IWGRP | S_IWOTH))
+        return tg_fail(err, EPERM,
+                       "%s must belong to root, and nobody else may write to it; change that, or "
+                       "choose another --dir",
+                       path);
+    if (chmod(path, (info.st_mode & ALLPERMS) | S_IXGRP | S_IXOTH) < 0)
+        return tg_fail_errno(err, "cannot change the mode of %s", path);
+    return 0;
+}
+
+int state_admit_accounts(const struct state *state, struct tg_error *err)
+{
+    static const char *const way[] = {"/..", "", "/work"};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < TG_COUNT(way); i++) {
+        char *path = tg_format("%s%s", state->root, way[i]);
+        status = open_passage(path, err);
+        free(path);
+    }
+    return status;
+}
+
 bool state_is_deleted(const struct state *state)
 {
     struct stat info;
@@ -143,7 +174,7 @@ static void sweep_folder(const char *root, const char *folder)
     for (char **name = state_list(root, folder, &arena); *name; name++) {
         struct attempt_paths paths = layout_attempt(root, *name, &arena);
         const char *path = tg_arena_format(&arena, "%s/%s/%s", root, folder, *name);
-        if (access(paths.journal, F_OK) < 0 && tg_remove_tree(path, &err) < 0)
+        if (access(paths.journal, F_OK) < 0 && account_remove_folder(path, &err) < 0)
             tg_log_warning("%s", err.message);
     }
     tg_arena_fini(&arena);
@@ -153,4 +184,5 @@ void state_sweep(const char *root)
 {
     sweep_folder(root, "logs");
     sweep_folder(root, "work");
+    sweep_folder(root, "outputs");
 }

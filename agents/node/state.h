@@ -17,12 +17,15 @@ struct state {
 int state_init(struct state *state, const char *folder, struct tg_error *err);
 void state_fini(struct state *state);
 
+/* Lets other accounts through to the work folders that they are given, and nowhere else. */
+int state_admit_accounts(const struct state *state, struct tg_error *err);
+
 bool state_is_deleted(const struct state *state);
 
 /* The names in one of the state's folders, ending with NULL; in the arena. */
 char **state_list(const char *root, const char *folder, struct tg_arena *arena);
 
-/* Removes the logs and work folders that have no journal. */
+/* Removes the logs, outputs and work folders that have no journal. */
 void state_sweep(const char *root);
 
 uint64_t state_random(void);

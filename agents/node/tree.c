@@ -24,10 +24,25 @@ void tree_set_mark(uint32_t mark)
     }
 }
 
+/* Slower than prlimit(), but open to a root that lacks CAP_SYS_RESOURCE, as in a container. */
+static rlim_t read_mark(pid_t pid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/limits", (int)pid);
+    struct tg_buffer text = {0};
+    struct tg_error gone;
+    tg_read_file(path, TG_MIB, &text, &gone);
+    rlim_t mark = tree_proc_number(tg_buffer_text(&text), "Max file locks");
+    tg_buffer_fini(&text);
+    return mark;
+}
+
 static rlim_t mark_of(pid_t pid)
 {
     struct rlimit limit;
-    return prlimit(pid, RLIMIT_LOCKS, NULL, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+    if (prlimit(pid, RLIMIT_LOCKS, NULL, &limit) == 0)
+        return limit.rlim_cur;
+    return geteuid() == 0 ? read_mark(pid) : RLIM_INFINITY;
 }
 
 /* The entries of a folder of /proc that are processes or threads. */

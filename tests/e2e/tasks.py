@@ -33,4 +33,5 @@ def processes_named(cluster, name):
 
 def leftovers(folder):
     """The logs and work folders that a node still holds."""
-    return [*(folder / "node/logs").iterdir(), *(folder / "node/work").iterdir()]
+    kinds = "logs", "work", "outputs"
+    return [path for kind in kinds for path in (folder / "node" / kind).iterdir()]

@@ -152,3 +152,15 @@ def test_a_folder_that_the_task_deleted_collects_nothing(cluster):
     job = cluster.submit("--cwd", doomed, "--collect", "*", *sh(f"rmdir {doomed}"))
     assert cluster.wait(job)["state"] == "done"
     assert "nothing to collect" in cluster.triga("logs", job).stderr
+
+
+def test_no_link_leads_collecting_out_of_the_folder(cluster):
+    outside = cluster.root / "outside"
+    outside.mkdir()
+    (outside / "file").write_text("elsewhere")
+    script = (
+        f"ln -s {outside} folder; ln -s {outside}/file link; echo 1 > own; ln -s $PWD/own alias"
+    )
+    done = cluster.triga("run", "--collect={*,folder/file}", "--out=../out", *sh(script))
+    assert [path.name for path in sorted((cluster.root / "out").rglob("*"))] == ["alias", "own"]
+    assert done.stderr.count("a link leads out of the job's folder") == 3

@@ -24,6 +24,8 @@ static void become(const struct child *child, const struct launch *launch, pid_t
 {
     sigset_t none;
     sigemptyset(&none);
+    if (account_become(launch->account) < 0) /* first, since it clears the death signal */
+        return;
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != shepherd || setpgid(0, 0) < 0)
         return;
     if (launch->folder_fd >= 0 && fchdir(launch->folder_fd) < 0)
@@ -64,11 +66,20 @@ static int spawn(struct child *child, const struct launch *launch)
     return 0;
 }
 
+static int open_pipes(struct child *child, const struct launch *launch)
+{
+    if (pipe2(child->pipes[0], O_CLOEXEC) < 0 || pipe2(child->pipes[1], O_CLOEXEC) < 0)
+        return -1;
+    account_give(launch->account, launch->input_fd);
+    account_give(launch->account, child->pipes[0][1]);
+    account_give(launch->account, child->pipes[1][1]);
+    return 0;
+}
+
 int child_start(struct child *child, const struct launch *launch, struct tg_error *err)
 {
     *child = (struct child){.pipes = {{-1, -1}, {-1, -1}}};
-    if (pipe2(child->pipes[0], O_CLOEXEC) == 0 && pipe2(child->pipes[1], O_CLOEXEC) == 0 &&
-        spawn(child, launch) == 0)
+    if (open_pipes(child, launch) == 0 && spawn(child, launch) == 0)
         return 0;
     tg_error_set_errno(err, "cannot run %s", launch->program);
     child_fini(child);

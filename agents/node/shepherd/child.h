@@ -2,12 +2,14 @@
  * other descendant of the shepherd is this one's doing. */
 #pragma once
 
+#include "agents/node/account.h"
 #include "agents/node/shepherd/spool.h"
 
 struct launch {
     const char *program; /* a path, perhaps relative to the folder */
     char **arguments;
     char **environment;
+    const struct account *account;
     mode_t umask;
     int folder_fd; /* -1 for the root folder */
     int input_fd;  /* -1 for /dev/null */

@@ -30,7 +30,7 @@ static const char *search(const char *name, const char *path, int folder_fd, str
         int length = (int)strcspn(rest, ":");
         const char *file = length ? tg_arena_format(arena, "%.*s/%s", length, rest, name) : name;
         if (is_file(folder_fd, file)) {
-            if (faccessat(folder_fd, file, X_OK, 0) == 0)
+            if (faccessat(folder_fd, file, X_OK, AT_EACCESS) == 0)
                 return file;
             first = first ? first : file;
         }
@@ -75,9 +75,11 @@ static int prepare(struct task *task, struct launch *launch)
 
     const char *name = launch->arguments[0] ? launch->arguments[0] : "";
     const char *path = environment_get(launch->environment, "PATH");
+    account_enter(task->account);
     launch->program = strchr(name, '/') ? name
                                         : search(name, path ? path : default_path,
                                                  launch->folder_fd, &task->arena);
+    account_leave(task->account);
     if (!launch->program)
         return refuse(task, EXIT_NOT_FOUND, name, "command not found in the job's PATH");
     return 0;
@@ -90,7 +92,9 @@ static void execute(struct task *task, const struct launch *launch)
     struct watch watch;
     watch_begin(&watch, task, &child);
     if (child_start(&child, launch, &err) < 0) {
+        account_enter(task->account);
         explain_failure(task, launch, &err);
+        account_leave(task->account);
         return;
     }
     watch_until_readable(&watch, -1);
@@ -103,6 +107,7 @@ void command_run(struct task *task)
 {
     struct launch launch = {
         .environment = environment_build(task),
+        .account = task->account,
         .umask = task->spec->file_mask_case ? task->spec->umask : 022,
         .input_fd = task->line->feed.read_fd,
         .extra_fd = -1,
@@ -118,5 +123,5 @@ void command_run(struct task *task)
             workspace_collect(&workspace, task);
         }
     }
-    workspace_close(&workspace);
+    workspace_close(&workspace, task);
 }

@@ -46,7 +46,8 @@ char **environment_build(struct task *task)
     char **environment =
         tg_arena_calloc(arena, task->spec->n_environment + ADDED_VARIABLES + 1, sizeof(char *));
 
-    put(environment, tg_arena_format(arena, "HOME=%s", bytes_text(assignment->home)));
+    const char *home = task->account ? task->account->home : bytes_text(assignment->home);
+    put(environment, tg_arena_format(arena, "HOME=%s", home));
     put(environment, tg_arena_format(arena, "USER=%s", bytes_text(assignment->user)));
     put(environment, tg_arena_format(arena, "OMP_NUM_THREADS=%" PRIu32, task_threads(task)));
     put(environment, "PYTHONUNBUFFERED=1");
@@ -75,7 +76,7 @@ static const char *find_missing_part(const char *folder, struct tg_arena *arena)
     if (stat(folder, &info) < 0 || !S_ISDIR(info.st_mode))
         return "is not on this node";
     const char *python = tg_arena_format(arena, "%s/bin/python", folder);
-    if (lstat(python, &info) == 0 && access(python, X_OK) < 0)
+    if (lstat(python, &info) == 0 && eaccess(python, X_OK) < 0)
         return "was made from a Python that is not on this node";
     return NULL;
 }
@@ -85,7 +86,11 @@ int environment_check(struct task *task, char *const *environment)
     static const char *const names[] = {"VIRTUAL_ENV", "CONDA_PREFIX"};
     for (size_t i = 0; i < TG_COUNT(names); i++) {
         const char *folder = environment_get(environment, names[i]);
-        const char *missing = folder && folder[0] ? find_missing_part(folder, &task->arena) : NULL;
+        if (!folder || !folder[0])
+            continue;
+        account_enter(task->account);
+        const char *missing = find_missing_part(folder, &task->arena);
+        account_leave(task->account);
         if (!missing)
             continue;
 

@@ -18,6 +18,7 @@ struct range {
     struct records journal;
     struct spool spool;
     const Triga__Assignment *assignment;
+    const struct account *account; /* once it has been found, if it is another */
     Triga__AttemptEnd end;
     struct tg_arena arena;
 };
@@ -54,6 +55,35 @@ static void record_end(struct range *range, struct task *task)
     line_ring(range->line, batch_results_s);
 }
 
+/* Finds the account that is to run the task, and hands it the attempt's work folder. */
+static int admit(struct range *range, struct task *task)
+{
+    const Triga__Assignment *assignment = range->assignment;
+    struct tg_error err;
+    if (assignment->other_account && !range->account) {
+        range->account =
+            account_find(bytes_text(assignment->user), assignment->allow_root, &range->arena, &err);
+        if (!range->account)
+            return task_fail(task, TRIGA__TASK_END__OUTCOME__FAILED, "no_account", "%s",
+                             err.message);
+        if (account_give_folder(range->account, range->paths.work, &err) < 0)
+            return task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "staging_failed", "%s",
+                             err.message);
+    }
+    task->account = range->account;
+    return 0;
+}
+
+static void perform(struct range *range, struct task *task)
+{
+    if (admit(range, task) < 0)
+        return;
+    if (task->spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
+        command_run(task);
+    else
+        worker_run(range->worker, task);
+}
+
 /* Returns false if the rest of the range would fare no better here. */
 static bool run_task(struct range *range, uint32_t number)
 {
@@ -72,10 +102,7 @@ static bool run_task(struct range *range, uint32_t number)
 
     record_beginning(range, number);
     spool_begin_task(&range->spool, number);
-    if (task.spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
-        command_run(&task);
-    else
-        worker_run(range->worker, &task);
+    perform(range, &task);
     spool_end_task(&range->spool);
     record_end(range, &task);
     tg_arena_fini(&task.arena);

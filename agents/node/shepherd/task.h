@@ -1,6 +1,7 @@
 /* task.h - one run of one task, as the parts of a shepherd share it. */
 #pragma once
 
+#include "agents/node/account.h"
 #include "agents/node/layout.h"
 #include "agents/node/shepherd/spool.h"
 
@@ -8,6 +9,7 @@ struct task {
     const Triga__Assignment *assignment;
     const Triga__JobSpec *spec;
     const struct attempt_paths *paths;
+    const struct account *account; /* NULL for the shepherd's own */
     struct line *line;
     struct spool *spool;
     uint32_t number;

@@ -9,6 +9,7 @@
 
 #include "agents/node/shepherd/environment.h"
 #include "agents/node/shepherd/watch.h"
+#include "agents/node/shepherd/workspace.h"
 #include "agents/node/tree.h"
 #include "common/clock.h"
 #include "common/fs.h"
@@ -56,7 +57,8 @@ bool worker_suits(const struct worker *worker, const Triga__Assignment *assignme
 {
     const Triga__Start *start = assignment->start;
     return worker->fd >= 0 && start->spec->kind != TRIGA__JOB_SPEC__KIND__COMMAND &&
-           worker->warm.key[0] && strcmp(worker->warm.key, start->spec->program) == 0 &&
+           worker->uid == start->uid && worker->warm.key[0] &&
+           strcmp(worker->warm.key, start->spec->program) == 0 &&
            strcmp(worker->device_type, start->device_type) == 0 &&
            strcmp(worker->gpus, assignment->gpus) == 0;
 }
@@ -71,6 +73,7 @@ static int start(struct worker *worker, struct task *task, struct tg_error *err)
         .program = program,
         .arguments = (char *[]){program, "serve", NULL},
         .environment = environment_build(task),
+        .account = task->account,
         .umask = 022,
         .folder_fd = -1,
         .input_fd = -1,
@@ -85,6 +88,7 @@ static int start(struct worker *worker, struct task *task, struct tg_error *err)
     }
     worker->fd = ends[0];
     worker->warm.key = tg_strdup(task->spec->program);
+    worker->uid = task->assignment->start->uid;
     worker->device_type = tg_strdup(task->assignment->start->device_type);
     worker->gpus = tg_strdup(task->assignment->gpus);
     return 0;
@@ -177,14 +181,9 @@ static void take_death(struct watch *watch)
               task->end.message.len > 0 ? bytes_text(task->end.message) : "it exited");
 }
 
-void worker_run(struct worker *worker, struct task *task)
+static void put_to_work(struct worker *worker, struct task *task, const char *outputs)
 {
     struct tg_error err;
-    const char *outputs = layout_task_outputs(task->paths, task->number, &task->arena);
-    if (tg_make_folders(outputs, 0777, &err) < 0) {
-        task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "staging_failed", "%s", err.message);
-        return;
-    }
     worker_check(worker);
     if (worker->fd < 0 && start(worker, task, &err) < 0) {
         task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", "%s", err.message);
@@ -207,5 +206,31 @@ void worker_run(struct worker *worker, struct task *task)
 
     if (!result || result->outcome == TRIGA__TASK_END__OUTCOME__DEVICE_FAULT)
         worker_dismiss(worker);
+}
+
+/* Another account cannot reach the outputs, so it leaves its files in a scratch folder. */
+static void work_apart(struct worker *worker, struct task *task)
+{
+    struct workspace workspace;
+    if (workspace_open_empty(&workspace, task) == 0) {
+        put_to_work(worker, task, workspace.scratch);
+        workspace_collect_all(&workspace, task);
+    }
+    workspace_close(&workspace, task);
+}
+
+void worker_run(struct worker *worker, struct task *task)
+{
+    struct tg_error err;
+    const char *outputs = layout_task_outputs(task->paths, task->number, &task->arena);
+    if (tg_make_folders(task->paths->work, 0700, &err) < 0 ||
+        tg_make_folders(outputs, 0777, &err) < 0) {
+        task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "staging_failed", "%s", err.message);
+        return;
+    }
+    if (task->account)
+        work_apart(worker, task);
+    else
+        put_to_work(worker, task, outputs);
     task->has_outputs = rmdir(outputs) < 0 && errno != ENOENT;
 }

@@ -10,7 +10,8 @@ struct worker {
     int fd; /* its socket; -1 while there is no worker */
     struct child child;
     Triga__WarmKey warm;
-    char *device_type; /* These two are fixed when it starts. */
+    uint32_t uid; /* These three are fixed when it starts. */
+    char *device_type;
     char *gpus;
 };
 

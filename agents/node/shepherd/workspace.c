@@ -30,16 +30,25 @@ static void note_left_out(void *context, const char *path, const char *why)
     spool_notice(task->spool, "%s was left out: %s", path, why);
 }
 
-static int make_scratch(struct workspace *workspace, struct task *task)
+static int make_scratch(struct workspace *workspace, struct task *task, bool with_inputs)
 {
     struct tg_error err;
-    struct mirror mirror = {.go_on = is_still_wanted, .left_out = note_left_out, .context = task};
+    struct mirror mirror = {
+        .account = task->account,
+        .go_on = is_still_wanted,
+        .left_out = note_left_out,
+        .context = task,
+    };
     double began_s = tg_monotonic_s();
     workspace->scratch = layout_task_scratch(task->paths, task->number, &task->arena);
     task->end.scratch = true;
-    int status = task->spec->inputs[0]
-                     ? mirror_copy(&mirror, task->paths->inputs, workspace->scratch, &err)
-                     : tg_make_folders(workspace->scratch, 0777, &err);
+    account_enter(task->account);
+    int status = tg_make_folders(task->paths->work, 0700, &err);
+    if (status == 0)
+        status = tg_make_folders(workspace->scratch, 0777, &err);
+    account_leave(task->account);
+    if (status == 0 && with_inputs)
+        status = mirror_copy(&mirror, task->paths->inputs, workspace->scratch, &err);
     task->stage_s = tg_monotonic_s() - began_s;
 
     if (status < 0 && err.code == ECANCELED)
@@ -54,9 +63,33 @@ static const char *default_folder(struct workspace *workspace, struct task *task
 {
     const Triga__Folder *origin = task->spec->submitted_from;
     bool may_share = task->assignment->shared_folders && !task->spec->inputs[0];
-    if (may_share && folder_judge(origin) != FOLDER_ELSEWHERE)
+    account_enter(task->account);
+    bool is_shared = may_share && folder_judge(origin) != FOLDER_ELSEWHERE;
+    account_leave(task->account);
+    if (is_shared)
         return bytes_text(origin->path);
-    return make_scratch(workspace, task) < 0 ? NULL : workspace->scratch;
+    return make_scratch(workspace, task, task->spec->inputs[0]) < 0 ? NULL : workspace->scratch;
+}
+
+static int enter(struct workspace *workspace, struct task *task, const char *path)
+{
+    account_enter(task->account);
+    workspace->fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    bool may_enter = workspace->fd >= 0 && (!task->account || eaccess(path, X_OK) == 0);
+    account_leave(task->account);
+    if (!may_enter)
+        return task_fail(task, TRIGA__TASK_END__OUTCOME__FAILED, "missing_path",
+                         "cannot enter the folder %s on this node: %s", path, strerror(errno));
+    task->end.folder = bytes_of(path);
+    return 0;
+}
+
+int workspace_open_empty(struct workspace *workspace, struct task *task)
+{
+    *workspace = (struct workspace){.fd = -1};
+    if (make_scratch(workspace, task, false) < 0)
+        return -1;
+    return enter(workspace, task, workspace->scratch);
 }
 
 int workspace_open(struct workspace *workspace, struct task *task)
@@ -74,13 +107,7 @@ int workspace_open(struct workspace *workspace, struct task *task)
             return -1;
         path = path[0] ? tg_arena_format(&task->arena, "%s/%s", base, path) : base;
     }
-
-    workspace->fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (workspace->fd < 0)
-        return task_fail(task, TRIGA__TASK_END__OUTCOME__FAILED, "missing_path",
-                         "cannot enter the folder %s on this node: %s", path, strerror(errno));
-    task->end.folder = bytes_of(path);
-    return 0;
+    return enter(workspace, task, path);
 }
 
 static int collect_path(const struct workspace *workspace, struct task *task, const char *path,
@@ -88,8 +115,11 @@ static int collect_path(const struct workspace *workspace, struct task *task, co
 {
     const char *outputs = layout_task_outputs(task->paths, task->number, &task->arena);
     struct mirror mirror = {
+        .account = task->account,
+        .to_private = true,
         .may_link = workspace->scratch != NULL,
-        .avoid = task->paths->work,
+        .fence = mirror_locate(workspace->fd, &task->arena),
+        .avoid = task->paths->root,
         .go_on = serve_orders,
         .left_out = note_left_out,
         .context = task,
@@ -113,11 +143,14 @@ static int collect_pattern(const struct workspace *workspace, struct task *task,
         spool_notice(task->spool, "cannot collect %s: it is not inside the job's folder", pattern);
         return 0;
     }
-    if (access(pattern, F_OK) == 0)
-        return collect_path(workspace, task, pattern, err);
-
     glob_t matches = {0};
-    if (glob(pattern, GLOB_BRACE, NULL, &matches) != 0)
+    account_enter(task->account);
+    bool is_literal = eaccess(pattern, F_OK) == 0;
+    bool has_matches = !is_literal && glob(pattern, GLOB_BRACE, NULL, &matches) == 0;
+    account_leave(task->account);
+    if (is_literal)
+        return collect_path(workspace, task, pattern, err);
+    if (!has_matches)
         spool_notice(task->spool, "nothing to collect matches %s", pattern);
     int status = 0;
     for (size_t i = 0; status == 0 && i < matches.gl_pathc; i++)
@@ -127,14 +160,15 @@ static int collect_pattern(const struct workspace *workspace, struct task *task,
     return status;
 }
 
-void workspace_collect(struct workspace *workspace, struct task *task)
+static void collect(const struct workspace *workspace, struct task *task,
+                    const ProtobufCBinaryData *patterns, size_t count)
 {
-    if (task->spec->n_collect == 0)
-        return;
     struct tg_error err;
+    account_enter(task->account);
     int status = fchdir(workspace->fd) < 0 ? tg_fail_errno(&err, "cannot enter its folder") : 0;
-    for (size_t i = 0; status == 0 && i < task->spec->n_collect; i++)
-        status = collect_pattern(workspace, task, task_expand(task, task->spec->collect[i]), &err);
+    account_leave(task->account);
+    for (size_t i = 0; status == 0 && i < count; i++)
+        status = collect_pattern(workspace, task, task_expand(task, patterns[i]), &err);
     if (chdir("/") < 0)
         tg_log_warning("cannot leave a job's folder: %s", strerror(errno));
 
@@ -145,11 +179,28 @@ void workspace_collect(struct workspace *workspace, struct task *task)
         spool_notice(task->spool, "cannot collect its files: %s", err.message);
 }
 
-void workspace_close(struct workspace *workspace)
+void workspace_collect(struct workspace *workspace, struct task *task)
+{
+    if (task->spec->n_collect > 0)
+        collect(workspace, task, task->spec->collect, task->spec->n_collect);
+}
+
+void workspace_collect_all(struct workspace *workspace, struct task *task)
+{
+    ProtobufCBinaryData everything = bytes_of(".");
+    collect(workspace, task, &everything, 1);
+}
+
+void workspace_close(struct workspace *workspace, const struct task *task)
 {
     struct tg_error err;
     if (workspace->fd >= 0)
         close(workspace->fd);
-    if (workspace->scratch && tg_remove_tree(workspace->scratch, &err) < 0)
+    if (!workspace->scratch)
+        return;
+    account_enter(task->account);
+    int status = tg_remove_tree(workspace->scratch, &err);
+    account_leave(task->account);
+    if (status < 0)
         tg_log_warning("%s", err.message);
 }

@@ -1,4 +1,4 @@
-/* workspace.h - the folder that a command runs in, and the files that are collected from it. */
+/* workspace.h - the folder that a task runs in, and the files that are collected from it. */
 #pragma once
 
 #include "agents/node/shepherd/task.h"
@@ -12,8 +12,14 @@ struct workspace {
  * end. On failure the task has failed, and the workspace must still be closed. */
 int workspace_open(struct workspace *workspace, struct task *task);
 
+/* The same, for an empty scratch folder. */
+int workspace_open_empty(struct workspace *workspace, struct task *task);
+
 /* Sets aside what the job collects, so that the next task cannot overwrite it. */
 void workspace_collect(struct workspace *workspace, struct task *task);
 
+/* Sets aside the whole folder. */
+void workspace_collect_all(struct workspace *workspace, struct task *task);
+
 /* Removes the scratch folder. */
-void workspace_close(struct workspace *workspace);
+void workspace_close(struct workspace *workspace, const struct task *task);

@@ -1,0 +1,105 @@
+"""A system agent: jobs run as their submitters, and reach nothing that is not theirs."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import harness
+import pytest
+from harness import AGENT, Cluster, is_alive, kill_and_wait, words
+from tasks import AWAIT_RELEASE, await_numbers, parent_of, sh
+
+pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="a system agent needs root")
+
+PROGRAMS = "triga", "trigad", "triga-agent", "triga-shepherd", "triga-worker"
+
+
+def login(name):
+    """Options that run a command as an account that every Debian system has."""
+    account = pwd.getpwnam(name)
+    return dict(user=account.pw_uid, group=account.pw_gid, extra_groups=[])
+
+
+NOBODY = login("nobody")
+DAEMON_USER = login("daemon")
+
+
+@pytest.fixture(scope="module")
+def public():
+    """A folder that every account can enter, with the programs in it."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        for program in PROGRAMS:
+            shutil.copy(harness.BIN / program, folder)
+        yield folder
+
+
+@pytest.fixture
+def site(public, monkeypatch):
+    """A daemon that every account can reach, and no agent yet."""
+    monkeypatch.setattr(harness, "BIN", public)
+    cluster = Cluster(tempfile.mkdtemp(dir=public))
+    cluster.root.chmod(0o755)
+    cluster.cwd.chmod(0o777)
+    cluster.start_daemon()
+    cluster.folder.chmod(0o711)
+    yield cluster
+    cluster.close()
+
+
+def test_a_job_runs_as_its_submitter(site):
+    site.add_agent("node", "--system")
+    script = """
+        id -u; id -G; echo "$USER $HOME"; cat /dev/stdin > /dev/stdout
+        grep '^Cap[PE]' /proc/$$/status
+    """
+    for name in "nobody", "daemon":
+        account = pwd.getpwnam(name)
+        lines = site.triga("run", *sh(script), input="in\n", **login(name)).stdout.splitlines()
+        assert int(lines[0]) == account.pw_uid
+        assert set(map(int, lines[1].split())) == set(os.getgrouplist(name, account.pw_gid))
+        assert lines[2:4] == [f"{name} {account.pw_dir}", "in"]
+        assert [int(line.split()[1], 16) for line in lines[4:]] == [0, 0]
+
+
+def test_root_and_unknown_accounts_are_refused_with_the_cause(site):
+    site.add_agent("node", "--system")
+    job = site.json("run", "--", "touch", "ran", status=125)
+    assert job["reason"] == "no_account" and "--allow-root" in job["message"]
+    job = site.json("run", "--", "touch", "ran", status=125, user=54321, group=54321)
+    assert job["reason"] == "no_account" and "no account" in job["message"]
+    assert not (site.cwd / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "flags, user", [(["--run-as=daemon"], "daemon"), (["--system", "--allow-root"], "root")]
+)
+def test_the_node_may_choose_the_account(site, flags, user):
+    site.add_agent("node", *flags)
+    assert site.triga("run", "--", "id", "-un").stdout == f"{user}\n"
+
+
+def test_a_system_agent_that_cannot_be_safe_does_not_start(site):
+    for flags, who, cause in [
+        (["--system"], NOBODY, "only root"),
+        (["--system"], {}, "nobody else may write"),
+        (["--run-as=root"], {}, "--allow-root"),
+        (["--run-as=no-such-account"], {}, "no account"),
+    ]:
+        command = words([harness.BIN / AGENT, "--server", site.address, "--dir", site.cwd, *flags])
+        result = subprocess.run(command, capture_output=True, text=True, timeout=60, **who)
+        assert result.returncode != 0 and cause in result.stderr, result
+
+
+def test_the_processes_of_a_dead_shepherd_are_killed_whoever_they_belong_to(site):
+    site.add_agent("node", "--system")
+    script = f"setsid sleep 600 & echo $! $$ > pids; {AWAIT_RELEASE}"
+    job = site.submit("--no-rerun", *sh(script), **NOBODY)
+    stray, main = await_numbers(site.cwd / "pids")
+    kill_and_wait(parent_of(main))
+    assert site.wait(job)["reason"] == "node_lost"
+    assert not is_alive(stray)
