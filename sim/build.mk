@@ -1,4 +1,4 @@
-$(LIB)/sim.a: $(call objects,sim/*.c sim/readers/*.c,sim/main.c)
+$(LIB)/sim.a: $(call objects,sim/*.c sim/readers/*.c sim/train/*.c,sim/main.c)
 
 SIM_LIBRARIES := $(LIB)/sim.a $(LIB)/core.a $(LIB)/policies.a $(LIB)/db.a $(LIB)/common.a
 SIM_LDLIBS = -lcsv -lz -ljansson -lsqlite3 -lmbedcrypto

@@ -1,0 +1,137 @@
+#include "sim/train/evolve.h"
+
+#include "common/clock.h"
+#include "common/macros.h"
+
+enum {
+    PAIRS = 16 /* for each update */
+};
+
+static const double noise_deviation = 0.1;
+static const double slowdown_weight = 0.1;
+static const double p99_wait_weight = 0.03;
+
+/* An episode in which one wide job was lucky must not outvote the others. */
+static const double largest_difference = 0.25;
+
+/* Pulls the scores back to the rule's wherever the episodes have no opinion. */
+static const double weight_decay = 0.05;
+
+/* Marks the seeds of episodes for training; those for comparing lack it. */
+static const uint64_t training_bit = UINT64_C(1) << 63;
+
+/* Adam (Kingma and Ba, 2015). */
+struct optimiser {
+    double mean[RL_WEIGHTS];
+    double square[RL_WEIGHTS];
+    uint32_t steps;
+};
+
+static void descend(struct optimiser *optimiser, const double *gradient, double rate,
+                    union rl_weights *weights)
+{
+    static const double mean_memory = 0.9;
+    static const double square_memory = 0.99;
+    optimiser->steps++;
+    double mean_share = 1 - pow(mean_memory, optimiser->steps);
+    double square_share = 1 - pow(square_memory, optimiser->steps);
+    for (size_t i = 0; i < RL_WEIGHTS; i++) {
+        optimiser->mean[i] += (1 - mean_memory) * (gradient[i] - optimiser->mean[i]);
+        optimiser->square[i] +=
+            (1 - square_memory) * (gradient[i] * gradient[i] - optimiser->square[i]);
+        double step =
+            optimiser->mean[i] / mean_share / (sqrt(optimiser->square[i] / square_share) + 1e-9);
+        bool reaches_a_score = i >= (size_t)RL_INPUTS * RL_ROW || i % RL_ROW < RL_SCORES;
+        if (reaches_a_score)
+            step += weight_decay * weights->all[i];
+        weights->all[i] -= (float)(rate * step);
+    }
+}
+
+/* The logarithm of a ratio; 0 for an episode in which nothing ran. */
+static double log_ratio(double a, double b)
+{
+    return a > 0 && b > 0 ? log(a / b) : 0;
+}
+
+/* As logarithms. Waits are often none at all, so they count from a tenth of a completion time. */
+static struct comparison differences(const struct replay_metrics *a, const struct replay_metrics *b)
+{
+    double floor_s = 0.1 * fmin(a->mean_completion_s, b->mean_completion_s);
+    return (struct comparison){
+        .completion = log_ratio(a->mean_completion_s, b->mean_completion_s),
+        .slowdown = log_ratio(a->mean_bounded_slowdown, b->mean_bounded_slowdown),
+        .p99_wait = log_ratio(fmax(a->p99_wait_s, floor_s), fmax(b->p99_wait_s, floor_s)),
+    };
+}
+
+static void try_pair(struct episode *episode, const union rl_weights *weights, struct tg_rng *rng,
+                     double *gradient)
+{
+    double noise[RL_WEIGHTS];
+    union rl_weights plus;
+    union rl_weights minus;
+    for (size_t i = 0; i < RL_WEIGHTS; i++) {
+        noise[i] = noise_deviation * tg_rng_normal(rng);
+        plus.all[i] = weights->all[i] + (float)noise[i];
+        minus.all[i] = weights->all[i] - (float)noise[i];
+    }
+    struct replay_metrics with = episode_play_weights(episode, &plus);
+    struct replay_metrics against = episode_play_weights(episode, &minus);
+    struct comparison by = differences(&with, &against);
+    double loss = by.completion + slowdown_weight * by.slowdown + p99_wait_weight * by.p99_wait;
+    loss = TG_CLAMP(loss, -largest_difference, largest_difference);
+    for (size_t i = 0; i < RL_WEIGHTS; i++)
+        gradient[i] += loss * noise[i];
+}
+
+uint32_t evolve(const struct evolution *evolution, union rl_weights *weights)
+{
+    struct optimiser optimiser = {0};
+    struct episode episode = {0};
+    struct tg_rng rng = tg_rng_seeded(evolution->seed);
+    double began_s = tg_cpu_s();
+    double time_share = 0;
+    size_t turn = 0;
+    while (optimiser.steps < evolution->updates && time_share < 1) {
+        double progress = fmax((double)optimiser.steps / evolution->updates, time_share);
+        double gradient[RL_WEIGHTS] = {0};
+        for (size_t pair = 0; pair < PAIRS && time_share < 1; pair++) {
+            const struct source *source = &evolution->sources[turn++ % evolution->source_count];
+            episode_draw(&episode, source, tg_rng_next(&rng) | training_bit);
+            try_pair(&episode, weights, &rng, gradient);
+            time_share = (tg_cpu_s() - began_s) / evolution->cpu_s;
+        }
+        descend(&optimiser, gradient, evolution->rate * (1 - progress), weights);
+        if (evolution->on_update)
+            evolution->on_update(optimiser.steps, evolution->updates);
+    }
+    episode_fini(&episode);
+    return optimiser.steps;
+}
+
+int compare_on(const struct source *source, uint32_t episodes, const union rl_weights *weights,
+               const char *rival, struct comparison *comparison, struct tg_error *err)
+{
+    struct episode episode = {0};
+    struct comparison sum = {0};
+    uint32_t played = 0;
+    for (; played < episodes; played++) {
+        struct policy *policy = policy_create(rival, err);
+        if (!policy)
+            break;
+        episode_draw(&episode, source, played);
+        struct replay_metrics theirs = episode_play(&episode, policy);
+        struct replay_metrics ours = episode_play_weights(&episode, weights);
+        policy_destroy(policy);
+
+        struct comparison by = differences(&ours, &theirs);
+        sum.completion += by.completion;
+        sum.slowdown += by.slowdown;
+        sum.p99_wait += by.p99_wait;
+    }
+    episode_fini(&episode);
+    *comparison = (struct comparison){exp(sum.completion / episodes), exp(sum.slowdown / episodes),
+                                      exp(sum.p99_wait / episodes)};
+    return played == episodes ? 0 : -1;
+}

@@ -1,0 +1,237 @@
+/* triga sim train. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/json.h"
+#include "common/options.h"
+#include "common/units.h"
+#include "policies/rl/file.h"
+#include "policies/rl/rl.h"
+#include "sim/commands.h"
+#include "sim/train/evolve.h"
+
+static const double learning_rate = 0.015;
+
+enum {
+    OUT = 1,
+    SEED,
+    UPDATES,
+    START,
+    NODES,
+    SPEEDS,
+    EPISODES,
+    AGAINST,
+    JSON,
+};
+
+static const struct tg_option options[] = {
+    {OUT, "out", "FILE", "where to write the policy", 0},
+    {SEED, "seed", "N", "the same seed gives the same policy (1)", 0},
+    {UPDATES, "updates", "N", "of 32 episodes each (1000); 0 only compares", 0},
+    {START, "start", "POLICY", "rl or a policy file to go on from (advantage)", 0},
+    {NODES, "nodes", "SPEC", "the traces' cluster, as for replay; otherwise many are drawn", 0},
+    {SPEEDS, "speeds", "FILE", "the speed table of Gavel traces", 0},
+    {EPISODES, "episodes", "N", "from each source, to compare on afterwards (40)", 0},
+    {AGAINST, "against", "POLICY", "to compare with (the one that it started from)", 0},
+    {JSON, "json", NULL, "print the comparison as JSON", 0},
+    {0},
+};
+
+static const struct tg_syntax syntax = {
+    .usage = "triga sim train [TRACE...] --out FILE [OPTIONS]",
+    .summary = "Trains a dispatch policy on simulated clusters.",
+    .details = "Episodes come in turn from each trace, from invented work on one node, and from\n"
+               "invented work on CPUs, GPUs and FPGAs. 'triga policy use FILE' serves the result.",
+    .groups = {options},
+};
+
+struct training {
+    const char *out;
+    const char *start;
+    const char *rival;
+    const char *speeds;
+    int64_t seed;
+    int64_t updates;
+    int64_t episodes;
+    bool json;
+    struct sim_cluster cluster;
+    TG_ARRAY(struct trace *) traces;
+    TG_ARRAY(struct source) sources;
+};
+
+static int take_option(void *context, int id, const char *value, struct tg_error *err)
+{
+    struct training *training = context;
+    switch (id) {
+    case SEED:
+        return tg_parse_integer(value, 0, INT64_MAX, &training->seed, err);
+    case UPDATES:
+        return tg_parse_integer(value, 0, 1000000, &training->updates, err);
+    case EPISODES:
+        return tg_parse_integer(value, 1, 1000000, &training->episodes, err);
+    case NODES:
+        return sim_cluster_add_text(&training->cluster, value, err);
+    case OUT:
+        training->out = value;
+        break;
+    case START:
+        training->start = value;
+        break;
+    case AGAINST:
+        training->rival = value;
+        break;
+    case SPEEDS:
+        training->speeds = value;
+        break;
+    default:
+        training->json = true;
+    }
+    return 0;
+}
+
+static int add_trace(struct training *training, const char *path, struct tg_error *err)
+{
+    struct trace *trace = trace_read(&path, 1, training->speeds, err);
+    if (!trace)
+        return -1;
+    TG_PUSH(&training->traces, trace);
+
+    struct replay history = replay_of_trace(trace, &training->cluster);
+    struct source source = source_on_cluster(basename(path), &history);
+    if (training->cluster.nodes.count == 0 &&
+        source_on_drawn_clusters(&source, basename(path), &history, err) < 0)
+        return -1;
+    TG_PUSH(&training->sources, source);
+    return 0;
+}
+
+static int load_start(const struct training *training, union rl_weights *weights,
+                      struct tg_error *err)
+{
+    struct policy *policy = policy_create(training->start, err);
+    if (!policy)
+        return -1;
+    const union rl_weights *own = rl_weights_of(policy);
+    bool has_weights = own || strcmp(policy->name, "advantage") == 0;
+    *weights = own ? *own : rl_weights_untrained((uint64_t)training->seed);
+    policy_destroy(policy);
+    if (!has_weights)
+        return tg_fail(err, EINVAL,
+                       "%s has no weights to train; start from advantage, rl or a file",
+                       training->start);
+    return 0;
+}
+
+/* Mistakes should show before minutes of training, not after. */
+static int check_ending(const struct training *training, struct tg_error *err)
+{
+    struct policy *rival = policy_create(training->rival, err);
+    if (!rival)
+        return -1;
+    policy_destroy(rival);
+    if (!training->out)
+        return training->updates ? tg_fail(err, EINVAL, "name the file to write with --out") : 0;
+
+    char *folder =
+        tg_format("%.*s.", (int)(basename(training->out) - training->out), training->out);
+    int status =
+        access(folder, W_OK) < 0 ? tg_fail_errno(err, "cannot write %s", training->out) : 0;
+    free(folder);
+    return status;
+}
+
+static void show_progress(uint32_t done, uint32_t updates)
+{
+    fprintf(stderr, "update %u of %u%c", done, updates, done < updates ? '\r' : '\n');
+}
+
+/* Returns an array with an object for each source, or NULL. */
+static json_t *compare(const struct training *training, const union rl_weights *weights,
+                       struct tg_error *err)
+{
+    json_t *rows = json_array();
+    TG_FOREACH (source, &training->sources) {
+        struct comparison ratios;
+        if (compare_on(source, (uint32_t)training->episodes, weights, training->rival, &ratios,
+                       err) < 0) {
+            json_decref(rows);
+            return NULL;
+        }
+        json_array_append_new(rows,
+                              json_pack("{s:o, s:f, s:f, s:f}", "source",
+                                        tg_json_text(source->name), "completion", ratios.completion,
+                                        "slowdown", ratios.slowdown, "p99_wait", ratios.p99_wait));
+    }
+    return rows;
+}
+
+static double percent(const json_t *row, const char *key)
+{
+    return 100 * (json_real_value(json_object_get(row, key)) - 1);
+}
+
+static void print_table(const struct training *training, const json_t *rows, double cpu_s)
+{
+    printf("Trained for %s of CPU time. Against %s, on %d new episodes from each source:\n\n",
+           tg_duration_text(cpu_s).text, training->rival, (int)training->episodes);
+    printf("COMPLETION  SLOWDOWN  P99 WAIT  SOURCE\n");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        printf("%+9.1f%%  %+7.1f%%  %+7.1f%%  %s\n", percent(row, "completion"),
+               percent(row, "slowdown"), percent(row, "p99_wait"), training->sources.items[i].name);
+    }
+}
+
+static int train(const struct training *training, struct tg_error *err)
+{
+    union rl_weights weights;
+    if (load_start(training, &weights, err) < 0 || check_ending(training, err) < 0)
+        return -1;
+    struct evolution evolution = {
+        .sources = training->sources.items,
+        .source_count = training->sources.count,
+        .seed = (uint64_t)training->seed,
+        .updates = (uint32_t)training->updates,
+        .rate = learning_rate,
+        .cpu_s = INFINITY,
+        .on_update = isatty(STDERR_FILENO) ? show_progress : NULL,
+    };
+    evolve(&evolution, &weights);
+    double cpu_s = tg_cpu_s();
+
+    /* The file may be the rival's, so it is written after the comparison. */
+    json_t *rows = compare(training, &weights, err);
+    int status = rows ? 0 : -1;
+    if (training->out && rl_file_write(training->out, &weights, err) < 0)
+        status = -1;
+    if (status == 0 && training->json)
+        tg_json_print(json_pack("{s:I, s:f, s:o, s:O}", "updates", (json_int_t)training->updates,
+                                "cpu_s", cpu_s, "against", tg_json_text(training->rival), "ratios",
+                                rows));
+    else if (status == 0)
+        print_table(training, rows, cpu_s);
+    json_decref(rows);
+    return status;
+}
+
+int command_train(int argc, char **argv, struct tg_error *err)
+{
+    struct training training = {.start = "advantage", .seed = 1, .updates = 1000, .episodes = 40};
+    int first = tg_parse_options(&syntax, argc, argv, take_option, &training, err);
+    int status = first < 0 ? -1 : 0;
+    training.rival = training.rival ? training.rival : training.start;
+    for (int i = first; status == 0 && i < argc; i++)
+        status = add_trace(&training, argv[i], err);
+    TG_PUSH(&training.sources, source_of_one_node());
+    TG_PUSH(&training.sources, source_of_mixed_lab());
+    if (status == 0)
+        status = train(&training, err);
+
+    TG_FOREACH (trace, &training.traces)
+        trace_destroy(*trace);
+    TG_ARRAY_FREE(&training.traces);
+    TG_ARRAY_FREE(&training.sources);
+    sim_cluster_fini(&training.cluster);
+    return status;
+}
