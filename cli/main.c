@@ -39,6 +39,9 @@ static const struct command commands[] = {
     {"up", "start a cluster on this machine", command_up, .heading = "The cluster"},
     {"down", "stop it", .run = command_down},
     {"nodes", "list the nodes and their devices", .run = command_nodes},
+    {"drain", "give a node no new work", .run = command_drain},
+    {"resume", "give it work again", .run = command_resume},
+    {"remove", "take a node out of the cluster", .run = command_remove},
     {"sim", "replay traces on a simulated cluster", .helper = "triga-sim"},
 };
 

@@ -108,7 +108,7 @@ static void ordered(void *context, const Triga__Orders *orders)
 static void refused(void *context, const struct tg_error *why)
 {
     tg_complain("cannot join the cluster: %s", why->message);
-    leave(context, 1);
+    leave(context, why->code == ENOENT ? 0 : 1); /* Being removed is no failure to restart after. */
 }
 
 static const struct uplink_handlers uplink_handlers = {

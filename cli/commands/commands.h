@@ -6,6 +6,9 @@
 cli_command command_up;
 cli_command command_down;
 cli_command command_nodes;
+cli_command command_drain;
+cli_command command_resume;
+cli_command command_remove;
 
 cli_command command_run;
 cli_command command_submit;

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,7 +13,8 @@ static const double milli = 1000;
 static const struct tg_syntax syntax = {
     .usage = "triga nodes",
     .summary = "Lists the nodes and their devices, and says which cluster this is.",
-    .details = "CPUs, memory and devices are shown as booked/offered.",
+    .details = "CPUs, memory and devices are shown as booked/offered. FOREIGN is the GPU memory\n"
+               "that programs outside the queue use, and SMS counts multiprocessors.",
 };
 
 static double booked_share(const Triga__NodeList__Node *node, size_t device)
@@ -20,14 +22,50 @@ static double booked_share(const Triga__NodeList__Node *node, size_t device)
     return device < node->n_booked_device_milli ? node->booked_device_milli[device] / milli : 0;
 }
 
-static json_t *device_json(const Triga__Device *device, double booked)
+static const Triga__Reading *find_reading(const Triga__NodeList__Node *node, size_t device)
 {
-    json_t *memory =
-        device->memory_bytes ? json_integer((json_int_t)device->memory_bytes) : json_null();
-    return json_pack("{s:o, s:o, s:o, s:o, s:f, s:b, s:b, s:o}", "name", tg_json_text(device->name),
-                     "type", tg_json_text(device->type), "model", tg_json_text(device->model),
-                     "memory_bytes", memory, "booked", booked, "simulated", device->simulated,
-                     "healthy", !*device->fault, "fault", tg_json_text(device->fault));
+    for (size_t i = 0; i < node->n_readings; i++)
+        if (strcmp(node->readings[i]->device, node->info->devices[device]->name) == 0)
+            return node->readings[i];
+    return NULL;
+}
+
+static json_t *amount_json(uint64_t amount)
+{
+    return amount ? json_integer((json_int_t)amount) : json_null();
+}
+
+static bool is_byte_count(double value)
+{
+    return value >= 0 && value < (double)INT64_MAX;
+}
+
+static json_t *device_json(const Triga__NodeList__Node *node, size_t index)
+{
+    const Triga__Device *device = node->info->devices[index];
+    json_t *json = json_object();
+    json_object_set_new(json, "name", tg_json_text(device->name));
+    json_object_set_new(json, "type", tg_json_text(device->type));
+    json_object_set_new(json, "model", tg_json_text(device->model));
+    json_object_set_new(json, "uuid", tg_json_text(device->uuid));
+    json_object_set_new(json, "memory_bytes", amount_json(device->memory_bytes));
+    json_object_set_new(json, "multiprocessors", amount_json(device->multiprocessors));
+    json_object_set_new(json, "booked", json_real(booked_share(node, index)));
+    json_object_set_new(json, "foreign_memory_bytes",
+                        json_integer((json_int_t)device->foreign_memory_bytes));
+    json_object_set_new(json, "simulated", json_boolean(device->simulated));
+    json_object_set_new(json, "healthy", json_boolean(!*device->fault));
+    json_object_set_new(json, "fault", tg_json_text(device->fault));
+
+    const Triga__Reading *seen = find_reading(node, index);
+    json_object_set_new(json, "utilisation", tg_json_real(seen ? seen->utilisation : NAN));
+    json_object_set_new(json, "used_memory_bytes",
+                        seen && is_byte_count(seen->used_memory_bytes)
+                            ? json_integer((json_int_t)seen->used_memory_bytes)
+                            : json_null());
+    json_object_set_new(json, "power_w", tg_json_real(seen ? seen->power_w : NAN));
+    json_object_set_new(json, "temperature_c", tg_json_real(seen ? seen->temperature_c : NAN));
+    return json;
 }
 
 static json_t *node_json(const struct cli *cli, const Triga__NodeList__Node *node)
@@ -38,11 +76,15 @@ static json_t *node_json(const struct cli *cli, const Triga__NodeList__Node *nod
         json_array_append_new(labels, tg_json_text(info->labels[i]));
     json_t *devices = json_array();
     for (size_t i = 0; i < info->n_devices; i++)
-        json_array_append_new(devices, device_json(info->devices[i], booked_share(node, i)));
+        json_array_append_new(devices, device_json(node, i));
 
     json_t *json = json_object();
     json_object_set_new(json, "name", tg_json_text(info->name));
     json_object_set_new(json, "state", tg_json_text(node->state));
+    json_object_set_new(json, "drained", json_boolean(node->drained));
+    json_object_set_new(json, "drain_reason", tg_json_text(bytes_text(node->drain_reason)));
+    json_object_set_new(json, "time_left_s", tg_json_real(node->time_left_s));
+    json_object_set_new(json, "probe_fault", tg_json_text(info->probe_fault));
     json_object_set_new(json, "user", tg_json_text(node->user));
     json_object_set_new(json, "cpu_model", tg_json_text(info->cpu_model));
     json_object_set_new(json, "cpus", json_integer(info->cpus));
@@ -86,26 +128,77 @@ static void add_device(struct table *table, const Triga__NodeList__Node *node, s
     table_add(table, "%s", *device->fault ? device->fault : "healthy");
 }
 
+static void add_measure(struct table *table, double value, const char *unit)
+{
+    if (isfinite(value))
+        table_add(table, "%.0f%s", value, unit);
+    else
+        table_add(table, "%s", "");
+}
+
+static void add_reading(struct table *table, const Triga__NodeList__Node *node, size_t index)
+{
+    const Triga__Device *device = node->info->devices[index];
+    const Triga__Reading *seen = find_reading(node, index);
+    if (!seen)
+        return;
+    double used = seen->used_memory_bytes;
+    uint64_t foreign = device->foreign_memory_bytes;
+    table_add(table, "%s", node->info->name);
+    table_add(table, "%s", device->name);
+    add_measure(table, 100 * seen->utilisation, "%");
+    table_add(table, "%s", is_byte_count(used) ? tg_size_text((uint64_t)used).text : "");
+    table_add(table, "%s", foreign ? tg_size_text(foreign).text : "");
+    add_measure(table, seen->power_w, " W");
+    add_measure(table, seen->temperature_c, " C");
+    add_measure(table, device->multiprocessors ? (double)device->multiprocessors : NAN, "");
+    table_add(table, "%s", device->uuid);
+}
+
+static void print_unless_empty(struct table *table)
+{
+    if (table->cells.count > table->columns) {
+        putchar('\n');
+        table_print(table, terminal_columns(STDOUT_FILENO), stdout);
+    }
+    table_fini(table);
+}
+
+static void print_notes(const Triga__NodeList__Node *node)
+{
+    const Triga__NodeInfo *info = node->info;
+    if (node->drained)
+        terminal_say("Node %s is drained%s%s", info->name, node->drain_reason.len ? ": " : ".",
+                     bytes_text(node->drain_reason));
+    if (isfinite(node->time_left_s))
+        terminal_say("Node %s ends in %s.", info->name, tg_duration_text(node->time_left_s).text);
+    if (*info->probe_fault)
+        terminal_say("Node %s may lack devices: %s", info->name, info->probe_fault);
+}
+
 static void print_nodes(const struct cli *cli, const Triga__NodeList *list)
 {
     struct table nodes = table_with_headings(
         (const char *[]){"NODE", "STATE", "CPUS", "MEMORY", "LABELS", "PROCESSOR", NULL});
     struct table devices = table_with_headings(
         (const char *[]){"NODE", "DEVICE", "TYPE", "MODEL", "BOOKED", "MEMORY", "HEALTH", NULL});
+    struct table readings = table_with_headings((const char *[]){
+        "NODE", "DEVICE", "BUSY", "USED", "FOREIGN", "POWER", "TEMP", "SMS", "UUID", NULL});
     for (size_t i = 0; i < list->n_nodes; i++) {
         add_node(&nodes, list->nodes[i]);
-        for (size_t device = 0; device < list->nodes[i]->info->n_devices; device++)
+        for (size_t device = 0; device < list->nodes[i]->info->n_devices; device++) {
             add_device(&devices, list->nodes[i], device);
+            add_reading(&readings, list->nodes[i], device);
+        }
     }
 
     terminal_say("Cluster: %s (%s)", cli->address, cli->found_by);
     putchar('\n');
     table_print(&nodes, terminal_columns(STDOUT_FILENO), stdout);
-    if (devices.cells.count > devices.columns) {
-        putchar('\n');
-        table_print(&devices, terminal_columns(STDOUT_FILENO), stdout);
-    }
-    table_fini(&devices);
+    for (size_t i = 0; i < list->n_nodes; i++)
+        print_notes(list->nodes[i]);
+    print_unless_empty(&devices);
+    print_unless_empty(&readings);
 }
 
 int command_nodes(struct cli *cli, int argc, char **argv, struct tg_error *err)

@@ -28,6 +28,7 @@ static void close_attempt(struct scheduler *scheduler, struct node *node,
     struct store_attempt row = rows_from_record(decision->attempt->id, decision->record);
     store_close_attempt(scheduler->db, &row);
     node_clear_progress(node, row.id);
+    node->busy_at = scheduler_now(scheduler);
 }
 
 static void end_tasks(struct scheduler *scheduler, const struct core_decision *decision)

@@ -8,6 +8,7 @@
 #include "common/macros.h"
 #include "common/units.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/departures.h"
 #include "daemon/server/orders.h"
 #include "daemon/server/rows.h"
 #include "daemon/server/users.h"
@@ -46,10 +47,11 @@ static struct node *put_node(struct scheduler *scheduler, struct store_node row,
     struct tg_buffer packed = {0};
     message_pack(&packed, info);
     row.info = (struct sql_blob){packed.data, packed.size};
+    row.id = store_node_id(scheduler->db, row.name);
     struct node *node =
         node_put(&scheduler->nodes, scheduler->core, scheduler_now(scheduler), &row, err);
     if (node) {
-        row.id = node->id;
+        row.drained = node->drained;
         row.epoch = node->epoch;
         store_put_node(scheduler->db, &row);
     }
@@ -156,7 +158,7 @@ int handle_join(struct scheduler *scheduler, struct call *call, struct tg_error 
     if (check_info(join->node, err) < 0)
         return -1;
     const struct node *known = node_by_name(&scheduler->nodes, join->node->name);
-    if (check_claim(known, call, err) < 0)
+    if (check_claim(known, call, err) < 0 || departures_check_join(scheduler, join, err) < 0)
         return -1;
 
     join->node->serves_everyone = join->node->serves_everyone && call_is_from_admin(call);
@@ -211,6 +213,8 @@ static Triga__NodeList__Node *describe_node(struct scheduler *scheduler, struct 
     Triga__NodeList__Node *listed = CALL_NEW(call, node_list__node);
     listed->info = node->info;
     listed->state = status.connected ? "up" : "disconnected";
+    if (status.connected && node->drained)
+        listed->state = status.attempt_count > 0 ? "draining" : "drained";
     if (status.lost)
         listed->state = "lost";
     listed->user = users_name(node->uid, &call->arena);
@@ -219,6 +223,12 @@ static Triga__NodeList__Node *describe_node(struct scheduler *scheduler, struct 
     for (size_t i = 0; i < node->info->n_devices; i++)
         MESSAGE_ADD(&call->arena, listed, booked_device_milli, status.booked_device_milli[i]);
     listed->attempts = (uint32_t)status.attempt_count;
+    listed->drained = node->drained != NULL;
+    listed->drain_reason = bytes_of(node->drained);
+    listed->time_left_s =
+        node->ends_at > 0 ? fmax(node->ends_at - scheduler_now(scheduler), 0) : NAN;
+    listed->readings = node->readings;
+    listed->n_readings = status.connected ? node->reading_count : 0;
     return listed;
 }
 

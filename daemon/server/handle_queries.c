@@ -33,7 +33,7 @@ static Triga__JobDetails__Attempt *describe_attempt(struct scheduler *scheduler,
     attempt->id = row->id;
     attempt->first_task = row->first_task;
     attempt->task_count = row->task_count;
-    attempt->node = node_by_id(&scheduler->nodes, row->node)->name;
+    attempt->node = (char *)store_node_name(scheduler->db, row->node, &call->arena);
     attempt->shape = tg_arena_format(&call->arena, "%s%s", shape_text(&granted).text,
                                      row->simulated ? " (simulated)" : "");
     attempt->end = tg_arena_strdup(&call->arena, row->ending ? row->ending : "");
@@ -136,7 +136,7 @@ static Triga__ResultList__Result *describe_result(struct scheduler *scheduler, s
     if (row->attempt != attempt->id)
         store_find_attempt(scheduler->db, row->attempt, attempt, &call->arena);
     if (attempt->device) {
-        result->node = node_by_id(&scheduler->nodes, attempt->node)->name;
+        result->node = (char *)store_node_name(scheduler->db, attempt->node, &call->arena);
         result->device = (char *)attempt->device;
     }
     return result;

@@ -141,6 +141,8 @@ int handle_report(struct scheduler *scheduler, struct call *call, struct tg_erro
     core_node_heard(scheduler->core, scheduler_now(scheduler), node->id);
     if (report->node && handle_node_info(scheduler, node, report->node, err) < 0)
         return -1;
+    if (report->n_readings > 0)
+        node_set_readings(node, report->readings, report->n_readings);
 
     for (size_t i = 0; i < report->n_running; i++)
         take_progress(scheduler, node, report->running[i]);

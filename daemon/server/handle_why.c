@@ -6,6 +6,7 @@
 
 #include "common/macros.h"
 #include "common/units.h"
+#include "daemon/server/node_notes.h"
 #include "daemon/server/rows.h"
 #include "daemon/server/target.h"
 #include "proto/status.h"
@@ -18,7 +19,7 @@ static const struct {
     {"dependency", "It waits for other jobs to be done:"},
     {"retry_backoff", "It failed a moment ago, and will be tried again shortly."},
     {"never_fits", "No node of this cluster could ever run it, so it waits for one to join."},
-    {"unavailable", "The nodes that could run it are disconnected or unhealthy, or end too soon."},
+    {"unavailable", "The nodes that could run it take no work now, or end too soon."},
     {"resources", "What it needs is in use."},
     {"reserved", "There is room, but it is held for a job that has waited too long."},
     {"priority", "A job of higher priority wants the same devices."},
@@ -113,6 +114,9 @@ int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *
         describe_wait(scheduler, why, &text);
     else if (explanation->status->state != TRIGA__STATE__QUEUED)
         describe_run(explanation->status, &text);
+    struct core_waiting waiting;
+    if (core_find_waiting(scheduler->core, scheduler_now(scheduler), target.job.id, &waiting))
+        node_notes_add(&text, &scheduler->nodes, &waiting);
     explanation->text = tg_arena_strdup(&call->arena, tg_buffer_text(&text));
     tg_buffer_fini(&text);
     return CALL_DONE;

@@ -10,6 +10,7 @@ handler handle_wait, handle_show;              /* handle_queries.c */
 handler handle_list_jobs, handle_list_results; /* handle_queries.c */
 handler handle_why;                            /* handle_why.c */
 handler handle_join, handle_list_nodes;        /* handle_nodes.c */
+handler handle_change_node;                    /* handle_change_node.c */
 handler handle_report;                         /* handle_report.c */
 handler handle_put_files, handle_get_files;    /* handle_files.c */
 handler handle_append_log, handle_read_log;    /* handle_logs.c */

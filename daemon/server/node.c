@@ -1,29 +1,54 @@
 #include "daemon/server/node.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "common/macros.h"
 
 enum {
-    MAX_CPUS = 1 << 20
+    MAX_CPUS = 1 << 20,
+    MAX_READING_BYTES = 256,
 };
+
+static void node_destroy(struct node *node)
+{
+    tg_arena_fini(&node->arena);
+    tg_arena_fini(&node->readings_arena);
+    TG_ARRAY_FREE(&node->progress);
+    free(node->drained);
+    free(node->name);
+    free(node);
+}
 
 void node_table_fini(struct node_table *table)
 {
     HASH_CLEAR(hh, table->by_name);
-    TG_FOREACH (node, &table->by_id) {
-        tg_arena_fini(&(*node)->arena);
-        TG_ARRAY_FREE(&(*node)->progress);
-        free((*node)->name);
-        free(*node);
-    }
+    TG_FOREACH (node, &table->by_id)
+        node_destroy(*node);
     TG_ARRAY_FREE(&table->by_id);
+}
+
+/* The index of the first node whose id is not less. */
+static size_t locate(const struct node_table *table, uint32_t id)
+{
+    size_t low = 0;
+    size_t high = table->by_id.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (table->by_id.items[middle]->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 struct node *node_by_id(const struct node_table *table, uint32_t id)
 {
-    return id >= 1 && id <= table->by_id.count ? table->by_id.items[id - 1] : NULL;
+    size_t index = locate(table, id);
+    struct node *node = index < table->by_id.count ? table->by_id.items[index] : NULL;
+    return node && node->id == id ? node : NULL;
 }
 
 struct node *node_by_name(const struct node_table *table, const char *name)
@@ -33,14 +58,34 @@ struct node *node_by_name(const struct node_table *table, const char *name)
     return node;
 }
 
-static struct node *add_node(struct node_table *table, const char *name)
+static struct node *add_node(struct node_table *table, const struct store_node *row, double now)
 {
     struct node *node = TG_NEW(struct node);
-    node->name = tg_strdup(name);
-    TG_PUSH(&table->by_id, node);
-    node->id = (uint32_t)table->by_id.count;
+    node->id = row->id;
+    node->name = tg_strdup(row->name);
+    node->drained = row->drained ? tg_strdup(row->drained) : NULL;
+    node->busy_at = now;
+    size_t index = locate(table, node->id);
+    TG_INSERT(&table->by_id, index, node);
     HASH_ADD_KEYPTR(hh, table->by_name, node->name, strlen(node->name), node);
     return node;
+}
+
+void node_remove(struct node_table *table, struct core *core, struct node *node)
+{
+    core_remove_node(core, node->id);
+    size_t index = locate(table, node->id);
+    TG_REMOVE(&table->by_id, index);
+    HASH_DEL(table->by_name, node);
+    node_destroy(node);
+}
+
+static uint32_t foreign_milli(const Triga__Device *device)
+{
+    if (device->memory_bytes == 0)
+        return 0;
+    double share = (double)device->foreign_memory_bytes / (double)device->memory_bytes;
+    return (uint32_t)ceil(fmin(share, 1) * SHAPE_WHOLE);
 }
 
 static const struct core_device *devices_for_core(const Triga__NodeInfo *info,
@@ -53,6 +98,7 @@ static const struct core_device *devices_for_core(const Triga__NodeInfo *info,
             .name = device->name,
             .type = device->type,
             .model = device->model,
+            .foreign_milli = foreign_milli(device),
             .memory_bytes = device->memory_bytes,
             .speed = device->speed,
             .watts = device->watts,
@@ -63,7 +109,7 @@ static const struct core_device *devices_for_core(const Triga__NodeInfo *info,
     return devices;
 }
 
-static int tell_core(struct core *core, double now, uint32_t id, const struct store_node *row,
+static int tell_core(struct core *core, double now, const struct store_node *row,
                      const Triga__NodeInfo *info, struct tg_error *err)
 {
     if (info->cpus < 1 || info->cpus > MAX_CPUS)
@@ -74,7 +120,7 @@ static int tell_core(struct core *core, double now, uint32_t id, const struct st
     for (size_t i = 0; i < info->n_warm; i++)
         warm_keys[i] = info->warm[i]->key;
     struct core_node node = {
-        .id = id,
+        .id = row->id,
         .name = info->name,
         .cpu_model = info->cpu_model,
         .cpu_milli = info->cpus * SHAPE_WHOLE,
@@ -86,6 +132,8 @@ static int tell_core(struct core *core, double now, uint32_t id, const struct st
         .warm_keys = warm_keys,
         .warm_key_count = info->n_warm,
         .ends_at = row->ends_at,
+        .unknown_work_until = row->ends_at > 0 ? row->ends_at - info->whole_life_s / 2 : 0,
+        .draining = row->drained != NULL,
         .has_only_user = !info->serves_everyone,
         .only_user = row->uid,
     };
@@ -98,24 +146,51 @@ struct node *node_put(struct node_table *table, struct core *core, double now,
                       const struct store_node *row, struct tg_error *err)
 {
     struct node *node = node_by_name(table, row->name);
-    uint32_t id = node ? node->id : (uint32_t)table->by_id.count + 1;
+    struct store_node merged = *row;
+    if (node) {
+        merged.id = node->id;
+        merged.drained = node->drained;
+    }
     struct tg_arena arena = {0};
     Triga__NodeInfo *info =
         message_unpack(&arena, &triga__node_info__descriptor, row->info.data, row->info.size, err);
-    if (!info || tell_core(core, now, id, row, info, err) < 0) {
+    if (!info || tell_core(core, now, &merged, info, err) < 0) {
         tg_arena_fini(&arena);
         return NULL;
     }
 
     if (!node)
-        node = add_node(table, row->name);
+        node = add_node(table, row, now);
     node->uid = row->uid;
     node->epoch = tg_arena_strdup(&arena, row->epoch);
     node->ends_at = row->ends_at;
     node->info = info;
     tg_arena_fini(&node->arena);
     node->arena = arena;
+    if (node_is_temporary(node))
+        table->review_at = now;
     return node;
+}
+
+void node_set_drained(struct node *node, struct core *core, double now, const char *reason)
+{
+    free(node->drained);
+    node->drained = reason ? tg_strdup(reason) : NULL;
+    struct store_node row = {
+        .id = node->id, .uid = node->uid, .ends_at = node->ends_at, .drained = reason};
+    struct tg_error never; /* The core has accepted this description before. */
+    tell_core(core, now, &row, node->info, &never);
+}
+
+void node_set_readings(struct node *node, Triga__Reading *const *readings, size_t count)
+{
+    struct tg_arena *arena = &node->readings_arena;
+    tg_arena_fini(arena);
+    node->reading_count = 0;
+    node->readings = tg_arena_calloc(arena, node->info->n_devices, sizeof *node->readings);
+    for (size_t i = 0; i < TG_MIN(count, node->info->n_devices); i++)
+        if (message_size(readings[i]) <= MAX_READING_BYTES)
+            node->readings[node->reading_count++] = message_copy(arena, readings[i]);
 }
 
 struct node_progress *node_find_progress(const struct node *node, uint64_t attempt)

@@ -24,16 +24,23 @@ struct node {
     double ends_at; /* 0 for never */
     Triga__NodeInfo *info;
     struct tg_arena arena; /* holds `epoch` and `info` */
+    char *drained;         /* why, perhaps ""; NULL while it takes work */
+    double busy_at;        /* when its last attempt ended, or else when it came */
+
+    Triga__Reading **readings;
+    size_t reading_count;
+    struct tg_arena readings_arena;
 
     struct connection *connection; /* NULL while it has none */
     TG_ARRAY(struct node_progress) progress;
     UT_hash_handle hh; /* by name */
 };
 
-/* Ids count from 1 and are never given up. A zeroed table is empty. */
+/* The nodes that have not been removed. Ids are the database's. A zeroed table is empty. */
 struct node_table {
-    TG_ARRAY(struct node *) by_id;
+    TG_ARRAY(struct node *) by_id; /* sorted */
     struct node *by_name;
+    double review_at; /* when departures_tend() next has work */
 };
 
 void node_table_fini(struct node_table *table);
@@ -41,9 +48,21 @@ struct node *node_by_id(const struct node_table *table, uint32_t id); /* NULL if
 struct node *node_by_name(const struct node_table *table, const char *name);
 
 /* Adds the node that has this name, or updates it, in the table and in the core. Reads `uid`,
- * `epoch`, `ends_at` and the packed `info`. On failure nothing has changed. */
+ * `epoch`, `ends_at` and the packed `info`, and for a new one `id` and `drained`. On failure
+ * nothing has changed. */
 struct node *node_put(struct node_table *table, struct core *core, double now,
                       const struct store_node *row, struct tg_error *err);
+
+/* Frees the node, which must have neither a connection nor an open attempt. */
+void node_remove(struct node_table *table, struct core *core, struct node *node);
+
+void node_set_drained(struct node *node, struct core *core, double now, const char *reason);
+void node_set_readings(struct node *node, Triga__Reading *const *readings, size_t count);
+
+static inline bool node_is_temporary(const struct node *node)
+{
+    return node->ends_at > 0 || node->info->idle_limit_s > 0;
+}
 
 void node_set_progress(struct node *node, uint64_t attempt, const Triga__Progress *progress);
 void node_clear_progress(struct node *node, uint64_t attempt);

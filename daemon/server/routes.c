@@ -13,6 +13,7 @@ static const struct route {
 } routes[] = {
     [TRIGA__REQUEST__BODY_SUBMIT] = {handle_submit, true},
     [TRIGA__REQUEST__BODY_CANCEL] = {handle_cancel, true},
+    [TRIGA__REQUEST__BODY_CHANGE_NODE] = {handle_change_node, false},
     [TRIGA__REQUEST__BODY_WAIT] = {handle_wait, false},
     [TRIGA__REQUEST__BODY_SHOW] = {handle_show, false},
     [TRIGA__REQUEST__BODY_WHY] = {handle_why, false},

@@ -9,6 +9,7 @@
 #include "common/macros.h"
 #include "common/service.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/departures.h"
 #include "daemon/server/handlers.h"
 #include "daemon/server/hooks.h"
 #include "daemon/server/publisher.h"
@@ -74,7 +75,8 @@ static void only_wake(uv_timer_t *alarm)
 static void set_alarm(struct server *server)
 {
     const struct scheduler *scheduler = &server->scheduler;
-    double sleep_s = core_next_wake(scheduler->core) - scheduler_now(scheduler);
+    double wake_at = fmin(core_next_wake(scheduler->core), scheduler->nodes.review_at);
+    double sleep_s = wake_at - scheduler_now(scheduler);
 
     /* scheduler_advance_clock() takes a longer gap than this to mean that the daemon was stopped.
      */
@@ -100,6 +102,7 @@ static void take_turn(uv_prepare_t *turn)
     struct server *server = turn->data;
     struct scheduler *scheduler = &server->scheduler;
     scheduler_advance_clock(scheduler);
+    departures_tend(scheduler);
     if (scheduler->pass_due || core_next_wake(scheduler->core) <= scheduler_now(scheduler)) {
         core_schedule(scheduler->core, scheduler_now(scheduler));
         scheduler_settle(scheduler);

@@ -144,7 +144,7 @@ static void add_attempt(struct scheduler *scheduler, struct call *call, uint64_t
     struct store_attempt attempt;
     if (!store_find_attempt(scheduler->db, id, &attempt, &call->arena))
         return;
-    status->node = node_by_id(&scheduler->nodes, attempt.node)->name;
+    status->node = (char *)store_node_name(scheduler->db, attempt.node, &call->arena);
     status->device = or_empty(attempt.device);
     status->device_model = or_empty(attempt.model);
     set_simulated(status, attempt.simulated);

@@ -1,0 +1,13 @@
+/* node_notes.h - for `why`: what is amiss with the nodes that a waiting job could use. */
+#pragma once
+
+#include "daemon/core/backlog.h"
+#include "daemon/server/node.h"
+
+/* Appends a sentence, after a space, for each of the first few nodes that are drained and devices
+ * that are unhealthy or in use outside the queue. */
+void node_notes_add(struct tg_buffer *text, const struct node_table *table,
+                    const struct core_waiting *job);
+
+/* Whether the node, when empty, has what the shape asks for besides devices. */
+bool node_info_suits(const Triga__NodeInfo *info, const struct shape *shape);
