@@ -33,9 +33,10 @@ static int settle_in(uint32_t mark, struct tg_error *err)
     if (fcntl(SHEPHERD_LISTENER_FD, F_SETFD, FD_CLOEXEC) < 0 ||
         fcntl(SHEPHERD_LISTENER_FD, F_SETFL, O_NONBLOCK) < 0)
         return tg_fail_errno(err, "cannot use the agent's socket");
-    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || chdir("/") < 0)
-        return tg_fail_errno(err, "cannot become a subreaper");
-    return 0;
+    /* qemu's user mode has no subreapers. */
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+        tg_log_warning("cannot become a subreaper, so a task's orphans may outlive it");
+    return chdir("/") < 0 ? tg_fail_errno(err, "cannot enter /") : 0;
 }
 
 static int serve(const char *root, struct line *line, struct tg_error *err)
