@@ -42,6 +42,7 @@ static const struct command commands[] = {
     {"drain", "give a node no new work", .run = command_drain},
     {"resume", "give it work again", .run = command_resume},
     {"remove", "take a node out of the cluster", .run = command_remove},
+    {"policy", "show, switch or tune the dispatch policy", .run = command_policy},
     {"sim", "replay traces on a simulated cluster", .helper = "triga-sim"},
 };
 

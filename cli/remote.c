@@ -41,6 +41,11 @@ static Triga__Reply *call(struct cli *cli, Triga__Request *request, struct tg_ar
     return reply;
 }
 
+Triga__Reply *remote_call(struct cli *cli, Triga__Request *request, struct tg_error *err)
+{
+    return call(cli, request, &cli->arena, err);
+}
+
 Triga__Submitted *remote_submit(struct cli *cli, Triga__JobSpec *spec, struct tg_error *err)
 {
     assert(!cli->patient);

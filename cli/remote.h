@@ -18,6 +18,9 @@ void remote_advise(const struct cli *cli, struct tg_error *err);
 Triga__JobDetails *remote_show_patiently(struct cli *cli, Triga__Target target,
                                          struct tg_error *err);
 
+/* For verbs that only one command uses. */
+Triga__Reply *remote_call(struct cli *cli, Triga__Request *request, struct tg_error *err);
+
 Triga__Submitted *remote_submit(struct cli *cli, Triga__JobSpec *spec, struct tg_error *err);
 Triga__JobDetails *remote_show(struct cli *cli, Triga__Target target, struct tg_error *err);
 Triga__Explanation *remote_why(struct cli *cli, Triga__Target target, struct tg_error *err);

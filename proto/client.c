@@ -212,13 +212,9 @@ static void fill_envelope(struct client *client, Triga__Request *request)
     request->id = ++client->last_id;
     request->oldest_protocol = PROTOCOL_OLDEST;
     request->newest_protocol = PROTOCOL_NEWEST;
-    bool changes = request->body_case == TRIGA__REQUEST__BODY_SUBMIT ||
-                   request->body_case == TRIGA__REQUEST__BODY_CANCEL;
-    if (changes) {
-        if (getrandom(client->key, sizeof client->key, 0) != sizeof client->key)
-            abort();
-        request->key = (ProtobufCBinaryData){sizeof client->key, (uint8_t *)client->key};
-    }
+    if (getrandom(client->key, sizeof client->key, 0) != sizeof client->key)
+        abort();
+    request->key = (ProtobufCBinaryData){sizeof client->key, (uint8_t *)client->key};
 }
 
 /* triga.proto numbers a reply's field like its request's, with these exceptions. */

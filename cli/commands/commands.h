@@ -6,6 +6,7 @@
 cli_command command_up;
 cli_command command_down;
 cli_command command_nodes;
+cli_command command_policy;
 cli_command command_drain;
 cli_command command_resume;
 cli_command command_remove;

@@ -15,6 +15,7 @@ handler handle_report;                         /* handle_report.c */
 handler handle_put_files, handle_get_files;    /* handle_files.c */
 handler handle_append_log, handle_read_log;    /* handle_logs.c */
 handler handle_write_input, handle_read_input; /* handle_input.c */
+handler handle_change_policy, handle_show_policy; /* handle_policy.c */
 
 /* routes.c: runs the right handler, with the rules that are common to all. */
 void route_call(struct scheduler *scheduler, struct call *call);

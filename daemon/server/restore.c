@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/macros.h"
 #include "daemon/core/restore.h"
+#include "daemon/server/policy_stack.h"
 #include "daemon/server/rows.h"
 #include "db/results.h"
 
@@ -149,7 +150,7 @@ int scheduler_restore(struct scheduler *scheduler, struct tg_error *err)
     scheduler->clock_read_s = tg_monotonic_s();
     scheduler_advance_clock(scheduler);
 
-    scheduler->policy = policy_create(scheduler->config->policy, err);
+    scheduler->policy = policy_stack_load(scheduler, err);
     if (!scheduler->policy)
         return -1;
     scheduler->cost = cost_history_create();

@@ -28,6 +28,8 @@ static const struct route {
     [TRIGA__REQUEST__BODY_REPORT] = {handle_report, false},
     [TRIGA__REQUEST__BODY_APPEND_LOG] = {handle_append_log, false},
     [TRIGA__REQUEST__BODY_READ_INPUT] = {handle_read_input, false},
+    [TRIGA__REQUEST__BODY_CHANGE_POLICY] = {handle_change_policy, true},
+    [TRIGA__REQUEST__BODY_SHOW_POLICY] = {handle_show_policy, false},
 };
 
 static int agree_on_protocol(struct call *call, struct tg_error *err)

@@ -26,6 +26,7 @@ void scheduler_fini(struct scheduler *scheduler)
 {
     waiting_wake(&scheduler->waiting);
     scheduler_forget(scheduler);
+    policy_tuner_fini(&scheduler->tuner);
     log_store_close(scheduler->logs);
     file_store_close(scheduler->files);
     sql_close(scheduler->db);

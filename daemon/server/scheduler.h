@@ -8,6 +8,7 @@
 #include "daemon/core/inspect.h"
 #include "daemon/server/config.h"
 #include "daemon/server/node.h"
+#include "daemon/server/policy_tuner.h"
 #include "daemon/server/waiting.h"
 #include "db/jobs.h"
 #include "db/store.h"
@@ -22,6 +23,7 @@ struct scheduler {
     struct core *core;
     struct cost_model *cost;
     struct policy *policy;
+    struct policy_tuner tuner;
     struct node_table nodes;
     struct waiting_room waiting;
 

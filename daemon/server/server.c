@@ -56,6 +56,7 @@ static void stop(struct server *server)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
     tg_service_stop(&server->service);
     hooks_destroy(server->scheduler.hooks);
+    policy_tuner_abort(&server->scheduler, "the daemon stopped");
     switchboard_destroy(server->board);
     publisher_close(server->publisher);
 }

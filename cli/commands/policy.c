@@ -1,0 +1,170 @@
+/* `policy`: show, use, tune and rollback. */
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands/commands.h"
+#include "cli/progress.h"
+#include "cli/remote.h"
+#include "cli/terminal.h"
+#include "common/clock.h"
+#include "common/fs.h"
+#include "common/units.h"
+
+enum { SHOWN_INPUTS = 5 };
+
+static const struct tg_syntax syntax = {
+    .usage = "triga policy show | use NAME | use FILE | tune | rollback",
+    .summary = "Shows or changes the policy that decides what starts next, and where.",
+    .details = "  show       the policy and the cost model: how accurate, and what matters to them\n"
+               "  use        switch at once to rl, advantage, eft, saf, spf, easy or fifo, or to a\n"
+               "             file from 'triga sim train'\n"
+               "  tune       train on this cluster's history, and switch only if the result does\n"
+               "             better on later jobs than the serving policy. Ctrl-C leaves it running\n"
+               "  rollback   undo the last switch\n\n"
+               "Only admins may change it. A switch outlasts restarts.",
+};
+
+static Triga__PolicyStatus *ask(struct cli *cli, bool await_tuning, struct tg_error *err)
+{
+    Triga__ShowPolicy show = TRIGA__SHOW_POLICY__INIT;
+    show.await_tuning = await_tuning;
+    Triga__Reply *reply = remote_call(cli, REMOTE_REQUEST(SHOW_POLICY, .show_policy = &show), err);
+    return reply ? reply->policy : NULL;
+}
+
+static Triga__PolicyStatus *change(struct cli *cli, Triga__ChangePolicy__Action action,
+                                   Triga__ChangePolicy *request, struct tg_error *err)
+{
+    request->action = action;
+    Triga__Reply *reply =
+        remote_call(cli, REMOTE_REQUEST(CHANGE_POLICY, .change_policy = request), err);
+    return reply ? reply->changed_policy : NULL;
+}
+
+/* A file needs a dot or a slash in its name, so that a stray file called "fifo" changes nothing. */
+static Triga__PolicyStatus *use(struct cli *cli, const char *name, struct tg_error *err)
+{
+    Triga__ChangePolicy request = TRIGA__CHANGE_POLICY__INIT;
+    struct tg_buffer file = {0};
+    Triga__PolicyStatus *status = NULL;
+    bool is_file = strpbrk(name, "./") != NULL;
+    if (!is_file || tg_read_file(name, TG_MIB, &file, err) == 0) {
+        request.name = bytes_of(basename(name));
+        request.source_case = is_file ? TRIGA__CHANGE_POLICY__SOURCE_FILE : 0;
+        request.file = bytes_of(file.data);
+        status = change(cli, TRIGA__CHANGE_POLICY__ACTION__USE, &request, err);
+    } else {
+        err->code = EINVAL;
+    }
+    tg_buffer_fini(&file);
+    return status;
+}
+
+static Triga__PolicyStatus *tune(struct cli *cli, struct tg_error *err)
+{
+    Triga__ChangePolicy request = TRIGA__CHANGE_POLICY__INIT;
+    Triga__PolicyStatus *status = change(cli, TRIGA__CHANGE_POLICY__ACTION__TUNE, &request, err);
+    while (status && status->tuning && status->tuning->running) {
+        progress_show(NAN, "training on the cluster's history");
+        status = ask(cli, true, err);
+    }
+    progress_clear();
+    if (!status || (status->tuning && !status->tuning->failure[0]))
+        return status;
+    tg_error_set(err, EIO, "the policy was not tuned: %s",
+                 status->tuning ? status->tuning->failure : "the daemon restarted; try again");
+    return NULL;
+}
+
+static json_t *tuning_json(const Triga__PolicyStatus__Tuning *tuning)
+{
+    if (!tuning)
+        return json_null();
+    bool judged = !tuning->running && !tuning->failure[0];
+    return json_pack("{s:b, s:o, s:b, s:I, s:o, s:o, s:o}", "running", tuning->running, "failure",
+                     tg_json_text(tuning->failure), "won", judged && tuning->won, "jobs",
+                     (json_int_t)tuning->jobs, "serving_s", tg_json_real(judged ? tuning->serving_s : NAN),
+                     "tuned_s", tg_json_real(judged ? tuning->tuned_s : NAN), "note",
+                     tg_json_text(tuning->note));
+}
+
+static json_t *status_json(const Triga__PolicyStatus *status)
+{
+    json_t *inputs = json_array();
+    for (size_t i = 0; i < status->n_inputs; i++)
+        json_array_append_new(inputs, json_pack("{s:o, s:o}", "name", tg_json_text(status->inputs[i]->name),
+                                                "share", tg_json_real(status->inputs[i]->share)));
+    json_t *json = json_object();
+    json_object_set_new(json, "name", tg_json_text(status->name));
+    json_object_set_new(json, "origin", tg_json_text(bytes_text(status->origin)));
+    json_object_set_new(json, "since", tg_json_real(status->since));
+    json_object_set_new(json, "previous", tg_json_text(bytes_text(status->previous)));
+    json_object_set_new(json, "inputs", inputs);
+    json_object_set_new(json, "tuning", tuning_json(status->tuning));
+    return json;
+}
+
+static void print_tuning(const Triga__PolicyStatus__Tuning *tuning)
+{
+    if (tuning->running)
+        terminal_say("  tuning:    in progress");
+    else if (tuning->failure[0])
+        terminal_say("  tuning:    failed: %s", tuning->failure);
+    else
+        terminal_say("  tuning:    %s", tuning->note);
+}
+
+static void print_policy(const Triga__PolicyStatus *status)
+{
+    terminal_say("Policy: %s (%s)", status->name, bytes_text(status->origin));
+    if (isfinite(status->since))
+        terminal_say("  chosen:    %s ago", tg_duration_text(fmax(tg_wall_s() - status->since, 0)).text);
+    if (status->previous.len > 0)
+        terminal_say("  rollback:  to %s", bytes_text(status->previous));
+    if (status->tuning)
+        print_tuning(status->tuning);
+}
+
+static void print_models(const Triga__PolicyStatus *status)
+{
+    for (size_t i = 0; i < status->n_inputs && i < SHOWN_INPUTS; i++)
+        terminal_say("  %-10s %3.0f%%  %s", i ? "" : "weighs:", 100 * status->inputs[i]->share,
+                     status->inputs[i]->meaning);
+}
+
+static Triga__PolicyStatus *carry_out(struct cli *cli, const char *verb, int count, char **operands,
+                                      struct tg_error *err)
+{
+    Triga__ChangePolicy request = TRIGA__CHANGE_POLICY__INIT;
+    if (strcmp(verb, "use") == 0 && count == 1)
+        return use(cli, operands[0], err);
+    if (strcmp(verb, "show") == 0 && count == 0)
+        return ask(cli, false, err);
+    if (strcmp(verb, "tune") == 0 && count == 0)
+        return tune(cli, err);
+    if (strcmp(verb, "rollback") == 0 && count == 0)
+        return change(cli, TRIGA__CHANGE_POLICY__ACTION__ROLLBACK, &request, err);
+    tg_error_set(err, EINVAL, "the usage is: %s", syntax.usage);
+    return NULL;
+}
+
+int command_policy(struct cli *cli, int argc, char **argv, struct tg_error *err)
+{
+    int first = cli_parse(cli, &syntax, argc, argv, NULL, NULL, err);
+    if (first < 0)
+        return -1;
+    const char *verb = first < argc ? argv[first++] : "show";
+    const Triga__PolicyStatus *status = carry_out(cli, verb, argc - first, argv + first, err);
+    if (!status)
+        return -1;
+    cli->result = status_json(status);
+    if (cli->json)
+        return 0;
+    print_policy(status);
+    if (strcmp(verb, "show") == 0)
+        print_models(status);
+    return 0;
+}
