@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "agents/node/roster.h"
+#include "agents/node/seek.h"
 #include "agents/node/state.h"
 #include "agents/node/uplink.h"
 #include "common/fs.h"
@@ -29,8 +30,8 @@ struct agent {
     struct attempt_services services;
     struct manifests manifests;
     struct roster roster;
-    struct uplink *uplink;
-    bool node_changed; /* since the daemon was last told */
+    struct uplink *uplink; /* NULL until there is a cluster to join */
+    bool node_changed;     /* since the daemon was last told */
 
     uv_timer_t tending;
     uv_signal_t signals[2];
@@ -136,7 +137,8 @@ static int reload(void *context, struct tg_error *err)
     struct agent *agent = context;
     if (settings_reload(&agent->settings, &agent->source, err) < 0)
         return -1;
-    node_changed(agent);
+    if (agent->uplink)
+        node_changed(agent);
     return 0;
 }
 
@@ -178,6 +180,36 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
     services->inventory = inventory_create(settings, services->errands, node_changed, agent);
 }
 
+static int begin_work(struct agent *agent, struct tg_error *err)
+{
+    uv_loop_t *loop = uv_default_loop();
+    tg_service_set_status("Joining %s", agent->settings.server);
+    create_services(agent, loop);
+    agent->uplink = uplink_create(loop, agent->settings.server, &uplink_handlers, agent);
+    uv_timer_start(&agent->tending, tend, 0, TEND_EVERY_MS);
+    return roster_init(&agent->roster, &agent->services, err);
+}
+
+static void look_for_cluster(uv_timer_t *timer)
+{
+    struct agent *agent = timer->data;
+    struct tg_error err;
+    agent->settings.server = seek_cluster(&agent->settings);
+    if (agent->settings.server && begin_work(agent, &err) < 0) {
+        tg_complain("%s", err.message);
+        leave(agent, 1);
+    }
+}
+
+/* A package starts the agent before it has been invited, and perhaps before its daemon is there. */
+static void wait_for_cluster(struct agent *agent)
+{
+    static const char advice[] = "Waiting for `triga-agent join`, or for a daemon on this host";
+    tg_log_info("%s", advice);
+    tg_service_set_status("%s", advice);
+    uv_timer_start(&agent->tending, look_for_cluster, TEND_EVERY_MS, TEND_EVERY_MS);
+}
+
 static int serve(struct agent *agent, struct tg_error *err)
 {
     uv_loop_t *loop = uv_default_loop();
@@ -193,20 +225,23 @@ static int serve(struct agent *agent, struct tg_error *err)
     if (agent->settings.custody.system && state_admit_accounts(&agent->state, err) < 0)
         return -1;
     allow_descriptors(agent->settings.cpu.count);
-    create_services(agent, loop);
-    agent->uplink = uplink_create(loop, agent->settings.server, &uplink_handlers, agent);
-    if (roster_init(&agent->roster, &agent->services, err) < 0)
-        return -1;
-
     uv_timer_init(loop, &agent->tending);
     agent->tending.data = agent;
-    uv_timer_start(&agent->tending, tend, 0, TEND_EVERY_MS);
+    if (!agent->settings.server)
+        agent->settings.server = seek_cluster(&agent->settings);
+    if (!agent->settings.server)
+        wait_for_cluster(agent);
+    else if (begin_work(agent, err) < 0)
+        return -1;
+
     tg_service_start(&agent->service, loop, reload, agent);
     uv_run(loop, UV_RUN_DEFAULT);
     tg_service_stop(&agent->service);
 
-    roster_leave(&agent->roster);
-    crew_dismiss_idle(agent->services.crew);
+    if (agent->uplink) {
+        roster_leave(&agent->roster);
+        crew_dismiss_idle(agent->services.crew);
+    }
     return 0;
 }
 

@@ -29,7 +29,10 @@ enum {
 
 static const struct tg_option options[] = {
     {SERVER, "server", "ADDRESS", "the daemon, as in ipc:///path/to/trigad.sock", 0},
-    {FOLDER, "dir", "DIR", "where the agent keeps its state; one agent to a folder", 0},
+    {FOLDER, "dir", "DIR",
+     "where the agent keeps its state; one agent to a folder (default for a system "
+     "agent: " SETTINGS_SYSTEM_FOLDER ")",
+     0},
     {NAME, "name", "NAME", "the node's name (default: the host's)", 0},
     {CPUS, "cpus", "N", "the CPUs to offer (default: all that it may use)", 0},
     {MEMORY, "memory", "SIZE", "the memory to offer (default: all)", 0},
@@ -129,7 +132,9 @@ int settings_init(struct settings *settings, struct tg_config *source, struct tg
 
     if (tg_config_read(source, &syntax, take_option, settings, err) < 0)
         return -1;
-    if (!settings->server || !settings->folder)
+    if (!settings->folder && settings->custody.system)
+        settings->folder = SETTINGS_SYSTEM_FOLDER;
+    if (!settings->folder || (!settings->server && !settings->custody.system))
         return tg_fail(err, EINVAL, "--server and --dir are required; --help says more");
     return custody_check(&settings->custody, err);
 }

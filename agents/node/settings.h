@@ -6,9 +6,11 @@
 #include "agents/node/custody.h"
 #include "common/config.h"
 
+#define SETTINGS_SYSTEM_FOLDER "/var/lib/triga-agent"
+
 /* The strings are borrowed from the source. */
 struct settings {
-    const char *server;
+    const char *server; /* NULL until seek.h has found one */
     const char *folder;
     const char *name;
     struct cpu_info cpu;
