@@ -34,6 +34,7 @@ static const struct command commands[] = {
     {"logs", "print a job's output", .run = command_logs},
     {"wait", "wait for jobs to end", .run = command_wait},
     {"cancel", "stop jobs", .run = command_cancel},
+    {"release", "let held jobs run", .run = command_release},
     {"fetch", "bring back a job's files", .run = command_fetch},
 
     {"up", "start a cluster on this machine", command_up, .heading = "The cluster"},
@@ -43,6 +44,9 @@ static const struct command commands[] = {
     {"resume", "give it work again", .run = command_resume},
     {"remove", "take a node out of the cluster", .run = command_remove},
     {"policy", "show, switch or tune the dispatch policy", .run = command_policy},
+    {"doctor", "check the installation, and say what to fix", .run = command_doctor},
+    {"backup", "copy the cluster's state to a folder", .run = command_backup},
+    {"restore", "put a backup in its place", .run = command_restore},
     {"sim", "replay traces on a simulated cluster", .helper = "triga-sim"},
 };
 

@@ -2,12 +2,10 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/helper.h"
 #include "common/fs.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -22,53 +20,6 @@ enum {
 
 static const char program_name[] = "triga-worker";
 
-/* Returns its status as waitpid() gives it, or -1. */
-static int run_into(char *const *argv, int output_fd, int error_fd, struct tg_error *err)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, error_fd, STDERR_FILENO);
-    pid_t pid;
-    int code = posix_spawn(&pid, argv[0], &actions, NULL, argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (code != 0)
-        return tg_fail(err, EIO, "cannot start %s: %s", argv[0], strerror(code));
-    int status = 0;
-    waitpid(pid, &status, 0);
-    return status;
-}
-
-static void explain_failure(int status, int error_fd, struct tg_error *err)
-{
-    char text[sizeof err->message] = "";
-    if (pread(error_fd, text, sizeof text - 1, 0) <= 0 || !WIFEXITED(status)) {
-        tg_error_set(err, EIO, "%s could not check the job: %s", program_name,
-                     WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it gave no answer");
-        return;
-    }
-    text[strcspn(text, "\n")] = '\0';
-    bool is_signed = tg_text_starts_with(text, program_name) && strstr(text, ": ");
-    tg_error_set(err, WEXITSTATUS(status) == EXIT_REFUSED ? EINVAL : EIO, "%s",
-                 is_signed ? strstr(text, ": ") + 2 : text);
-}
-
-static json_t *ask(char *const *argv, struct tg_error *err)
-{
-    int output_fd = memfd_create("output", MFD_CLOEXEC);
-    int error_fd = memfd_create("error", MFD_CLOEXEC);
-    int status = output_fd < 0 || error_fd < 0 ? tg_fail_errno(err, "cannot start %s", argv[0])
-                                               : run_into(argv, output_fd, error_fd, err);
-    json_t *answer = NULL;
-    if (status == 0 && lseek(output_fd, 0, SEEK_SET) == 0)
-        answer = json_loadfd(output_fd, 0, NULL);
-    if (!answer && status >= 0)
-        explain_failure(status, error_fd, err);
-    close(output_fd);
-    close(error_fd);
-    return answer;
-}
-
 static json_t *check_task(const Triga__JobSpec *spec, uint32_t task, struct tg_error *err)
 {
     struct tg_arena arena = {0};
@@ -78,7 +29,7 @@ static json_t *check_task(const Triga__JobSpec *spec, uint32_t task, struct tg_e
     argv[2] = (char *)status_kind_name(spec->kind);
     for (size_t i = 0; i < spec->n_argv; i++)
         argv[3 + i] = tasks_expand(spec, task, bytes_text(spec->argv[i]), &arena);
-    json_t *answer = ask(argv, err);
+    json_t *answer = helper_ask(argv, err);
     free(argv[0]);
     tg_arena_fini(&arena);
     return answer;

@@ -37,6 +37,8 @@ static const struct sql_field job_fields[] = {
     FIELD(ended_at),
     FIELD(state),
     FIELD(reason),
+    FIELD(held),
+    FIELD(expired),
     {0},
 };
 
@@ -84,8 +86,9 @@ void store_end_job(struct sql *db, uint64_t id, const char *state, const char *r
 bool store_find_job(struct sql *db, uint64_t id, struct store_job *job, struct tg_arena *arena)
 {
     *job = (struct store_job){.id = id};
-    return sql_first(sql_query(db, "SELECT * FROM jobs WHERE id = :id", job_fields, job), job,
-                     arena);
+    return sql_first(
+        sql_query(db, "SELECT * FROM jobs WHERE id = :id AND NOT expired & 4", job_fields, job),
+        job, arena);
 }
 
 struct sql_blob store_find_spec(struct sql *db, uint64_t job, struct tg_arena *arena)
@@ -98,8 +101,8 @@ struct sql_blob store_find_spec(struct sql *db, uint64_t job, struct tg_arena *a
 
 struct sql_rows *store_jobs(struct sql *db, uint64_t after)
 {
-    return sql_query(db, "SELECT * FROM jobs WHERE id > :id ORDER BY id", job_fields,
-                     &(struct store_job){.id = after});
+    return sql_query(db, "SELECT * FROM jobs WHERE id > :id AND NOT expired & 4 ORDER BY id",
+                     job_fields, &(struct store_job){.id = after});
 }
 
 struct sql_rows *store_unfinished_jobs(struct sql *db, uint64_t after)

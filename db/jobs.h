@@ -43,11 +43,14 @@ struct store_job {
     double ended_at;
     const char *state; /* NULL until it has ended */
     const char *reason;
+    bool held;
+    uint32_t expired; /* the bits of expiry.h */
 };
 
 void store_add_job(struct sql *db, const struct store_job *job, struct sql_blob spec);
 void store_end_job(struct sql *db, uint64_t id, const char *state, const char *reason, double at);
 
+/* Neither this nor the listings below see a job that has expired. */
 bool store_find_job(struct sql *db, uint64_t id, struct store_job *job, struct tg_arena *arena);
 struct sql_blob store_find_spec(struct sql *db, uint64_t job, struct tg_arena *arena);
 

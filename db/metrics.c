@@ -1,5 +1,7 @@
 #include "db/metrics.h"
 
+#include <unistd.h>
+
 #include "common/embed.h"
 #include "common/macros.h"
 
@@ -21,6 +23,16 @@ struct sql *metrics_open(const char *path, const char *store_path, struct tg_err
         return metrics;
     sql_close(metrics);
     return NULL;
+}
+
+void metrics_remove(const char *path)
+{
+    static const char *const suffixes[] = {"-wal", "-shm", ""};
+    for (size_t i = 0; i < TG_COUNT(suffixes); i++) {
+        char *file = tg_format("%s%s", path, suffixes[i]);
+        unlink(file);
+        free(file);
+    }
 }
 
 int metrics_update(struct sql *metrics, struct tg_error *err)

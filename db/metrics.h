@@ -11,5 +11,8 @@
 
 struct sql *metrics_open(const char *path, const char *store_path, struct tg_error *err);
 
+/* For when the copy no longer matches triga.db. It must be closed. */
+void metrics_remove(const char *path);
+
 /* Copies what has been committed since the last call. */
 int metrics_update(struct sql *metrics, struct tg_error *err);

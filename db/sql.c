@@ -29,6 +29,11 @@ bool sql_has_changes(const struct sql *db)
     return !sqlite3_get_autocommit(db->handle);
 }
 
+int sql_rows_changed(const struct sql *db)
+{
+    return db->failed ? 0 : sqlite3_changes(db->handle);
+}
+
 void sql_begin(struct sql *db)
 {
     if (!sql_has_changes(db))
@@ -60,6 +65,13 @@ void sql_attach_source(struct sql *db, const char *path)
     char *attach = sqlite3_mprintf("ATTACH %Q AS source", path);
     sql_script(db, attach);
     sqlite3_free(attach);
+}
+
+void sql_copy_to(struct sql *db, const char *path)
+{
+    char *vacuum = sqlite3_mprintf("VACUUM INTO %Q", path);
+    sql_script(db, vacuum);
+    sqlite3_free(vacuum);
 }
 
 void sql_close(struct sql *db)
@@ -126,13 +138,31 @@ static int migrate(struct sql *db, const struct sql_schema *schema, struct tg_er
     return sql_commit(db, err);
 }
 
-static struct sql *connect_to(const char *path, int flags)
+static struct sql *connect_to(const char *path, int flags, const char *vfs)
 {
     struct sql *db = TG_NEW(struct sql);
     db->path = tg_strdup(path);
-    if (sql_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+    if (sql_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, vfs)))
         sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
     return db;
+}
+
+/* An ordinary connection rewrites the -shm file when it opens, and folds the -wal file into the
+ * database when it closes. An exclusive one keeps the index in memory, and takes no lock here so
+ * that readers do not stand in its way. A checkpoint at the end only removes the empty -wal file
+ * that looking has created. */
+static int check_without_touching(const char *path, const struct sql_schema *schema,
+                                  struct tg_error *err)
+{
+    char *wal = tg_format("%s-wal", path);
+    int has_wal = access(wal, F_OK) == 0;
+    free(wal);
+    struct sql *db = connect_to(path, SQLITE_OPEN_READWRITE, "unix-none");
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_wal, NULL);
+    sql_script(db, "PRAGMA locking_mode = EXCLUSIVE");
+    int version = read_version(db, schema, err);
+    sql_close(db);
+    return version < 0 ? -1 : 0;
 }
 
 struct sql *sql_open(const char *path, const struct sql_schema *schema, mode_t mode,
@@ -146,8 +176,10 @@ struct sql *sql_open(const char *path, const struct sql_schema *schema, mode_t m
     }
     if (fd >= 0)
         close(fd);
+    else if (check_without_touching(path, schema, err) < 0)
+        return NULL;
 
-    struct sql *db = connect_to(path, SQLITE_OPEN_READWRITE);
+    struct sql *db = connect_to(path, SQLITE_OPEN_READWRITE, NULL);
     if (migrate(db, schema, err) == 0)
         return db;
     sql_close(db);
@@ -157,7 +189,7 @@ struct sql *sql_open(const char *path, const struct sql_schema *schema, mode_t m
 struct sql *sql_open_to_read(const char *path, const struct sql_schema *schema,
                              struct tg_error *err)
 {
-    struct sql *db = connect_to(path, SQLITE_OPEN_READONLY);
+    struct sql *db = connect_to(path, SQLITE_OPEN_READONLY, NULL);
     int version = read_version(db, schema, err);
     if (version == schema->version)
         return db;

@@ -27,7 +27,7 @@ struct sql_schema {
 };
 
 /* Creates the file or migrates it, in WAL mode. A file of another kind or from a newer version is
- * refused untouched. */
+ * refused untouched, and so are its side files. No other process may be writing to it. */
 struct sql *sql_open(const char *path, const struct sql_schema *schema, mode_t mode,
                      struct tg_error *err);
 
@@ -43,9 +43,13 @@ void sql_keep_wal_files(struct sql *db);
 /* Makes another file's tables readable as `source.TABLE`. */
 void sql_attach_source(struct sql *db, const char *path);
 
+/* Writes the database as it is at one instant to a file that does not exist yet. */
+void sql_copy_to(struct sql *db, const char *path);
+
 void sql_script(struct sql *db, const char *script); /* Opens no transaction of its own. */
 void sql_begin(struct sql *db);
 bool sql_has_changes(const struct sql *db);
+int sql_rows_changed(const struct sql *db); /* by the last write */
 int sql_commit(struct sql *db, struct tg_error *err);
 
 struct sql_blob {

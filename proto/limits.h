@@ -22,6 +22,8 @@ enum {
     MAX_MANIFEST_BYTES = 64 << 20,
     MAX_TASK_END_BYTES = 2 << 20, /* with the list of its outputs: about 15,000 files */
 
+    DEFAULT_RESERVE_BYTES = 256 << 20, /* With less disk space free, new jobs are refused. */
+
     /* The daemon answers a waiting request within this time, so longer silence means trouble. */
     MAX_WAIT_S = 20,
 };

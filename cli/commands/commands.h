@@ -10,6 +10,9 @@ cli_command command_policy;
 cli_command command_drain;
 cli_command command_resume;
 cli_command command_remove;
+cli_command command_doctor;
+cli_command command_backup;
+cli_command command_restore;
 
 cli_command command_run;
 cli_command command_submit;
@@ -22,4 +25,5 @@ cli_command command_why;
 cli_command command_logs;
 cli_command command_wait;
 cli_command command_cancel;
+cli_command command_release;
 cli_command command_fetch;

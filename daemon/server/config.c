@@ -6,6 +6,7 @@
 
 #include "common/options.h"
 #include "common/units.h"
+#include "proto/limits.h"
 
 enum {
     OPTION_DIR = 1,
@@ -18,6 +19,14 @@ enum {
     OPTION_ON_JOB_END,
     OPTION_ON_NODE_LOST,
     OPTION_HOOK_TIMEOUT,
+    OPTION_KEEP_JOBS,
+    OPTION_KEEP_LOGS,
+    OPTION_KEEP_FILES,
+    OPTION_KEEP_UPLOADS,
+    OPTION_MAX_JOBS,
+    OPTION_MAX_LOGS,
+    OPTION_MAX_FILES,
+    OPTION_SWEEP_EVERY,
     OPTION_READY_FD,
 };
 
@@ -25,9 +34,15 @@ static const struct config defaults = {
     .policy = "advantage",
     .node_timeout_s = 60,
     .wait_bound_s = 86400,
-    .reserve_bytes = 256 * TG_MIB,
+    .reserve_bytes = DEFAULT_RESERVE_BYTES,
     .log_limit_bytes = 256 * TG_MIB,
     .hook_timeout_s = 30,
+    .retention = {.jobs_s = 90 * 86400,
+                  .logs_s = 30 * 86400,
+                  .files_s = 30 * 86400,
+                  .uploads_s = 6 * 3600,
+                  .jobs = 1000000,
+                  .every_s = 3600},
     .ready_fd = -1,
 };
 
@@ -48,6 +63,22 @@ static const struct tg_option options[] = {
     {OPTION_ON_NODE_LOST, "on-node-lost", "PROGRAM", "run this when a node is lost", 0},
     {OPTION_HOOK_TIMEOUT, "hook-timeout", "TIME",
      "kill either program after this long (default 30s)", 0},
+    {OPTION_KEEP_JOBS, "keep-jobs", "TIME", "forget a job this long after its end (default 90d)",
+     0},
+    {OPTION_KEEP_LOGS, "keep-logs", "TIME",
+     "delete a job's output this long after its end (default 30d)", 0},
+    {OPTION_KEEP_FILES, "keep-files", "TIME",
+     "likewise its inputs and collected files (default 30d)", 0},
+    {OPTION_KEEP_UPLOADS, "keep-uploads", "TIME",
+     "keep files that no job holds for this long (default 6h)", 0},
+    {OPTION_MAX_JOBS, "max-jobs", "N", "remember at most this many ended jobs (default 1000000)",
+     0},
+    {OPTION_MAX_LOGS, "max-logs", "SIZE",
+     "delete the oldest logs beyond this (default a tenth of the disk)", 0},
+    {OPTION_MAX_FILES, "max-files", "SIZE",
+     "delete the oldest files beyond this (default a quarter of the disk)", 0},
+    {OPTION_SWEEP_EVERY, "sweep-every", "TIME", "apply those seven limits this often (default 1h)",
+     0},
     {OPTION_READY_FD, "ready-fd", "N", "write a byte to this descriptor once serving", 0},
     {0},
 };
@@ -55,6 +86,14 @@ static const struct tg_option options[] = {
 /* These are read from the struct each time that they are needed, so a reload can change them. */
 static const struct tg_live_setting live_settings[] = {
     TG_LIVE_SETTING("reserve", struct config, reserve_bytes),
+    TG_LIVE_SETTING("keep-jobs", struct config, retention.jobs_s),
+    TG_LIVE_SETTING("keep-logs", struct config, retention.logs_s),
+    TG_LIVE_SETTING("keep-files", struct config, retention.files_s),
+    TG_LIVE_SETTING("keep-uploads", struct config, retention.uploads_s),
+    TG_LIVE_SETTING("max-jobs", struct config, retention.jobs),
+    TG_LIVE_SETTING("max-logs", struct config, retention.log_bytes),
+    TG_LIVE_SETTING("max-files", struct config, retention.file_bytes),
+    TG_LIVE_SETTING("sweep-every", struct config, retention.every_s),
     TG_LIVE_SETTING("log-limit", struct config, log_limit_bytes),
     TG_LIVE_SETTING("on-job-end", struct config, on_job_end),
     TG_LIVE_SETTING("on-node-lost", struct config, on_node_lost),
@@ -99,9 +138,45 @@ static int parse_hook(const char *value, const char **program, struct tg_error *
     return access(value, X_OK) == 0 ? 0 : tg_fail_errno(err, "cannot run %s", value);
 }
 
+static int parse_job_count(const char *value, uint64_t *count, struct tg_error *err)
+{
+    int64_t number;
+    if (tg_parse_integer(value, 0, INT64_MAX, &number, err) < 0)
+        return -1;
+    *count = (uint64_t)number;
+    return 0;
+}
+
+static int take_retention_option(struct retention_limits *limits, int id, const char *value,
+                                 struct tg_error *err)
+{
+    switch (id) {
+    case OPTION_KEEP_JOBS:
+        return tg_parse_duration(value, &limits->jobs_s, err);
+    case OPTION_KEEP_LOGS:
+        return tg_parse_duration(value, &limits->logs_s, err);
+    case OPTION_KEEP_FILES:
+        return tg_parse_duration(value, &limits->files_s, err);
+    case OPTION_KEEP_UPLOADS:
+        return tg_parse_duration(value, &limits->uploads_s, err);
+    case OPTION_MAX_JOBS:
+        return parse_job_count(value, &limits->jobs, err);
+    case OPTION_MAX_LOGS:
+        return tg_parse_size(value, &limits->log_bytes, err);
+    case OPTION_MAX_FILES:
+        return tg_parse_size(value, &limits->file_bytes, err);
+    default:
+        if (tg_parse_duration(value, &limits->every_s, err) < 0)
+            return -1;
+        return limits->every_s < 0.1 ? tg_fail(err, EINVAL, "use 100ms or more") : 0;
+    }
+}
+
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct config *config = context;
+    if (id >= OPTION_KEEP_JOBS && id <= OPTION_SWEEP_EVERY)
+        return take_retention_option(&config->retention, id, value, err);
     switch (id) {
     case OPTION_DIR:
         config->folder = value;

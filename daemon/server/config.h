@@ -5,6 +5,18 @@
 
 #include "common/config.h"
 
+/* Of ended jobs. A size of 0 stands for a share of the disk. */
+struct retention_limits {
+    double jobs_s;
+    double logs_s;
+    double files_s;
+    double uploads_s;
+    uint64_t jobs;
+    uint64_t log_bytes;
+    uint64_t file_bytes;
+    double every_s;
+};
+
 struct config {
     const char *folder;
     const char *socket; /* NULL for the one in the folder */
@@ -16,6 +28,7 @@ struct config {
     const char *on_job_end; /* Either hook may be NULL. */
     const char *on_node_lost;
     double hook_timeout_s;
+    struct retention_limits retention;
     int ready_fd; /* -1 for none */
 };
 

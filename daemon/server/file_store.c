@@ -2,17 +2,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/digest.h"
 #include "common/fs.h"
 #include "common/macros.h"
+#include "common/text.h"
 #include "proto/limits.h"
 #include "proto/message.h"
+
+enum {
+    ARRIVING_S = 60 /* A partial upload that has grown this lately is in progress. */
+};
+
+/* Keeps a file from being counted on between a sweep's look at its age and its removal. */
+static pthread_mutex_t ages_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct file_store {
     char folder[128];
@@ -37,6 +48,15 @@ static int64_t size_at(struct path path)
     return stat(path.text, &info) == 0 ? info.st_size : -1;
 }
 
+/* False if there is no such file. */
+static bool count_on(struct path path)
+{
+    pthread_mutex_lock(&ages_lock);
+    bool exists = utimensat(AT_FDCWD, path.text, NULL, 0) == 0;
+    pthread_mutex_unlock(&ages_lock);
+    return exists || size_at(path) >= 0;
+}
+
 struct file_store *file_store_open(const char *folder, struct tg_error *err)
 {
     if (tg_make_folders(folder, 0700, err) < 0)
@@ -54,8 +74,7 @@ void file_store_close(struct file_store *store)
 bool file_store_has(const struct file_store *store, uint32_t uid, const Triga__File *file)
 {
     return file->type == TRIGA__FILE__TYPE__FOLDER ||
-           (tg_digest_is_valid(file->digest) &&
-            size_at(path_of(store, uid, file->digest, "")) >= 0);
+           (tg_digest_is_valid(file->digest) && count_on(path_of(store, uid, file->digest, "")));
 }
 
 /* One chunk's file, in its two forms. */
@@ -126,7 +145,7 @@ static int finish_upload(const struct upload *upload, struct tg_error *err)
     chunk->data.len = 0;
     if (chunk->offset >= chunk->size_bytes && with_part(upload, publish_part, err) < 0)
         return -1;
-    if (size_at(upload->whole) >= 0)
+    if (count_on(upload->whole))
         chunk->offset = chunk->size_bytes;
     return 0;
 }
@@ -149,6 +168,7 @@ int file_store_put(const struct file_store *store, uint32_t uid, Triga__Chunks *
         return -1;
     for (size_t i = 0; i < chunks->n_chunks; i++) {
         struct upload upload = upload_of(store, uid, chunks->chunks[i]);
+        count_on(upload.part);
         if (upload.chunk->data.len > 0 && with_part(&upload, extend_part, err) < 0)
             return -1;
     }
@@ -166,6 +186,11 @@ static int read_chunk(struct path path, Triga__Chunk *chunk, size_t room_bytes,
                       struct tg_arena *arena, struct tg_error *err)
 {
     int fd = open(path.text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT)
+        return tg_fail(err, ENOENT,
+                       "the file %.12s is not stored, or has expired; trigad's --keep-files and "
+                       "--max-files say how long files are kept",
+                       chunk->digest);
     if (fd < 0)
         return tg_fail_errno(err, "cannot open the stored file %s", chunk->digest);
     chunk->size_bytes = (uint64_t)lseek(fd, 0, SEEK_END);
@@ -214,21 +239,80 @@ static int check_entries(const struct file_store *store, uint32_t uid,
     return 0;
 }
 
+Triga__Manifest *file_store_read_manifest(const struct file_store *store, uint32_t uid,
+                                          const char *digest, struct tg_arena *arena,
+                                          struct tg_error *err)
+{
+    struct tg_buffer packed = {0};
+    Triga__Manifest *manifest = NULL;
+    if (tg_read_file(path_of(store, uid, digest, "").text, MAX_MANIFEST_BYTES, &packed, err) == 0)
+        manifest =
+            message_unpack(arena, &triga__manifest__descriptor, packed.data, packed.size, err);
+    tg_buffer_fini(&packed);
+    return manifest;
+}
+
 int file_store_check_manifest(const struct file_store *store, uint32_t uid, const char *digest,
                               uint32_t task_count, struct tg_error *err)
 {
-    struct path path = path_of(store, uid, digest, "");
-    if (size_at(path) < 0)
+    if (!count_on(path_of(store, uid, digest, "")))
         return tg_fail(err, EINVAL, "the manifest %s has not been sent", digest);
-
-    struct tg_buffer packed = {0};
     struct tg_arena arena = {0};
-    const Triga__Manifest *manifest = NULL;
-    if (tg_read_file(path.text, MAX_MANIFEST_BYTES, &packed, err) == 0)
-        manifest =
-            message_unpack(&arena, &triga__manifest__descriptor, packed.data, packed.size, err);
+    const Triga__Manifest *manifest = file_store_read_manifest(store, uid, digest, &arena, err);
     int status = manifest ? check_entries(store, uid, manifest, task_count, err) : -1;
     tg_arena_fini(&arena);
-    tg_buffer_fini(&packed);
     return status;
+}
+
+static bool is_touched_since(const char *path, double since)
+{
+    struct stat info;
+    return stat(path, &info) == 0 &&
+           (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9 >= since;
+}
+
+static bool has_arriving_file(FTS *walk, const char *folder, double unused_since)
+{
+    double since = TG_MAX(tg_wall_s() - ARRIVING_S, unused_since);
+    bool found = false;
+    for (FTSENT *entry = fts_children(walk, 0); entry && !found; entry = entry->fts_link) {
+        if (!tg_text_ends_with(entry->fts_name, ".part"))
+            continue;
+        char *path = tg_format("%s/%s", folder, entry->fts_name);
+        found = is_touched_since(path, since);
+        free(path);
+    }
+    return found;
+}
+
+static void remove_if_unused(const char *path, double unused_since)
+{
+    /* A large file is freed when it is closed, so the lock is not held for that long. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    pthread_mutex_lock(&ages_lock);
+    if (!is_touched_since(path, unused_since))
+        unlink(path);
+    pthread_mutex_unlock(&ages_lock);
+    close(fd);
+}
+
+void file_store_sweep(const struct file_store *store,
+                      bool (*keeps)(void *context, const char *digest), void *context,
+                      double unused_since)
+{
+    FTS *walk = fts_open((char *[]){(char *)store->folder, NULL},
+                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    if (!walk)
+        return;
+    bool user_is_sending = false;
+    for (FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_level == 1 && entry->fts_info == FTS_D)
+            user_is_sending = has_arriving_file(walk, entry->fts_path, unused_since);
+        if (entry->fts_level != 2)
+            continue;
+        bool is_whole = tg_digest_is_valid(entry->fts_name);
+        if (!is_whole || (!user_is_sending && !keeps(context, entry->fts_name)))
+            remove_if_unused(entry->fts_path, unused_since);
+    }
+    fts_close(walk);
 }

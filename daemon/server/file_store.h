@@ -2,7 +2,10 @@
  *
  * Invariant: a file under its digest is whole, checked and synced. One that is still arriving is
  * DIGEST.part, and its size is where the sender resumes. Keeping users apart means that nobody can
- * read another's file by knowing its hash, or learn that it exists. */
+ * read another's file by knowing its hash, or learn that it exists.
+ *
+ * A file's time of modification says when a sender last counted on it, and a sweep spares those
+ * that are recent. That protects a file from its upload until its job or result is committed. */
 #pragma once
 
 #include <stdbool.h>
@@ -27,3 +30,14 @@ bool file_store_has(const struct file_store *store, uint32_t uid, const Triga__F
  * many inputs; with 0 it lists a scratch folder, and its paths must stay inside. */
 int file_store_check_manifest(const struct file_store *store, uint32_t uid, const char *digest,
                               uint32_t task_count, struct tg_error *err);
+
+/* In the arena. Fails with ENOENT if it is not stored. */
+Triga__Manifest *file_store_read_manifest(const struct file_store *store, uint32_t uid,
+                                          const char *digest, struct tg_arena *arena,
+                                          struct tg_error *err);
+
+/* Removes the partial uploads, and the files that `keeps` does not claim, of those that nobody has
+ * counted on since `unused_since`. A user's files all stay while a large one is still arriving. */
+void file_store_sweep(const struct file_store *store,
+                      bool (*keeps)(void *context, const char *digest), void *context,
+                      double unused_since);

@@ -7,6 +7,7 @@
 
 #include "common/units.h"
 #include "daemon/server/file_store.h"
+#include "daemon/server/retention.h"
 #include "daemon/server/rows.h"
 #include "daemon/server/spec.h"
 #include "daemon/server/target.h"
@@ -39,8 +40,11 @@ static int check_parents(struct scheduler *scheduler, struct call *call, uint64_
     *doomed_by = 0;
     for (size_t i = 0; i < spec->n_after; i++) {
         struct store_job parent;
-        if (!store_find_job(scheduler->db, spec->after[i], &parent, &call->arena))
-            return tg_fail(err, EINVAL, "--after: there is no job %" PRIu64, spec->after[i]);
+        if (!store_find_job(scheduler->db, spec->after[i], &parent, &call->arena)) {
+            retention_explain_absence(scheduler, spec->after[i], err);
+            err->code = EINVAL;
+            return tg_fail_within(err, "--after");
+        }
         if (parent.state && rows_state(parent.state) != CORE_DONE)
             *doomed_by = parent.id;
     }

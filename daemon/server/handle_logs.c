@@ -2,9 +2,11 @@
 #include "daemon/server/handlers.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "daemon/server/log_store.h"
 #include "daemon/server/target.h"
+#include "db/expiry.h"
 #include "proto/limits.h"
 
 /* What the pool's thread needs besides the call. */
@@ -82,6 +84,12 @@ int handle_read_log(struct scheduler *scheduler, struct call *call, struct tg_er
     struct target target;
     if (target_find_own(scheduler, call, request->target, &target, err) < 0)
         return -1;
+    if (target.job.expired & EXPIRED_LOG)
+        return tg_fail(
+            err, ENOENT,
+            "the log of job %" PRIu64
+            " has expired; trigad's --keep-logs and --max-logs say how long logs are kept",
+            target.job.id);
 
     /* In this order: once it has settled, the log grows no more. */
     bool settled = target_is_settled(scheduler, &target);

@@ -17,6 +17,9 @@ handler handle_append_log, handle_read_log;    /* handle_logs.c */
 handler handle_write_input, handle_read_input; /* handle_input.c */
 handler handle_change_policy, handle_show_policy; /* handle_policy.c */
 
+/* handle_upkeep.c */
+handler handle_release, handle_describe_daemon;
+
 /* routes.c: runs the right handler, with the rules that are common to all. */
 void route_call(struct scheduler *scheduler, struct call *call);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@
 
 #include "common/array.h"
 #include "common/fs.h"
+#include "common/text.h"
 #include "proto/frame.h"
 #include "proto/limits.h"
 
@@ -36,6 +38,7 @@ struct known_log {
 };
 
 struct log_store {
+    char root[64];
     char folder[128];
     pthread_mutex_t lock;    /* for appends, but not their syncs */
     struct known_log *known; /* least lately used first */
@@ -60,14 +63,16 @@ static struct path path_of(const struct log_store *store, uint64_t job)
     return path;
 }
 
-struct log_store *log_store_open(const char *folder, struct tg_error *err)
+struct log_store *log_store_open(const char *root, const char *cluster, struct tg_error *err)
 {
-    if (tg_make_folders(folder, 0700, err) < 0)
-        return NULL;
     struct log_store *store = TG_NEW(struct log_store);
-    snprintf(store->folder, sizeof store->folder, "%s", folder);
+    snprintf(store->root, sizeof store->root, "%s", root);
+    snprintf(store->folder, sizeof store->folder, "%s/%s", root, cluster);
     pthread_mutex_init(&store->lock, NULL);
-    return store;
+    if (tg_make_folders(store->folder, 0700, err) == 0 && tg_sync_path(root, err) == 0)
+        return store;
+    log_store_close(store);
+    return NULL;
 }
 
 static void free_known(struct known_log *log)
@@ -272,4 +277,23 @@ int log_store_append(struct log_store *store, uint64_t job, const Triga__AppendL
         status = sync_log(store, job, fd, err);
     close(fd);
     return status;
+}
+
+void log_store_sweep(const struct log_store *store, bool (*keeps)(void *context, uint64_t job),
+                     void *context, double others_before)
+{
+    FTS *walk = fts_open((char *[]){(char *)store->root, NULL},
+                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    if (!walk)
+        return;
+    for (FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_info != FTS_F || !tg_text_ends_with(entry->fts_name, ".log"))
+            continue;
+        bool is_kept = tg_text_starts_with(entry->fts_path, store->folder)
+                           ? keeps(context, strtoull(entry->fts_name, NULL, 10))
+                           : (double)entry->fts_statp->st_mtime >= others_before;
+        if (!is_kept)
+            unlink(entry->fts_path);
+    }
+    fts_close(walk);
 }

@@ -13,7 +13,9 @@
 
 struct log_store;
 
-struct log_store *log_store_open(const char *folder, struct tg_error *err);
+/* Each cluster has a folder of its own below `root`, because a new database counts its jobs from 1
+ * again. */
+struct log_store *log_store_open(const char *root, const char *cluster, struct tg_error *err);
 void log_store_close(struct log_store *store); /* Accepts NULL. */
 
 uint64_t log_store_size(const struct log_store *store, uint64_t job);
@@ -28,3 +30,7 @@ int log_store_append(struct log_store *store, uint64_t job, const Triga__AppendL
 int log_store_read(const struct log_store *store, uint64_t job, const uint32_t *task,
                    uint64_t offset, Triga__LogPage *page, struct tg_arena *arena,
                    struct tg_error *err);
+
+/* Removes the logs that `keeps` does not claim, and other clusters' from before `others_before`. */
+void log_store_sweep(const struct log_store *store, bool (*keeps)(void *context, uint64_t job),
+                     void *context, double others_before);

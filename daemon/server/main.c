@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/pidfile.h"
 #include "daemon/server/server.h"
+#include "daemon/server/upkeep.h"
 #include "proto/folder.h"
 
 static int enter_folder(const char *folder, struct tg_error *err)
@@ -49,6 +50,8 @@ static int run(struct tg_config *source)
 
 int main(int argc, char **argv)
 {
+    if (upkeep_is_asked_for(argc, argv))
+        return upkeep_main(argv);
     struct tg_config source = {.argc = argc, .argv = argv};
     int status = run(&source);
     tg_config_fini(&source);

@@ -9,16 +9,13 @@
 #include "daemon/core/restore.h"
 #include "daemon/server/policy_stack.h"
 #include "daemon/server/rows.h"
+#include "db/expiry.h"
 #include "db/results.h"
-
-enum {
-    HISTORY_RECORDS = 100000
-}; /* bounds the time of a restart */
 
 static int restore_history(struct scheduler *scheduler, struct tg_error *err)
 {
     struct store_attempt row;
-    struct sql_rows *rows = store_history(scheduler->db, HISTORY_RECORDS);
+    struct sql_rows *rows = store_history(scheduler->db, STORE_HISTORY_RECORDS);
     while (SQL_NEXT(rows, &row)) {
         struct cost_record record;
         if (rows_to_record(&row, &record, err) < 0)

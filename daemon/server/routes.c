@@ -20,6 +20,8 @@ static const struct route {
     [TRIGA__REQUEST__BODY_LIST_JOBS] = {handle_list_jobs, false},
     [TRIGA__REQUEST__BODY_LIST_RESULTS] = {handle_list_results, false},
     [TRIGA__REQUEST__BODY_LIST_NODES] = {handle_list_nodes, false},
+    [TRIGA__REQUEST__BODY_RELEASE] = {handle_release, false},
+    [TRIGA__REQUEST__BODY_DESCRIBE_DAEMON] = {handle_describe_daemon, false},
     [TRIGA__REQUEST__BODY_READ_LOG] = {handle_read_log, false},
     [TRIGA__REQUEST__BODY_WRITE_INPUT] = {handle_write_input, false},
     [TRIGA__REQUEST__BODY_PUT_FILES] = {handle_put_files, false},

@@ -71,6 +71,7 @@ int rows_to_job(const struct store_job *row, struct core_job *job, struct tg_are
         .task_count = row->task_count,
         .retries = row->retries,
         .no_rerun = row->no_rerun,
+        .held = row->held,
         .time_limit_s = row->time_limit_s,
         .deadline_at = row->deadline_at,
         .size = row->size,

@@ -2,22 +2,43 @@
 
 #include <math.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "common/clock.h"
 #include "daemon/server/file_store.h"
 #include "daemon/server/log_store.h"
+#include "db/backup.h"
+#include "db/metrics.h"
+
+/* A backup that was copied into place by hand is as safe as one that `triga restore` put there. */
+static int open_database(struct scheduler *scheduler, struct tg_error *err)
+{
+    if (access(STORE_FILE_NAME, F_OK) < 0)
+        metrics_remove(METRICS_FILE_NAME);
+    scheduler->db = store_open(STORE_FILE_NAME, err);
+    if (!scheduler->db)
+        return -1;
+
+    struct tg_arena arena = {0};
+    struct store_origin origin = store_read_origin(scheduler->db, &arena);
+    int status = sql_commit(scheduler->db, err);
+    if (status == 0 && !isnan(origin.backed_up_at)) {
+        metrics_remove(METRICS_FILE_NAME);
+        status = store_revive(scheduler->db, &(struct store_predecessor){0}, tg_wall_s(), err);
+    }
+    if (status == 0)
+        scheduler->logs = log_store_open("logs", origin.name, err);
+    tg_arena_fini(&arena);
+    return scheduler->logs ? 0 : -1;
+}
 
 int scheduler_init(struct scheduler *scheduler, const struct config *config, struct tg_error *err)
 {
     scheduler->config = config;
-    scheduler->db = store_open(STORE_FILE_NAME, err);
-    if (!scheduler->db)
+    if (open_database(scheduler, err) < 0)
         return -1;
     scheduler->files = file_store_open("files", err);
     if (!scheduler->files)
-        return -1;
-    scheduler->logs = log_store_open("logs", err);
-    if (!scheduler->logs)
         return -1;
     return scheduler_restore(scheduler, err);
 }

@@ -13,6 +13,7 @@
 #include "daemon/server/handlers.h"
 #include "daemon/server/hooks.h"
 #include "daemon/server/publisher.h"
+#include "daemon/server/retention.h"
 #include "proto/address.h"
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
@@ -29,6 +30,7 @@ struct server {
     struct scheduler scheduler;
     struct switchboard *board;
     struct publisher *publisher;
+    struct retention *retention;
     int status;
     struct tg_error *err;
 };
@@ -59,6 +61,7 @@ static void stop(struct server *server)
     policy_tuner_abort(&server->scheduler, "the daemon stopped");
     switchboard_destroy(server->board);
     publisher_close(server->publisher);
+    retention_close(server->retention);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -139,6 +142,7 @@ static void start_handles(struct server *server)
     server->board = switchboard_create(&server->loop, &handlers);
     server->scheduler.hooks = hooks_create(&server->loop, server->config);
     server->publisher = publisher_create(&server->loop);
+    server->retention = retention_create(&server->loop, &server->scheduler);
 }
 
 static int reload(void *context, struct tg_error *err)

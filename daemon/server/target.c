@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "daemon/server/retention.h"
 #include "daemon/server/spec.h"
 #include "db/results.h"
 #include "proto/tasks.h"
@@ -14,8 +15,7 @@ int target_find(struct scheduler *scheduler, struct call *call, const Triga__Tar
     if (!named)
         return tg_fail(err, EINVAL, "the request names no job");
     if (!store_find_job(scheduler->db, named->job, &target->job, &call->arena))
-        return tg_fail(err, ENOENT, "there is no job %" PRIu64 "; `triga jobs --all` lists them",
-                       named->job);
+        return retention_explain_absence(scheduler, named->job, err);
     target->one_task = named->one_task;
     if (named->one_task && !tasks_find_label(spec_load(scheduler->db, named->job, &call->arena),
                                              named->index, &target->task))

@@ -27,3 +27,7 @@ INSERT OR REPLACE INTO main.jobs
                  SELECT job FROM changed_attempts);
 
 UPDATE copied SET clock = (SELECT clock FROM source.cluster);
+
+-- What retention has deleted goes from here too, once nothing older is left there.
+DELETE FROM main.attempts WHERE id < (SELECT min(id) FROM source.attempts);
+DELETE FROM main.jobs WHERE id < (SELECT min(id) FROM source.jobs);

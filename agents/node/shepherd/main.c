@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -58,6 +60,9 @@ static int serve(const char *root, struct line *line, struct tg_error *err)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], "--version") == 0)
+        return puts("triga-shepherd " TRIGA_VERSION) < 0;
+
     struct tg_error err;
     int64_t mark;
     if (argc != 3 || tg_parse_integer(argv[2], 1, TREE_MAX_MARK, &mark, &err) < 0) {

@@ -1,0 +1,55 @@
+#include "cli/daemon_folder.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <string.h>
+
+#include "cli/remote.h"
+#include "common/macros.h"
+#include "common/text.h"
+
+static const char scheme[] = "ipc://";
+static const char system_socket_folder[] = "/run/triga";
+static const char system_folder[] = "/var/lib/triga";
+
+const struct tg_option daemon_folder_options[] = {
+    {1, "dir", "FOLDER", "the daemon's folder, if it is not that of the usual cluster", 0},
+    {0},
+};
+
+int daemon_folder_take_option(void *context, TG_UNUSED int id, const char *value,
+                              TG_UNUSED struct tg_error *err)
+{
+    *(const char **)context = value;
+    return 0;
+}
+
+Triga__DaemonInfo *daemon_folder_ask(struct cli *cli, struct tg_error *err)
+{
+    Triga__Nothing nothing = TRIGA__NOTHING__INIT;
+    Triga__Reply *reply =
+        client_call(cli->client, REMOTE_REQUEST(DESCRIBE_DAEMON, .describe_daemon = &nothing),
+                    &cli->arena, err);
+    return reply ? reply->daemon : NULL;
+}
+
+const char *daemon_folder_find(struct cli *cli, const char *stated, struct tg_error *err)
+{
+    if (stated)
+        return cli_absolute_path(&cli->arena, stated, err);
+    if (strstr(cli->address, "://") && !tg_text_starts_with(cli->address, scheme)) {
+        tg_error_set(err, EINVAL,
+                     "the cluster at %s is reached over the network; run this on the "
+                     "daemon's host, with --dir",
+                     cli->address);
+        return NULL;
+    }
+    size_t skipped = tg_text_starts_with(cli->address, scheme) ? strlen(scheme) : 0;
+    const char *folder = dirname(tg_arena_strdup(&cli->arena, cli->address + skipped));
+    if (strcmp(folder, system_socket_folder) != 0)
+        return cli_absolute_path(&cli->arena, folder, err);
+
+    struct tg_error unused;
+    const Triga__DaemonInfo *info = daemon_folder_ask(cli, &unused);
+    return info ? bytes_text(info->folder) : system_folder;
+}

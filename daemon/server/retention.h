@@ -1,0 +1,18 @@
+/* retention.h - forgetting old jobs, logs and files.
+ *
+ * A round has two halves. The survey, on a thread of the pool, removes what the database says is
+ * gone and lists what should expire next. The loop then writes that into the database, a few rows
+ * in each turn. So nothing leaves the disk before its expiry is committed. */
+#pragma once
+
+#include <uv.h>
+
+#include "daemon/server/scheduler.h"
+
+struct retention;
+
+struct retention *retention_create(uv_loop_t *loop, struct scheduler *scheduler);
+void retention_close(struct retention *retention); /* The loop must run on to finish it. */
+
+/* Says why the database has no such job: it never was, has expired, or was lost in a restore. */
+int retention_explain_absence(struct scheduler *scheduler, uint64_t job, struct tg_error *err);
