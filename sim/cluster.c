@@ -171,9 +171,39 @@ int sim_cluster_add_text(struct sim_cluster *cluster, const char *text, struct t
     return 0;
 }
 
+static struct shape one_unit_of(const struct core_node *node)
+{
+    struct shape shape = {0};
+    if (node->device_count)
+        snprintf(shape.device_type, sizeof shape.device_type, "%s", node->devices[0].type);
+    else
+        snprintf(shape.model, sizeof shape.model, "%s", node->cpu_model);
+    return shape;
+}
+
+void sim_cluster_open_to(const struct sim_cluster *cluster, struct trace *trace)
+{
+    struct shape *options = tg_arena_calloc(&trace->arena, CORE_MAX_OPTIONS, sizeof *options);
+    size_t count = 0;
+    TG_FOREACH (node, &cluster->nodes) {
+        struct shape shape = one_unit_of(node);
+        size_t same = 0;
+        while (same < count && (strcmp(options[same].device_type, shape.device_type) != 0 ||
+                                strcmp(options[same].model, shape.model) != 0))
+            same++;
+        if (same == count && count < CORE_MAX_OPTIONS)
+            options[count++] = shape;
+    }
+    TG_FOREACH (job, &trace->jobs) {
+        job->options = options;
+        job->option_count = count;
+    }
+}
+
 static bool same_model(const char *a, const char *b)
 {
-    return strcmp(a, b) == 0 || (*a && shape_model_matches(a, b));
+    return strcmp(a, b) == 0 ||
+           (*a && *b && (shape_model_matches(a, b) || shape_model_matches(b, a)));
 }
 
 /* The run that says most about the class: its own, else one of its type, else any. */
@@ -209,9 +239,10 @@ struct trace_run sim_cluster_run(const struct sim_cluster *cluster, const struct
     const struct trace_run *closest = closest_run(truth, class);
     struct trace_run run = {class->type, class->model, class->speed, truth->run_s, 0};
     if (closest) {
-        run.run_s = closest->run_s * (closest->speed / class->speed);
+        double measured_speed = *class->model || !*closest->model ? closest->speed : 1;
+        run.run_s = closest->run_s * (measured_speed / class->speed);
         run.setup_s = closest->setup_s;
-    } else {
+    } else if (!truth->ignores_speed) {
         run.run_s *= first_model_speed(cluster, class->type) / class->speed;
     }
     return run;

@@ -41,12 +41,15 @@ int sim_cluster_add(struct sim_cluster *cluster, const struct sim_nodes *nodes,
 /* COUNT:SHAPE, as in "3:gpu=4,model=v100". The shape may also have speed= and watts=. */
 int sim_cluster_add_text(struct sim_cluster *cluster, const char *text, struct tg_error *err);
 
+/* Lets each job of the trace take one device of any node, or one CPU of a node that has none. */
+void sim_cluster_open_to(const struct sim_cluster *cluster, struct trace *trace);
+
 /* NULL if no node has such a device. */
 const struct sim_class *sim_cluster_class(const struct sim_cluster *cluster, const char *type,
                                           const char *model);
 
 /* What a task of the job really takes on a class. A model that the trace did not measure is scaled
  * by nominal speed from one that it did. A trace that names no model is taken to have run on the
- * cluster's first of that type. */
+ * cluster's first of that type, and a class without a model to be the one that the job ran on. */
 struct trace_run sim_cluster_run(const struct sim_cluster *cluster, const struct sim_class *class,
                                  const struct trace_truth *truth);

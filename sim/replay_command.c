@@ -1,66 +1,236 @@
 /* triga sim replay. */
+#include <ctype.h>
 #include <errno.h>
+#include <math.h>
+#include <strings.h>
+#include <unistd.h>
 
-#include "common/json.h"
+#include "common/macros.h"
 #include "common/options.h"
+#include "common/units.h"
 #include "sim/commands.h"
-#include "sim/replay.h"
+#include "sim/comparison.h"
+#include "sim/readers/node_list.h"
 
 enum {
     NODES = 1,
     POLICY,
+    ESTIMATES,
+    SPEEDS,
+    WAIT_BOUND,
+    NOISE,
+    SEED,
+    PLOT,
+    JSON,
 };
 
 static const struct tg_option options[] = {
-    {NODES, "nodes", "SPEC", "COUNT:SHAPE, as in 3:gpu=4,model=v100; repeatable", 0},
-    {POLICY, "policy", "NAME", "the dispatch policy", 0},
+    {NODES, "nodes", "SPEC",
+     "COUNT:SHAPE, as in 3:gpu=4,model=v100, or a node list file; repeatable. A shape may also "
+     "have speed= and watts=",
+     0},
+    {POLICY, "policy", "NAME", "a policy or a policy file (default rl); several are compared", 0},
+    {ESTIMATES, "estimates", "KIND",
+     "the run times that it goes by: limit, true or learned (default)", 0},
+    {SPEEDS, "speeds", "FILE", "the speed table of a Gavel trace (default: the one beside it)", 0},
+    {WAIT_BOUND, "wait-bound", "TIME",
+     "the wait after which a job gets a reservation, or none (default 14d for Gavel, the "
+     "daemon's for a triga.db, and 3d otherwise)",
+     0},
+    {NOISE, "noise", "SHARE", "vary each run time at random by about this share, as in 0.1", 0},
+    {SEED, "seed", "N", "of that noise (default 1)", 0},
+    {PLOT, "plot", "FILE.svg", "draw completion times and utilisation", 0},
+    {JSON, "json", NULL, "print an object, or an array of them for several policies", 0},
     {0},
 };
 
 static const struct tg_syntax syntax = {
-    .usage = "triga sim replay TRACE --nodes SPEC... [OPTIONS]",
-    .summary = "Runs a trace on a simulated cluster.",
+    .usage = "triga sim replay TRACE... --nodes SPEC... [OPTIONS]",
+    .summary = "Runs a trace on a simulated cluster, under one policy or several.",
+    .details =
+        "A trace is a triga.db, an export from sacct -P, an SWF file, or a Gavel, Philly, Helios,\n"
+        "Eagle, Alibaba or Azure trace, plain or gzipped. Several files are one history.\n\n"
+        "  sacct -aXP -S now-90days --format JobID,User,JobName,Submit,Start,End,Elapsed,\\\n"
+        "Timelimit,State,AllocTRES > history.txt\n"
+        "  triga sim replay history.txt --nodes 6:gpu=4,cpu=64 --policy fifo,easy,rl",
     .groups = {options},
 };
 
-struct request {
-    struct sim_cluster cluster;
-    const char *policy;
+static const char *const estimates_names[] = {
+    [REPLAY_LEARNED] = "learned",
+    [REPLAY_TRUE] = "true",
+    [REPLAY_LIMIT] = "limit",
 };
+
+struct request {
+    TG_ARRAY(const char *) trace_paths;
+    const char *speeds_path;
+    struct sim_cluster cluster;
+    struct comparison comparison;
+    enum replay_estimates estimates;
+    double wait_bound_s; /* NAN for the trace's */
+    double noise;
+    int64_t seed;
+    const char *plot_path;
+    bool json;
+    struct tg_arena arena;
+};
+
+static void request_fini(struct request *request)
+{
+    TG_FOREACH (contestant, &request->comparison.contestants) {
+        policy_destroy(contestant->policy);
+        replay_log_fini(&contestant->log);
+    }
+    TG_ARRAY_FREE(&request->comparison.contestants);
+    TG_ARRAY_FREE(&request->trace_paths);
+    sim_cluster_fini(&request->cluster);
+    tg_arena_fini(&request->arena);
+}
+
+static bool is_file(const char *word)
+{
+    return access(word, F_OK) == 0;
+}
+
+static int add_nodes(struct request *request, const char *spec, struct tg_error *err)
+{
+    if (is_file(spec) || (!strpbrk(spec, ":=") && strpbrk(spec, "./")))
+        return node_list_read(spec, &request->cluster, err);
+    return sim_cluster_add_text(&request->cluster, spec, err);
+}
+
+static int add_policies(struct request *request, const char *list, struct tg_error *err)
+{
+    const char *separators = is_file(list) ? "" : ", ";
+    char *rest;
+    char *name = strtok_r(tg_arena_strdup(&request->arena, list), separators, &rest);
+    if (!name)
+        return tg_fail(err, EINVAL, "name a policy, as in rl or fifo,easy");
+    for (; name; name = strtok_r(NULL, separators, &rest)) {
+        struct policy *policy = policy_create(name, err);
+        if (!policy) {
+            err->code = EINVAL;
+            return -1;
+        }
+        TG_PUSH(&request->comparison.contestants,
+                (struct contestant){.name = name, .policy = policy});
+    }
+    return 0;
+}
+
+static int set_estimates(struct request *request, const char *name, struct tg_error *err)
+{
+    for (size_t i = 0; i < TG_COUNT(estimates_names); i++) {
+        if (strcasecmp(name, estimates_names[i]) == 0) {
+            request->estimates = (enum replay_estimates)i;
+            return 0;
+        }
+    }
+    return tg_fail(err, EINVAL, "choose limit, true or learned, not '%s'", name);
+}
 
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct request *request = context;
-    if (id == NODES)
-        return sim_cluster_add_text(&request->cluster, value, err);
-    request->policy = value;
+    switch (id) {
+    case NODES:
+        return add_nodes(request, value, err);
+    case POLICY:
+        return add_policies(request, value, err);
+    case ESTIMATES:
+        return set_estimates(request, value, err);
+    case SPEEDS:
+        request->speeds_path = value;
+        return 0;
+    case WAIT_BOUND:
+        request->wait_bound_s = INFINITY;
+        return strcasecmp(value, "none") == 0
+                   ? 0
+                   : tg_parse_duration(value, &request->wait_bound_s, err);
+    case NOISE:
+        return tg_parse_real(value, 0, 1, &request->noise, err);
+    case SEED:
+        return tg_parse_integer(value, 0, INT64_MAX, &request->seed, err);
+    case PLOT:
+        request->plot_path = value;
+        return 0;
+    default:
+        request->json = true;
+        return 0;
+    }
+}
+
+/* One --nodes may be followed by several specifications. */
+static int take_operand(struct request *request, const char *word, struct tg_error *err)
+{
+    if (isdigit((unsigned char)*word) && strchr(word, ':') && !is_file(word))
+        return sim_cluster_add_text(&request->cluster, word, err);
+    TG_PUSH(&request->trace_paths, word);
+    return 0;
+}
+
+static int parse(struct request *request, int argc, char **argv, struct tg_error *err)
+{
+    int first = tg_parse_options(&syntax, argc, argv, take_option, request, err);
+    if (first < 0)
+        return -1;
+    for (int i = first; i < argc; i++)
+        if (take_operand(request, argv[i], err) < 0)
+            return -1;
+    if (request->trace_paths.count == 0)
+        return tg_fail(err, EINVAL, "name a trace; --help lists the formats");
+    if (request->cluster.nodes.count == 0)
+        return tg_fail(err, EINVAL, "describe the cluster, as in --nodes 3:gpu=4,model=v100");
+    return request->comparison.contestants.count ? 0 : add_policies(request, "rl", err);
+}
+
+/* Each policy starts with a cost model that knows nothing. */
+static void run_contestant(struct replay replay, struct contestant *contestant)
+{
+    replay.core.policy = contestant->policy;
+    replay.core.cost = cost_history_create();
+    replay_run(&replay, &contestant->log);
+    contestant->metrics = replay_measure(&replay, &contestant->log);
+    cost_model_destroy(replay.core.cost);
+}
+
+static int compare(struct request *request, struct trace *trace, struct tg_error *err)
+{
+    if (trace->runs_anywhere)
+        sim_cluster_open_to(&request->cluster, trace);
+    if (request->noise > 0)
+        trace_add_noise(trace, request->noise, (uint64_t)request->seed);
+
+    struct comparison *comparison = &request->comparison;
+    comparison->trace = trace;
+    comparison->estimates_name = estimates_names[request->estimates];
+    comparison->replay = replay_of_trace(trace, &request->cluster);
+    comparison->replay.estimates = request->estimates;
+    if (!isnan(request->wait_bound_s))
+        comparison->replay.core.wait_bound_s = request->wait_bound_s;
+    TG_FOREACH (contestant, &comparison->contestants)
+        run_contestant(comparison->replay, contestant);
+
+    comparison_print_dropped(comparison);
+    if (request->plot_path && comparison_plot(comparison, request->plot_path, err) < 0)
+        return -1;
+    if (request->json)
+        comparison_print_json(comparison);
+    else
+        comparison_print(comparison);
     return 0;
 }
 
 int command_replay(int argc, char **argv, struct tg_error *err)
 {
-    struct request request = {.policy = "advantage"};
-    int first = tg_parse_options(&syntax, argc, argv, take_option, &request, err);
-    if (first < 0)
-        return -1;
-    if (first == argc || request.cluster.nodes.count == 0)
-        return tg_fail(err, EINVAL, "name a trace, and the cluster with --nodes");
-    struct trace *trace = trace_read((const char *const *)argv + first, argc - first, NULL, err);
-    struct policy *policy = trace ? policy_create(request.policy, err) : NULL;
-    if (policy) {
-        struct replay replay = replay_of_trace(trace, &request.cluster);
-        replay.core.policy = policy;
-        replay.core.cost = cost_history_create();
-        struct replay_log log = {0};
-        replay_run(&replay, &log);
-        struct replay_metrics metrics = replay_measure(&replay, &log);
-        printf("%zu jobs, mean completion %.0f s\n", metrics.jobs, metrics.mean_completion_s);
-        replay_log_fini(&log);
-        cost_model_destroy(replay.core.cost);
-    }
-    int status = policy ? 0 : -1;
-    policy_destroy(policy);
+    struct request request = {.wait_bound_s = NAN, .seed = 1};
+    struct trace *trace = NULL;
+    if (parse(&request, argc, argv, err) == 0)
+        trace = trace_read(request.trace_paths.items, request.trace_paths.count,
+                           request.speeds_path, err);
+    int status = trace ? compare(&request, trace, err) : -1;
     trace_destroy(trace);
-    sim_cluster_fini(&request.cluster);
+    request_fini(&request);
     return status;
 }

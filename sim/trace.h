@@ -29,6 +29,7 @@ struct trace_task {
 struct trace_truth {
     double run_s; /* per task, as recorded */
     enum cost_end end;
+    bool ignores_speed;           /* it lasts as long on any device */
     const struct trace_run *runs; /* none if the trace does not name the model */
     size_t run_count;
     const struct trace_task *tasks; /* NULL if all are alike */
@@ -72,6 +73,7 @@ struct trace {
     TG_ARRAY(struct trace_skip) skips;
     double wait_bound_s; /* the usual one for this kind of trace */
     bool is_own;         /* triga ran it, so a replay should have the daemon's settings */
+    bool runs_anywhere;  /* its jobs name no device; they ask for a GPU until a cluster is known */
     struct tg_arena arena;
 };
 
@@ -80,6 +82,9 @@ struct trace {
 struct trace *trace_read(const char *const *paths, size_t path_count, const char *speeds_path,
                          struct tg_error *err);
 void trace_destroy(struct trace *trace); /* Accepts NULL. */
+
+/* Multiplies each job's times by a log-normal factor whose mean is 1. */
+void trace_add_noise(struct trace *trace, double deviation, uint64_t seed);
 
 size_t trace_skipped_rows(const struct trace *trace);
 void trace_print_skips(const struct trace *trace, FILE *out); /* a line for each reason */

@@ -1,22 +1,24 @@
 /* Tells the formats apart, and turns a file's rows into jobs. */
 #include <errno.h>
 #include <math.h>
+#include <sys/stat.h>
 
 #include "common/macros.h"
+#include "sim/readers/database.h"
 #include "sim/readers/reader.h"
 #include "sim/readers/source.h"
 
 enum {
     MAX_JOBS = 10 * 1000 * 1000,
+    MAX_TITLES = 10,
     TELLING_COLUMNS = 2, /* a header with fewer of a format's columns is not that format's */
 };
 
 static const double usual_wait_bound_s = 3 * 24 * 3600;
 
 static const struct trace_format *const formats[] = {
-    &gavel_format,
-    &helios_format,
-    &philly_format,
+    &sacct_format,  &swf_format,   &gavel_format,   &philly_format,
+    &helios_format, &eagle_format, &alibaba_format, &azure_format,
 };
 
 /* A format that has all it needs comes before one that merely shares more columns. */
@@ -43,25 +45,34 @@ static const struct trace_format *recognise(struct sheet *sheet)
     return best;
 }
 
-static int refuse_unknown(const struct sheet *sheet, struct tg_error *err)
+static void refuse_unknown(size_t line, struct tg_error *err)
 {
     struct tg_buffer names = {0};
     for (size_t i = 0; i < TG_COUNT(formats); i++)
         tg_buffer_printf(&names, "%s, ", formats[i]->name);
-    tg_error_set(err, EINVAL,
-                 "line %zu is neither the header nor a row of a known format: %sor a triga.db",
-                 sheet_line(sheet), tg_buffer_text(&names));
+    tg_error_set(err, EINVAL, "line %zu is not how a known format starts: %sor triga.db", line,
+                 tg_buffer_text(&names));
     tg_buffer_fini(&names);
-    return -1;
 }
 
-static int set_format(struct trace *trace, const char *name, struct tg_error *err)
+/* Leaves the sheet on the header, or on the first row of a format that has none. Titles may stand
+ * above a header; above such a row they might be damaged jobs. */
+static const struct trace_format *find_format(struct sheet *sheet, struct tg_error *err)
 {
-    if (trace->format && strcmp(trace->format, name) != 0)
-        return tg_fail(err, EINVAL, "its format is %s, and that of the files before it is %s", name,
-                       trace->format);
-    trace->format = name;
-    return 0;
+    int status = sheet_next(sheet, err);
+    if (status == 0) {
+        tg_error_set(err, EINVAL, "it has no rows");
+        return NULL;
+    }
+    size_t first_line = sheet_line(sheet);
+    for (int titles = 0; status > 0 && titles <= MAX_TITLES; titles++) {
+        const struct trace_format *format = recognise(sheet);
+        if (format && (!format->is_own_row || titles == 0))
+            return format;
+        status = sheet_pass_title(sheet, err);
+    }
+    refuse_unknown(first_line, err);
+    return NULL;
 }
 
 static void read_row(struct reader *reader, const struct trace_format *format, struct row *row)
@@ -82,12 +93,9 @@ static void read_row(struct reader *reader, const struct trace_format *format, s
 
 static int read_rows(struct reader *reader, struct sheet *sheet, struct tg_error *err)
 {
-    int status = sheet_next(sheet, err);
-    if (status <= 0)
-        return status < 0 ? -1 : tg_fail(err, EINVAL, "it has no rows");
-    const struct trace_format *format = recognise(sheet);
+    const struct trace_format *format = find_format(sheet, err);
     if (!format)
-        return refuse_unknown(sheet, err);
+        return -1;
 
     struct row row;
     if (format->is_own_row)
@@ -97,13 +105,12 @@ static int read_rows(struct reader *reader, struct sheet *sheet, struct tg_error
     if (row_check_columns(&row, err) < 0 ||
         (format->prepare && format->prepare(reader, &row, err) < 0))
         return tg_fail_within(err, "read as %s", format->name);
-    if (set_format(reader->trace, format->name, err) < 0)
+    if (reader_set_format(reader, format->name, err) < 0)
         return -1;
     if (format->wait_bound_s > 0)
         reader->trace->wait_bound_s = format->wait_bound_s;
 
-    if (!format->is_own_row)
-        status = sheet_next(sheet, err);
+    int status = format->is_own_row ? 1 : sheet_next(sheet, err);
     for (; status > 0; status = sheet_next(sheet, err)) {
         if (reader->trace->jobs.count == MAX_JOBS)
             return tg_fail(err, EINVAL, "a trace has at most %d jobs", MAX_JOBS);
@@ -115,14 +122,33 @@ static int read_rows(struct reader *reader, struct sheet *sheet, struct tg_error
 static int read_contents(struct reader *reader, const struct tg_buffer *contents,
                          struct tg_error *err)
 {
+    if (database_is_header(contents->data, contents->size))
+        return database_read_copy(reader, contents, err);
     struct sheet *sheet = sheet_open(contents, err);
     int status = sheet ? read_rows(reader, sheet, err) : -1;
     sheet_close(sheet);
     return status;
 }
 
+/* A database is read where it lies if possible, because its latest commits are in a file beside it.
+ */
+static bool is_plain_database(const char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return false;
+    char header[32];
+    size_t size = fread(header, 1, sizeof header, file);
+    fclose(file);
+    return database_is_header(header, size);
+}
+
 static int read_file(struct reader *reader, struct tg_error *err)
 {
+    if (is_plain_database(reader->path))
+        return database_read(reader, reader->path, err);
+
     struct tg_buffer contents = {0};
     int status = source_read(reader->path, &contents, err);
     if (status == 0 && read_contents(reader, &contents, err) < 0)

@@ -1,5 +1,7 @@
 #include "sim/readers/reader.h"
 
+#include <errno.h>
+#include <math.h>
 #include <strings.h>
 
 #include "common/macros.h"
@@ -15,6 +17,16 @@ void reader_fini(struct reader *reader)
 {
     TABLE_DESTROY(reader->options, free);
     speed_table_destroy(reader->speeds);
+}
+
+int reader_set_format(struct reader *reader, const char *name, struct tg_error *err)
+{
+    struct trace *trace = reader->trace;
+    if (trace->format && strcmp(trace->format, name) != 0)
+        return tg_fail(err, EINVAL, "its format is %s, and that of the files before it is %s", name,
+                       trace->format);
+    trace->format = name;
+    return 0;
 }
 
 void reader_skip(struct reader *reader, const char *reason, const char *example)
@@ -54,6 +66,11 @@ struct shape reader_spanning_shape(uint32_t gpus, uint32_t cpus)
     return shape;
 }
 
+uint64_t reader_bytes(double bytes)
+{
+    return (uint64_t)fmin(fmax(bytes, 0), 0x1p62);
+}
+
 uint32_t reader_name_id(const char *name)
 {
     return *name ? (uint32_t)signature_hash(0, name, strlen(name)) : 0;
@@ -73,19 +90,25 @@ void reader_sign(struct trace_job *job, const char *program, const char *name)
                                                                .argc = TG_COUNT(words)});
 }
 
+bool reader_state_is(const char *text, const char *state)
+{
+    return strncasecmp(text, state, strlen(state)) == 0;
+}
+
 enum cost_end reader_end_of(const char *state)
 {
     static const struct {
-        const char *start; /* sacct cuts words short, and adds "by UID" */
+        const char *state;
         enum cost_end end;
     } ends[] = {
-        {"fail", COST_END_FAILED},    {"out_of_me", COST_END_FAILED}, {"cancel", COST_END_CUT},
-        {"timeout", COST_END_CUT},    {"deadline", COST_END_CUT},     {"preempt", COST_END_CUT},
-        {"requeue", COST_END_CUT},    {"running", COST_END_CUT},      {"suspend", COST_END_CUT},
-        {"node_fail", COST_END_LOST}, {"boot_fail", COST_END_LOST},
+        {"FAILED", COST_END_FAILED},  {"OUT_OF_MEMORY", COST_END_FAILED},
+        {"CANCELLED", COST_END_CUT},  {"TIMEOUT", COST_END_CUT},
+        {"DEADLINE", COST_END_CUT},   {"PREEMPTED", COST_END_CUT},
+        {"REQUEUED", COST_END_CUT},   {"RUNNING", COST_END_CUT},
+        {"NODE_FAIL", COST_END_LOST}, {"BOOT_FAIL", COST_END_LOST},
     };
     for (size_t i = 0; i < TG_COUNT(ends); i++)
-        if (strncasecmp(state, ends[i].start, strlen(ends[i].start)) == 0)
+        if (reader_state_is(state, ends[i].state))
             return ends[i].end;
     return COST_END_DONE;
 }

@@ -10,7 +10,6 @@
 
 /* Keeps sums of times exact to well under a second, and sizes within their integers. */
 static const double largest_number = 1e13;
-static const double largest_count = 1e6;
 
 size_t row_bind(struct row *row, struct sheet *sheet, const struct column *columns)
 {
@@ -120,7 +119,7 @@ double row_amount(struct row *row, int column)
 uint32_t row_count(struct row *row, int column)
 {
     double value = row_amount(row, column);
-    if (value == floor(value) && value <= largest_count)
+    if (value == floor(value) && value <= ROW_MAX_COUNT)
         return (uint32_t)value;
     row_fault_value(row, column, "is not a whole number up to a million");
     return 0;

@@ -9,7 +9,8 @@
 #include "sim/readers/sheet.h"
 
 enum {
-    ROW_MAX_COLUMNS = 24
+    ROW_MAX_COLUMNS = 24,
+    ROW_MAX_COUNT = 1000 * 1000,
 };
 
 struct column {

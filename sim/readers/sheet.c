@@ -97,8 +97,8 @@ static void choose_separator(struct sheet *sheet, const char *line, size_t lengt
     csv_set_delim(&sheet->parser, (unsigned char)sheet->separator);
 
     /* sacct quotes nothing, so a quote in a job's name is only a quote. */
-    if (sheet->separator == '|' && *line != '"')
-        csv_set_quote(&sheet->parser, '\0');
+    bool has_quotes = sheet->separator != '|' || *line == '"';
+    csv_set_quote(&sheet->parser, has_quotes ? '"' : '\0');
 }
 
 static void split_words(struct sheet *sheet, const char *line, const char *end)
@@ -155,6 +155,12 @@ int sheet_next(struct sheet *sheet, struct tg_error *err)
     if (sheet->line && !sheet->row_ended)
         return tg_fail(err, EINVAL, "line %zu: a quote is never closed", sheet->line);
     return sheet->row_ended;
+}
+
+int sheet_pass_title(struct sheet *sheet, struct tg_error *err)
+{
+    sheet->separator = 0;
+    return sheet_next(sheet, err);
 }
 
 size_t sheet_line(const struct sheet *sheet)

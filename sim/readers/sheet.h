@@ -18,6 +18,9 @@ void sheet_close(struct sheet *sheet); /* Accepts NULL. */
 /* 1 for a row, 0 at the end, -1 for a quote that is never closed. */
 int sheet_next(struct sheet *sheet, struct tg_error *err);
 
+/* The same, after a row that was only a title: the next one decides the separator afresh. */
+int sheet_pass_title(struct sheet *sheet, struct tg_error *err);
+
 size_t sheet_line(const struct sheet *sheet); /* on which the row starts */
 size_t sheet_width(const struct sheet *sheet);
 const char *sheet_cell(const struct sheet *sheet, size_t index); /* "" beyond the row's end */
