@@ -21,9 +21,9 @@ struct health {
 struct inventory {
     const struct settings *settings;
     struct errands *errands;
-    void (*health_changed)(void *context);
-    void *context;
-    struct health *healths; /* in the order of the devices */
+    struct gpu_watch_handlers handlers;
+    struct health *healths; /* in the order of the declared devices */
+    struct gpu_watch *gpus;
 };
 
 static void probe(struct errand *errand)
@@ -51,7 +51,7 @@ static void finish_probe(struct errand *errand)
 {
     struct health *health = TG_CONTAINER(errand, struct health, errand);
     if (take_finding(health))
-        health->inventory->health_changed(health->inventory->context);
+        health->inventory->handlers.changed(health->inventory->handlers.context);
 }
 
 static void start_probe(struct health *health)
@@ -62,12 +62,17 @@ static void start_probe(struct health *health)
     errand_start(health->inventory->errands, &health->errand);
 }
 
-struct inventory *inventory_create(const struct settings *settings, struct errands *errands,
-                                   void (*health_changed)(void *context), void *context)
+struct inventory *inventory_create(const struct settings *settings, const char *root,
+                                   struct errands *errands, struct gpu_watch_handlers handlers)
 {
     struct inventory *inventory = TG_NEW(struct inventory);
-    *inventory = (struct inventory){settings, errands, health_changed, context,
-                                    tg_calloc(settings->devices.count, sizeof(struct health))};
+    *inventory = (struct inventory){
+        .settings = settings,
+        .errands = errands,
+        .handlers = handlers,
+        .healths = tg_calloc(settings->devices.count, sizeof(struct health)),
+        .gpus = gpu_watch_create(&settings->gpus, root, errands, handlers),
+    };
     for (size_t i = 0; i < settings->devices.count; i++) {
         struct health *health = &inventory->healths[i];
         health->errand.run = probe;
@@ -89,6 +94,8 @@ void inventory_tend(struct inventory *inventory)
 
 void inventory_suspect(struct inventory *inventory, const char *device)
 {
+    if (gpu_watch_find(inventory->gpus, device))
+        gpu_watch_look_now(inventory->gpus);
     const struct device *found = device_find(&inventory->settings->devices, device);
     if (!found)
         return;
@@ -125,7 +132,15 @@ Triga__NodeInfo *inventory_describe(const struct inventory *inventory, struct tg
     info->version = TRIGA_VERSION;
     for (size_t i = 0; i < settings->devices.count; i++)
         MESSAGE_ADD(arena, info, devices, describe_device(&inventory->healths[i], arena));
+    gpu_watch_describe(inventory->gpus, info, arena);
+    tenure_describe(&settings->tenure, info);
     return info;
+}
+
+void inventory_report(const struct inventory *inventory, Triga__Report *report,
+                      struct tg_arena *arena)
+{
+    gpu_watch_report(inventory->gpus, report, arena);
 }
 
 char *inventory_gpus(const struct inventory *inventory, const Triga__Start *start,
@@ -135,11 +150,14 @@ char *inventory_gpus(const struct inventory *inventory, const Triga__Start *star
     for (size_t i = 0; i < start->n_grants; i++) {
         const char *name = start->grants[i]->device;
         const struct device *device = device_find(&inventory->settings->devices, name);
-        if (!device) {
+        const struct gpu *found = gpu_watch_find(inventory->gpus, name);
+        if (!device && !found) {
             tg_error_set(err, ENODEV, "this node no longer has the device %s", name);
             return NULL;
         }
-        if (strcmp(device->type, "gpu") == 0)
+        if (found)
+            gpus = tg_arena_format(arena, "%s%s%s", gpus, gpus[0] ? "," : "", found->cuda_name);
+        else if (strcmp(device->type, "gpu") == 0)
             gpus = tg_arena_format(arena, "%s%s%" PRIu32, gpus, gpus[0] ? "," : "", device->index);
     }
     return gpus;

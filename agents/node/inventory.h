@@ -7,8 +7,8 @@
 struct inventory;
 
 /* Blocks while it probes each device, so that a broken one is never offered as healthy. */
-struct inventory *inventory_create(const struct settings *settings, struct errands *errands,
-                                   void (*health_changed)(void *context), void *context);
+struct inventory *inventory_create(const struct settings *settings, const char *root,
+                                   struct errands *errands, struct gpu_watch_handlers handlers);
 
 /* Starts the probes that are due. */
 void inventory_tend(struct inventory *inventory);
@@ -18,6 +18,10 @@ void inventory_suspect(struct inventory *inventory, const char *device);
 
 /* Without warm keys. It borrows from the inventory, so send it at once. */
 Triga__NodeInfo *inventory_describe(const struct inventory *inventory, struct tg_arena *arena);
+
+/* Adds what the devices have been seen doing, if that is news. */
+void inventory_report(const struct inventory *inventory, Triga__Report *report,
+                      struct tg_arena *arena);
 
 /* The value of CUDA_VISIBLE_DEVICES for these grants; NULL if one names no device of this node. */
 char *inventory_gpus(const struct inventory *inventory, const Triga__Start *start,

@@ -1,6 +1,7 @@
 /* layout.h - where a node keeps its state, which the agent and its shepherds must agree on.
  *
  *     epoch                      names this life of the state; see Join in node.proto
+ *     gpus                       the number and UUID of each card that has been seen
  *     shepherds/MARK             the socket of each shepherd
  *     journals/NAME              an attempt's JournalEntries
  *     logs/NAME                  its LogRecords, if it wrote anything

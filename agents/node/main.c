@@ -80,6 +80,7 @@ static void fill_report(void *context, Triga__Report *report, struct tg_arena *a
     struct agent *agent = context;
     if (agent->node_changed)
         report->node = describe_node(agent, arena);
+    inventory_report(agent->services.inventory, report, arena);
     roster_fill(&agent->roster, report, arena);
 }
 
@@ -122,6 +123,12 @@ static void tend(uv_timer_t *timer)
     if (state_is_deleted(&agent->state)) {
         tg_complain("%s was deleted", agent->state.root);
         leave(agent, 1);
+        return;
+    }
+    if (tenure_is_over(&agent->settings.tenure,
+                       agent->roster.attempts || uplink_is_joined(agent->uplink))) {
+        tg_log_info("leaving: there is neither work nor a daemon");
+        leave(agent, 0);
         return;
     }
     crew_tend(agent->services.crew);
@@ -177,7 +184,8 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
         .context = agent,
     };
     free(cache_folder);
-    services->inventory = inventory_create(settings, services->errands, node_changed, agent);
+    struct gpu_watch_handlers handlers = {node_changed, has_news, agent};
+    services->inventory = inventory_create(settings, services->root, services->errands, handlers);
 }
 
 static int begin_work(struct agent *agent, struct tg_error *err)
@@ -224,6 +232,7 @@ static int serve(struct agent *agent, struct tg_error *err)
         return -1;
     if (agent->settings.custody.system && state_admit_accounts(&agent->state, err) < 0)
         return -1;
+    tenure_begin(&agent->settings.tenure);
     allow_descriptors(agent->settings.cpu.count);
     uv_timer_init(loop, &agent->tending);
     agent->tending.data = agent;

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "agents/devices/gpu_filter.h"
 #include "common/options.h"
 #include "common/units.h"
 
@@ -58,7 +59,7 @@ static const struct tg_syntax syntax = {
                "  check=PROGRAM  every=30s  timeout=10s    (a health check)\n\n"
                "SIGTERM and SIGINT end the agent. Its jobs run on, and the next agent in the\n"
                "same DIR adopts them.",
-    .groups = {options, custody_options},
+    .groups = {options, gpu_options, tenure_options, custody_options},
 };
 
 static int take_cpus(struct settings *settings, const char *value, struct tg_error *err)
@@ -86,6 +87,10 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     struct settings *settings = context;
     if (value && !value[0])
         return tg_fail(err, EINVAL, "the value is empty");
+    if (id >= GPU_FIRST_OPTION && id <= GPU_LAST_OPTION)
+        return gpu_take_option(&settings->gpus, id, value, err);
+    if (id >= TENURE_FIRST_OPTION && id <= TENURE_LAST_OPTION)
+        return tenure_take_option(&settings->tenure, id, value, err);
     if (id >= CUSTODY_FIRST_OPTION)
         return custody_take_option(&settings->custody, id, value, err);
     switch (id) {
@@ -117,12 +122,27 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     }
 }
 
+static int prefer_declared_gpus(struct settings *settings, struct tg_error *err)
+{
+    bool has_any = false;
+    TG_FOREACH (device, &settings->devices)
+        has_any |= strcmp(device->type, "gpu") == 0;
+    if (has_any && settings->gpus.allowed && !gpu_filter_is_empty(settings->gpus.allowed))
+        return tg_fail(
+            err, EINVAL,
+            "GPUs are either found, with --gpus, or declared, with --device; leave one out");
+    if (has_any)
+        settings->gpus.allowed = "none";
+    return 0;
+}
+
 int settings_init(struct settings *settings, struct tg_config *source, struct tg_error *err)
 {
     static char host[HOST_NAME_MAX + 1];
     gethostname(host, sizeof host - 1);
     *settings = (struct settings){
         .name = host,
+        .gpus = gpu_default_settings,
         .cache_bytes = default_cache_bytes,
         .shared_folders = true,
         .ready_fd = -1,
@@ -136,6 +156,8 @@ int settings_init(struct settings *settings, struct tg_config *source, struct tg
         settings->folder = SETTINGS_SYSTEM_FOLDER;
     if (!settings->folder || (!settings->server && !settings->custody.system))
         return tg_fail(err, EINVAL, "--server and --dir are required; --help says more");
+    if (prefer_declared_gpus(settings, err) < 0)
+        return -1;
     return custody_check(&settings->custody, err);
 }
 

@@ -4,6 +4,8 @@
 #include "agents/devices/cpu.h"
 #include "agents/devices/device.h"
 #include "agents/node/custody.h"
+#include "agents/node/gpu_watch.h"
+#include "agents/node/tenure.h"
 #include "common/config.h"
 
 #define SETTINGS_SYSTEM_FOLDER "/var/lib/triga-agent"
@@ -16,6 +18,8 @@ struct settings {
     struct cpu_info cpu;
     TG_ARRAY(char *) labels;
     device_list devices;
+    struct gpu_settings gpus;
+    struct tenure tenure;
     uint64_t cache_bytes;
     bool shared_folders;
     struct custody custody;

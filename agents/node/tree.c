@@ -37,6 +37,12 @@ static rlim_t read_mark(pid_t pid)
     return mark;
 }
 
+uint32_t tree_mark_of(pid_t pid)
+{
+    rlim_t mark = read_mark(pid);
+    return mark <= TREE_MAX_MARK ? (uint32_t)mark : 0;
+}
+
 static rlim_t mark_of(pid_t pid)
 {
     struct rlimit limit;

@@ -16,6 +16,8 @@ typedef TG_ARRAY(pid_t) tree_pids;
 #define TREE_MAX_MARK INT32_MAX
 void tree_set_mark(uint32_t mark);
 
+uint32_t tree_mark_of(pid_t pid); /* 0 if it has none, or cannot be seen */
+
 /* The caller's descendants, for the caller to free. */
 tree_pids tree_descendants(void);
 

@@ -74,7 +74,8 @@ static void report(uv_prepare_t *handle)
     struct tg_arena arena = {0};
     Triga__Report body = TRIGA__REPORT__INIT;
     uplink->handlers->fill_report(uplink->context, &body, &arena);
-    if (uplink->heartbeat_due || body.n_tasks || body.n_attempts || body.n_running || body.node) {
+    if (uplink->heartbeat_due || body.n_tasks || body.n_attempts || body.n_running || body.node ||
+        body.n_readings) {
         Triga__Request request = TRIGA__REQUEST__INIT;
         request.body_case = TRIGA__REQUEST__BODY_REPORT;
         request.report = &body;
@@ -203,4 +204,9 @@ struct uplink *uplink_create(uv_loop_t *loop, const char *server,
 void uplink_nudge(struct uplink *uplink)
 {
     uplink->has_news = true;
+}
+
+bool uplink_is_joined(const struct uplink *uplink)
+{
+    return uplink->joined;
 }

@@ -29,3 +29,5 @@ struct uplink *uplink_create(uv_loop_t *loop, const char *server,
 
 /* There may be something to report. It is asked for before the loop next sleeps. */
 void uplink_nudge(struct uplink *uplink);
+
+bool uplink_is_joined(const struct uplink *uplink);

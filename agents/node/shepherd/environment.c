@@ -9,7 +9,7 @@
 #include "proto/tasks.h"
 
 enum {
-    ADDED_VARIABLES = 9
+    ADDED_VARIABLES = 10
 };
 
 /* The place of the variable that `text` names or assigns; the final NULL if there is none. */
@@ -39,6 +39,14 @@ static void put_submitted(struct task *task, char **environment)
     }
 }
 
+static const char *granted_devices(const Triga__Start *start, struct tg_arena *arena)
+{
+    const char *text = "TRIGA_DEVICES=";
+    for (size_t i = 0; i < start->n_grants; i++)
+        text = tg_arena_format(arena, "%s%s%s", text, i ? "," : "", start->grants[i]->device);
+    return text;
+}
+
 char **environment_build(struct task *task)
 {
     const Triga__Assignment *assignment = task->assignment;
@@ -58,6 +66,8 @@ char **environment_build(struct task *task)
     put(environment, tg_arena_format(arena, "TRIGA_JOB_ID=%" PRIu64, assignment->start->job));
     put(environment, tg_arena_format(arena, "TRIGA_INDEX=%" PRId64, index));
     put(environment, tg_arena_format(arena, "TRIGA_DEVICE=%s", assignment->start->device_type));
+    if (assignment->start->n_grants > 0)
+        put(environment, granted_devices(assignment->start, arena));
     put(environment, tg_arena_format(arena, "CUDA_VISIBLE_DEVICES=%s", assignment->gpus));
     put(environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
     return environment;
