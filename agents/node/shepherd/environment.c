@@ -39,9 +39,9 @@ static void put_submitted(struct task *task, char **environment)
     }
 }
 
-static const char *granted_devices(const Triga__Start *start, struct tg_arena *arena)
+static char *granted_devices(const Triga__Start *start, struct tg_arena *arena)
 {
-    const char *text = "TRIGA_DEVICES=";
+    char *text = "TRIGA_DEVICES=";
     for (size_t i = 0; i < start->n_grants; i++)
         text = tg_arena_format(arena, "%s%s%s", text, i ? "," : "", start->grants[i]->device);
     return text;
