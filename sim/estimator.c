@@ -96,6 +96,13 @@ static double revise(struct cost_model *model, const struct cost_query *query,
     return learner->revise(learner, query, target, elapsed_s);
 }
 
+static void started(struct cost_model *model, const struct cost_query *query,
+                    const struct cost_target *target)
+{
+    struct cost_model *learner = replay_of(model)->core.cost;
+    learner->started(learner, query, target);
+}
+
 static void observe(struct cost_model *model, const struct cost_record *record)
 {
     const struct replay *replay = replay_of(model);
@@ -113,4 +120,6 @@ void estimator_init(struct estimator *estimator, const struct replay *replay)
     estimator->model.generation = replay->core.cost->generation;
     if (replay->core.cost->revise)
         estimator->model.revise = revise;
+    if (replay->core.cost->started)
+        estimator->model.started = started;
 }

@@ -31,6 +31,7 @@ void attempts_free_closed(struct attempts *attempts)
         placement_fini(&attempt->placement);
         TG_ARRAY_FREE(&attempt->remaining);
         free(attempt->bookings);
+        free(attempt->grounds);
         free(attempt);
     }
 }
@@ -140,6 +141,15 @@ static double time_left(const struct attempt *attempt, struct cost_model *cost, 
         left_s = cost->revise(cost, &query, &target, elapsed_s);
     }
     return elapsed_s < job->time_limit_s ? fmin(left_s, job->time_limit_s - elapsed_s) : left_s;
+}
+
+void attempt_announce(const struct attempt *attempt, struct cost_model *cost)
+{
+    if (!cost->started || !attempt->job || !attempt->pool)
+        return;
+    struct cost_query query = estimate_query(attempt->job, attempt->shown.started_at);
+    struct cost_target target = granted(attempt);
+    cost->started(cost, &query, &target);
 }
 
 size_t attempts_revise(struct attempts *attempts, struct cluster *cluster, struct cost_model *cost,

@@ -15,6 +15,7 @@ struct attempt {
     struct placement placement;
     struct booking *bookings; /* one for each share */
     struct ranges remaining;
+    struct core_grounds *grounds; /* may be NULL */
     struct tally tallies[COST_END_LOST + 1];
     struct cost_record record; /* once it has closed */
 
@@ -45,6 +46,9 @@ struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster
 
 /* Releases what it holds, and parts it from its job. */
 void attempts_close(struct attempts *attempts, struct cluster *cluster, struct attempt *attempt);
+
+/* Tells the cost model that it runs. */
+void attempt_announce(const struct attempt *attempt, struct cost_model *cost);
 
 /* Moves the expected ends of some of those that have overrun. Returns how many. */
 size_t attempts_revise(struct attempts *attempts, struct cluster *cluster, struct cost_model *cost,

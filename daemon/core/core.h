@@ -48,6 +48,7 @@ struct core_config {
     double max_backoff_s;
     uint32_t refresh_jobs;      /* queued jobs estimated afresh each time the cost model learns */
     bool backfill_on_estimates; /* a reservation trusts estimates, not only time limits */
+    bool explains_starts;       /* each attempt keeps its grounds, for core_why_started() */
 };
 
 /* Everything but `cost` and `policy`. */

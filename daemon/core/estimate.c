@@ -15,10 +15,11 @@ struct cost_query estimate_query(const struct job *job, double now)
 }
 
 static struct estimates *estimate_into(struct estimates *estimates, struct cost_model *cost,
-                                       const struct job *job, double now)
+                                       const struct job *job, double now, bool is_for_ordering)
 {
     size_t count = job->request->targets.count;
     struct cost_query query = estimate_query(job, now);
+    query.is_for_ordering = is_for_ordering;
     if (!estimates || estimates->count != count)
         estimates = tg_realloc(estimates, 1, sizeof *estimates + count * sizeof *estimates->items);
     estimates->generation = cost->generation;
@@ -30,7 +31,7 @@ static struct estimates *estimate_into(struct estimates *estimates, struct cost_
 
 struct estimates *estimate_afresh(struct cost_model *cost, const struct job *job, double now)
 {
-    return estimate_into(NULL, cost, job, now);
+    return estimate_into(NULL, cost, job, now, false);
 }
 
 const struct estimates *estimate_kept(const struct job *job)
@@ -43,7 +44,7 @@ const struct estimates *estimate_current(struct cost_model *cost, struct job *jo
 {
     const struct estimates *kept = estimate_kept(job);
     if (!kept || kept->generation != cost->generation)
-        job->seat.estimates = estimate_into(job->seat.estimates, cost, job, now);
+        job->seat.estimates = estimate_into(job->seat.estimates, cost, job, now, true);
     return job->seat.estimates;
 }
 

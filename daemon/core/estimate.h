@@ -3,7 +3,7 @@
 
 #include "daemon/core/job.h"
 
-/* As a job keeps them. */
+/* Those that a job keeps are for ordering: their likely_s may be rough. */
 struct estimates {
     uint64_t generation; /* the cost model's */
     size_t count;

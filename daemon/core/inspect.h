@@ -102,5 +102,16 @@ struct core_why {
 
 bool core_why(struct core *core, double now, uint64_t job, struct core_why *why);
 
+/* How the job's options stood when an attempt was started. Their reason is "policy" if they had
+ * room, and their expected start counts running work only. */
+struct core_grounds {
+    bool overdue;
+    size_t option_count;
+    struct core_why_option options[]; /* the one that was taken first */
+};
+
+/* NULL unless the attempt is open, and was started by this core with `explains_starts`. */
+const struct core_grounds *core_why_started(const struct core *core, uint64_t attempt);
+
 /* Recounts everything and checks the invariants. Slow: for tests. */
 int core_check(const struct core *core, struct tg_error *err);

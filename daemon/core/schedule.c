@@ -35,10 +35,15 @@ void schedule_start(struct core *core, const struct outlook *outlook, size_t cho
     struct search search = outlook_search(outlook, choice);
     struct placement placement = {0};
     place(&core->cluster, &search, job->warm, &placement);
+
+    /* The outlook's estimates may be stale or rough, and these are stored and shown. */
+    struct estimates *estimates = estimate_afresh(core->config.cost, job, now);
+    struct cost_estimate estimate = estimates->items[choice];
+    struct core_grounds *grounds =
+        core->config.explains_starts ? why_grounds(core, job, estimates, choice, now) : NULL;
+    free(estimates);
     guard_note_start(core, job, &search);
 
-    /* The outlook's estimate may be stale, and this one is stored and shown. */
-    struct cost_estimate estimate = estimate_current(core->config.cost, job, now)->items[choice];
     struct core_attempt shown = {
         .id = core->attempts.next_id,
         .job = job->id,
@@ -49,10 +54,13 @@ void schedule_start(struct core *core, const struct outlook *outlook, size_t cho
         .estimate = estimate,
     };
     shown.hand_back_s = shown.range.count > 1 ? outlook_hand_back_s(job) : 0;
-    double ends_at = now + estimate.setup_s + estimate.order_s * shown.range.count;
+    double task_s = estimate.is_trial ? estimate.likely_s : estimate.order_s;
+    double ends_at = now + estimate.setup_s + task_s * shown.range.count;
     struct attempt *attempt =
         attempts_open(&core->attempts, &core->cluster, job, &shown, placement, ends_at);
+    attempt->grounds = grounds;
     ranges_add(&attempt->remaining, shown.range);
+    attempt_announce(attempt, core->config.cost);
     decisions_add(&core->decisions,
                   (struct core_decision){.kind = CORE_START_ATTEMPT, .attempt = &attempt->shown},
                   NULL);

@@ -61,6 +61,12 @@ void nodes_mark_lost(struct cluster *cluster, struct node *node);
 /* Starts the job's next attempt. Nothing may stand in the way of the choice. */
 void schedule_start(struct core *core, const struct outlook *outlook, size_t choice);
 
+/* why.c */
+
+/* Call this before the job starts on `choice`. The caller frees the result. */
+struct core_grounds *why_grounds(struct core *core, struct job *job, struct estimates *estimates,
+                                 size_t choice, double now);
+
 /* guard.c */
 
 /* Starts overdue jobs, or holds room for them, and lowers core->wake_at to when the next job will

@@ -181,10 +181,10 @@ static void look_ahead(struct core_why_option *option, const struct inquiry *inq
     }
 }
 
-static struct core_why_option explain_choice(const struct inquiry *inquiry, size_t choice)
+static struct core_why_option explain_choice(const struct inquiry *inquiry, size_t choice,
+                                             enum reason reason)
 {
     const struct pool *pool = demand_of(inquiry, choice)->pool;
-    enum reason reason = reason_for_choice(inquiry, choice);
     struct core_why_option option = {
         .option = inquiry->job->request->choices.items[choice].option,
         .type = pool->type,
@@ -259,7 +259,7 @@ static void explain_choices(struct core_why *why, const struct inquiry *inquiry)
     for (size_t i = 0; i < inquiry->estimates->count && why->option_count < CORE_WHY_OPTIONS; i++) {
         if (!demand_is_known_to_fit(demand_of(inquiry, i), &inquiry->core->cluster))
             continue;
-        struct core_why_option option = explain_choice(inquiry, i);
+        struct core_why_option option = explain_choice(inquiry, i, reason_for_choice(inquiry, i));
         bool is_foreseen = isfinite(option.expected_start) && isfinite(waits_s[i]);
         option.expected_start =
             is_foreseen ? fmax(option.expected_start, inquiry->outlook.now + waits_s[i]) : NAN;
@@ -306,4 +306,27 @@ bool core_why(struct core *core, double now, uint64_t job, struct core_why *why)
         explain_time_outside_queue(why, &inquiry);
     free(inquiry.estimates);
     return true;
+}
+
+struct core_grounds *why_grounds(struct core *core, struct job *job, struct estimates *estimates,
+                                 size_t choice, double now)
+{
+    struct inquiry inquiry = {core, job, estimates,
+                              outlook_of(&core->cluster, &core->holds, job, estimates, now)};
+    size_t most = TG_MIN(estimates->count, (size_t)CORE_WHY_OPTIONS);
+    struct core_grounds *grounds = tg_calloc(1, sizeof *grounds + most * sizeof *grounds->options);
+    grounds->overdue = guard_is_overdue(core, job, now);
+    grounds->options[grounds->option_count++] = explain_choice(&inquiry, choice, REASON_POLICY);
+    for (size_t i = 0; i < estimates->count && grounds->option_count < most; i++) {
+        enum reason reason = i == choice ? REASON_NONE : reason_for_choice(&inquiry, i);
+        if (reason < REASON_NEVER_FITS)
+            grounds->options[grounds->option_count++] = explain_choice(&inquiry, i, reason);
+    }
+    return grounds;
+}
+
+const struct core_grounds *core_why_started(const struct core *core, uint64_t attempt)
+{
+    const struct attempt *found = attempts_find(&core->attempts, attempt);
+    return found ? found->grounds : NULL;
 }
