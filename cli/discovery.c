@@ -8,9 +8,10 @@
 #include "common/pidfile.h"
 #include "common/text.h"
 #include "proto/address.h"
+#include "proto/credentials.h"
 
 static const char scheme[] = "ipc://";
-static const char system_socket[] = "/run/triga/" ADDRESS_SOCKET_NAME;
+static const char system_socket[] = ADDRESS_SYSTEM_SOCKET;
 
 static const char *variable(const char *name)
 {
@@ -33,12 +34,24 @@ static const char *default_folder(struct tg_arena *arena, struct tg_error *err)
     return NULL;
 }
 
+const char *discovery_login_path(struct cli *cli)
+{
+    const char *config = variable("XDG_CONFIG_HOME");
+    const char *home = variable("HOME");
+    if (config && config[0] == '/')
+        return tg_arena_format(&cli->arena, "%s/triga/login", config);
+    return home && home[0] == '/' ? tg_arena_format(&cli->arena, "%s/.config/triga/login", home)
+                                  : NULL;
+}
+
 static void use(struct cli *cli, const char *address, const char *found_by)
 {
     client_destroy(cli->client);
     cli->client = client_create(address);
     cli->address = address;
     cli->found_by = found_by;
+    if (tcp_is_meant(address))
+        credentials_choose(discovery_login_path(cli));
 }
 
 static void use_folder(struct cli *cli, const char *folder)
@@ -58,13 +71,28 @@ static void use_local_or_system(struct cli *cli)
         use(cli, tg_arena_format(&cli->arena, "%s%s", scheme, system_socket), "the system daemon");
 }
 
+bool discovery_use_login(struct cli *cli)
+{
+    const char *path = discovery_login_path(cli);
+    if (!path || access(path, F_OK) < 0)
+        return false;
+
+    /* A damaged login must not send jobs elsewhere. The first call reads it again, and says why. */
+    struct credentials credentials;
+    struct tg_error unused;
+    bool is_sound = credentials_load(path, &credentials, &unused) == 0;
+    use(cli, is_sound ? tg_arena_strdup(&cli->arena, credentials.server) : TCP_SCHEME,
+        "triga login");
+    return true;
+}
+
 void discovery_find(struct cli *cli)
 {
     if (variable("TRIGA_SERVER"))
         use(cli, variable("TRIGA_SERVER"), "TRIGA_SERVER");
     else if (variable("TRIGA_DIR"))
         use_folder(cli, variable("TRIGA_DIR"));
-    else
+    else if (!discovery_use_login(cli))
         use_local_or_system(cli);
 }
 
@@ -80,6 +108,8 @@ const char *discovery_use_local(struct cli *cli, struct tg_error *err)
 
 bool discovery_sees_socket(const struct cli *cli)
 {
+    if (tcp_is_meant(cli->address))
+        return true;
     size_t skipped = tg_text_starts_with(cli->address, scheme) ? strlen(scheme) : 0;
     return access(cli->address + skipped, F_OK) == 0;
 }

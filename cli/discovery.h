@@ -1,5 +1,6 @@
 /* discovery.h - which cluster a command talks to: the first of TRIGA_SERVER, the local cluster in
- * TRIGA_DIR, the user's local cluster if it is running, and the system's daemon. */
+ * TRIGA_DIR, a `triga login`, the user's local cluster if it is running, and the system's daemon.
+ */
 #pragma once
 
 #include "cli/cli.h"
@@ -12,5 +13,10 @@ void discovery_find(struct cli *cli);
  * and need not exist. */
 const char *discovery_use_local(struct cli *cli, struct tg_error *err);
 
-/* True if a daemon has listened at the cli's address and was not shut down in good order. */
+/* The same for the login. False if there is none. */
+bool discovery_use_login(struct cli *cli);
+const char *discovery_login_path(struct cli *cli); /* NULL without a home */
+
+/* True if a daemon has listened at the cli's address and was not shut down in good order, or if it
+ * is on another host, where that cannot be seen. */
 bool discovery_sees_socket(const struct cli *cli);

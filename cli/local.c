@@ -11,6 +11,7 @@
 #include "cli/remote.h"
 #include "common/clock.h"
 #include "common/fs.h"
+#include "common/text.h"
 
 enum {
     OPTIONS_FORMAT = 1,
@@ -64,14 +65,32 @@ static int remember_options(const struct local *local, json_t *options, struct t
     return status;
 }
 
-static int start_agent(const struct local *local, json_t *options, struct tg_error *err)
+static bool is_for_daemon(const char *option)
+{
+    return tg_text_starts_with(option, "--listen=");
+}
+
+/* Those of the options that are one service's, after `skipped` places, and then NULL. */
+static const char **arguments_for(const struct local *local, bool daemon, json_t *options,
+                                  size_t skipped)
 {
     size_t count = json_array_size(options);
-    const char **arguments = tg_arena_calloc(&local->cli->arena, count + 3, sizeof *arguments);
+    const char **arguments =
+        tg_arena_calloc(&local->cli->arena, skipped + count + 1, sizeof *arguments);
+    const char **next = arguments + skipped;
+    for (size_t i = 0; i < count; i++) {
+        const char *option = json_string_value(json_array_get(options, i));
+        if (option && is_for_daemon(option) == daemon)
+            *next++ = option;
+    }
+    return arguments;
+}
+
+static int start_agent(const struct local *local, json_t *options, struct tg_error *err)
+{
+    const char **arguments = arguments_for(local, false, options, 2);
     arguments[0] = "--server";
     arguments[1] = local->cli->address;
-    for (size_t i = 0; i < count; i++)
-        arguments[2 + i] = json_string_value(json_array_get(options, i));
     if (service_start(local->agent, arguments, err) < 0)
         return -1;
     return remember_options(local, options, err);
@@ -90,16 +109,15 @@ static void await_node(struct cli *cli)
                 return;
 }
 
-int local_start(const struct local *local, json_t *agent_options, json_t *started,
-                struct tg_error *err)
+int local_start(const struct local *local, json_t *options, json_t *started, struct tg_error *err)
 {
     if (!service_pid(local->daemon)) {
-        if (service_start(local->daemon, (const char *[]){NULL}, err) < 0)
+        if (service_start(local->daemon, arguments_for(local, true, options, 0), err) < 0)
             return -1;
         json_array_append_new(started, json_string(local->daemon.program));
     }
     if (!service_pid(local->agent)) {
-        if (start_agent(local, agent_options, err) < 0)
+        if (start_agent(local, options, err) < 0)
             return -1;
         json_array_append_new(started, json_string(local->agent.program));
     }

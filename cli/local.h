@@ -1,7 +1,7 @@
 /* local.h - a cluster of one machine: a daemon and an agent that share a folder.
  *
  * The folder remembers the options that its agent last started with, in agent-options.json, so
- * that the same node comes back after a crash. */
+ * that the same node comes back after a crash. The daemon's --listen is kept among them. */
 #pragma once
 
 #include "cli/cli.h"
@@ -19,9 +19,8 @@ struct local {
 int local_open(struct local *local, struct cli *cli, bool create, struct tg_error *err);
 void local_close(struct local *local);
 
-/* The agent's options as a new array of strings; NULL if `up` never started an agent here. */
+/* The services' options as a new array of strings; NULL if `up` never started an agent here. */
 json_t *local_recall_options(const struct local *local);
 
 /* Starts whichever service is not running, and adds its name to `started`. */
-int local_start(const struct local *local, json_t *agent_options, json_t *started,
-                struct tg_error *err);
+int local_start(const struct local *local, json_t *options, json_t *started, struct tg_error *err);

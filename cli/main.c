@@ -48,6 +48,12 @@ static const struct command commands[] = {
     {"backup", "copy the cluster's state to a folder", .run = command_backup},
     {"restore", "put a backup in its place", .run = command_restore},
     {"sim", "replay traces on a simulated cluster", .helper = "triga-sim"},
+
+    {"invite", "let nodes or a user in", command_invite, .heading = "Other hosts"},
+    {"login", "use the cluster that invited you", .run = command_login},
+    {"logout", "stop using it", .run = command_logout},
+    {"tokens", "list invitations and tokens", .run = command_tokens},
+    {"revoke", "end them", .run = command_revoke},
 };
 
 static bool is_installed(const struct command *command)

@@ -11,17 +11,25 @@
 #include "common/log.h"
 #include "common/macros.h"
 #include "proto/limits.h"
+#include "proto/tcp.h"
 
 static const double shortest_wait_s = 0.001; /* To the daemon, 0 is the longest. */
+
+static const char *advice(const struct cli *cli)
+{
+    if (strcmp(cli->found_by, "TRIGA_SERVER") == 0)
+        return "check TRIGA_SERVER";
+    if (tcp_is_meant(cli->address))
+        return "you are logged in there, until 'triga logout'";
+    return "'triga up' starts a cluster on this machine";
+}
 
 void remote_advise(const struct cli *cli, struct tg_error *err)
 {
     if (err->code != ENOTCONN)
         return;
     struct tg_error cause = *err;
-    bool stated = strcmp(cli->found_by, "TRIGA_SERVER") == 0;
-    tg_error_set(err, cause.code, "%s; %s", cause.message,
-                 stated ? "check TRIGA_SERVER" : "'triga up' starts a cluster on this machine");
+    tg_error_set(err, cause.code, "%s; %s", cause.message, advice(cli));
 }
 
 /* When the cli is patient, the request must be harmless to repeat. */

@@ -9,6 +9,7 @@
 
 #include "common/alloc.h"
 #include "common/text.h"
+#include "proto/tcp.h"
 
 static const char scheme[] = "ipc://";
 
@@ -18,8 +19,10 @@ int address_init(struct address *address, const char *text, struct tg_error *err
     const char *path = tg_text_starts_with(text, scheme) ? text + strlen(scheme) : text;
     const char *slash = strrchr(path, '/');
     if (!slash || strstr(path, "://") || strlen(slash) > 64)
-        return tg_fail(err, EINVAL, "'%s' is not an address; write it as ipc:///path/to/%s", text,
-                       ADDRESS_SOCKET_NAME);
+        return tg_fail(err, EINVAL,
+                       "'%s' is not an address; write it as ipc:///path/to/%s or " TCP_SCHEME
+                       "HOST:PORT",
+                       text, ADDRESS_SOCKET_NAME);
 
     char *folder = tg_memdup(path, (size_t)(slash - path) + 1);
     address->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -1,4 +1,5 @@
-/* address.h - where a daemon listens: "ipc:///path/to/trigad.sock", or just the path. */
+/* address.h - where a daemon on this host listens: "ipc:///path/to/trigad.sock", or just the path.
+ */
 #pragma once
 
 #include <sys/un.h>
@@ -6,6 +7,8 @@
 #include "common/error.h"
 
 #define ADDRESS_SOCKET_NAME "trigad.sock" /* in the daemon's folder */
+#define ADDRESS_SYSTEM_FOLDER "/run/triga"
+#define ADDRESS_SYSTEM_SOCKET ADDRESS_SYSTEM_FOLDER "/" ADDRESS_SOCKET_NAME
 
 /* A socket's path may have only 107 bytes, and a cluster's folder is often deeper than that. So
  * the socket is reached through a descriptor of its folder, as /proc/self/fd/N/NAME. */

@@ -1,22 +1,20 @@
 #include "proto/client.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "common/clock.h"
 #include "common/macros.h"
 #include "common/units.h"
-#include "proto/address.h"
+#include "proto/channel.h"
+#include "proto/credentials.h"
 #include "proto/frame.h"
+#include "proto/hello.h"
 #include "proto/limits.h"
 #include "proto/status.h"
 
 enum {
-    SILENCE_MS = 3 * MAX_WAIT_S * 1000,
     PATIENCE_ONCE_SENT_S = 30,
     FIRST_PAUSE_MS = 2,
     LONGEST_PAUSE_MS = 250,
@@ -25,12 +23,14 @@ enum {
 
 struct client {
     char *address;
+    const char *invited_by; /* an authority's fingerprint, or NULL */
     double patience_s;
-    int interrupt_fd;
+    uint64_t attempt;
     uint64_t last_id;
     uint64_t key[2];
 
-    int fd; /* -1 while not connected */
+    struct framing framing;
+    struct channel channel;
     bool greeted;
     struct tg_buffer in;
 };
@@ -39,16 +39,14 @@ struct client *client_create(const char *address)
 {
     struct client *client = TG_NEW(struct client);
     client->address = tg_strdup(address);
-    client->interrupt_fd = -1;
-    client->fd = -1;
+    client->framing = (struct framing){tcp_is_meant(address), MAX_FRAME_BYTES};
+    client->channel = (struct channel){.fd = -1, .interrupt_fd = -1};
     return client;
 }
 
 static void hang_up(struct client *client)
 {
-    if (client->fd >= 0)
-        close(client->fd);
-    client->fd = -1;
+    channel_close(&client->channel);
     client->greeted = false;
     tg_buffer_fini(&client->in);
 }
@@ -69,66 +67,26 @@ void client_set_patience(struct client *client, double patience_s)
 
 void client_set_interrupt(struct client *client, int fd)
 {
-    client->interrupt_fd = fd;
+    client->channel.interrupt_fd = fd;
 }
 
-/* Returns 1 when the socket is ready, 0 after the time-out, or -1 when interrupted. */
-static int await(struct client *client, short events, int timeout_ms, struct tg_error *err)
+void client_set_attempt(struct client *client, uint64_t attempt)
 {
-    struct pollfd fds[] = {{client->fd, events, 0}, {client->interrupt_fd, POLLIN, 0}};
-    int ready = (int)TEMP_FAILURE_RETRY(poll(fds, TG_COUNT(fds), timeout_ms));
-    if (fds[1].revents)
-        return tg_fail(err, EINTR, "interrupted");
-    return ready > 0;
+    client->attempt = attempt;
 }
 
-static int await_daemon(struct client *client, short events, struct tg_error *err)
+void client_set_invited(struct client *client, const char *fingerprint)
 {
-    int ready = await(client, events, SILENCE_MS, err);
-    if (ready == 0)
-        return tg_fail(err, ETIMEDOUT, "it does not answer");
-    return ready < 0 ? -1 : 0;
-}
-
-static int send_all(struct client *client, const void *data, size_t size, struct tg_error *err)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t sent = send(client->fd, (const char *)data + done, size - done, MSG_NOSIGNAL);
-        if (sent >= 0)
-            done += (size_t)sent;
-        else if (errno != EAGAIN)
-            return tg_fail_errno(err, "cannot send");
-        else if (await_daemon(client, POLLOUT, err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
-static int dial(struct client *client, struct tg_error *err)
-{
-    struct address address;
-    if (address_init(&address, client->address, err) < 0)
-        return -1;
-    int status = 0;
-    client->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (client->fd < 0 ||
-        connect(client->fd, (struct sockaddr *)&address.local, sizeof address.local) < 0)
-        status = tg_fail_errno(err, "cannot connect");
-    address_fini(&address);
-    return status;
+    client->invited_by = fingerprint;
 }
 
 static int receive_more(struct client *client, struct tg_error *err)
 {
-    if (await_daemon(client, POLLIN, err) < 0)
-        return -1;
     size_t before = client->in.size;
     size_t room = TG_MAX(before, (size_t)READ_BYTES);
-    ssize_t got = recv(client->fd, tg_buffer_extend(&client->in, room), room, 0);
+    ssize_t got = channel_receive(&client->channel, tg_buffer_extend(&client->in, room), room, err);
     tg_buffer_truncate(&client->in, before + (got > 0 ? (size_t)got : 0));
-    if (got == 0 || (got < 0 && errno != EAGAIN))
-        return tg_fail(err, ECONNRESET, "it closed the connection");
-    return 0;
+    return got < 0 ? -1 : 0;
 }
 
 static int receive_greeting(struct client *client, struct tg_error *err)
@@ -151,7 +109,8 @@ static Triga__Reply *receive_reply(struct client *client, struct tg_arena *arena
     for (;;) {
         size_t used = 0;
         void *reply = NULL;
-        int found = frame_next(&client->in, &used, arena, &triga__reply__descriptor, &reply, err);
+        int found = framing_next(client->framing, &client->in, &used, arena,
+                                 &triga__reply__descriptor, &reply, err);
         tg_buffer_consume(&client->in, used);
         if (found != 0)
             return reply;
@@ -160,17 +119,57 @@ static Triga__Reply *receive_reply(struct client *client, struct tg_arena *arena
     }
 }
 
+static int greet(struct client *client, struct tg_error *err)
+{
+    return channel_send(&client->channel, frame_greeting, sizeof frame_greeting, err);
+}
+
+/* In a request of its own, since the daemon takes only a small one from a stranger. */
+static int show_token(struct client *client, const char *token, struct tg_error *err)
+{
+    struct tg_buffer frame = {0};
+    hello_append(&frame, token);
+    struct tg_arena arena = {0};
+    const Triga__Reply *reply = NULL;
+    if (channel_send(&client->channel, frame.data, frame.size, err) == 0)
+        reply = receive_reply(client, &arena, err);
+    bool accepted = reply && reply->body_case != TRIGA__REPLY__BODY_ERROR;
+    if (reply && !accepted)
+        status_to_error(reply->error, err);
+    tg_arena_fini(&arena);
+    tg_buffer_fini(&frame);
+    return accepted ? 0 : -1;
+}
+
+static int dial_with_token(struct client *client, struct tg_error *err)
+{
+    struct credentials credentials;
+    if (credentials_load_chosen(&credentials, err) < 0 ||
+        channel_open_tls(&client->channel, client->address, credentials.fingerprint.hex, err) < 0 ||
+        greet(client, err) < 0)
+        return -1;
+    return show_token(client, credentials.token.hex, err);
+}
+
+static int dial(struct client *client, struct tg_error *err)
+{
+    if (client->framing.over_tcp && !client->invited_by)
+        return dial_with_token(client, err);
+    return client->framing.over_tcp
+               ? channel_open_tls(&client->channel, client->address, client->invited_by, err)
+               : channel_open_local(&client->channel, client->address, err);
+}
+
 /* Sets `*sent` once a connection was made, so that the daemon may have the request. */
 static Triga__Reply *exchange(struct client *client, const struct tg_buffer *frame, bool *sent,
                               struct tg_arena *arena, struct tg_error *err)
 {
-    bool is_new = client->fd < 0;
-    if (is_new && dial(client, err) < 0)
+    if (client->channel.fd < 0 && dial(client, err) < 0)
         return NULL;
     *sent = true;
-    if (is_new && send_all(client, frame_greeting, sizeof frame_greeting, err) < 0)
+    if (!client->greeted && greet(client, err) < 0)
         return NULL;
-    if (send_all(client, frame->data, frame->size, err) < 0)
+    if (channel_send(&client->channel, frame->data, frame->size, err) < 0)
         return NULL;
     return receive_reply(client, arena, err);
 }
@@ -202,7 +201,7 @@ static Triga__Reply *exchange_patiently(struct client *client, const struct tg_b
             err->code = sent ? ETIMEDOUT : ENOTCONN;
             return NULL;
         }
-        if (await(client, 0, pause_ms, err) < 0)
+        if (channel_pause(&client->channel, pause_ms, err) < 0)
             return NULL;
     }
 }
@@ -212,6 +211,7 @@ static void fill_envelope(struct client *client, Triga__Request *request)
     request->id = ++client->last_id;
     request->oldest_protocol = PROTOCOL_OLDEST;
     request->newest_protocol = PROTOCOL_NEWEST;
+    request->attempt = client->attempt;
     if (getrandom(client->key, sizeof client->key, 0) != sizeof client->key)
         abort();
     request->key = (ProtobufCBinaryData){sizeof client->key, (uint8_t *)client->key};
@@ -239,13 +239,14 @@ Triga__Reply *client_call(struct client *client, Triga__Request *request, struct
     }
 
     struct tg_buffer frame = {0};
-    frame_append(&frame, request);
+    framing_append(client->framing, &frame, request);
     Triga__Reply *reply = exchange_patiently(client, &frame, arena, err);
     tg_buffer_fini(&frame);
 
     if (!reply) {
         if (err->code != EINTR && err->code != EINVAL)
-            tg_error_prefix(err, "cannot reach the daemon at %s", client->address);
+            tg_error_prefix(err, "cannot %s the daemon at %s",
+                            err->code == EACCES ? "use" : "reach", client->address);
     } else if (reply->body_case == TRIGA__REPLY__BODY_ERROR) {
         status_to_error(reply->error, err);
     } else if (!answers(reply, request)) {

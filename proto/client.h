@@ -12,7 +12,8 @@
 
 struct client;
 
-/* Does not connect; the first call does. */
+/* Does not connect; the first call does. The address is as in address.h, or as in tcp.h, which
+ * takes the process's credentials (credentials.h). */
 struct client *client_create(const char *address);
 void client_destroy(struct client *client); /* Accepts NULL. */
 
@@ -22,6 +23,12 @@ void client_set_patience(struct client *client, double patience_s);
 
 /* While `fd` is readable, calls fail with EINTR instead of waiting. -1 turns that off. */
 void client_set_interrupt(struct client *client, int fd);
+
+/* For a node: the files that it moves from now on are this attempt's. 0 is the caller's own. */
+void client_set_attempt(struct client *client, uint64_t attempt);
+
+/* Shows no token, and trusts the authority with this fingerprint, which is borrowed. */
+void client_set_invited(struct client *client, const char *fingerprint);
 
 /* Fills in the request's id, versions and key, and returns the reply, which is of the kind that
  * triga.proto promises and lives in `arena`. On failure, returns NULL with one of these codes:

@@ -15,51 +15,76 @@ enum {
 
 const uint8_t frame_greeting[FRAME_GREETING_BYTES] = {0, 'S', 'P', 0, 0, 0x10, 0, 0};
 
-void frame_append(struct tg_buffer *out, const void *message)
-{
-    size_t start = out->size;
-    tg_buffer_extend(out, FRAME_HEADER_BYTES);
-    message_pack(out, message);
+static const struct framing usual = {.limit_bytes = MAX_FRAME_BYTES};
 
-    uint64_t length = htobe64(out->size - start - FRAME_HEADER_BYTES);
-    out->data[start] = FRAME_MARK;
-    memcpy(out->data + start + 1, &length, sizeof length);
+static size_t header_bytes(struct framing framing)
+{
+    return framing.over_tcp ? sizeof(uint64_t) : FRAME_HEADER_BYTES;
 }
 
-ssize_t frame_length(const void *data, size_t size, struct tg_error *err)
+void framing_append(struct framing framing, struct tg_buffer *out, const void *message)
 {
-    const uint8_t *header = data;
-    if (size < FRAME_HEADER_BYTES)
+    if (!framing.over_tcp)
+        tg_buffer_append(out, &(uint8_t){FRAME_MARK}, 1);
+    uint64_t length;
+    tg_buffer_extend(out, sizeof length);
+    size_t start = out->size;
+    message_pack(out, message);
+    length = htobe64(out->size - start);
+    memcpy(out->data + start - sizeof length, &length, sizeof length);
+}
+
+static ssize_t framing_length(struct framing framing, const uint8_t *header, size_t size,
+                              struct tg_error *err)
+{
+    if (size < header_bytes(framing))
         return 0;
-    if (header[0] != FRAME_MARK)
+    if (!framing.over_tcp && header[0] != FRAME_MARK)
         return tg_fail(err, EPROTO, "the bytes are not a frame");
 
     uint64_t length;
-    memcpy(&length, header + 1, sizeof length);
+    memcpy(&length, header + header_bytes(framing) - sizeof length, sizeof length);
     length = be64toh(length);
-    if (length > MAX_FRAME_BYTES)
+    if (length > framing.limit_bytes)
         return tg_fail(err, EMSGSIZE, "a message of %s passes the limit of %s",
-                       tg_size_text(length).text, tg_size_text(MAX_FRAME_BYTES).text);
-    return (ssize_t)(FRAME_HEADER_BYTES + length);
+                       tg_size_text(length).text, tg_size_text(framing.limit_bytes).text);
+    return (ssize_t)(header_bytes(framing) + length);
 }
 
-int frame_next(const struct tg_buffer *in, size_t *offset, struct tg_arena *arena,
-               const ProtobufCMessageDescriptor *type, void **message, struct tg_error *err)
+int framing_next(struct framing framing, const struct tg_buffer *in, size_t *offset,
+                 struct tg_arena *arena, const ProtobufCMessageDescriptor *type, void **message,
+                 struct tg_error *err)
 {
-    const char *start = tg_buffer_text(in) + *offset;
+    const uint8_t *start = (const uint8_t *)tg_buffer_text(in) + *offset;
     size_t available = in->size - *offset;
-    ssize_t length = frame_length(start, available, err);
+    ssize_t length = framing_length(framing, start, available, err);
     if (length < 0)
         return -1;
     if (length == 0 || (size_t)length > available)
         return 0;
 
-    *message = message_unpack(arena, type, start + FRAME_HEADER_BYTES,
-                              (size_t)length - FRAME_HEADER_BYTES, err);
+    *message = message_unpack(arena, type, start + header_bytes(framing),
+                              (size_t)length - header_bytes(framing), err);
     if (!*message)
         return -1;
     *offset += (size_t)length;
     return 1;
+}
+
+void frame_append(struct tg_buffer *out, const void *message)
+{
+    framing_append(usual, out, message);
+}
+
+ssize_t frame_length(const void *data, size_t size, struct tg_error *err)
+{
+    return framing_length(usual, data, size, err);
+}
+
+int frame_next(const struct tg_buffer *in, size_t *offset, struct tg_arena *arena,
+               const ProtobufCMessageDescriptor *type, void **message, struct tg_error *err)
+{
+    return framing_next(usual, in, offset, arena, type, message, err);
 }
 
 int frame_write(int fd, const void *message, struct tg_error *err)

@@ -3,6 +3,7 @@
  * this form. A connection to the daemon also opens with a greeting from each side. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -14,6 +15,17 @@ enum {
 };
 
 extern const uint8_t frame_greeting[FRAME_GREETING_BYTES];
+
+/* How one connection differs from the above. */
+struct framing {
+    bool over_tcp;      /* where PAIR0 leaves out the byte 01 */
+    size_t limit_bytes; /* of an incoming message */
+};
+
+void framing_append(struct framing framing, struct tg_buffer *out, const void *message);
+int framing_next(struct framing framing, const struct tg_buffer *in, size_t *offset,
+                 struct tg_arena *arena, const ProtobufCMessageDescriptor *type, void **message,
+                 struct tg_error *err);
 
 void frame_append(struct tg_buffer *out, const void *message);
 

@@ -6,9 +6,10 @@ enum {
     PROTOCOL_NEWEST = 1,
 
     MAX_FRAME_BYTES = 4 << 20,
-    MAX_SPEC_BYTES = 2 << 20,  /* so that a Start always fits in a frame */
-    MAX_CHUNK_BYTES = 1 << 20, /* of file, log or input data in one message */
-    MAX_CHUNKS = 256,          /* files in one message */
+    MAX_STRANGER_FRAME_BYTES = 4 << 10, /* over TLS, until a token has been accepted */
+    MAX_SPEC_BYTES = 2 << 20,           /* so that a Start always fits in a frame */
+    MAX_CHUNK_BYTES = 1 << 20,          /* of file, log or input data in one message */
+    MAX_CHUNKS = 256,                   /* files in one message */
     MAX_KEY_BYTES = 64,
 
     MAX_TASKS = 10 * 1000 * 1000,

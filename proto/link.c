@@ -7,8 +7,11 @@
 
 #include "common/log.h"
 #include "common/macros.h"
-#include "proto/address.h"
+#include "proto/credentials.h"
 #include "proto/frame.h"
+#include "proto/hello.h"
+#include "proto/limits.h"
+#include "proto/stream.h"
 
 enum {
     MIN_READ_BYTES = 4096,
@@ -25,6 +28,12 @@ struct operation {
     struct operation *prev, *next;
 };
 
+struct listener {
+    nng_stream_listener *socket; /* NULL until it listens */
+    bool over_tcp;
+    struct operation accepting;
+};
+
 struct link_hub {
     uv_async_t wake;
     uv_mutex_t lock;
@@ -32,9 +41,9 @@ struct link_hub {
     struct link *links;
     bool closing;
 
-    nng_stream_listener *listener;
-    struct address address;
-    struct operation accepting;
+    struct listener local;
+    struct listener tls;
+    struct address address; /* of `local` */
     void (*accepted)(void *context, struct link *link);
     void *context;
 };
@@ -46,6 +55,7 @@ struct link {
     nng_stream *stream; /* NULL while dialling */
     nng_stream_dialer *dialer;
     struct address address;
+    struct framing framing;
 
     struct operation reading; /* It dials too. */
     struct operation writing;
@@ -140,7 +150,10 @@ static void lose(struct link *link, const struct tg_error *why)
 static void lose_to_nng(struct link *link, int result)
 {
     struct tg_error why;
-    tg_error_set(&why, ECONNRESET, "%s", nng_strerror(result));
+    if (link->dialer && !link->greeted && (result == NNG_EPEERAUTH || result == NNG_ECRYPTO))
+        tg_error_set(&why, EACCES, "TLS failed; most likely " TCP_WRONG_AUTHORITY);
+    else
+        tg_error_set(&why, ECONNRESET, "%s", nng_strerror(result));
     lose(link, &why);
 }
 
@@ -192,7 +205,8 @@ static int take_message(struct link *link, size_t *used, struct tg_error *err)
 {
     struct tg_arena arena = {0};
     void *message;
-    int found = frame_next(&link->in, used, &arena, link->handlers->incoming, &message, err);
+    int found = framing_next(link->framing, &link->in, used, &arena, link->handlers->incoming,
+                             &message, err);
     if (found > 0)
         link->handlers->received(link->context, message, &arena);
     tg_arena_fini(&arena);
@@ -264,10 +278,11 @@ static void finish_waking(struct operation *operation)
     advance(TG_CONTAINER(operation, struct link, waking));
 }
 
-static struct link *link_create(struct link_hub *hub)
+static struct link *link_create(struct link_hub *hub, bool over_tcp)
 {
     struct link *link = TG_NEW(struct link);
     link->hub = hub;
+    link->framing = (struct framing){over_tcp, MAX_FRAME_BYTES};
     link->address.folder_fd = -1;
     operation_init(&link->reading, hub, finish_reading);
     operation_init(&link->writing, hub, finish_writing);
@@ -290,9 +305,29 @@ uid_t link_peer_uid(const struct link *link)
     return known ? (uid_t)uid : (uid_t)-1;
 }
 
+bool link_is_remote(const struct link *link)
+{
+    return link->framing.over_tcp;
+}
+
+struct tcp_address link_peer_address(const struct link *link)
+{
+    return stream_peer(link->stream);
+}
+
+void link_limit_input(struct link *link, size_t limit_bytes)
+{
+    link->framing.limit_bytes = limit_bytes;
+}
+
+void link_frame(const struct link *link, struct tg_buffer *frames, const void *message)
+{
+    framing_append(link->framing, frames, message);
+}
+
 void link_send(struct link *link, const void *message)
 {
-    frame_append(&link->out, message);
+    link_frame(link, &link->out, message);
     write_more(link);
 }
 
@@ -313,29 +348,27 @@ void link_resume(struct link *link)
         wake(link);
 }
 
-struct url {
-    char text[sizeof "ipc://" + sizeof(struct sockaddr_un)];
-};
-
-static struct url url_of(const struct address *address)
+static nng_stream_dialer *prepare_dial(struct link *link, const char *address, struct tg_error *err)
 {
-    struct url url;
-    snprintf(url.text, sizeof url.text, "ipc://%s", address->local.sun_path);
-    return url;
+    if (!link_is_remote(link))
+        return address_init(&link->address, address, err) < 0
+                   ? NULL
+                   : stream_dial_local(&link->address, err);
+
+    struct credentials credentials;
+    if (credentials_load_chosen(&credentials, err) < 0)
+        return NULL;
+    hello_append(&link->out, credentials.token.hex);
+    return stream_dial_tls(address, credentials.authority, err);
 }
 
 struct link *link_dial(struct link_hub *hub, const char *address,
                        const struct link_handlers *handlers, void *context, struct tg_error *err)
 {
-    struct link *link = link_create(hub);
+    struct link *link = link_create(hub, tcp_is_meant(address));
     link_serve(link, handlers, context);
-    if (address_init(&link->address, address, err) < 0) {
-        link_close(link);
-        return NULL;
-    }
-    int result = nng_stream_dialer_alloc(&link->dialer, url_of(&link->address).text);
-    if (result != 0) {
-        tg_error_set(err, EINVAL, "cannot dial %s: %s", address, nng_strerror(result));
+    link->dialer = prepare_dial(link, address, err);
+    if (!link->dialer) {
         link_close(link);
         return NULL;
     }
@@ -343,14 +376,20 @@ struct link *link_dial(struct link_hub *hub, const char *address,
     return link;
 }
 
+static void accept_next(struct listener *listener)
+{
+    nng_stream_listener_accept(listener->socket, operation_begin(&listener->accepting, NULL, 0));
+}
+
 static void finish_accepting(struct operation *operation)
 {
+    struct listener *listener = TG_CONTAINER(operation, struct listener, accepting);
     struct link_hub *hub = operation->hub;
     int result = nng_aio_result(operation->aio);
     nng_stream *stream = result == 0 ? nng_aio_get_output(operation->aio, 0) : NULL;
     nng_aio_set_output(operation->aio, 0, NULL);
     if (stream) {
-        struct link *link = link_create(hub);
+        struct link *link = link_create(hub, listener->over_tcp);
         link->stream = stream;
         if (hub->closing)
             link_close(link);
@@ -361,13 +400,12 @@ static void finish_accepting(struct operation *operation)
     if (hub->closing)
         return;
 
-    nng_aio *aio = operation_begin(operation, NULL, 0);
     if (result == 0) {
-        nng_stream_listener_accept(hub->listener, aio);
+        accept_next(listener);
     } else {
         /* Most likely there are no descriptors left, and trying again at once would spin. */
         tg_log_warning("cannot accept a connection: %s", nng_strerror(result));
-        nng_sleep_aio(ACCEPT_RETRY_MS, aio);
+        nng_sleep_aio(ACCEPT_RETRY_MS, operation_begin(operation, NULL, 0));
     }
 }
 
@@ -377,19 +415,37 @@ int link_listen(struct link_hub *hub, const char *address,
 {
     if (address_init(&hub->address, address, err) < 0)
         return -1;
-    int result = nng_stream_listener_alloc(&hub->listener, url_of(&hub->address).text);
-    /* Anyone who can enter the folder may connect; the daemon goes by the peer's uid. */
-    if (result == 0)
-        result = nng_stream_listener_set_int(hub->listener, NNG_OPT_IPC_PERMISSIONS, 0666);
-    if (result == 0)
-        result = nng_stream_listener_listen(hub->listener);
-    if (result != 0)
-        return tg_fail(err, EIO, "cannot listen on %s: %s", address, nng_strerror(result));
-
+    hub->local.socket = stream_listen_local(&hub->address, err);
+    if (!hub->local.socket)
+        return tg_fail_within(err, "cannot listen on %s", address);
     hub->accepted = accepted;
     hub->context = context;
-    nng_stream_listener_accept(hub->listener, operation_begin(&hub->accepting, NULL, 0));
+    accept_next(&hub->local);
     return 0;
+}
+
+int link_listen_tls(struct link_hub *hub, struct tcp_address *address, const char *chain,
+                    const char *key, struct tg_error *err)
+{
+    hub->tls.socket = stream_listen_tls(address, chain, key, err);
+    if (!hub->tls.socket)
+        return tg_fail_within(err, "cannot listen on %s", tcp_text(address).text);
+    accept_next(&hub->tls);
+    return 0;
+}
+
+static void listener_close(struct listener *listener)
+{
+    if (listener->socket)
+        nng_stream_listener_close(listener->socket);
+    nng_aio_cancel(listener->accepting.aio);
+}
+
+static void listener_fini(struct listener *listener)
+{
+    nng_aio_free(listener->accepting.aio);
+    if (listener->socket)
+        nng_stream_listener_free(listener->socket);
 }
 
 static void free_hub(uv_handle_t *handle)
@@ -401,9 +457,8 @@ static void free_hub(uv_handle_t *handle)
 
 static void finish_closing(struct link_hub *hub)
 {
-    nng_aio_free(hub->accepting.aio);
-    if (hub->listener)
-        nng_stream_listener_free(hub->listener);
+    listener_fini(&hub->local);
+    listener_fini(&hub->tls);
     address_fini(&hub->address);
     uv_close((uv_handle_t *)&hub->wake, free_hub);
 }
@@ -422,7 +477,7 @@ static void run_finished(uv_async_t *handle)
         operation->finish(operation);
         operation = next;
     }
-    if (hub->closing && !hub->links && !hub->accepting.pending)
+    if (hub->closing && !hub->links && !hub->local.accepting.pending && !hub->tls.accepting.pending)
         finish_closing(hub);
 }
 
@@ -433,16 +488,17 @@ struct link_hub *link_hub_create(uv_loop_t *loop)
     uv_async_init(loop, &hub->wake, run_finished);
     hub->wake.data = hub;
     hub->address.folder_fd = -1;
-    operation_init(&hub->accepting, hub, finish_accepting);
+    hub->tls.over_tcp = true;
+    operation_init(&hub->local.accepting, hub, finish_accepting);
+    operation_init(&hub->tls.accepting, hub, finish_accepting);
     return hub;
 }
 
 void link_hub_close(struct link_hub *hub)
 {
     hub->closing = true;
-    if (hub->listener)
-        nng_stream_listener_close(hub->listener);
-    nng_aio_cancel(hub->accepting.aio);
+    listener_close(&hub->local);
+    listener_close(&hub->tls);
     struct link *link;
     DL_FOREACH (hub->links, link)
         link_close(link);

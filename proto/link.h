@@ -11,6 +11,7 @@
 #include <uv.h>
 
 #include "proto/message.h"
+#include "proto/tcp.h"
 
 struct link_hub;
 struct link;
@@ -29,23 +30,37 @@ struct link_handlers {
 
 struct link_hub *link_hub_create(uv_loop_t *loop);
 
-/* Closes the listener and every link, and frees the hub once the loop has run for long enough. */
+/* Closes the listeners and every link, and frees the hub once the loop has run for long enough. */
 void link_hub_close(struct link_hub *hub);
 
-/* One listener to a hub. It replaces whatever is at the socket's path. `accepted` must call
+/* Once for a hub. It replaces whatever is at the socket's path. `accepted` must call
  * link_serve() or link_close(). */
 int link_listen(struct link_hub *hub, const char *address,
                 void (*accepted)(void *context, struct link *link), void *context,
                 struct tg_error *err);
-void link_serve(struct link *link, const struct link_handlers *handlers, void *context);
-uid_t link_peer_uid(const struct link *link);
 
-/* Returns at once; what is sent meanwhile waits for the connection. NULL if the address is bad or
- * its folder is missing. */
+/* After link_listen(), whose `accepted` it shares. The arguments are as in stream.h. */
+int link_listen_tls(struct link_hub *hub, struct tcp_address *address, const char *chain,
+                    const char *key, struct tg_error *err);
+
+void link_serve(struct link *link, const struct link_handlers *handlers, void *context);
+bool link_is_remote(const struct link *link);
+uid_t link_peer_uid(const struct link *link);                  /* of a local one; -1 if unknown */
+struct tcp_address link_peer_address(const struct link *link); /* of a remote one */
+
+/* A larger message loses the link. It starts at MAX_FRAME_BYTES. */
+void link_limit_input(struct link *link, size_t limit_bytes);
+
+/* Returns at once; what is sent meanwhile waits for the connection. Over TLS it opens with a hello
+ * that shows the process's token (credentials.h), whose reply is the first to be received. NULL if
+ * the address is bad, or its folder or the credentials are missing. */
 struct link *link_dial(struct link_hub *hub, const char *address,
                        const struct link_handlers *handlers, void *context, struct tg_error *err);
 
 void link_send(struct link *link, const void *message);
+
+/* The same in two steps, for messages that must wait. */
+void link_frame(const struct link *link, struct tg_buffer *frames, const void *message);
 void link_send_frames(struct link *link, const struct tg_buffer *frames);
 size_t link_unsent_bytes(const struct link *link);
 

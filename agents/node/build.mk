@@ -14,7 +14,7 @@ PROGRAMS += $(BIN)/triga-agent $(BIN)/triga-shepherd
 
 $(BIN)/triga-agent: $(OBJ)/agents/node/main.o $(LIB)/node.a $(LIB)/devices.a $(LIB)/proto.a \
 	$(LIB)/common.a
-$(BIN)/triga-agent: LDLIBS += -luv -lnng -lprotobuf-c -lhwloc -lyaml -lsystemd -lmbedcrypto -pthread
+$(BIN)/triga-agent: LDLIBS += -luv -lnng -lprotobuf-c -lhwloc -lyaml -lsystemd -lmbedtls -lmbedx509 -lmbedcrypto -pthread
 
 $(BIN)/triga-shepherd: $(OBJ)/agents/node/shepherd/main.o $(LIB)/shepherd.a $(LIB)/node.a \
 	$(LIB)/proto.a $(LIB)/common.a
@@ -23,4 +23,4 @@ $(BIN)/triga-shepherd: LDLIBS += -lprotobuf-c
 UNIT_TESTS += $(UNIT)/node
 $(UNIT)/node: $(call objects,tests/unit/node/*.c) $(LIB)/shepherd.a $(LIB)/node.a \
 	$(LIB)/devices.a $(LIB)/proto.a $(LIB)/common.a
-$(UNIT)/node: LDLIBS += -lprotobuf-c -lmbedcrypto -pthread
+$(UNIT)/node: LDLIBS += -lprotobuf-c -lmbedtls -lmbedx509 -lmbedcrypto -pthread

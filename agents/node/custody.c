@@ -68,6 +68,7 @@ int custody_prepare(struct custody *custody, struct tg_error *err)
 void custody_describe(const struct custody *custody, Triga__NodeInfo *info)
 {
     info->serves_everyone = custody->system;
+    info->account = (char *)custody->own_user;
 }
 
 void custody_impose(const struct custody *custody, Triga__Assignment *assignment)

@@ -48,6 +48,7 @@ static void run_errands(void *argument)
         struct errand *errand = runner->errand;
         if (!errand)
             return;
+        client_set_attempt(runner->client, errand->attempt);
         errand->run(errand);
         uv_async_send(&runner->finished);
     }

@@ -13,11 +13,12 @@
 
 struct errands;
 
-/* Embed it, zeroed but for the two functions. From errand_start() until `done`, the loop's thread
+/* Embed it, zeroed but for the first three. From errand_start() until `done`, the loop's thread
  * must leave alone whatever `run` uses. */
 struct errand {
     void (*run)(struct errand *errand);  /* on another thread */
     void (*done)(struct errand *errand); /* on the loop's; may free or restart the errand */
+    uint64_t attempt;                    /* whose files it moves, if any */
     struct runner *runner;               /* NULL unless it is under way */
     atomic_bool cancelled;
 };

@@ -5,9 +5,11 @@
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "agents/node/joining.h"
 #include "agents/node/roster.h"
 #include "agents/node/seek.h"
 #include "agents/node/state.h"
@@ -202,8 +204,8 @@ static void look_for_cluster(uv_timer_t *timer)
 {
     struct agent *agent = timer->data;
     struct tg_error err;
-    agent->settings.server = seek_cluster(&agent->settings);
-    if (agent->settings.server && begin_work(agent, &err) < 0) {
+    int found = seek_cluster(&agent->settings, &err);
+    if (found < 0 || (found && begin_work(agent, &err) < 0)) {
         tg_complain("%s", err.message);
         leave(agent, 1);
     }
@@ -236,12 +238,11 @@ static int serve(struct agent *agent, struct tg_error *err)
     allow_descriptors(agent->settings.cpu.count);
     uv_timer_init(loop, &agent->tending);
     agent->tending.data = agent;
-    if (!agent->settings.server)
-        agent->settings.server = seek_cluster(&agent->settings);
-    if (!agent->settings.server)
-        wait_for_cluster(agent);
-    else if (begin_work(agent, err) < 0)
+    int found = seek_cluster(&agent->settings, err);
+    if (found < 0 || (found && begin_work(agent, err) < 0))
         return -1;
+    if (!found)
+        wait_for_cluster(agent);
 
     tg_service_start(&agent->service, loop, reload, agent);
     uv_run(loop, UV_RUN_DEFAULT);
@@ -263,6 +264,8 @@ int main(int argc, char **argv)
     signal(SIGCHLD, SIG_DFL);
     mallopt(M_ARENA_MAX, 1); /* Each thread's own heap would keep what it once needed. */
 
+    if (argc > 1 && strcmp(argv[1], "join") == 0)
+        return joining_main(argc - 1, argv + 1);
     agent.source = (struct tg_config){.argc = argc, .argv = argv};
     if (settings_init(&agent.settings, &agent.source, &err) < 0) {
         tg_complain("%s", err.message);

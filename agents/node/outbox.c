@@ -107,7 +107,7 @@ static void start_delivery(struct outbox *outbox, bool sync)
 {
     struct delivery *delivery = TG_NEW(struct delivery);
     *delivery = (struct delivery){
-        .errand = {.run = deliver, .done = finish_delivery},
+        .errand = {.run = deliver, .done = finish_delivery, .attempt = outbox->attempt},
         .outbox = outbox,
         .position = outbox->shipped_bytes,
         .log_bytes = outbox->log_bytes,

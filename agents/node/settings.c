@@ -29,7 +29,8 @@ enum {
 };
 
 static const struct tg_option options[] = {
-    {SERVER, "server", "ADDRESS", "the daemon, as in ipc:///path/to/trigad.sock", 0},
+    {SERVER, "server", "ADDRESS", "the daemon (default: the one that was joined, or this host's)",
+     0},
     {FOLDER, "dir", "DIR",
      "where the agent keeps its state; one agent to a folder (default for a system "
      "agent: " SETTINGS_SYSTEM_FOLDER ")",
@@ -52,7 +53,8 @@ static const struct tg_live_setting live_settings[] = {
 };
 
 static const struct tg_syntax syntax = {
-    .usage = "triga-agent --server ADDRESS --dir DIR [OPTIONS]",
+    .usage = "triga-agent --dir DIR [OPTIONS]\n       triga-agent join INVITATION [--dir DIR] "
+             "[--name NAME]",
     .summary = "Offer this machine to a triga cluster, and run the jobs that it is given.",
     .details = "A SPEC is a type and any of these keys, as in gpu:model=v100,mem=16G,count=2\n"
                "  model=NAME  mem=SIZE  count=N  index=FIRST  speed=X  watts=W  simulated\n"
@@ -138,10 +140,7 @@ static int prefer_declared_gpus(struct settings *settings, struct tg_error *err)
 
 int settings_init(struct settings *settings, struct tg_config *source, struct tg_error *err)
 {
-    static char host[HOST_NAME_MAX + 1];
-    gethostname(host, sizeof host - 1);
     *settings = (struct settings){
-        .name = host,
         .gpus = gpu_default_settings,
         .cache_bytes = default_cache_bytes,
         .shared_folders = true,
@@ -154,8 +153,8 @@ int settings_init(struct settings *settings, struct tg_config *source, struct tg
         return -1;
     if (!settings->folder && settings->custody.system)
         settings->folder = SETTINGS_SYSTEM_FOLDER;
-    if (!settings->folder || (!settings->server && !settings->custody.system))
-        return tg_fail(err, EINVAL, "--server and --dir are required; --help says more");
+    if (!settings->folder)
+        return tg_fail(err, EINVAL, "--dir is required, except with --system; --help says more");
     if (prefer_declared_gpus(settings, err) < 0)
         return -1;
     return custody_check(&settings->custody, err);

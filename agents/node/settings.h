@@ -12,8 +12,8 @@
 
 /* The strings are borrowed from the source. */
 struct settings {
-    const char *server; /* NULL until seek.h has found one */
     const char *folder;
+    const char *server; /* These two are NULL until they are stated, or seek.h has found them. */
     const char *name;
     struct cpu_info cpu;
     TG_ARRAY(char *) labels;

@@ -147,7 +147,7 @@ void staging_init(struct staging *staging, const Triga__Start *start,
                   struct manifests *manifests)
 {
     *staging = (struct staging){
-        .errand.run = stage,
+        .errand = {.run = stage, .attempt = start->attempt},
         .cache = cache,
         .paths = paths,
         .uid = start->uid,

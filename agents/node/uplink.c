@@ -11,6 +11,7 @@
 
 static const double first_pause_s = 0.01;
 static const double longest_pause_s = 1;
+static const double longest_tls_pause_s = 5; /* Each handshake costs the daemon milliseconds. */
 static const double shortest_heartbeat_s = 0.01;
 
 struct uplink {
@@ -54,7 +55,8 @@ static void dial_later(struct uplink *uplink, const struct tg_error *why)
     uplink->joined = false;
 
     double pause_s = tg_rng_uniform(&uplink->rng, uplink->pause_s / 2, uplink->pause_s);
-    uplink->pause_s = fmin(2 * uplink->pause_s, longest_pause_s);
+    double longest_s = tcp_is_meant(uplink->server) ? longest_tls_pause_s : longest_pause_s;
+    uplink->pause_s = fmin(2 * uplink->pause_s, longest_s);
     uv_timer_start(&uplink->timer, dial, milliseconds(pause_s), 0);
 }
 

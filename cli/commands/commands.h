@@ -14,6 +14,12 @@ cli_command command_doctor;
 cli_command command_backup;
 cli_command command_restore;
 
+cli_command command_invite;
+cli_command command_login;
+cli_command command_logout;
+cli_command command_tokens;
+cli_command command_revoke;
+
 cli_command command_run;
 cli_command command_submit;
 cli_command command_infer;

@@ -1,17 +1,21 @@
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/commands/commands.h"
+#include "cli/discovery.h"
 #include "cli/local.h"
 #include "cli/terminal.h"
 #include "common/log.h"
 #include "common/units.h"
+#include "proto/tcp.h"
 
 enum {
     OPTION_CPUS = 1,
     OPTION_MEMORY,
     OPTION_DEVICE,
     OPTION_LABEL,
+    OPTION_LISTEN,
     OPTION_FORGET,
 
     MAX_CPUS = 65536,
@@ -22,6 +26,7 @@ static const struct tg_option options[] = {
     {OPTION_MEMORY, "memory", "SIZE", "offer this much memory (default: all)", 0},
     {OPTION_DEVICE, "device", "DEVICE", "declare a device, as triga-agent takes it; repeatable", 0},
     {OPTION_LABEL, "label", "NAME", "give the node a label; repeatable", 0},
+    {OPTION_LISTEN, "listen", "ADDRESS:PORT", "serve invited hosts too, as in 0.0.0.0:7465", 0},
     {OPTION_FORGET, "forget", NULL, "do not use the options of the last start", 0},
     {0},
 };
@@ -32,13 +37,13 @@ static const struct tg_syntax syntax = {
     .groups = {options},
     .details =
         "The cluster lives in TRIGA_DIR, or else under ~/.local/state/triga. Without options,\n"
-        "the agent starts as it did the last time.\n\n"
+        "it starts as it did the last time.\n\n"
         "Examples:\n"
         "  triga up\n"
         "  triga up --cpus 4 --memory 8G",
 };
 
-/* The context is the agent's options: NULL until one is stated. */
+/* The context is the services' options: NULL until one is stated. */
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     json_t **stated = context;
@@ -47,6 +52,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     if (id == OPTION_CPUS && tg_parse_integer(value, 1, MAX_CPUS, &cpus, err) < 0)
         return -1;
     if (id == OPTION_MEMORY && tg_parse_size(value, &bytes, err) < 0)
+        return -1;
+    if (id == OPTION_LISTEN && tcp_parse(value, &(struct tcp_address){0}, err) < 0)
         return -1;
 
     if (!*stated)
@@ -82,6 +89,10 @@ static int bring_up(const struct local *local, json_t *stated, struct tg_error *
     const char *server = getenv("TRIGA_SERVER");
     if (server && *server)
         tg_complain("other commands will use TRIGA_SERVER, %s, while it is set", server);
+    const char *login = discovery_login_path(local->cli);
+    if (!getenv("TRIGA_DIR") && login && access(login, F_OK) == 0)
+        tg_complain(
+            "other commands will use the cluster that you logged in to, until 'triga logout'");
 
     json_t *chosen = json_array();
     json_array_extend(chosen, stated ? stated : recalled);

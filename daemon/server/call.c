@@ -1,6 +1,5 @@
 #include "daemon/server/call.h"
 
-#include <unistd.h>
 #include <utlist.h>
 
 #include "daemon/server/connection.h"
@@ -83,7 +82,7 @@ int call_offload(struct call *call, call_work *work, void *subject)
 
 bool call_is_from_admin(const struct call *call)
 {
-    return call->uid == 0 || call->uid == geteuid();
+    return call->role == ROLE_ADMIN;
 }
 
 bool call_may_act_for(const struct call *call, uint32_t uid)

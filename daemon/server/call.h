@@ -6,6 +6,7 @@
 
 #include <uv.h>
 
+#include "daemon/server/party.h"
 #include "proto/message.h"
 #include "proto/triga.pb-c.h"
 
@@ -26,7 +27,8 @@ struct call {
     struct tg_arena request_arena;
     Triga__Reply reply;
     struct tg_arena arena; /* for the handler and the reply; emptied when the call is parked */
-    uint32_t uid;
+    uint32_t uid;          /* These two are the connection's party's. */
+    enum role role;
     struct connection *connection; /* NULL once the peer has left */
 
     bool worked;    /* Its offloaded work has succeeded. */
@@ -55,6 +57,5 @@ void call_abandon(struct call *call); /* for a peer that has left */
  * that failed, or else runs the handler again. Returns CALL_TAKEN. */
 int call_offload(struct call *call, call_work *work, void *subject);
 
-/* Root and the daemon's own account could read the database anyway. */
 bool call_is_from_admin(const struct call *call);
 bool call_may_act_for(const struct call *call, uint32_t uid);

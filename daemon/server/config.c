@@ -11,6 +11,7 @@
 enum {
     OPTION_DIR = 1,
     OPTION_SOCKET,
+    OPTION_LISTEN,
     OPTION_POLICY,
     OPTION_NODE_TIMEOUT,
     OPTION_WAIT_BOUND,
@@ -50,6 +51,8 @@ static const struct tg_option options[] = {
     {OPTION_DIR, "dir", "FOLDER", "where the databases, files and logs are kept", 0},
     {OPTION_SOCKET, "socket", "PATH", "the socket for this host's users (default: in the folder)",
      0},
+    {OPTION_LISTEN, "listen", "ADDRESS:PORT",
+     "also serve invited hosts, over TLS, as in 0.0.0.0:7465 (default: no)", 0},
     {OPTION_POLICY, "policy", "NAME", "the dispatch policy (default advantage)", 0},
     {OPTION_NODE_TIMEOUT, "node-timeout", "TIME",
      "a node that is silent for this long is lost (default 60s)", 0},
@@ -183,6 +186,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return 0;
     case OPTION_SOCKET:
         return parse_absolute_path(value, &config->socket, err);
+    case OPTION_LISTEN:
+        return tcp_parse(value, &config->listen, err);
     case OPTION_POLICY:
         config->policy = value;
         return 0;

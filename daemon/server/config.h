@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "common/config.h"
+#include "proto/tcp.h"
 
 /* Of ended jobs. A size of 0 stands for a share of the disk. */
 struct retention_limits {
@@ -19,7 +20,8 @@ struct retention_limits {
 
 struct config {
     const char *folder;
-    const char *socket; /* NULL for the one in the folder */
+    const char *socket;        /* NULL for the one in the folder */
+    struct tcp_address listen; /* Its host is empty for none. */
     const char *policy;
     double node_timeout_s;
     double wait_bound_s;

@@ -13,7 +13,10 @@ struct switchboard;
 struct connection {
     struct switchboard *board;
     struct link *link;
-    uint32_t uid;
+    struct tcp_address origin; /* if it is remote */
+    uint32_t account;          /* the peer's uid, if it is local */
+    struct party party;
+    bool dismissed;
     struct call *calls; /* unanswered */
     struct node *node;  /* whose control connection it is, or NULL */
 
@@ -22,6 +25,7 @@ struct connection {
     uv_timer_t idle;
     struct connection *prev, *next;
     struct connection *held_prev, *held_next;
+    struct connection *stranger_prev, *stranger_next; /* set until a remote one is admitted */
 };
 
 struct switchboard_handlers {
@@ -33,9 +37,24 @@ struct switchboard_handlers {
 struct switchboard *switchboard_create(uv_loop_t *loop,
                                        const struct switchboard_handlers *handlers);
 int switchboard_listen(struct switchboard *board, const char *address, struct tg_error *err);
+int switchboard_listen_tls(struct switchboard *board, struct tcp_address *address,
+                           const char *chain, const char *key, struct tg_error *err);
 void switchboard_release(struct switchboard *board);
 void switchboard_hang_up(struct switchboard *board);
 void switchboard_destroy(struct switchboard *board); /* The loop must run on to finish it. */
+
+/* Of the connections that showed this token. Dropping closes them, except that `asker` only becomes
+ * a stranger, so that it can be answered. */
+uint32_t switchboard_count_holders(const struct switchboard *board, uint64_t token);
+void switchboard_drop_holders(struct switchboard *board, uint64_t token, struct connection *asker);
+
+/* Lifts the limits on a stranger. */
+void connection_admit(struct connection *connection, const struct party *party);
+
+/* Takes no further request, and closes soon, once the peer has had time to read why. */
+void connection_dismiss(struct connection *connection);
+
+struct tcp_text connection_origin(const struct connection *connection); /* for the log */
 
 void connection_hold(struct connection *connection, const Triga__Reply *reply);
 void connection_close(struct connection *connection);

@@ -18,11 +18,16 @@ enum {
     MAX_NODE_INFO_BYTES = 64 * 1024
 };
 
-static bool is_name(const char *name)
+int handle_check_node_name(const char *name, struct tg_error *err)
 {
     size_t length =
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
-    return length > 0 && length < SHAPE_NAME_BYTES && name[length] == '\0';
+    if (length == 0 || length >= SHAPE_NAME_BYTES || name[length])
+        return tg_fail(err, EINVAL,
+                       "'%s' cannot name a node or a device; use up to %d letters, digits, dots, "
+                       "dashes and underscores",
+                       name, SHAPE_NAME_BYTES - 1);
+    return 0;
 }
 
 static int check_info(const Triga__NodeInfo *info, struct tg_error *err)
@@ -30,15 +35,10 @@ static int check_info(const Triga__NodeInfo *info, struct tg_error *err)
     if (!info || message_size(info) > MAX_NODE_INFO_BYTES)
         return tg_fail(err, EINVAL, "a node must describe itself, in at most %s",
                        tg_size_text(MAX_NODE_INFO_BYTES).text);
-    for (size_t i = 0; i <= info->n_devices; i++) {
-        const char *name = i < info->n_devices ? info->devices[i]->name : info->name;
-        if (!is_name(name))
-            return tg_fail(err, EINVAL,
-                           "'%s' cannot name a node or a device; use up to %d letters, digits, "
-                           "dots, dashes and underscores",
-                           name, SHAPE_NAME_BYTES - 1);
-    }
-    return 0;
+    for (size_t i = 0; i < info->n_devices; i++)
+        if (handle_check_node_name(info->devices[i]->name, err) < 0)
+            return -1;
+    return handle_check_node_name(info->name, err);
 }
 
 static struct node *put_node(struct scheduler *scheduler, struct store_node row,
@@ -139,13 +139,52 @@ static void reconcile(struct scheduler *scheduler, const struct node *node, Trig
     TG_ARRAY_FREE(&missing);
 }
 
-static int check_claim(const struct node *known, const struct call *call, struct tg_error *err)
+/* A node's token is for one name. Without one, a name stays with the user who first joined as it.
+ */
+static int check_right_to_name(struct scheduler *scheduler, const struct node *known,
+                               struct call *call, struct tg_error *err)
+{
+    const struct party *party = &call->connection->party;
+    const char *name = call->request->join->node->name;
+    if (party->role == ROLE_NODE)
+        return strcmp(name, party->node) == 0
+                   ? 0
+                   : tg_fail(err, EACCES, "the token is for node %s, not %s; leave out --name",
+                             party->node, name);
+
+    struct store_token token;
+    if (store_find_node_token(scheduler->db, name, &token, &call->arena) &&
+        token_is_valid(&token, scheduler_now(scheduler)))
+        return tg_fail(err, EACCES, "node %s is another host's; choose another --name", name);
+    if (known && (known->info->serves_everyone ? !party->is_trusted : known->uid != call->uid))
+        return tg_fail(err, EACCES, "node %s belongs to another user; choose another --name", name);
+    return 0;
+}
+
+/* Whose jobs it runs, if not everybody's. */
+static int find_node_user(struct scheduler *scheduler, const struct call *call, uint32_t *uid,
+                          struct tg_error *err)
+{
+    const Triga__NodeInfo *info = call->request->join->node;
+    *uid = call->uid;
+    if (call->role != ROLE_NODE || info->serves_everyone)
+        return 0;
+    if (users_check_name(info->account, err) < 0)
+        return tg_fail(err, EINVAL,
+                       "an agent that is not root runs only the jobs of the user that its account "
+                       "is named for, and '%s' cannot name one",
+                       info->account);
+    *uid = users_by_name(scheduler->db, info->account);
+    return 0;
+}
+
+static int check_claim(struct scheduler *scheduler, const struct node *known, struct call *call,
+                       struct tg_error *err)
 {
     if (call->connection->node)
         return tg_fail(err, EINVAL, "this connection has joined already");
-    if (known && known->uid != call->uid)
-        return tg_fail(err, EACCES, "node %s belongs to another user; choose another --name",
-                       known->name);
+    if (check_right_to_name(scheduler, known, call, err) < 0)
+        return -1;
     if (known && known->connection && strcmp(known->epoch, call->request->join->epoch) != 0)
         return tg_fail(err, EEXIST, "another agent is connected as node %s; choose another --name",
                        known->name);
@@ -158,15 +197,18 @@ int handle_join(struct scheduler *scheduler, struct call *call, struct tg_error 
     if (check_info(join->node, err) < 0)
         return -1;
     const struct node *known = node_by_name(&scheduler->nodes, join->node->name);
-    if (check_claim(known, call, err) < 0 || departures_check_join(scheduler, join, err) < 0)
+    join->node->serves_everyone = join->node->serves_everyone && call->connection->party.is_trusted;
+    uint32_t uid;
+    if (check_claim(scheduler, known, call, err) < 0 ||
+        departures_check_join(scheduler, join, err) < 0 ||
+        find_node_user(scheduler, call, &uid, err) < 0)
         return -1;
 
-    join->node->serves_everyone = join->node->serves_everyone && call_is_from_admin(call);
     bool agent_remembers = known && strcmp(known->epoch, join->epoch) == 0;
     double lifetime_s = join->node->lifetime_s;
     struct store_node row = {
         .name = join->node->name,
-        .uid = call->uid,
+        .uid = uid,
         .epoch = join->epoch,
         .ends_at = lifetime_s > 0 ? scheduler_now(scheduler) + lifetime_s : 0,
     };
@@ -217,7 +259,7 @@ static Triga__NodeList__Node *describe_node(struct scheduler *scheduler, struct 
         listed->state = status.attempt_count > 0 ? "draining" : "drained";
     if (status.lost)
         listed->state = "lost";
-    listed->user = users_name(node->uid, &call->arena);
+    listed->user = node->info->serves_everyone ? "" : users_name(node->uid, &call->arena);
     listed->booked_cpu_milli = status.booked_cpu_milli;
     listed->booked_memory_bytes = status.booked_memory_bytes;
     for (size_t i = 0; i < node->info->n_devices; i++)

@@ -7,6 +7,7 @@
 #include "common/fs.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/file_store.h"
+#include "daemon/server/target.h"
 #include "db/results.h"
 #include "proto/limits.h"
 
@@ -39,23 +40,24 @@ static enum core_outcome outcome_for_core(const Triga__TaskEnd *end)
     }
 }
 
-static bool outputs_are_stored(const struct scheduler *scheduler, const struct node *node,
-                               const Triga__TaskEnd *end)
+static bool outputs_are_stored(struct scheduler *scheduler, uint64_t job, const Triga__TaskEnd *end)
 {
+    if (end->n_outputs == 0)
+        return true;
+    uint32_t owner = target_owner(scheduler, job);
     for (size_t i = 0; i < end->n_outputs; i++) {
         const Triga__File *file = end->outputs[i];
         if (!tg_path_stays_inside(bytes_text(file->path)) ||
-            !file_store_has(scheduler->files, node->uid, file))
+            !file_store_has(scheduler->files, owner, file))
             return false;
     }
     return true;
 }
 
 /* Refusing the report would only make the agent send it again, so the task takes the blame. */
-static void disown_bad_outputs(const struct scheduler *scheduler, const struct node *node,
-                               Triga__TaskEnd *end)
+static void disown_bad_outputs(struct scheduler *scheduler, uint64_t job, Triga__TaskEnd *end)
 {
-    if (message_size(end) <= MAX_TASK_END_BYTES && outputs_are_stored(scheduler, node, end))
+    if (message_size(end) <= MAX_TASK_END_BYTES && outputs_are_stored(scheduler, job, end))
         return;
     end->outcome = TRIGA__TASK_END__OUTCOME__FAILED;
     end->reason = "staging_failed";
@@ -93,7 +95,7 @@ static void take_task_end(struct scheduler *scheduler, struct node *node, Triga_
         end->task - open.attempt->range.first >= open.attempt->range.count)
         return;
 
-    disown_bad_outputs(scheduler, node, end);
+    disown_bad_outputs(scheduler, job, end);
     struct core_result result = {
         .attempt = end->attempt,
         .task = end->task,

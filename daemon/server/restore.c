@@ -9,6 +9,7 @@
 #include "daemon/core/restore.h"
 #include "daemon/server/policy_stack.h"
 #include "daemon/server/rows.h"
+#include "daemon/server/users.h"
 #include "db/expiry.h"
 #include "db/results.h"
 
@@ -141,6 +142,7 @@ void scheduler_forget(struct scheduler *scheduler)
 int scheduler_restore(struct scheduler *scheduler, struct tg_error *err)
 {
     scheduler_forget(scheduler);
+    users_load(scheduler->db);
     double before = scheduler_now(scheduler);
     scheduler->marks = store_read_marks(scheduler->db);
     scheduler->marks.clock = fmax(scheduler->marks.clock, before);

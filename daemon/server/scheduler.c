@@ -6,6 +6,8 @@
 
 #include "common/clock.h"
 #include "daemon/server/file_store.h"
+#include "daemon/server/gate.h"
+#include "daemon/server/input_index.h"
 #include "daemon/server/log_store.h"
 #include "db/backup.h"
 #include "db/metrics.h"
@@ -40,6 +42,7 @@ int scheduler_init(struct scheduler *scheduler, const struct config *config, str
     scheduler->files = file_store_open("files", err);
     if (!scheduler->files)
         return -1;
+    scheduler->inputs = input_index_create(scheduler->files);
     return scheduler_restore(scheduler, err);
 }
 
@@ -49,6 +52,8 @@ void scheduler_fini(struct scheduler *scheduler)
     scheduler_forget(scheduler);
     policy_tuner_fini(&scheduler->tuner);
     log_store_close(scheduler->logs);
+    gate_destroy(scheduler->gate);
+    input_index_destroy(scheduler->inputs);
     file_store_close(scheduler->files);
     sql_close(scheduler->db);
 }

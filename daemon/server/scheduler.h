@@ -17,7 +17,9 @@ struct scheduler {
     const struct config *config;
     struct sql *db;
     struct file_store *files;
+    struct input_index *inputs;
     struct log_store *logs;
+    struct gate *gate;   /* NULL without --listen */
     struct hooks *hooks; /* the server's */
 
     struct core *core;

@@ -10,6 +10,7 @@
 #include "common/service.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/departures.h"
+#include "daemon/server/gate.h"
 #include "daemon/server/handlers.h"
 #include "daemon/server/hooks.h"
 #include "daemon/server/publisher.h"
@@ -162,6 +163,18 @@ static void say_ready(struct server *server)
     }
 }
 
+static int start_listening(struct server *server, struct tg_error *err)
+{
+    const struct config *config = server->config;
+    const char *socket = config->socket ? config->socket : "./" ADDRESS_SOCKET_NAME;
+    if (switchboard_listen(server->board, socket, err) < 0)
+        return -1;
+    if (!config->listen.host[0])
+        return 0;
+    server->scheduler.gate = gate_open(config->listen, server->board, server->scheduler.db, err);
+    return server->scheduler.gate ? 0 : -1;
+}
+
 int server_run(struct config *config, struct tg_config *source, struct tg_error *err)
 {
     struct server server = {.config = config, .source = source, .err = err};
@@ -171,8 +184,7 @@ int server_run(struct config *config, struct tg_config *source, struct tg_error 
     }
     uv_loop_init(&server.loop);
     start_handles(&server);
-    const char *socket = config->socket ? config->socket : "./" ADDRESS_SOCKET_NAME;
-    server.status = switchboard_listen(server.board, socket, err);
+    server.status = start_listening(&server, err);
     if (server.status < 0)
         stop(&server);
     else

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "daemon/server/connection.h"
 #include "daemon/server/retention.h"
 #include "daemon/server/spec.h"
+#include "daemon/server/users.h"
 #include "db/results.h"
 #include "proto/tasks.h"
 
@@ -44,12 +46,31 @@ int target_find_own_job(struct scheduler *scheduler, struct call *call, uint64_t
     return target_find_own(scheduler, call, &named, target, err);
 }
 
+uint32_t target_owner(struct scheduler *scheduler, uint64_t job)
+{
+    struct tg_arena arena = {0};
+    struct store_job row;
+    uint32_t owner = store_find_job(scheduler->db, job, &row, &arena) ? row.uid : USERS_NOBODY;
+    tg_arena_fini(&arena);
+    return owner;
+}
+
+static bool runs(struct scheduler *scheduler, const struct party *party,
+                 const struct core_attempt *attempt)
+{
+    const struct node *node = node_by_id(&scheduler->nodes, attempt->shares[0].node);
+    if (party->role == ROLE_NODE)
+        return strcmp(node->name, party->node) == 0;
+    return node->uid == party->uid &&
+           (party->is_trusted || target_owner(scheduler, attempt->job) == party->uid);
+}
+
 const struct core_attempt *target_own_attempt(struct scheduler *scheduler, const struct call *call,
                                               uint64_t id, struct tg_error *err)
 {
     struct core_open_attempt open;
     if (core_find_attempt(scheduler->core, id, &open) &&
-        node_by_id(&scheduler->nodes, open.attempt->shares[0].node)->uid == call->uid)
+        runs(scheduler, &call->connection->party, open.attempt))
         return open.attempt;
     tg_error_set(err, ENOENT, "attempt %" PRIu64 " is not open", id);
     return NULL;

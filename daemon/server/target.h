@@ -18,6 +18,8 @@ int target_find_own(struct scheduler *scheduler, struct call *call, const Triga_
 int target_find_own_job(struct scheduler *scheduler, struct call *call, uint64_t job,
                         struct target *target, struct tg_error *err);
 
+uint32_t target_owner(struct scheduler *scheduler, uint64_t job);
+
 /* An open attempt on one of the caller's nodes. */
 const struct core_attempt *target_own_attempt(struct scheduler *scheduler, const struct call *call,
                                               uint64_t id, struct tg_error *err);

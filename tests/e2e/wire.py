@@ -51,13 +51,18 @@ def dial(path):
 class Peer:
     """One connection. Orders that arrive while it waits for a reply are kept in `orders`."""
 
+    header = struct.Struct(">xQ")
+
     def __init__(self, cluster):
-        self.socket = dial(cluster.socket)
+        self.socket = self.connect(cluster)
         self.socket.sendall(GREETING)
         self.stream = self.socket.makefile("rb")
         assert self.stream.read(8) == GREETING
         self.last_id = 0
         self.orders = []
+
+    def connect(self, cluster):
+        return dial(cluster.socket)
 
     def close(self):
         self.stream.close()
@@ -66,13 +71,13 @@ class Peer:
     def send(self, **fields):
         self.last_id += 1
         request = message("Request", id=self.last_id, **fields)
-        self.socket.sendall(frame(request.SerializeToString()))
+        self.socket.sendall(frame(request.SerializeToString())[9 - self.header.size :])
 
     def receive(self):
-        header = self.stream.read(9)
+        header = self.stream.read(self.header.size)
         if not header:
             raise ConnectionResetError("the daemon hung up")
-        return message("Reply").FromString(self.stream.read(struct.unpack(">BQ", header)[1]))
+        return message("Reply").FromString(self.stream.read(*self.header.unpack(header)))
 
     def call(self, **fields):
         self.send(**fields)
