@@ -4,3 +4,7 @@ $(BUILD)/bench/time-spawns: $(call objects,bench/time_spawns.c) $(LIB)/common.a
 .PHONY: bench
 bench: $(PROGRAMS) $(BUILD)/bench/time-spawns
 	python3 bench/overhead.py $(BUILD)
+
+.PHONY: bench-replay
+bench-replay: $(PROGRAMS)
+	python3 bench/replay_agreement.py $(BUILD)

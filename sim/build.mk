@@ -6,3 +6,7 @@ SIM_LDLIBS = -lcsv -lz -ljansson -lsqlite3 -lmbedcrypto
 PROGRAMS += $(BIN)/triga-sim
 $(BIN)/triga-sim: $(OBJ)/sim/main.o $(SIM_LIBRARIES)
 $(BIN)/triga-sim: LDLIBS += $(SIM_LDLIBS)
+
+UNIT_TESTS += $(UNIT)/sim
+$(UNIT)/sim: $(call objects,tests/unit/sim/*.c) $(SIM_LIBRARIES)
+$(UNIT)/sim: LDLIBS += $(SIM_LDLIBS)

@@ -12,6 +12,9 @@
 static const uint32_t plentiful_cpu_milli = 1024 * SHAPE_WHOLE;
 static const uint64_t plentiful_memory_bytes = 65536 * TG_GIB;
 
+/* The model of such CPUs. */
+static const char unstated[] = "unstated";
+
 void sim_cluster_fini(struct sim_cluster *cluster)
 {
     TG_ARRAY_FREE(&cluster->nodes);
@@ -104,10 +107,14 @@ int sim_cluster_add(struct sim_cluster *cluster, const struct sim_nodes *nodes,
     struct tg_arena *arena = &cluster->arena;
     const struct shape *shape = &nodes->shape;
     struct sim_class class = main_class(arena, nodes);
-    struct sim_class cpus = *shape->device_type ? (struct sim_class){"cpu", "", 1, 0} : class;
+    struct sim_class hosts = {"cpu", shape->cpu_milli ? "" : unstated, 1, 0};
+    struct sim_class cpus = *shape->device_type ? hosts : class;
     if (check_nodes(cluster, nodes, err) < 0 || add_class(cluster, &class, err) < 0 ||
         add_class(cluster, &cpus, err) < 0)
         return -1;
+
+    cluster->has_stated_cpus |= shape->cpu_milli > 0;
+    cluster->has_unstated_cpus |= shape->cpu_milli == 0;
 
     struct core_node node = {
         .cpu_model = cpus.model,
@@ -233,12 +240,25 @@ static double first_model_speed(const struct sim_cluster *cluster, const char *t
     return hardware_nominal(first->model).speed;
 }
 
+bool sim_cluster_may_rule_out(const struct sim_cluster *cluster, const struct trace_job *job)
+{
+    for (size_t i = 0; i < job->truth.run_count; i++)
+        if (isinf(job->truth.runs[i].run_s))
+            return true;
+    for (size_t i = 0; i < job->option_count; i++)
+        if (!*job->options[i].device_type)
+            return cluster->has_stated_cpus && cluster->has_unstated_cpus;
+    return false;
+}
+
 struct trace_run sim_cluster_run(const struct sim_cluster *cluster, const struct sim_class *class,
                                  const struct trace_truth *truth)
 {
     const struct trace_run *closest = closest_run(truth, class);
     struct trace_run run = {class->type, class->model, class->speed, truth->run_s, 0};
-    if (closest) {
+    if (class->model == unstated && cluster->has_stated_cpus) {
+        run.run_s = INFINITY;
+    } else if (closest) {
         double measured_speed = *class->model || !*closest->model ? closest->speed : 1;
         run.run_s = closest->run_s * (measured_speed / class->speed);
         run.setup_s = closest->setup_s;

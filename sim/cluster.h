@@ -22,6 +22,8 @@ struct sim_class {
 struct sim_cluster {
     TG_ARRAY(struct core_node) nodes; /* a node's id is its index */
     TG_ARRAY(struct sim_class) classes;
+    bool has_stated_cpus;
+    bool has_unstated_cpus;
     struct tg_arena arena;
 };
 
@@ -47,6 +49,10 @@ void sim_cluster_open_to(const struct sim_cluster *cluster, struct trace *trace)
 /* NULL if no node has such a device. */
 const struct sim_class *sim_cluster_class(const struct sim_cluster *cluster, const char *type,
                                           const char *model);
+
+/* True if sim_cluster_run() may say that the job cannot run on a class. Either the trace says so,
+ * or the job needs only CPUs: it then keeps to the nodes that state theirs, if any do. */
+bool sim_cluster_may_rule_out(const struct sim_cluster *cluster, const struct trace_job *job);
 
 /* What a task of the job really takes on a class. A model that the trace did not measure is scaled
  * by nominal speed from one that it did. A trace that names no model is taken to have run on the

@@ -15,14 +15,6 @@ static const struct replay *replay_of(struct cost_model *model)
     return TG_CONTAINER(model, struct estimator, model)->replay;
 }
 
-bool estimator_rules_out_some(const struct trace_job *job)
-{
-    for (size_t i = 0; i < job->truth.run_count; i++)
-        if (isinf(job->truth.runs[i].run_s))
-            return true;
-    return false;
-}
-
 static struct trace_run true_run(const struct replay *replay, const struct trace_job *job,
                                  const struct cost_target *target)
 {
@@ -82,7 +74,7 @@ static void predict(struct cost_model *model, const struct cost_query *query,
     else
         learner->predict(learner, query, targets, count, estimates);
 
-    if (!estimator_rules_out_some(job))
+    if (!sim_cluster_may_rule_out(replay->cluster, job))
         return;
     for (size_t i = 0; i < count; i++)
         if (isinf(true_run(replay, job, &targets[i]).run_s))

@@ -12,6 +12,3 @@ struct estimator {
 };
 
 void estimator_init(struct estimator *estimator, const struct replay *replay);
-
-/* True if there is a model on which the job cannot run. */
-bool estimator_rules_out_some(const struct trace_job *job);

@@ -90,7 +90,7 @@ static bool fits_where_it_can_run(struct engine *engine, const struct trace_job 
 
 static bool could_fit(struct engine *engine, const struct trace_job *job, struct tg_error *why_not)
 {
-    bool is_choosy = estimator_rules_out_some(job);
+    bool is_choosy = sim_cluster_may_rule_out(engine->replay->cluster, job);
     for (size_t i = 0; i < job->option_count; i++)
         if (core_could_fit(engine->core, job->user, &job->options[i], why_not) &&
             (!is_choosy || fits_where_it_can_run(engine, job, &job->options[i], why_not)))

@@ -74,11 +74,11 @@ static void read_options(struct reader *reader, struct row *row, struct trace_jo
 
 static bool read_job(struct reader *reader, struct row *row, struct trace_job *job)
 {
-    job->submitted_at = row_time(row, CREATED);
+    job->submitted_at = row_amount(row, CREATED);
     if (!*row_text(row, SCHEDULED))
         row_fault(row, READER_NEVER_STARTED);
-    job->truth.ended_at = row_time(row, DELETED);
-    job->truth.run_s = job->truth.ended_at - row_time(row, SCHEDULED);
+    job->truth.ended_at = row_amount(row, DELETED);
+    job->truth.run_s = job->truth.ended_at - row_amount(row, SCHEDULED);
     if (job->truth.run_s < 0)
         row_fault(row, READER_ENDS_TOO_SOON);
 

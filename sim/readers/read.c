@@ -116,7 +116,7 @@ static int read_rows(struct reader *reader, struct sheet *sheet, struct tg_error
             return tg_fail(err, EINVAL, "a trace has at most %d jobs", MAX_JOBS);
         read_row(reader, format, &row);
     }
-    return status;
+    return status < 0 ? -1 : row_check_times(&row, err);
 }
 
 static int read_contents(struct reader *reader, const struct tg_buffer *contents,

@@ -11,6 +11,10 @@
 /* Keeps sums of times exact to well under a second, and sizes within their integers. */
 static const double largest_number = 1e13;
 
+/* The years 1990 to 2099, in days since 1900. */
+static const double first_serial_date = 32874;
+static const double last_serial_date = 73050;
+
 size_t row_bind(struct row *row, struct sheet *sheet, const struct column *columns)
 {
     *row = (struct row){.sheet = sheet, .columns = columns, .width = sheet_width(sheet)};
@@ -77,15 +81,24 @@ const char *row_text(const struct row *row, int column)
     return sheet_cell(row->sheet, row->cells[column]);
 }
 
+/* True for "12,345", which is two different numbers in two countries. */
+static bool may_be_thousands(const char *text, char mark)
+{
+    size_t before = strspn(text, "0123456789");
+    return before >= 1 && before <= 3 && *text != '0' && text[before] == mark &&
+           strspn(text + before + 1, "0123456789") == 3 && !text[before + 4];
+}
+
 static bool parse_number(const struct row *row, const char *text, double *value)
 {
     char copy[64];
     size_t length = strlen(text);
-    if (length == 0 || length >= sizeof copy)
+    if (length == 0 || length >= sizeof copy ||
+        may_be_thousands(text, sheet_has_decimal_commas(row->sheet) ? '.' : ','))
         return false;
     memcpy(copy, text, length + 1);
     char *comma = strchr(copy, ',');
-    if (comma && sheet_has_decimal_commas(row->sheet))
+    if (comma)
         *comma = '.';
 
     char *end;
@@ -103,7 +116,8 @@ double row_number(struct row *row, int column)
     double value = 0;
     if (is_left_out(row, column) || parse_number(row, row_text(row, column), &value))
         return value;
-    row_fault_value(row, column, "is not a plain number below 1e13");
+    row_fault_value(row, column,
+                    "is not a plain number, below 1e13 and without thousands separators");
     return 0;
 }
 
@@ -125,10 +139,10 @@ uint32_t row_count(struct row *row, int column)
     return 0;
 }
 
-static bool parse_date(const struct row *row, const char *text, double *seconds)
+static bool parse_date(const char *text, double *seconds)
 {
     struct tm date = {0};
-    text = strptime(text, "%Y-%m-%d", &date);
+    text = strptime(text, strchr(text, '/') ? "%Y/%m/%d" : "%Y-%m-%d", &date);
     if (!text || date.tm_year < 0 || (*text != ' ' && *text != 'T'))
         return false;
     text = strptime(text + 1, "%H:%M:%S", &date);
@@ -136,7 +150,7 @@ static bool parse_date(const struct row *row, const char *text, double *seconds)
         return false;
 
     char fraction[32] = "0";
-    if (*text == '.' || (*text == ',' && sheet_has_decimal_commas(row->sheet))) {
+    if (*text == '.' || *text == ',') {
         int digits = (int)strspn(text + 1, "0123456789");
         snprintf(fraction, sizeof fraction, ".%.*s", digits, text + 1);
         text += 1 + digits;
@@ -152,9 +166,25 @@ double row_time(struct row *row, int column)
 {
     const char *text = row_text(row, column);
     double seconds = 0;
-    if (is_left_out(row, column) || parse_date(row, text, &seconds) ||
-        parse_number(row, text, &seconds))
-        return seconds;
-    row_fault_value(row, column, "is not a time like 2024-03-31 14:05:00");
-    return 0;
+    if (is_left_out(row, column))
+        return 0;
+    if (!parse_date(text, &seconds) && !parse_number(row, text, &seconds)) {
+        row_fault_value(row, column, "is not a time like 2024-03-31 14:05:00");
+        return 0;
+    }
+    if (seconds < first_serial_date || seconds > last_serial_date)
+        row->has_other_times = true;
+    else if (!row->serial_date_line)
+        row->serial_date_line = sheet_line(row->sheet);
+    return seconds;
+}
+
+int row_check_times(const struct row *row, struct tg_error *err)
+{
+    if (!row->serial_date_line || row->has_other_times)
+        return 0;
+    return tg_fail(err, EINVAL,
+                   "line %zu: the times look like a spreadsheet's serial dates; format them like "
+                   "2024-03-31 14:05:00",
+                   row->serial_date_line);
 }

@@ -25,6 +25,8 @@ struct row {
     size_t width;                  /* of the header */
     char fault[160];               /* "" if none; the same for rows that went wrong the same way */
     char culprit[64];              /* the value at fault */
+    size_t serial_date_line;       /* the first whose time could be a spreadsheet's count of days */
+    bool has_other_times;
 };
 
 /* Takes the sheet's current row as the header. Returns how many of the columns it has. */
@@ -52,3 +54,6 @@ uint32_t row_count(struct row *row, int column); /* whole, and up to a million *
 
 /* YYYY-MM-DD hh:mm:ss, taken as UTC, or a number of seconds. */
 double row_time(struct row *row, int column);
+
+/* Call this after the last row. It fails if the times were a spreadsheet's days and not seconds. */
+int row_check_times(const struct row *row, struct tg_error *err);

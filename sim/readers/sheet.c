@@ -1,6 +1,7 @@
 #include "sim/readers/sheet.h"
 
 #include <csv.h>
+#include <ctype.h>
 #include <errno.h>
 #include <stdint.h>
 #include <strings.h>
@@ -144,6 +145,12 @@ static void read_line(struct sheet *sheet)
     csv_parse(&sheet->parser, "\n", 1, on_cell, on_row_end, sheet);
 }
 
+static bool is_total(const struct sheet *sheet)
+{
+    bool is_last = !sheet->rest[strspn(sheet->rest, " \t\r\n,;\"")];
+    return is_last && strcasecmp(sheet_cell(sheet, 0), "total") == 0;
+}
+
 int sheet_next(struct sheet *sheet, struct tg_error *err)
 {
     tg_buffer_truncate(&sheet->cells, 0);
@@ -154,7 +161,7 @@ int sheet_next(struct sheet *sheet, struct tg_error *err)
         read_line(sheet);
     if (sheet->line && !sheet->row_ended)
         return tg_fail(err, EINVAL, "line %zu: a quote is never closed", sheet->line);
-    return sheet->row_ended;
+    return sheet->row_ended && !is_total(sheet);
 }
 
 int sheet_pass_title(struct sheet *sheet, struct tg_error *err)
@@ -183,15 +190,23 @@ bool sheet_has_decimal_commas(const struct sheet *sheet)
     return sheet->separator == ';';
 }
 
+static bool is_named(const char *cell, const char *name, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        int letter = cell[i] == ' ' ? '_' : tolower((unsigned char)cell[i]);
+        if (letter != tolower((unsigned char)name[i]))
+            return false;
+    }
+    return !cell[length];
+}
+
 size_t sheet_find(const struct sheet *sheet, const char *names)
 {
     while (*names) {
         size_t length = strcspn(names, "|");
-        for (size_t i = 0; i < sheet_width(sheet); i++) {
-            const char *cell = sheet_cell(sheet, i);
-            if (strncasecmp(cell, names, length) == 0 && !cell[length])
+        for (size_t i = 0; i < sheet_width(sheet); i++)
+            if (is_named(sheet_cell(sheet, i), names, length))
                 return i;
-        }
         names += length + (names[length] == '|');
     }
     return SIZE_MAX;

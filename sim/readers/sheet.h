@@ -1,8 +1,9 @@
 /* sheet.h - rows of cells from text, as programs and spreadsheets write it.
  *
  * The first row decides the separator: a comma, semicolon, tab or bar, or else spaces. Any line
- * ending will do. Cells are trimmed. Blank rows are passed over, and so are comments: lines that
- * start with ';' or '#' before the first row, or anywhere if spaces separate. */
+ * ending will do. Cells are trimmed. Blank rows and a last row of totals are passed over, and so
+ * are comments: lines that start with ';' or '#' before the first row, or anywhere if spaces
+ * separate. */
 #pragma once
 
 #include <stdbool.h>
@@ -28,5 +29,6 @@ const char *sheet_cell(const struct sheet *sheet, size_t index); /* "" beyond th
 /* Spreadsheets separate with semicolons where the decimal mark is a comma. */
 bool sheet_has_decimal_commas(const struct sheet *sheet);
 
-/* The index of a cell with one of the names in "a|b", whatever its case; SIZE_MAX if none. */
+/* The index of a cell with one of the names in "a|b", whatever its case and with spaces for
+ * underscores; SIZE_MAX if none. */
 size_t sheet_find(const struct sheet *sheet, const char *names);
