@@ -179,19 +179,19 @@ static struct prospect best_prospect(const struct outlook *outlook)
     return best;
 }
 
+/* An option that could use a held pool is in line behind that hold, and left to the policy until
+ * then. Otherwise a backlog would take every pool in order of age, slow ones included. */
 static bool is_worth_a_look(const struct core *core, struct request *rough, size_t refusals)
 {
-    size_t held = 0;
-    size_t open = 0;
+    uint32_t possible = 0; /* a bit for each option */
+    uint32_t in_line = 0;
     request_update(rough, &core->cluster);
     TG_FOREACH (choice, &rough->choices) {
-        bool is_held = hold_on(&core->holds, choice->demand.pool) != NULL;
-        held += choice->possible && is_held;
-        open += choice->possible && !is_held;
+        uint32_t bit = choice->possible ? 1U << choice->option : 0;
+        possible |= bit;
+        in_line |= hold_on(&core->holds, choice->demand.pool) ? bit : 0;
     }
-    if (refusals >= MOST_REFUSALS)
-        return open && !held;
-    return open || request_has_room(rough, &core->cluster);
+    return refusals < MOST_REFUSALS ? possible != in_line : possible && !in_line;
 }
 
 /* Returns true if the job is no longer the oldest of its lane. */

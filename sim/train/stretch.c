@@ -10,6 +10,7 @@ enum {
     MOST_JOBS = 500,
     MOST_JOBS_ON_ONE_MODEL = 2000, /* these traces have a few long jobs among many short ones */
     MOST_TASKS = 50 * 1000,
+    REFRESHED_JOBS = 3, /* fewer than usual: it saves time, and changes little in a short queue */
     NODE_DEVICES = 8,
     MOST_DEVICES = 4096, /* of one model */
 };
@@ -127,13 +128,16 @@ static void draw_with_cluster(const struct source *source, struct tg_rng *rng,
                               struct episode *episode)
 {
     struct stretch stretch = draw_stretch(&source->history, rng, SIZE_MAX);
-    double most = stretch.jobs->truth.run_count > 1 ? MOST_JOBS : MOST_JOBS_ON_ONE_MODEL;
+    bool is_mixed = stretch.jobs->truth.run_count > 1;
+    double most = is_mixed ? MOST_JOBS : MOST_JOBS_ON_ONE_MODEL;
     double share = fmin(0.9, most / (double)stretch.count);
     for (size_t i = 0; i < stretch.count; i++)
         if (i == 0 || tg_rng_uniform(rng, 0, 1) < share)
             TG_PUSH(&episode->jobs, stretch.jobs[i]);
 
-    double load = tg_rng_uniform(rng, 0.6, 1.05);
+    /* On a mixed cluster the jobs are few and long, so much of their work falls after the last
+     * arrival, and it takes more than a full load to make them queue. */
+    double load = is_mixed ? tg_rng_uniform(rng, 0.7, 1.7) : tg_rng_uniform(rng, 0.5, 0.9);
     narrow_jobs(episode, offered_units(episode) / load);
     double offered = offered_units(episode);
     double capacity = draw_cluster(episode, rng, offered / load);
@@ -152,5 +156,6 @@ int source_on_drawn_clusters(struct source *source, const char *name, const stru
                 err, EINVAL,
                 "the jobs of %s need particular nodes; describe the cluster with --nodes", name);
     *source = (struct source){name, draw_with_cluster, *history};
+    source->history.core.refresh_jobs = REFRESHED_JOBS;
     return 0;
 }

@@ -212,6 +212,29 @@ Test(dispatch, held_room_admits_only_what_is_sure_to_end_in_time_or_needs_none_o
     rig_destroy(rig);
 }
 
+Test(dispatch, an_overdue_job_in_line_behind_a_hold_holds_only_for_another_option)
+{
+    struct rig *rig = RIG(.wait_bound_s = 10);
+    NODE(rig, "slow", "cpu=1,gpu=1,model=k80");
+    NODE(rig, "fast", "cpu=1,gpu=1,model=v100");
+    NODE(rig, "board", "cpu=1,fpga=1");
+    SUBMIT(rig, "model=k80", .size = 20);
+    SUBMIT(rig, "model=v100", .size = 4000);
+    SUBMIT(rig, "fpga", .size = 30);
+    rig_pass(rig);
+    SUBMIT(rig, "model=v100", .size = 100);
+    SUBMIT(rig, "gpu", .size = 100);
+    SUBMIT(rig, "model=v100|fpga", .size = 100);
+    rig->now = 10;
+    rig_pass(rig);
+
+    struct core_why why;
+    cr_assert(core_why(rig->core, rig->now, 4, &why) && why.reserved_node == 2);
+    cr_assert(core_why(rig->core, rig->now, 5, &why) && why.reserved_node == CORE_NO_NODE);
+    cr_assert(core_why(rig->core, rig->now, 6, &why) && why.reserved_node == 3);
+    rig_destroy(rig);
+}
+
 Test(dispatch, a_hold_moves_when_its_node_goes)
 {
     struct rig *rig = RIG(.wait_bound_s = 10);
