@@ -19,6 +19,7 @@ struct episode {
 /* What a source points to is borrowed. */
 struct source {
     const char *name;
+    uint32_t turns; /* in each round of training: more for episodes that are quick to play */
     void (*draw)(const struct source *source, struct tg_rng *rng, struct episode *episode);
     struct replay history; /* for one that draws from recorded jobs */
 };

@@ -7,7 +7,7 @@ enum {
     PAIRS = 16 /* for each update */
 };
 
-static const double noise_deviation = 0.1;
+static const double noise_deviation = 0.07;
 static const double slowdown_weight = 0.1;
 static const double p99_wait_weight = 0.03;
 
@@ -15,7 +15,7 @@ static const double p99_wait_weight = 0.03;
 static const double largest_difference = 0.25;
 
 /* Pulls the scores back to the rule's wherever the episodes have no opinion. */
-static const double weight_decay = 0.05;
+static const double weight_decay = 0.15;
 
 /* Marks the seeds of episodes for training; those for comparing lack it. */
 static const uint64_t training_bit = UINT64_C(1) << 63;
@@ -85,6 +85,17 @@ static void try_pair(struct episode *episode, const union rl_weights *weights, s
         gradient[i] += loss * noise[i];
 }
 
+static const struct source *source_at(const struct evolution *evolution, size_t turn)
+{
+    size_t round = 0;
+    for (size_t i = 0; i < evolution->source_count; i++)
+        round += evolution->sources[i].turns;
+    const struct source *source = evolution->sources;
+    for (turn %= round; turn >= source->turns; source++)
+        turn -= source->turns;
+    return source;
+}
+
 uint32_t evolve(const struct evolution *evolution, union rl_weights *weights)
 {
     struct optimiser optimiser = {0};
@@ -97,8 +108,7 @@ uint32_t evolve(const struct evolution *evolution, union rl_weights *weights)
         double progress = fmax((double)optimiser.steps / evolution->updates, time_share);
         double gradient[RL_WEIGHTS] = {0};
         for (size_t pair = 0; pair < PAIRS && time_share < 1; pair++) {
-            const struct source *source = &evolution->sources[turn++ % evolution->source_count];
-            episode_draw(&episode, source, tg_rng_next(&rng) | training_bit);
+            episode_draw(&episode, source_at(evolution, turn++), tg_rng_next(&rng) | training_bit);
             try_pair(&episode, weights, &rng, gradient);
             time_share = (tg_cpu_s() - began_s) / evolution->cpu_s;
         }

@@ -7,7 +7,7 @@
 #include "common/macros.h"
 
 enum {
-    MOST_JOBS = 500,
+    MOST_JOBS = 400,
     MOST_JOBS_ON_ONE_MODEL = 2000, /* these traces have a few long jobs among many short ones */
     MOST_TASKS = 50 * 1000,
     REFRESHED_JOBS = 3, /* fewer than usual: it saves time, and changes little in a short queue */
@@ -45,7 +45,7 @@ static void draw_on_cluster(const struct source *source, struct tg_rng *rng,
 
 struct source source_on_cluster(const char *name, const struct replay *history)
 {
-    return (struct source){name, draw_on_cluster, *history};
+    return (struct source){name, 1, draw_on_cluster, *history};
 }
 
 static uint32_t units_of(const struct trace_job *job)
@@ -155,7 +155,8 @@ int source_on_drawn_clusters(struct source *source, const char *name, const stru
             return tg_fail(
                 err, EINVAL,
                 "the jobs of %s need particular nodes; describe the cluster with --nodes", name);
-    *source = (struct source){name, draw_with_cluster, *history};
+    *source = (struct source){name, history->jobs->truth.run_count > 1 ? 2 : 1, draw_with_cluster,
+                              *history};
     source->history.core.refresh_jobs = REFRESHED_JOBS;
     return 0;
 }

@@ -188,7 +188,7 @@ static void draw_jobs(struct episode *episode, const struct lab *lab, struct tg_
             program = &programs[tg_rng_below(rng, program_count)];
         add_job(episode, program, rng, now);
     }
-    episode_scale_arrivals(episode, busiest_s(episode, lab) / tg_rng_uniform(rng, 0.5, 1.3) / now);
+    episode_scale_arrivals(episode, busiest_s(episode, lab) / tg_rng_uniform(rng, 0.6, 1.5) / now);
 }
 
 static void draw_one_node(const struct source *source TG_UNUSED, struct tg_rng *rng,
@@ -234,10 +234,10 @@ static void draw_mixed_lab(const struct source *source TG_UNUSED, struct tg_rng 
 
 struct source source_of_one_node(void)
 {
-    return (struct source){"one node", draw_one_node, {.core = core_default_config()}};
+    return (struct source){"one node", 4, draw_one_node, {.core = core_default_config()}};
 }
 
 struct source source_of_mixed_lab(void)
 {
-    return (struct source){"CPU, GPU and FPGA", draw_mixed_lab, {.core = core_default_config()}};
+    return (struct source){"CPU, GPU and FPGA", 4, draw_mixed_lab, {.core = core_default_config()}};
 }

@@ -11,7 +11,7 @@
 #include "sim/commands.h"
 #include "sim/train/evolve.h"
 
-static const double learning_rate = 0.015;
+static const double learning_rate = 0.012;
 
 enum {
     OUT = 1,
