@@ -1,5 +1,4 @@
 /* triga sim replay. */
-#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <strings.h>
@@ -93,13 +92,6 @@ static bool is_file(const char *word)
     return access(word, F_OK) == 0;
 }
 
-static int add_nodes(struct request *request, const char *spec, struct tg_error *err)
-{
-    if (is_file(spec) || (!strpbrk(spec, ":=") && strpbrk(spec, "./")))
-        return node_list_read(spec, &request->cluster, err);
-    return sim_cluster_add_text(&request->cluster, spec, err);
-}
-
 static int add_policies(struct request *request, const char *list, struct tg_error *err)
 {
     const char *separators = is_file(list) ? "" : ", ";
@@ -135,7 +127,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     struct request *request = context;
     switch (id) {
     case NODES:
-        return add_nodes(request, value, err);
+        return node_list_add(value, &request->cluster, err);
     case POLICY:
         return add_policies(request, value, err);
     case ESTIMATES:
@@ -161,23 +153,13 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     }
 }
 
-/* One --nodes may be followed by several specifications. */
-static int take_operand(struct request *request, const char *word, struct tg_error *err)
-{
-    if (isdigit((unsigned char)*word) && strchr(word, ':') && !is_file(word))
-        return sim_cluster_add_text(&request->cluster, word, err);
-    TG_PUSH(&request->trace_paths, word);
-    return 0;
-}
-
 static int parse(struct request *request, int argc, char **argv, struct tg_error *err)
 {
     int first = tg_parse_options(&syntax, argc, argv, take_option, request, err);
-    if (first < 0)
+    if (first < 0 || node_list_take_operands(argv + first, &request->cluster, err) < 0)
         return -1;
-    for (int i = first; i < argc; i++)
-        if (take_operand(request, argv[i], err) < 0)
-            return -1;
+    for (char **path = argv + first; *path; path++)
+        TG_PUSH(&request->trace_paths, *path);
     if (request->trace_paths.count == 0)
         return tg_fail(err, EINVAL, "name a trace; --help lists the formats");
     if (request->cluster.nodes.count == 0)

@@ -1,6 +1,8 @@
 #include "sim/readers/node_list.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <unistd.h>
 
 #include "common/units.h"
 #include "sim/readers/reader.h"
@@ -72,4 +74,24 @@ int node_list_read(const char *path, struct sim_cluster *cluster, struct tg_erro
     }
     tg_buffer_fini(&contents);
     return status;
+}
+
+int node_list_add(const char *spec, struct sim_cluster *cluster, struct tg_error *err)
+{
+    if (access(spec, F_OK) == 0 || (!strpbrk(spec, ":=") && strpbrk(spec, "./")))
+        return node_list_read(spec, cluster, err);
+    return sim_cluster_add_text(cluster, spec, err);
+}
+
+int node_list_take_operands(char **operands, struct sim_cluster *cluster, struct tg_error *err)
+{
+    char **kept = operands;
+    for (char **word = operands; *word; word++) {
+        if (!isdigit((unsigned char)**word) || !strchr(*word, ':') || access(*word, F_OK) == 0)
+            *kept++ = *word;
+        else if (sim_cluster_add_text(cluster, *word, err) < 0)
+            return -1;
+    }
+    *kept = NULL;
+    return 0;
 }

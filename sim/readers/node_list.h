@@ -6,3 +6,10 @@
 /* Adds the file's nodes. A row that cannot be used is an error, since the cluster would be wrong.
  */
 int node_list_read(const char *path, struct sim_cluster *cluster, struct tg_error *err);
+
+/* Adds the value of a --nodes option: such a file, or COUNT:SHAPE. */
+int node_list_add(const char *spec, struct sim_cluster *cluster, struct tg_error *err);
+
+/* One --nodes may be followed by several specifications. This adds those among the operands, which
+ * end with NULL, and takes them out. */
+int node_list_take_operands(char **operands, struct sim_cluster *cluster, struct tg_error *err);

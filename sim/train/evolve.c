@@ -120,16 +120,13 @@ uint32_t evolve(const struct evolution *evolution, union rl_weights *weights)
     return optimiser.steps;
 }
 
-int compare_on(const struct source *source, uint32_t episodes, const union rl_weights *weights,
-               const char *rival, struct comparison *comparison, struct tg_error *err)
+struct comparison compare_on(const struct source *source, uint32_t episodes,
+                             const union rl_weights *weights, const struct rival *rival)
 {
     struct episode episode = {0};
     struct comparison sum = {0};
-    uint32_t played = 0;
-    for (; played < episodes; played++) {
-        struct policy *policy = policy_create(rival, err);
-        if (!policy)
-            break;
+    for (uint32_t played = 0; played < episodes; played++) {
+        struct policy *policy = rival_create_policy(rival);
         episode_draw(&episode, source, played);
         struct replay_metrics theirs = episode_play(&episode, policy);
         struct replay_metrics ours = episode_play_weights(&episode, weights);
@@ -141,7 +138,6 @@ int compare_on(const struct source *source, uint32_t episodes, const union rl_we
         sum.p99_wait += by.p99_wait;
     }
     episode_fini(&episode);
-    *comparison = (struct comparison){exp(sum.completion / episodes), exp(sum.slowdown / episodes),
-                                      exp(sum.p99_wait / episodes)};
-    return played == episodes ? 0 : -1;
+    return (struct comparison){exp(sum.completion / episodes), exp(sum.slowdown / episodes),
+                               exp(sum.p99_wait / episodes)};
 }

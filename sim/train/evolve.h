@@ -6,6 +6,7 @@
 #pragma once
 
 #include "sim/train/episode.h"
+#include "sim/train/rival.h"
 
 struct evolution {
     const struct source *sources; /* they take turns */
@@ -27,7 +28,6 @@ struct comparison {
     double p99_wait;
 };
 
-/* On episodes that training never draws, whatever its seed. Each play has a new rival, made by
- * policy_create(). */
-int compare_on(const struct source *source, uint32_t episodes, const union rl_weights *weights,
-               const char *rival, struct comparison *comparison, struct tg_error *err);
+/* On episodes that training never draws, whatever its seed. */
+struct comparison compare_on(const struct source *source, uint32_t episodes,
+                             const union rl_weights *weights, const struct rival *rival);

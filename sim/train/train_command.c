@@ -9,6 +9,7 @@
 #include "policies/rl/file.h"
 #include "policies/rl/rl.h"
 #include "sim/commands.h"
+#include "sim/readers/node_list.h"
 #include "sim/train/evolve.h"
 
 static const double learning_rate = 0.012;
@@ -71,7 +72,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     case EPISODES:
         return tg_parse_integer(value, 1, 1000000, &training->episodes, err);
     case NODES:
-        return sim_cluster_add_text(&training->cluster, value, err);
+        return node_list_add(value, &training->cluster, err);
     case OUT:
         training->out = value;
         break;
@@ -96,6 +97,8 @@ static int add_trace(struct training *training, const char *path, struct tg_erro
     if (!trace)
         return -1;
     TG_PUSH(&training->traces, trace);
+    if (trace->runs_anywhere && training->cluster.nodes.count)
+        sim_cluster_open_to(&training->cluster, trace);
 
     struct replay history = replay_of_trace(trace, &training->cluster);
     struct source source = source_on_cluster(basename(path), &history);
@@ -106,30 +109,22 @@ static int add_trace(struct training *training, const char *path, struct tg_erro
     return 0;
 }
 
-static int load_start(const struct training *training, union rl_weights *weights,
-                      struct tg_error *err)
+static int load_start(const struct training *training, struct rival *start,
+                      union rl_weights *weights, struct tg_error *err)
 {
-    struct policy *policy = policy_create(training->start, err);
-    if (!policy)
+    if (rival_load(start, training->start, err) < 0)
         return -1;
-    const union rl_weights *own = rl_weights_of(policy);
-    bool has_weights = own || strcmp(policy->name, "advantage") == 0;
-    *weights = own ? *own : rl_weights_untrained((uint64_t)training->seed);
-    policy_destroy(policy);
-    if (!has_weights)
+    if (!start->has_weights && strcmp(start->name, "advantage") != 0)
         return tg_fail(err, EINVAL,
                        "%s has no weights to train; start from advantage, rl or a file",
-                       training->start);
+                       start->name);
+    *weights = start->has_weights ? start->weights : rl_weights_untrained((uint64_t)training->seed);
     return 0;
 }
 
-/* Mistakes should show before minutes of training, not after. */
-static int check_ending(const struct training *training, struct tg_error *err)
+/* A mistake here should show before minutes of training, not after. */
+static int check_out(const struct training *training, struct tg_error *err)
 {
-    struct policy *rival = policy_create(training->rival, err);
-    if (!rival)
-        return -1;
-    policy_destroy(rival);
     if (!training->out)
         return training->updates ? tg_fail(err, EINVAL, "name the file to write with --out") : 0;
 
@@ -146,18 +141,13 @@ static void show_progress(uint32_t done, uint32_t updates)
     fprintf(stderr, "update %u of %u%c", done, updates, done < updates ? '\r' : '\n');
 }
 
-/* Returns an array with an object for each source, or NULL. */
+/* Returns an array with an object for each source. */
 static json_t *compare(const struct training *training, const union rl_weights *weights,
-                       struct tg_error *err)
+                       const struct rival *rival)
 {
     json_t *rows = json_array();
     TG_FOREACH (source, &training->sources) {
-        struct comparison ratios;
-        if (compare_on(source, (uint32_t)training->episodes, weights, training->rival, &ratios,
-                       err) < 0) {
-            json_decref(rows);
-            return NULL;
-        }
+        struct comparison ratios = compare_on(source, (uint32_t)training->episodes, weights, rival);
         json_array_append_new(rows,
                               json_pack("{s:o, s:f, s:f, s:f}", "source",
                                         tg_json_text(source->name), "completion", ratios.completion,
@@ -186,7 +176,10 @@ static void print_table(const struct training *training, const json_t *rows, dou
 static int train(const struct training *training, struct tg_error *err)
 {
     union rl_weights weights;
-    if (load_start(training, &weights, err) < 0 || check_ending(training, err) < 0)
+    struct rival rival;
+    if (load_start(training, &rival, &weights, err) < 0 ||
+        (training->rival != training->start && rival_load(&rival, training->rival, err) < 0) ||
+        check_out(training, err) < 0)
         return -1;
     struct evolution evolution = {
         .sources = training->sources.items,
@@ -199,20 +192,18 @@ static int train(const struct training *training, struct tg_error *err)
     };
     evolve(&evolution, &weights);
     double cpu_s = tg_cpu_s();
-
-    /* The file may be the rival's, so it is written after the comparison. */
-    json_t *rows = compare(training, &weights, err);
-    int status = rows ? 0 : -1;
     if (training->out && rl_file_write(training->out, &weights, err) < 0)
-        status = -1;
-    if (status == 0 && training->json)
+        return -1;
+
+    json_t *rows = compare(training, &weights, &rival);
+    if (training->json)
         tg_json_print(json_pack("{s:I, s:f, s:o, s:O}", "updates", (json_int_t)training->updates,
                                 "cpu_s", cpu_s, "against", tg_json_text(training->rival), "ratios",
                                 rows));
-    else if (status == 0)
+    else
         print_table(training, rows, cpu_s);
     json_decref(rows);
-    return status;
+    return 0;
 }
 
 int command_train(int argc, char **argv, struct tg_error *err)
@@ -221,7 +212,9 @@ int command_train(int argc, char **argv, struct tg_error *err)
     int first = tg_parse_options(&syntax, argc, argv, take_option, &training, err);
     int status = first < 0 ? -1 : 0;
     training.rival = training.rival ? training.rival : training.start;
-    for (int i = first; status == 0 && i < argc; i++)
+    if (status == 0)
+        status = node_list_take_operands(argv + first, &training.cluster, err);
+    for (int i = first; status == 0 && argv[i]; i++)
         status = add_trace(&training, argv[i], err);
     TG_PUSH(&training.sources, source_of_one_node());
     TG_PUSH(&training.sources, source_of_mixed_lab());

@@ -8,6 +8,7 @@
 #include "policies/rl/file.h"
 #include "policies/rl/rl.h"
 #include "sim/commands.h"
+#include "sim/readers/node_list.h"
 #include "sim/train/evolve.h"
 
 enum {
@@ -75,7 +76,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     struct tuning *tuning = context;
     switch (id) {
     case NODES:
-        return sim_cluster_add_text(&tuning->cluster, value, err);
+        return node_list_add(value, &tuning->cluster, err);
     case CPU_TIME:
         if (tg_parse_duration(value, &tuning->cpu_s, err) < 0)
             return -1;
@@ -190,14 +191,13 @@ static int tune(const struct tuning *tuning, const struct trace *trace, struct t
         return tg_fail(err, EINVAL,
                        "tuning needs %d finished jobs, and the history has %zu; try again later",
                        LEAST_JOBS, trace->jobs.count);
-    struct policy *serving = policy_create(tuning->serving, err);
-    if (!serving)
+    struct rival serving;
+    if (rival_load(&serving, tuning->serving, err) < 0)
         return -1;
-    const union rl_weights *own = rl_weights_of(serving);
-    union rl_weights weights = own ? *own : rl_weights_shipped();
+    union rl_weights weights = serving.has_weights ? serving.weights : rl_weights_shipped();
 
     struct split split = split_history(replay_of_trace(trace, &tuning->cluster));
-    struct verdict verdict = {.serving = play_later(split, serving)};
+    struct verdict verdict = {.serving = play_later(split, rival_create_policy(&serving))};
     if (2 * verdict.serving.jobs < split.later.job_count)
         return tg_fail(
             err, EINVAL,
@@ -207,26 +207,34 @@ static int tune(const struct tuning *tuning, const struct trace *trace, struct t
     train(tuning, &split.earlier, &weights);
     verdict.tuned = play_later(split, rl_create(&weights));
     struct source later = source_on_cluster("later jobs", &split.later);
-    if (compare_on(&later, CHECKING_EPISODES, &weights, tuning->serving, &verdict.on_stretches,
-                   err) < 0)
-        return -1;
+    verdict.on_stretches = compare_on(&later, CHECKING_EPISODES, &weights, &serving);
     if (is_a_win(&verdict) && rl_file_write(tuning->out, &weights, err) < 0)
         return -1;
     report(tuning, &verdict);
     return 0;
 }
 
+/* `operands` ends with NULL. */
+static struct trace *read_history(struct tuning *tuning, char **operands, struct tg_error *err)
+{
+    if (node_list_take_operands(operands, &tuning->cluster, err) < 0)
+        return NULL;
+    if (!operands[0] || operands[1] || tuning->cluster.nodes.count == 0 || !tuning->out) {
+        tg_error_set(err, EINVAL,
+                     "name one history, the cluster with --nodes, and a file with --out");
+        return NULL;
+    }
+    struct trace *trace = trace_read((const char *const *)operands, 1, NULL, err);
+    if (trace && trace->runs_anywhere)
+        sim_cluster_open_to(&tuning->cluster, trace);
+    return trace;
+}
+
 int command_tune(int argc, char **argv, struct tg_error *err)
 {
     struct tuning tuning = {.serving = "rl", .cpu_s = 60, .seed = 1};
-    struct trace *trace = NULL;
     int first = tg_parse_options(&syntax, argc, argv, take_option, &tuning, err);
-    if (first >= 0 && (first == argc || tuning.cluster.nodes.count == 0 || !tuning.out))
-        tg_error_set(err, EINVAL,
-                     "name a history, the cluster with --nodes, and a file with --out");
-    else if (first >= 0)
-        trace = trace_read((const char *const *)argv + first, (size_t)(argc - first), NULL, err);
-
+    struct trace *trace = first < 0 ? NULL : read_history(&tuning, argv + first, err);
     int status = trace ? tune(&tuning, trace, err) : -1;
     trace_destroy(trace);
     sim_cluster_fini(&tuning.cluster);
