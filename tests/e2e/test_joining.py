@@ -190,7 +190,7 @@ def test_a_stranger_gets_one_small_request(site):
     talkative.socket.sendall(struct.pack(">Q", 4097))
     with pytest.raises(OSError):
         talkative.receive()
-    assert "passes the limit of 4 KiB" in site.cluster.log(DAEMON)
+    wait_until(lambda: "passes the limit of 4 KiB" in site.cluster.log(DAEMON))
 
     with socket.create_connection(("127.0.0.1", site.port), TIMEOUT_S) as plain:
         plain.sendall(GREETING)
