@@ -13,11 +13,11 @@ include mk/rules.mk
 include $(sort $(wildcard */build.mk */*/build.mk))
 include mk/install.mk mk/lint.mk
 
-.PHONY: all test-programs demo test test-fresh-machine clean help
+.PHONY: all test-programs demo test test-slurm test-fresh-machine clean help
 
 # These install packages and then build in a second make, which uses every core unless -j says
 # otherwise. Two of them must not run side by side.
-ifneq ($(filter demo test lint format,$(MAKECMDGOALS)),)
+ifneq ($(filter demo test test-slurm lint format,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -36,6 +36,11 @@ test:
 	@$(MAKE) $(JOBS) test-programs
 	@TRIGA_BIN="$(abspath $(BIN))" tests/run.sh $(UNIT_TESTS)
 
+test-slurm:
+	@packaging/install-packages.sh build test slurm
+	@$(MAKE) $(JOBS) all
+	@TRIGA_BIN="$(abspath $(BIN))" tests/slurm/run.sh
+
 test-fresh-machine:
 	@tests/fresh-machine.sh
 
@@ -48,6 +53,7 @@ help:
 	@echo 'make test                 install missing packages, build, and run every test'
 	@echo 'make install, uninstall   in PREFIX ($(PREFIX)), below DESTDIR'
 	@echo 'make lint, format         check the sources, or lay them out'
+	@echo 'make test-slurm           install Slurm, and run jobs through a private one; needs root'
 	@echo 'make test-fresh-machine   the demo and the tests on a bare Debian 12; needs root'
 	@echo 'make clean                remove $(BUILD)'
 	@echo

@@ -67,14 +67,34 @@ bool store_find_token(struct sql *db, struct store_token *token, struct tg_arena
 bool store_find_node_token(struct sql *db, const char *name, struct store_token *token,
                            struct tg_arena *arena)
 {
-    return sql_first(
-        sql_query(db, "SELECT * FROM tokens WHERE name = :name AND role = 'node' ORDER BY id DESC",
-                  token_fields, &(struct store_token){.name = name}),
-        token, arena);
+    return sql_first(sql_query(db,
+                               "SELECT * FROM tokens WHERE name = :name AND role = 'node'"
+                               " AND invitation != 0 ORDER BY id DESC",
+                               token_fields, &(struct store_token){.name = name}),
+                     token, arena);
 }
 
 struct sql_rows *store_tokens(struct sql *db, uint64_t after)
 {
     return sql_query(db, "SELECT * FROM tokens WHERE id > :id ORDER BY id", token_fields,
                      &(struct store_token){.id = after});
+}
+
+void store_name_invitation(struct sql *db, uint64_t id, const char *node)
+{
+    sql_write(db, "UPDATE tokens SET name = :name WHERE id = :id", token_fields,
+              &(struct store_token){.id = id, .name = node});
+}
+
+struct sql_rows *store_named_node_invitations(struct sql *db)
+{
+    return sql_query(db,
+                     "SELECT * FROM tokens WHERE name > '' AND role = 'node' AND invitation = 0",
+                     token_fields, NULL);
+}
+
+void store_delete_invitation(struct sql *db, uint64_t id)
+{
+    sql_write(db, "DELETE FROM tokens WHERE id = :id OR invitation = :id", token_fields,
+              &(struct store_token){.id = id});
 }

@@ -44,3 +44,9 @@ bool store_find_node_token(struct sql *db, const char *name, struct store_token 
                            struct tg_arena *arena);
 
 struct sql_rows *store_tokens(struct sql *db, uint64_t after); /* by id */
+
+/* Invitations for one node each, which only Slurm's allocations have. Deleting one deletes the
+ * tokens that it was redeemed for. */
+void store_name_invitation(struct sql *db, uint64_t id, const char *node);
+struct sql_rows *store_named_node_invitations(struct sql *db);
+void store_delete_invitation(struct sql *db, uint64_t id);

@@ -108,7 +108,7 @@ static const struct tg_syntax syntax = {
     .usage = "trigad --dir FOLDER [OPTIONS]",
     .summary = "The triga daemon: takes jobs, and places them on the nodes that join it.",
     .details = "`triga up` starts it for a local cluster, and systemd for a shared one.",
-    .groups = {options},
+    .groups = {options, slurm_options},
 };
 
 static int parse_timeout(const char *value, double *timeout_s, struct tg_error *err)
@@ -178,6 +178,8 @@ static int take_retention_option(struct retention_limits *limits, int id, const 
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct config *config = context;
+    if (id >= SLURM_FIRST_OPTION && id <= SLURM_LAST_OPTION)
+        return slurm_take_option(&config->slurm, id, value, err);
     if (id >= OPTION_KEEP_JOBS && id <= OPTION_SWEEP_EVERY)
         return take_retention_option(&config->retention, id, value, err);
     switch (id) {
@@ -213,6 +215,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
 int config_parse(struct config *config, struct tg_config *source, struct tg_error *err)
 {
     *config = defaults;
+    config->slurm = slurm_default_settings;
     if (tg_config_read(source, &syntax, take_option, config, err) < 0)
         return -1;
     if (!config->folder)

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "common/config.h"
+#include "daemon/server/slurm_settings.h"
 #include "proto/tcp.h"
 
 /* Of ended jobs. A size of 0 stands for a share of the disk. */
@@ -31,6 +32,7 @@ struct config {
     const char *on_node_lost;
     double hook_timeout_s;
     struct retention_limits retention;
+    struct slurm_settings slurm;
     int ready_fd; /* -1 for none */
 };
 

@@ -11,12 +11,13 @@
 #include "daemon/server/rows.h"
 #include "db/results.h"
 
-static void start_attempt(struct scheduler *scheduler, const struct node *node,
+static void start_attempt(struct scheduler *scheduler, struct node *node,
                           const struct core_attempt *attempt)
 {
     struct tg_arena arena = {0};
     struct store_attempt row = rows_from_attempt(attempt, &arena);
     row.node_name = node->name;
+    node->has_worked = true;
     store_open_attempt(scheduler->db, &row);
     tg_arena_fini(&arena);
     orders_start(scheduler, attempt, &attempt->range, 1);
@@ -28,6 +29,7 @@ static void close_attempt(struct scheduler *scheduler, struct node *node,
     struct store_attempt row = rows_from_record(decision->attempt->id, decision->record);
     store_close_attempt(scheduler->db, &row);
     node_clear_progress(node, row.id);
+    node->has_worked = true;
     node->busy_at = scheduler_now(scheduler);
 }
 

@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/slurm.h"
 
 static const double busy_review_s = 1;
 
@@ -25,6 +26,7 @@ static void lose_attempts(struct scheduler *scheduler, const struct node *node)
 void departures_remove(struct scheduler *scheduler, struct node *node, const char *why)
 {
     tg_log_info("node %s is removed: %s", node->name, why);
+    slurm_note_departure(scheduler->slurm, node);
     if (node->connection)
         connection_close(node->connection);
     lose_attempts(scheduler, node);

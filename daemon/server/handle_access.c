@@ -147,6 +147,8 @@ static int check_redeemable(struct scheduler *scheduler, struct call *call,
                        token_state(invitation, scheduler_now(scheduler)));
     if (is_for_nodes(invitation) && !node[0])
         return tg_fail(err, EINVAL, "the invitation is for nodes; give it to 'triga-agent join'");
+    if (is_for_nodes(invitation) && invitation->name[0] && strcmp(invitation->name, node) != 0)
+        return tg_fail(err, EACCES, "the invitation is only for node %s", invitation->name);
     if (!is_for_nodes(invitation) && node[0])
         return tg_fail(err, EINVAL, "the invitation is for a user; give it to 'triga login'");
     return 0;

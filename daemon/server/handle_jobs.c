@@ -9,6 +9,7 @@
 #include "daemon/server/file_store.h"
 #include "daemon/server/retention.h"
 #include "daemon/server/rows.h"
+#include "daemon/server/slurm.h"
 #include "daemon/server/spec.h"
 #include "daemon/server/target.h"
 #include "daemon/server/users.h"
@@ -147,6 +148,8 @@ static void end_at_once(struct scheduler *scheduler, const struct store_job *row
 static void warn_if_it_never_fits(struct scheduler *scheduler, struct call *call,
                                   const struct core_job *job, Triga__Submitted *submitted)
 {
+    if (slurm_could_run(scheduler->slurm, job))
+        return;
     for (size_t i = 0; i < job->option_count; i++) {
         struct tg_error why_not;
         if (core_could_fit(scheduler->core, job->user, &job->options[i], &why_not)) {

@@ -8,6 +8,7 @@
 #include "common/units.h"
 #include "daemon/server/node_notes.h"
 #include "daemon/server/rows.h"
+#include "daemon/server/slurm.h"
 #include "daemon/server/target.h"
 #include "proto/status.h"
 
@@ -115,8 +116,10 @@ int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *
     else if (explanation->status->state != TRIGA__STATE__QUEUED)
         describe_run(explanation->status, &text);
     struct core_waiting waiting;
-    if (core_find_waiting(scheduler->core, scheduler_now(scheduler), target.job.id, &waiting))
+    if (core_find_waiting(scheduler->core, scheduler_now(scheduler), target.job.id, &waiting)) {
         node_notes_add(&text, &scheduler->nodes, &waiting);
+        slurm_explain(scheduler->slurm, &waiting, &text);
+    }
     explanation->text = tg_arena_strdup(&call->arena, tg_buffer_text(&text));
     tg_buffer_fini(&text);
     return CALL_DONE;

@@ -25,6 +25,7 @@ struct node {
     Triga__NodeInfo *info;
     struct tg_arena arena; /* holds `epoch` and `info` */
     char *drained;         /* why, perhaps ""; NULL while it takes work */
+    bool has_worked;       /* since this daemon has known it */
     double busy_at;        /* when its last attempt ended, or else when it came */
 
     Triga__Reading **readings;

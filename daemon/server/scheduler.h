@@ -20,6 +20,7 @@ struct scheduler {
     struct input_index *inputs;
     struct log_store *logs;
     struct gate *gate;   /* NULL without --listen */
+    struct slurm *slurm; /* NULL without --slurm */
     struct hooks *hooks; /* the server's */
 
     struct core *core;

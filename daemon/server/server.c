@@ -15,6 +15,7 @@
 #include "daemon/server/hooks.h"
 #include "daemon/server/publisher.h"
 #include "daemon/server/retention.h"
+#include "daemon/server/slurm.h"
 #include "proto/address.h"
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
@@ -60,6 +61,8 @@ static void stop(struct server *server)
     tg_service_stop(&server->service);
     hooks_destroy(server->scheduler.hooks);
     policy_tuner_abort(&server->scheduler, "the daemon stopped");
+    slurm_destroy(server->scheduler.slurm);
+    server->scheduler.slurm = NULL;
     switchboard_destroy(server->board);
     publisher_close(server->publisher);
     retention_close(server->retention);
@@ -142,6 +145,7 @@ static void start_handles(struct server *server)
     struct switchboard_handlers handlers = {run_call, note_closing, server};
     server->board = switchboard_create(&server->loop, &handlers);
     server->scheduler.hooks = hooks_create(&server->loop, server->config);
+    server->scheduler.slurm = slurm_create(&server->loop, &server->scheduler);
     server->publisher = publisher_create(&server->loop);
     server->retention = retention_create(&server->loop, &server->scheduler);
 }

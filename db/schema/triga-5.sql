@@ -19,7 +19,7 @@ CREATE TABLE tokens (
     digest TEXT NOT NULL UNIQUE, -- the SHA-256 of the secret, which is stored nowhere
     invitation INTEGER NOT NULL, -- the id of a token's invitation; 0 in an invitation
     role TEXT NOT NULL,          -- user, admin or node
-    name TEXT NOT NULL,          -- of the user or the node; empty in an invitation for nodes
+    name TEXT NOT NULL,          -- of the user or the node; empty in an invitation for any node
     lasts_s REAL,                -- in an invitation: how long its tokens are valid
     created_at REAL NOT NULL,
     expires_at REAL,
