@@ -73,7 +73,6 @@ static const struct entry {
 } entries[] = {
     {".", 0022, "go-w"},          {"triga.db", 0077, "600"}, {"triga.db-wal", 0077, "600"},
     {"metrics.db", 0022, "go-w"}, {"files", 0077, "700"},    {"logs", 0077, "700"},
-    {"tls", 0077, "700"},
 };
 
 static void check_entry(struct checkup *checkup, const char *folder, uid_t owner,

@@ -19,8 +19,8 @@
 #include "db/metrics.h"
 #include "db/soundness.h"
 
-/* All that belongs with the database. The folder may also hold a local agent's state. */
-static const char *const belongings[] = {"files", "logs", "tls", "policies"};
+/* Keys and policies are in the database itself, and whatever else the daemon keeps is derived. */
+static const char *const belongings[] = {"files", "logs"};
 
 /* The database first, so that no log of its is ever left beside another. */
 static const char *const databases[] = {
