@@ -51,6 +51,8 @@ help:
 	@echo 'make                      build the programs in $(BIN)'
 	@echo 'make demo                 install missing packages, build, and run jobs on a private cluster'
 	@echo 'make test                 install missing packages, build, and run every test'
+	@echo 'make fuzz, fuzz-long      fuzz every parser, briefly or for FUZZ_SECONDS each'
+	@echo 'make chaos, chaos-short   run jobs on three hosts through faults; needs root'
 	@echo 'make install, uninstall   in PREFIX ($(PREFIX)), below DESTDIR'
 	@echo 'make lint, format         check the sources, or lay them out'
 	@echo 'make test-slurm           install Slurm, and run jobs through a private one; needs root'
