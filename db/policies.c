@@ -1,9 +1,9 @@
 #include "db/policies.h"
 
 static const struct sql_field fields[] = {
-    SQL_FIELD(struct store_policy, depth), SQL_FIELD(struct store_policy, name),
+    SQL_FIELD(struct store_policy, depth),  SQL_FIELD(struct store_policy, name),
     SQL_FIELD(struct store_policy, origin), SQL_FIELD(struct store_policy, file),
-    SQL_FIELD(struct store_policy, since), {0},
+    SQL_FIELD(struct store_policy, since),  {0},
 };
 
 void store_push_policy(struct sql *db, const struct store_policy *policy)

@@ -9,7 +9,9 @@
 #include "daemon/server/child.h"
 #include "daemon/server/policy_stack.h"
 
-enum { TIMEOUT_S = 3600 };
+enum {
+    TIMEOUT_S = 3600
+};
 
 static const char tuned_path[] = "tuned.policy";
 
@@ -88,8 +90,9 @@ static int take_verdict(struct scheduler *scheduler, const char *text, struct tg
     json_t *verdict = json_loads(text, 0, NULL);
     json_int_t jobs = 0;
     const char *note = "";
-    int status = json_unpack(verdict, "{s:b, s:I, s:F, s:F, s:s}", "won", &tuning->won, "jobs", &jobs,
-                             "serving_s", &tuning->serving_s, "tuned_s", &tuning->tuned_s, "note", &note);
+    int status =
+        json_unpack(verdict, "{s:b, s:I, s:F, s:F, s:s}", "won", &tuning->won, "jobs", &jobs,
+                    "serving_s", &tuning->serving_s, "tuned_s", &tuning->tuned_s, "note", &note);
     tuning->jobs = (uint64_t)jobs;
     tuning->note = tg_arena_strdup(&scheduler->tuner.arena, note);
     json_decref(verdict);
@@ -117,7 +120,8 @@ static void finished(void *context, const struct child_outcome *outcome)
     if (outcome->trouble)
         conclude(scheduler, outcome->trouble);
     else
-        conclude(scheduler, take_verdict(scheduler, outcome->output, &err) < 0 ? err.message : NULL);
+        conclude(scheduler,
+                 take_verdict(scheduler, outcome->output, &err) < 0 ? err.message : NULL);
 }
 
 static struct child *start_child(struct scheduler *scheduler, uv_loop_t *loop, struct tg_error *err)

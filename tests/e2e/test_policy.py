@@ -1,10 +1,12 @@
 """`triga policy`, on a running daemon."""
 
 import contextlib
+import random
 import sqlite3
 
 import pytest
 from harness import DAEMON, REPOSITORY
+from wire import Peer, ScriptedNode
 
 SHIPPED = (REPOSITORY / "policies/rl/shipped.policy").read_text()
 
@@ -68,3 +70,41 @@ def test_a_policy_damaged_in_the_database_is_passed_over(cluster):
 def test_mistakes_are_usage_errors(cluster):
     for words in (["use", "nonsense"], ["use", "./missing"], ["use"], ["frobnicate"]):
         assert cluster.triga("policy", *words, status=2).stderr
+
+
+def test_show_gives_the_cost_models_accuracy(cluster):
+    for _ in range(4):
+        cluster.triga("run", "sleep", 0.05)
+    model = cluster.json("policy", "show")["cost_model"]
+    assert (model["kind"], model["judged"]) == ("history", 3)
+    assert "accuracy" in cluster.triga("policy").stdout
+
+
+def test_tuning_needs_a_history(cluster):
+    cluster.triga("run", "true")
+    before = serving(cluster)
+    assert "finished jobs" in cluster.triga("policy", "tune", status=1).stderr
+    assert serving(cluster) == before
+
+
+def make_history(cluster, lengths_s):
+    """Each job is reported to have taken its length, so the replay has a long queue."""
+    node = ScriptedNode(cluster, "a", cpus=2)
+    client = Peer(cluster)
+    for length_s in lengths_s:
+        client.submit(argv=[b"work-%c" % (ord("a") + len(str(length_s)))])
+        node.finish(*node.heard(), runtime_s=length_s)
+
+
+def test_tuning_switches_on_a_win_and_can_be_rolled_back(idle_cluster):
+    idle_cluster.start_daemon("--policy", "fifo")
+    make_history(idle_cluster, random.Random(1).choices([1, 100], k=80))
+    tuning = idle_cluster.json("policy", "tune", timeout_s=300)["tuning"]
+    assert tuning["won"] and tuning["tuned_s"] < tuning["serving_s"] and tuning["jobs"] == 24
+    assert serving(idle_cluster) == ("rl", "tuned")
+
+    # The rival is now a stored file.
+    if idle_cluster.json("policy", "tune", timeout_s=300)["tuning"]["won"]:
+        idle_cluster.triga("policy", "rollback")
+    idle_cluster.triga("policy", "rollback")
+    assert serving(idle_cluster) == ("fifo", "built in")
