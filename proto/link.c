@@ -17,6 +17,7 @@ enum {
     MIN_READ_BYTES = 4096,
     BACKLOG_BYTES = 1 << 20, /* of unsent output, above which input waits */
     ACCEPT_RETRY_MS = 100,
+    SWEEP_MS = 500,
 };
 
 /* One asynchronous NNG operation at a time, which finishes on the loop's thread. */
@@ -36,10 +37,12 @@ struct listener {
 
 struct link_hub {
     uv_async_t wake;
+    uv_timer_t sweep; /* runs while there are links over TLS */
     uv_mutex_t lock;
     struct operation *finished; /* under the lock */
     struct link *links;
     bool closing;
+    bool sweep_is_closed;
 
     struct listener local;
     struct listener tls;
@@ -69,7 +72,8 @@ struct link {
 
     unsigned pauses;
     bool greeted;
-    bool deaf; /* A write failed. What the peer sent before leaving is still delivered. */
+    bool deaf;       /* A write failed. What the peer sent before leaving is still delivered. */
+    bool seems_dead; /* at the last sweep, and no read has finished since */
     bool closed;
     struct link *prev, *next;
 };
@@ -254,6 +258,7 @@ static void finish_reading(struct operation *operation)
 {
     struct link *link = TG_CONTAINER(operation, struct link, reading);
     int result = nng_aio_result(operation->aio);
+    link->seems_dead = false;
     if (result == 0 && !link->stream)
         link->stream = nng_aio_get_output(operation->aio, 0);
     else if (result == 0)
@@ -278,6 +283,26 @@ static void finish_waking(struct operation *operation)
     advance(TG_CONTAINER(operation, struct link, waking));
 }
 
+/* If a peer leaves between two reads, NNG's TLS closes the socket and tells nobody, and the next
+ * read never finishes. Without this an agent could miss its daemon's restart until it was lost. */
+static void sweep(uv_timer_t *timer)
+{
+    struct link_hub *hub = timer->data;
+    bool any_remote = false;
+    struct link *link;
+    DL_FOREACH (hub->links, link) {
+        any_remote |= link_is_remote(link);
+        if (!link_is_remote(link) || link->closed || !link->stream || !link->reading.pending)
+            continue;
+        if (link->seems_dead)
+            lose_to_nng(link, NNG_ECONNSHUT);
+        else
+            link->seems_dead = !stream_is_connected(link->stream);
+    }
+    if (!any_remote)
+        uv_timer_stop(timer);
+}
+
 static struct link *link_create(struct link_hub *hub, bool over_tcp)
 {
     struct link *link = TG_NEW(struct link);
@@ -289,6 +314,8 @@ static struct link *link_create(struct link_hub *hub, bool over_tcp)
     link->waking = (struct operation){.hub = hub, .finish = finish_waking};
     tg_buffer_append(&link->out, frame_greeting, sizeof frame_greeting);
     DL_APPEND(hub->links, link);
+    if (over_tcp && !hub->closing && !uv_is_active((uv_handle_t *)&hub->sweep))
+        uv_timer_start(&hub->sweep, sweep, SWEEP_MS, SWEEP_MS);
     return link;
 }
 
@@ -477,7 +504,8 @@ static void run_finished(uv_async_t *handle)
         operation->finish(operation);
         operation = next;
     }
-    if (hub->closing && !hub->links && !hub->local.accepting.pending && !hub->tls.accepting.pending)
+    if (hub->sweep_is_closed && !hub->links && !hub->local.accepting.pending &&
+        !hub->tls.accepting.pending)
         finish_closing(hub);
 }
 
@@ -487,6 +515,8 @@ struct link_hub *link_hub_create(uv_loop_t *loop)
     uv_mutex_init(&hub->lock);
     uv_async_init(loop, &hub->wake, run_finished);
     hub->wake.data = hub;
+    uv_timer_init(loop, &hub->sweep);
+    hub->sweep.data = hub;
     hub->address.folder_fd = -1;
     hub->tls.over_tcp = true;
     operation_init(&hub->local.accepting, hub, finish_accepting);
@@ -494,13 +524,20 @@ struct link_hub *link_hub_create(uv_loop_t *loop)
     return hub;
 }
 
+static void wake_to_finish(uv_handle_t *sweep)
+{
+    struct link_hub *hub = sweep->data;
+    hub->sweep_is_closed = true;
+    uv_async_send(&hub->wake);
+}
+
 void link_hub_close(struct link_hub *hub)
 {
     hub->closing = true;
+    uv_close((uv_handle_t *)&hub->sweep, wake_to_finish);
     listener_close(&hub->local);
     listener_close(&hub->tls);
     struct link *link;
     DL_FOREACH (hub->links, link)
         link_close(link);
-    uv_async_send(&hub->wake);
 }

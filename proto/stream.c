@@ -139,3 +139,9 @@ struct tcp_address stream_peer(nng_stream *stream)
         ntohs(address.s_family == NNG_AF_INET ? address.s_in.sa_port : address.s_in6.sa_port);
     return peer;
 }
+
+bool stream_is_connected(nng_stream *stream)
+{
+    nng_sockaddr address;
+    return nng_stream_get_addr(stream, NNG_OPT_REMADDR, &address) == 0;
+}

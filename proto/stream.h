@@ -19,4 +19,6 @@ nng_stream_listener *stream_listen_local(const struct address *address, struct t
 nng_stream_listener *stream_listen_tls(struct tcp_address *address, const char *chain,
                                        const char *key, struct tg_error *err);
 
-struct tcp_address stream_peer(nng_stream *stream); /* of one over TLS */
+/* For a stream over TLS. Both ask the kernel. */
+struct tcp_address stream_peer(nng_stream *stream);
+bool stream_is_connected(nng_stream *stream);

@@ -3,12 +3,14 @@
 import contextlib
 import os
 import shutil
+import subprocess
 import time
 
 import pytest
 from harness import AGENT, DAEMON, REPOSITORY, TIMEOUT_S, wait_until
 from hosts import FOLDERS, PORT, Lab, why_no_hosts
 from remote import token_in, with_other_digit
+from wire import message
 
 DIGITS = REPOSITORY / "examples/digits"
 
@@ -147,3 +149,19 @@ def test_a_daemon_with_a_full_disk_still_answers_over_tls(lab):
     assert "takes no new jobs" in head.triga("submit", "--", "true", user="ada", status=1).stderr
     head.free_disk()
     assert submit(head, "ada", "--", "true") == 1
+
+
+def test_stock_nngcat_checks_the_certificate_with_a_login_file(lab):
+    head = lab.add("head")
+    head.start_daemon()
+    head.log_in("ada", head)
+    head.append("/etc/hosts", f"{head.ip} trigad\n")
+    login = ".config/triga/login"
+    request = message("Request", token=token_in(head.home("ada") / login), submit={"argv": [b"id"]})
+    head.path("/tmp/request").write_bytes(request.SerializeToString())
+    dial = ["--dial", f"tls+tcp://trigad:{PORT}", "--cacert", f"/home/ada/{login}"]
+    command = head.command("nngcat", "--pair0", *dial, "--file", "/tmp/request", "--raw")
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as nngcat:
+        reply = message("Reply").FromString(nngcat.stdout.read1())
+        nngcat.kill()
+    assert reply.submitted.job == 1

@@ -226,3 +226,13 @@ def test_a_port_that_is_taken_is_named(site, tmp_path):
     second = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
     assert second.returncode == 1
     assert f"cannot listen on 127.0.0.1:{site.port}" in second.stderr
+
+
+def test_a_peer_that_leaves_between_two_reads_is_noticed(site):
+    token = site.log_in("ada").token
+    for _ in range(5):
+        peer = site.peer(token)
+        peer.send(put_files={})  # While this is off the loop, the daemon does not read.
+        peer.send(put_files={})
+        peer.close()
+    wait_until(lambda: site.token_of("ada")["connections"] == 0, "the daemon to notice")
