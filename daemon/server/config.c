@@ -32,7 +32,7 @@ enum {
 };
 
 static const struct config defaults = {
-    .policy = "advantage",
+    .policy = "rl",
     .node_timeout_s = 60,
     .wait_bound_s = 86400,
     .reserve_bytes = DEFAULT_RESERVE_BYTES,
@@ -53,7 +53,7 @@ static const struct tg_option options[] = {
      0},
     {OPTION_LISTEN, "listen", "ADDRESS:PORT",
      "also serve invited hosts, over TLS, as in 0.0.0.0:7465 (default: no)", 0},
-    {OPTION_POLICY, "policy", "NAME", "the dispatch policy (default advantage)", 0},
+    {OPTION_POLICY, "policy", "NAME", "the dispatch policy (default rl)", 0},
     {OPTION_NODE_TIMEOUT, "node-timeout", "TIME",
      "a node that is silent for this long is lost (default 60s)", 0},
     {OPTION_WAIT_BOUND, "wait-bound", "TIME",

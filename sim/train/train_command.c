@@ -29,7 +29,7 @@ enum {
 static const struct tg_option options[] = {
     {OUT, "out", "FILE", "where to write the policy", 0},
     {SEED, "seed", "N", "the same seed gives the same policy (1)", 0},
-    {UPDATES, "updates", "N", "of 32 episodes each (1000); 0 only compares", 0},
+    {UPDATES, "updates", "N", "of 32 episodes each (500); 0 only compares", 0},
     {START, "start", "POLICY", "rl or a policy file to go on from (advantage)", 0},
     {NODES, "nodes", "SPEC", "the traces' cluster, as for replay; otherwise many are drawn", 0},
     {SPEEDS, "speeds", "FILE", "the speed table of Gavel traces", 0},
@@ -208,7 +208,7 @@ static int train(const struct training *training, struct tg_error *err)
 
 int command_train(int argc, char **argv, struct tg_error *err)
 {
-    struct training training = {.start = "advantage", .seed = 1, .updates = 1000, .episodes = 40};
+    struct training training = {.start = "advantage", .seed = 1, .updates = 500, .episodes = 40};
     int first = tg_parse_options(&syntax, argc, argv, take_option, &training, err);
     int status = first < 0 ? -1 : 0;
     training.rival = training.rival ? training.rival : training.start;
