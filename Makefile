@@ -53,6 +53,8 @@ help:
 	@echo 'make test                 install missing packages, build, and run every test'
 	@echo 'make fuzz, fuzz-long      fuzz every parser, briefly or for FUZZ_SECONDS each'
 	@echo 'make chaos, chaos-short   run jobs on three hosts through faults; needs root'
+	@echo 'make shipped-policy       train the dispatch policy again, on the traces in TRACES'
+	@echo 'make bench-dispatch       train it with three seeds, and compare it with every baseline'
 	@echo 'make install, uninstall   in PREFIX ($(PREFIX)), below DESTDIR'
 	@echo 'make lint, format         check the sources, or lay them out'
 	@echo 'make test-slurm           install Slurm, and run jobs through a private one; needs root'
