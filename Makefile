@@ -11,13 +11,13 @@ BUILD ?= build
 
 include mk/rules.mk
 include $(sort $(wildcard */build.mk */*/build.mk))
-include mk/install.mk mk/lint.mk
+include mk/install.mk mk/packages.mk mk/lint.mk
 
 .PHONY: all test-programs demo test test-slurm test-fresh-machine clean help
 
 # These install packages and then build in a second make, which uses every core unless -j says
 # otherwise. Two of them must not run side by side.
-ifneq ($(filter demo test test-slurm lint format,$(MAKECMDGOALS)),)
+ifneq ($(filter demo test test-% lint format deb archives,$(filter-out test-programs,$(MAKECMDGOALS))),)
 .NOTPARALLEL:
 endif
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -56,9 +56,13 @@ help:
 	@echo 'make shipped-policy       train the dispatch policy again, on the traces in TRACES'
 	@echo 'make bench-dispatch       train it with three seeds, and compare it with every baseline'
 	@echo 'make install, uninstall   in PREFIX ($(PREFIX)), below DESTDIR'
+	@echo 'make deb, archives        Debian packages, or archives for any Linux, in $(DIST)'
 	@echo 'make lint, format         check the sources, or lay them out'
 	@echo 'make test-slurm           install Slurm, and run jobs through a private one; needs root'
 	@echo 'make test-fresh-machine   the demo and the tests on a bare Debian 12; needs root'
+	@echo 'make test-debs            the packages, under systemd in a container; needs root'
+	@echo 'make test-archives        the archives, those for Arm under qemu'
+	@echo 'make test-install         the examples of README.md, from an installed clone'
 	@echo 'make clean                remove $(BUILD)'
 	@echo
 	@echo 'Options: BUILD=FOLDER, V=1 (show commands), WERROR=1, SANITIZE=1 (ASan and UBSan)'

@@ -1,19 +1,35 @@
-# The programs look for each other in their own folder, so they all go into one.
+# An installation has three parts, which are also the three packages. The programs look for each
+# other in their own folder, so they all go into one.
 
 PREFIX ?= /usr/local
-BINDIR ?= $(PREFIX)/bin
-DOCDIR ?= $(PREFIX)/share/doc/triga
+ROOT = $(DESTDIR)$(PREFIX)
+
+CLI_PROGRAMS := $(BIN)/triga $(BIN)/triga-worker
+AGENT_PROGRAMS := $(BIN)/triga-agent $(BIN)/triga-shepherd
+SERVER_PROGRAMS := $(filter-out $(CLI_PROGRAMS) $(AGENT_PROGRAMS),$(PROGRAMS))
 
 DOCUMENTS := $(wildcard LICENSE README.md docs/*.md)
 
-.PHONY: install uninstall
+.PHONY: install install-cli install-agent install-server uninstall
 
-install: $(PROGRAMS)
-	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS)
-	for file in $(DOCUMENTS); do install -D -m 644 $$file "$(DESTDIR)$(DOCDIR)/$$file" || exit; done
+install: install-cli install-agent install-server
+
+install-cli: $(CLI_PROGRAMS)
+	install -D -m 755 -t "$(ROOT)/bin" $^
+	install -D -m 644 -t "$(ROOT)/share/doc/triga" $(filter-out docs/%,$(DOCUMENTS))
+	install -D -m 644 -t "$(ROOT)/share/doc/triga/docs" $(filter docs/%,$(DOCUMENTS))
+	install -D -m 644 -t "$(ROOT)/share/triga/digits" examples/digits/digits.tflite
+	install -D -m 644 -t "$(ROOT)/share/triga/digits/images" examples/digits/images/*.png
+	install -D -m 755 -t "$(ROOT)/share/triga/systemd" packaging/systemd/install-service.sh
+
+install-agent: $(AGENT_PROGRAMS)
+	install -D -m 755 -t "$(ROOT)/bin" $^
+	install -D -m 644 -t "$(ROOT)/share/triga/systemd" packaging/systemd/triga-*
+
+install-server: $(SERVER_PROGRAMS)
+	install -D -m 755 -t "$(ROOT)/bin" $^
+	install -D -m 644 -t "$(ROOT)/share/triga/systemd" packaging/systemd/trigad.*
 
 uninstall:
-	rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(BINDIR)/$(program)")
-	rm -f $(foreach file,$(DOCUMENTS),"$(DESTDIR)$(DOCDIR)/$(file)")
-	for folder in "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)"; do \
-		[ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; done
+	rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(ROOT)/bin/$(program)")
+	rm -rf "$(ROOT)/share/doc/triga" "$(ROOT)/share/triga"

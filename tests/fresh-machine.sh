@@ -2,27 +2,12 @@
 # Usage: fresh-machine.sh [MAKE_TARGET...]        (default: demo test)
 # Makes the targets in a clone of this checkout's HEAD, on a Debian 12 that has only make and git.
 # Needs root and debootstrap. It works in a scratch folder under TMPDIR, and removes it.
-#
-#   DEBIAN_MIRROR   where to fetch Debian from, in place of debootstrap's default
-#   DEBIAN_TREE     a tree to copy instead of fetching one, left by
-#                   debootstrap --variant=minbase --include=make,git bookworm FOLDER
+# debian-tree.sh says how to choose where Debian comes from.
 set -euo pipefail
 
 die() {
     echo "fresh-machine.sh: $*" >&2
     exit 2
-}
-
-make_tree() {
-    local root=$1
-    if [[ -n ${DEBIAN_TREE-} ]]; then
-        cp -a "$DEBIAN_TREE/." "$root"
-    else
-        command -v debootstrap >/dev/null || die "needs debootstrap: apt-get install debootstrap"
-        debootstrap --variant=minbase --include=make,git bookworm "$root" \
-            ${DEBIAN_MIRROR:+"$DEBIAN_MIRROR"}
-    fi
-    cp --remove-destination /etc/hosts /etc/resolv.conf "$root/etc/"
 }
 
 # Runs in the new namespaces, whose mounts and processes all end when it does.
@@ -47,7 +32,7 @@ checkout=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
 scratch=$(mktemp -d -t triga-fresh.XXXXXX)
 trap 'rm -rf --one-file-system "$scratch"' EXIT
 
-make_tree "$scratch/root"
+"$checkout/tests/debian-tree.sh" "$scratch/root"
 git clone --quiet --no-hardlinks "$checkout" "$scratch/root/root/triga"
 export -f run_in_tree
 unshare --mount --propagation private --pid --fork --kill-child \
