@@ -37,9 +37,10 @@ END
 }
 
 write_scripts() {
-    local service=$1 script
+    local service=$1 script units
+    units=$(cd "$root/lib/systemd/system" && echo *.service)
     for script in postinst prerm postrm; do
-        sed "s/@SERVICE@/$service/" "$here/$script.sh" >"$root/DEBIAN/$script"
+        sed "s/@SERVICE@/$service/; s/@UNITS@/$units/" "$here/$script.sh" >"$root/DEBIAN/$script"
         chmod 755 "$root/DEBIAN/$script"
     done
     find "$root/etc" -type f -printf '/etc/%P\n' >"$root/DEBIAN/conffiles"

@@ -1,7 +1,8 @@
 #!/bin/sh
 set -eu
-service=@SERVICE@
+units='@UNITS@'
 
 if [ "$1" = remove ] && [ -d /run/systemd/system ]; then
-    deb-systemd-invoke stop "$service.service" || true
+    # shellcheck disable=SC2086 # The names are meant to be split.
+    deb-systemd-invoke stop $units || true
 fi
