@@ -83,7 +83,7 @@ static int read_command_line(struct command_line *line, struct tg_error *err)
     struct tg_syntax whole = *line->syntax;
     size_t group = 0;
     config->options.count = 0;
-    for (; whole.groups[group]; group++)
+    for (; group < TG_COUNT(whole.groups) && whole.groups[group]; group++)
         for (const struct tg_option *option = whole.groups[group]; option->id; option++)
             if (is_key(option))
                 TG_PUSH(&config->options, option);

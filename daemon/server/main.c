@@ -9,6 +9,7 @@
 #include "common/pidfile.h"
 #include "daemon/server/server.h"
 #include "daemon/server/upkeep.h"
+#include "policies/policy.h"
 #include "proto/folder.h"
 
 static int enter_folder(const char *folder, struct tg_error *err)
@@ -25,6 +26,20 @@ static int enter_folder(const char *folder, struct tg_error *err)
     return tg_pidfile_claim("trigad.pid", err);
 }
 
+/* Only making the policy shows whether its name or its file is good. */
+static int check(const struct config *config, const struct tg_config *source)
+{
+    struct tg_error err;
+    struct policy *policy = policy_create(config->policy, &err);
+    if (!policy) {
+        tg_complain("policy: %s", err.message);
+        return 2;
+    }
+    policy_destroy(policy);
+    tg_config_say_valid(source);
+    return 0;
+}
+
 static int run(struct tg_config *source)
 {
     struct tg_error err;
@@ -33,10 +48,8 @@ static int run(struct tg_config *source)
         tg_complain("%s", err.message);
         return 2;
     }
-    if (source->only_check) {
-        tg_config_say_valid(source);
-        return 0;
-    }
+    if (source->only_check)
+        return check(&config, source);
     umask(027);
     signal(SIGHUP, SIG_IGN); /* until there is something to reload */
     signal(SIGPIPE, SIG_IGN);

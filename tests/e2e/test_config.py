@@ -96,6 +96,12 @@ def test_mistakes_are_named(text, complaint, tmp_path):
     assert complaint in result.stderr
 
 
+def test_check_knows_the_policies(tmp_path):
+    result = run(DAEMON, "--config", write(tmp_path, "policy: fastest\n"), "--check")
+    assert result.returncode == 2
+    assert "there is no policy 'fastest'" in result.stderr
+
+
 def test_check_starts_nothing(tmp_path):
     assert run(DAEMON, "--dir", tmp_path / "state", "--check").returncode == 0
     assert not (tmp_path / "state").exists()
