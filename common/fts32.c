@@ -117,10 +117,11 @@ static int list_children(struct walk *walk)
 }
 
 /* Moves to the folder's first child, or else stays on the folder for its last visit. */
-static void descend(struct walk *walk, bool skip)
+static void descend(struct walk *walk)
 {
     FTSENT *folder = walk->current;
-    if (skip || (walk->options & FTS_XDEV && folder->fts_statp->st_dev != walk->device)) {
+    bool is_foreign = walk->options & FTS_XDEV && folder->fts_statp->st_dev != walk->device;
+    if (folder->fts_instr == FTS_SKIP || is_foreign) {
         free_siblings(walk->children);
         folder->fts_info = FTS_DP;
     } else if (list_children(walk) < 0) {
@@ -160,15 +161,11 @@ FTSENT *tg_fts_read(FTS *handle)
 {
     struct walk *walk = (struct walk *)handle;
     FTSENT *entry = walk->current;
-    int instruction = entry->fts_instr;
-    entry->fts_instr = FTS_NOINSTR;
     if (!entry->fts_parent && walk->children) {
         walk->current = walk->children;
         walk->children = NULL;
-    } else if (instruction == FTS_FOLLOW && entry->fts_info == FTS_SL) {
-        entry->fts_info = classify(entry, true);
     } else if (entry->fts_info == FTS_D) {
-        descend(walk, instruction == FTS_SKIP);
+        descend(walk);
     } else if (entry->fts_parent) {
         move_on(walk);
     }
@@ -189,7 +186,7 @@ FTSENT *tg_fts_children(FTS *handle, int options)
 int tg_fts_set(FTS *handle, FTSENT *entry, int instruction)
 {
     (void)handle;
-    assert(instruction == FTS_SKIP || instruction == FTS_FOLLOW);
+    assert(instruction == FTS_SKIP);
     entry->fts_instr = (unsigned short)instruction;
     return 0;
 }

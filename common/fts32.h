@@ -5,7 +5,8 @@
  * offsets need 64 bits, as on NFS and XFS, or on ext4 under qemu.
  *
  * Callers use <fts.h> as usual; these names let it be tested beside glibc's on any machine. It
- * walks one root, and always as with FTS_NOCHDIR and without FTS_NOSTAT. */
+ * walks one root, and always as with FTS_NOCHDIR and without FTS_NOSTAT. The only instruction
+ * is FTS_SKIP. */
 #pragma once
 
 #include <fts.h>

@@ -60,13 +60,6 @@ useradd --create-home --groups triga watcher
 [[ $(as ada triga run -- cat /proc/self/cgroup) == */triga-jobs.service/* ]]
 as ada triga infer /usr/share/triga/digits/digits.tflite /usr/share/triga/digits/images/7.png --top 1
 
-step "The group reads metrics.db and its journal, and no other file with anything to hide"
-as watcher test -r /var/lib/triga/metrics.db -a -r /var/lib/triga/metrics.db-wal
-fails as ada test -r /var/lib/triga/metrics.db
-readable=$(as watcher find /var/lib/triga -type f -readable ! -name 'metrics.db*' ! -name '*.pid' \
-    2>/dev/null || true)
-[[ -z $readable ]] || ! echo "$readable"
-
 step "A reload applies a good file, and refuses a bad one"
 daemon=$(pid_of trigad)
 cp /etc/triga/trigad.yaml /check/
@@ -116,6 +109,26 @@ fails as ada triga wait "$job"
 as ada triga show "$job" --json | grep -E '"exit_code": ?7'
 [[ $(as ada triga logs "$job") == on && $(wc -l </home/ada/starts) == 1 ]]
 as ada triga infer /usr/share/triga/digits/digits.tflite /usr/share/triga/digits/images/3.png --top 1
+
+step "A node joins over TLS with one command, while its service waits"
+echo 'listen: 127.0.0.1:7465' >>/etc/triga/trigad.yaml
+systemctl restart trigad
+echo 'server: tls+tcp://127.0.0.1:7465' >>/etc/triga/triga-agent.yaml
+systemctl restart triga-agent
+triga invite --address 127.0.0.1:7465 | triga-agent join --name invited -
+eventually logged trigad info "node invited joined"
+[[ $(as ada triga run --on node=invited -- id -un) == ada ]]
+
+step "The group reads metrics.db, and nothing private"
+as watcher test -r /var/lib/triga/metrics.db -a -r /var/lib/triga/metrics.db-wal
+fails as ada test -r /var/lib/triga/metrics.db
+readable=$(as watcher find /var/lib/triga -type f -readable ! -name 'metrics.db*' ! -name '*.pid' \
+    2>/dev/null || true)
+[[ -z $readable ]] || ! echo "$readable"
+
+step "The installation is sound, and can be backed up"
+triga doctor
+triga backup /check/backup
 
 step "A purge stops everything, and keeps the database"
 apt-get -qq purge triga-server triga-agent triga-cli >/dev/null

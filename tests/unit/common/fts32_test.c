@@ -58,13 +58,11 @@ static char *trace(const struct library *fts, const char *root, int options, int
         tg_buffer_printf(&out, "%s '%s' level %d type %d errno %d size %d\n", entry->fts_path,
                          entry->fts_name, entry->fts_level, type, entry->fts_errno,
                          type == FTS_F ? (int)entry->fts_statp->st_size : 0);
-        if (type == FTS_D && entry->fts_level == 1)
+        if (type == FTS_D && strcmp(entry->fts_name, "b") == 0)
             for (FTSENT *child = fts->children(walk, 0); child; child = child->fts_link)
                 tg_buffer_printf(&out, "  has %s\n", child->fts_name);
         if (type == FTS_D && strcmp(entry->fts_name, "skipped") == 0)
             fts->set(walk, entry, FTS_SKIP);
-        if (type == FTS_SL && strcmp(entry->fts_name, "followed") == 0)
-            fts->set(walk, entry, FTS_FOLLOW);
     }
     fts->close(walk);
     return tg_buffer_take(&out);
