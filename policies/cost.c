@@ -48,6 +48,21 @@ struct cost_target cost_record_target(const struct cost_record *record)
     };
 }
 
+uint64_t cost_attempt_key(const struct cost_query *query)
+{
+    return signature_hash(query->job, &query->now, sizeof query->now);
+}
+
+bool cost_record_has_time(const struct cost_record *record)
+{
+    return record->tasks > 0 && isfinite(record->run_s) && record->end != COST_END_LOST;
+}
+
+double cost_record_log_s(const struct cost_record *record)
+{
+    return log(TG_CLAMP(record->run_s / record->tasks, shortest_s, longest_s));
+}
+
 static double seconds_within(double log_s, double limit_s)
 {
     double seconds = exp(log_s);

@@ -131,6 +131,13 @@ uint64_t cost_device_key(const char *type, const char *model, bool simulated);
 struct cost_query cost_record_query(const struct cost_record *record);
 struct cost_target cost_record_target(const struct cost_record *record);
 
+/* Joins a start to its record. The attempts that one job starts at one instant share a key. */
+uint64_t cost_attempt_key(const struct cost_query *query);
+
+/* False if nothing ran, or the time was the node's fault. */
+bool cost_record_has_time(const struct cost_record *record);
+double cost_record_log_s(const struct cost_record *record); /* of one task */
+
 /* For implementations: the three times, as natural logarithms of seconds. */
 struct cost_logs {
     double likely;

@@ -154,14 +154,14 @@ static bool teaches(const struct cost_record *record, const struct history_match
 
 static void observe(struct cost_model *model, const struct cost_record *record)
 {
-    if (record->tasks == 0 || !isfinite(record->run_s) || record->end == COST_END_LOST)
+    if (!cost_record_has_time(record))
         return;
     struct history *history = TG_CONTAINER(model, struct history, model);
     struct cost_target target = cost_record_target(record);
     struct lesson lesson = {
         .query = cost_record_query(record),
         .place = history_place(&target),
-        .log_s = log(fmax(record->run_s / record->tasks, HISTORY_SHORTEST_S)),
+        .log_s = cost_record_log_s(record),
         .setup_s = fmax(record->staging_s, 0) + fmax(record->load_s, 0),
         .run_s = record->run_s,
         .is_whole = record->end == COST_END_DONE,

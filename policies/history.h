@@ -12,8 +12,6 @@
 #include "policies/cost_scaling.h"
 #include "policies/table.h"
 
-#define HISTORY_SHORTEST_S 1e-6
-
 struct history_entry {
     uint64_t key;
     uint32_t runs;
@@ -62,6 +60,15 @@ struct history_guess history_guess(const struct history_match *match,
 
 /* The time that one of an entry's averages gives for the job, in that average's place. */
 double history_expect(const struct history_match *match, enum cost_basis level, size_t average);
+
+/* An estimate that lacks only its times. */
+struct cost_estimate history_grounds(const struct history_match *match,
+                                     const struct history_guess *guess);
+
+/* A device that looks slower would never be measured, and so never found to be faster. If trying
+ * one is cheap, this puts its time to order by below the best. The other times stay honest. */
+void history_offer_trial(const struct history_match *match, const struct cost_target *targets,
+                         size_t count, struct cost_estimate *estimates);
 
 void history_predict(struct cost_model *model, const struct cost_query *query,
                      const struct cost_target *targets, size_t count,

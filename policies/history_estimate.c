@@ -203,21 +203,27 @@ struct history_guess history_guess(const struct history_match *match,
     return guess;
 }
 
+struct cost_estimate history_grounds(const struct history_match *match,
+                                     const struct history_guess *guess)
+{
+    const struct history_entry *entry = match->entries[match->basis];
+    return (struct cost_estimate){
+        .spread = sqrt(TG_MAX(guess->variance, least_variance)),
+        .setup_s = guess->setup_s,
+        .basis = match->basis,
+        .runs = entry ? entry->runs : 0,
+        .device_runs = guess->device_runs,
+    };
+}
+
 static struct cost_estimate estimate_on(const struct history_match *match,
                                         const struct cost_target *target)
 {
     struct scaling_place place = history_place(target);
     struct history_guess guess = history_guess(match, &place);
-    double spread = sqrt(TG_MAX(guess.variance, least_variance));
-    const struct history_entry *entry = match->entries[match->basis];
-    struct cost_estimate estimate = {
-        .spread = spread,
-        .setup_s = guess.setup_s,
-        .basis = match->basis,
-        .runs = entry ? entry->runs : 0,
-        .device_runs = guess.device_runs,
-    };
-    struct cost_logs logs = {guess.likely, guess.mean, guess.mean + p90_deviations * spread};
+    struct cost_estimate estimate = history_grounds(match, &guess);
+    struct cost_logs logs = {guess.likely, guess.mean,
+                             guess.mean + p90_deviations * estimate.spread};
     cost_set_times(&estimate, &logs, match->query, target);
     return estimate;
 }
@@ -234,11 +240,11 @@ static bool deserves_trial(const struct history_entry *entry, uint64_t device, d
     return tries == 1 && entry->runs >= SECOND_TRIAL_RUNS && loss_s <= free_trial_s;
 }
 
-/* A device that looks slower would never be measured, and so never found to be faster. To have it
- * tried, its time to order by is put below the best. The other times stay honest. */
-static void offer_trial(const struct history_match *match, const struct cost_target *targets,
-                        size_t count, struct cost_estimate *estimates)
+void history_offer_trial(const struct history_match *match, const struct cost_target *targets,
+                         size_t count, struct cost_estimate *estimates)
 {
+    if (count < 2 || match->basis > COST_BASIS_NAME)
+        return;
     size_t best = 0;
     for (size_t i = 1; i < count; i++)
         best = estimates[i].order_s < estimates[best].order_s ? i : best;
@@ -267,6 +273,5 @@ void history_predict(struct cost_model *model, const struct cost_query *query,
     struct history_match match = history_match(TG_CONTAINER(model, struct history, model), query);
     for (size_t i = 0; i < count; i++)
         estimates[i] = estimate_on(&match, &targets[i]);
-    if (count > 1 && match.basis <= COST_BASIS_NAME)
-        offer_trial(&match, targets, count, estimates);
+    history_offer_trial(&match, targets, count, estimates);
 }

@@ -5,5 +5,6 @@
 #include "common/error.h"
 
 int command_replay(int argc, char **argv, struct tg_error *err);
+int command_predict(int argc, char **argv, struct tg_error *err);
 int command_train(int argc, char **argv, struct tg_error *err);
 int command_tune(int argc, char **argv, struct tg_error *err);

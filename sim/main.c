@@ -19,6 +19,7 @@ static const struct command {
     int (*run)(int argc, char **argv, struct tg_error *err);
 } commands[] = {
     {"replay", "run a trace on a simulated cluster, under one policy or several", command_replay},
+    {"predict", "measure how well a trace's run times would have been predicted", command_predict},
     {"train", "train a dispatch policy on simulated clusters", command_train},
     {"tune", "train on one cluster's history, and keep the result if it wins", command_tune},
 };

@@ -7,6 +7,7 @@
 #include "common/macros.h"
 #include "common/options.h"
 #include "common/units.h"
+#include "policies/learner.h"
 #include "sim/commands.h"
 #include "sim/comparison.h"
 #include "sim/readers/node_list.h"
@@ -171,7 +172,7 @@ static int parse(struct request *request, int argc, char **argv, struct tg_error
 static void run_contestant(struct replay replay, struct contestant *contestant)
 {
     replay.core.policy = contestant->policy;
-    replay.core.cost = cost_history_create();
+    replay.core.cost = learner_create();
     replay_run(&replay, &contestant->log);
     contestant->metrics = replay_measure(&replay, &contestant->log);
     cost_model_destroy(replay.core.cost);
