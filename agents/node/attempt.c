@@ -142,7 +142,13 @@ static void heard(void *context, const Triga__ShepherdStatus *status)
 
 static void sweep(struct errand *errand)
 {
-    tree_kill_marked(attempt_of(errand)->assignment->shepherd);
+    const Triga__Assignment *assignment = attempt_of(errand)->assignment;
+    struct tg_arena arena = {0};
+    if (assignment->containment)
+        cgroup_destroy(
+            cgroup_for_task(assignment->containment->subtree, assignment->shepherd, &arena));
+    tg_arena_fini(&arena);
+    tree_kill_marked(assignment->shepherd);
 }
 
 static void finish_sweeping(struct errand *errand)
@@ -291,7 +297,7 @@ void attempt_start(struct attempt *attempt, const Triga__Start *start)
 {
     Triga__Assignment *assignment = message_new(&attempt->arena, &triga__assignment__descriptor);
     assignment->start = message_copy(&attempt->arena, start);
-    custody_impose(attempt->services->custody, assignment);
+    custody_impose(attempt->services->custody, assignment, &attempt->arena);
     assignment->shared_folders = attempt->services->shared_folders;
     assign(attempt, assignment);
     if (staging_is_needed(start->spec))

@@ -63,7 +63,7 @@ static void node_changed(void *context)
 static Triga__NodeInfo *describe_node(struct agent *agent, struct tg_arena *arena)
 {
     Triga__NodeInfo *info = inventory_describe(agent->services.inventory, arena);
-    custody_describe(&agent->settings.custody, info);
+    custody_describe(&agent->settings.custody, info, arena);
     crew_list_warm(agent->services.crew, info, arena);
     agent->node_changed = false;
     return info;
@@ -229,7 +229,7 @@ static int serve(struct agent *agent, struct tg_error *err)
         agent->signals[i].data = agent;
         uv_signal_start(&agent->signals[i], signalled, endings[i]);
     }
-    if (custody_prepare(&agent->settings.custody, err) < 0 ||
+    if (custody_prepare(&agent->settings.custody, &agent->settings.devices, err) < 0 ||
         state_init(&agent->state, agent->settings.folder, err) < 0)
         return -1;
     if (agent->settings.custody.system && state_admit_accounts(&agent->state, err) < 0)

@@ -49,6 +49,9 @@ static const struct tg_option options[] = {
 /* These are read from the struct each time that they are needed, so a reload can change them. */
 static const struct tg_live_setting live_settings[] = {
     TG_LIVE_SETTING("label", struct settings, labels),
+    TG_LIVE_SETTING("before-job", struct settings, custody.before_job),
+    TG_LIVE_SETTING("after-job", struct settings, custody.after_job),
+    TG_LIVE_SETTING("hook-timeout", struct settings, custody.hook_timeout_s),
     {0},
 };
 
@@ -164,6 +167,7 @@ static void settings_fini(struct settings *settings)
 {
     TG_ARRAY_FREE(&settings->labels);
     device_list_fini(&settings->devices);
+    custody_fini(&settings->custody);
 }
 
 int settings_reload(struct settings *settings, struct tg_config *source, struct tg_error *err)

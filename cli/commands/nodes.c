@@ -74,6 +74,9 @@ static json_t *node_json(const struct cli *cli, const Triga__NodeList__Node *nod
     json_t *labels = json_array();
     for (size_t i = 0; i < info->n_labels; i++)
         json_array_append_new(labels, tg_json_text(info->labels[i]));
+    json_t *enforced = json_array();
+    for (size_t i = 0; i < info->n_enforced; i++)
+        json_array_append_new(enforced, tg_json_text(info->enforced[i]));
     json_t *devices = json_array();
     for (size_t i = 0; i < info->n_devices; i++)
         json_array_append_new(devices, device_json(node, i));
@@ -94,26 +97,33 @@ static json_t *node_json(const struct cli *cli, const Triga__NodeList__Node *nod
                         json_integer((json_int_t)node->booked_memory_bytes));
     json_object_set_new(json, "attempts", json_integer(node->attempts));
     json_object_set_new(json, "labels", labels);
+    json_object_set_new(json, "enforced", enforced);
     json_object_set_new(json, "devices", devices);
     json_object_set_new(json, "version", tg_json_text(info->version));
     json_object_set_new(json, "server", tg_json_text(cli->address));
     return json;
 }
 
+static void add_words(struct table *table, char *const *words, size_t count, const char *if_none)
+{
+    struct tg_buffer list = {0};
+    for (size_t i = 0; i < count; i++)
+        tg_buffer_printf(&list, "%s%s", i ? "," : "", words[i]);
+    table_add(table, "%s", count > 0 ? list.data : if_none);
+    tg_buffer_fini(&list);
+}
+
 static void add_node(struct table *table, const Triga__NodeList__Node *node)
 {
     const Triga__NodeInfo *info = node->info;
-    struct tg_buffer labels = {0};
-    for (size_t i = 0; i < info->n_labels; i++)
-        tg_buffer_printf(&labels, "%s%s", i ? "," : "", info->labels[i]);
     table_add(table, "%s", info->name);
     table_add(table, "%s", node->state);
     table_add(table, "%g/%u", node->booked_cpu_milli / milli, info->cpus);
     table_add(table, "%s/%s", tg_size_text(node->booked_memory_bytes).text,
               tg_size_text(info->memory_bytes).text);
-    table_add(table, "%s", tg_buffer_text(&labels));
+    add_words(table, info->labels, info->n_labels, "");
+    add_words(table, info->enforced, info->n_enforced, "nothing");
     table_add(table, "%s", info->cpu_model);
-    tg_buffer_fini(&labels);
 }
 
 static void add_device(struct table *table, const Triga__NodeList__Node *node, size_t index)
@@ -178,8 +188,8 @@ static void print_notes(const Triga__NodeList__Node *node)
 
 static void print_nodes(const struct cli *cli, const Triga__NodeList *list)
 {
-    struct table nodes = table_with_headings(
-        (const char *[]){"NODE", "STATE", "CPUS", "MEMORY", "LABELS", "PROCESSOR", NULL});
+    struct table nodes = table_with_headings((const char *[]){
+        "NODE", "STATE", "CPUS", "MEMORY", "LABELS", "ENFORCED", "PROCESSOR", NULL});
     struct table devices = table_with_headings(
         (const char *[]){"NODE", "DEVICE", "TYPE", "MODEL", "BOOKED", "MEMORY", "HEALTH", NULL});
     struct table readings = table_with_headings((const char *[]){

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agents/node/cgroup.h"
 #include "common/macros.h"
 #include "common/units.h"
 
@@ -20,11 +21,14 @@ enum {
 
 /* Runs between vfork() and exec, in the shepherd's memory: system calls only. The shepherd has no
  * signal handlers, its own input is /dev/null, and its other descriptors close on exec. */
-static void become(const struct child *child, const struct launch *launch, pid_t shepherd)
+static void become(const struct child *child, const struct launch *launch, int door_fd,
+                   pid_t shepherd)
 {
     sigset_t none;
     sigemptyset(&none);
-    if (account_become(launch->account) < 0) /* first, since it clears the death signal */
+    if (door_fd >= 0 && write(door_fd, "0", 1) < 0)
+        return;
+    if (account_become(launch->account) < 0) /* This would clear the death signal. */
         return;
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != shepherd || setpgid(0, 0) < 0)
         return;
@@ -42,7 +46,7 @@ static void become(const struct child *child, const struct launch *launch, pid_t
 }
 
 /* Not posix_spawn(), which cannot set a death signal, and resets 64 handlers on every call. */
-static int spawn(struct child *child, const struct launch *launch)
+static int spawn(struct child *child, const struct launch *launch, int door_fd)
 {
     static volatile int failure;
     failure = 0;
@@ -50,7 +54,7 @@ static int spawn(struct child *child, const struct launch *launch)
     /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
     pid_t pid = vfork();
     if (pid == 0) {
-        become(child, launch, shepherd);
+        become(child, launch, door_fd, shepherd);
         failure = errno;
         _exit(127);
     }
@@ -79,11 +83,17 @@ static int open_pipes(struct child *child, const struct launch *launch)
 int child_start(struct child *child, const struct launch *launch, struct tg_error *err)
 {
     *child = (struct child){.pipes = {{-1, -1}, {-1, -1}}};
-    if (open_pipes(child, launch) == 0 && spawn(child, launch) == 0)
-        return 0;
-    tg_error_set_errno(err, "cannot run %s", launch->program);
-    child_fini(child);
-    return -1;
+    int door_fd = launch->cgroup ? cgroup_open_door(launch->cgroup, err) : -1;
+    if (launch->cgroup && door_fd < 0)
+        return -1;
+    int status = open_pipes(child, launch) < 0 ? -1 : spawn(child, launch, door_fd);
+    if (status < 0) {
+        tg_error_set_errno(err, "cannot run %s", launch->program);
+        child_fini(child);
+    }
+    if (door_fd >= 0)
+        close(door_fd);
+    return status;
 }
 
 void child_fini(struct child *child)
@@ -117,7 +127,7 @@ bool child_reap(struct child *child)
 }
 
 /* Takes only what is there now, so that a flood cannot keep the shepherd from its orders. */
-static void drain_pipe(int fd, Triga__LogRecord__Stream stream, struct spool *spool)
+static void drain_pipe(int fd, Triga__LogRecord__Stream stream, child_sink *sink, void *context)
 {
     static char data[READ_BYTES];
     int waiting_bytes = 0;
@@ -126,13 +136,23 @@ static void drain_pipe(int fd, Triga__LogRecord__Stream stream, struct spool *sp
         ssize_t got = read(fd, data, sizeof data);
         if (got <= 0)
             return;
-        spool_write(spool, stream, data, (size_t)got);
+        sink(context, stream, data, (size_t)got);
         waiting_bytes -= (int)got;
     }
 }
 
-void child_drain(struct child *child, struct spool *spool)
+void child_drain(struct child *child, child_sink *sink, void *context)
 {
-    drain_pipe(child->pipes[0][0], TRIGA__LOG_RECORD__STREAM__OUTPUT, spool);
-    drain_pipe(child->pipes[1][0], TRIGA__LOG_RECORD__STREAM__ERROR, spool);
+    drain_pipe(child->pipes[0][0], TRIGA__LOG_RECORD__STREAM__OUTPUT, sink, context);
+    drain_pipe(child->pipes[1][0], TRIGA__LOG_RECORD__STREAM__ERROR, sink, context);
+}
+
+void child_to_spool(void *context, Triga__LogRecord__Stream stream, const void *data, size_t size)
+{
+    spool_write(context, stream, data, size);
+}
+
+int child_exit_code(int status)
+{
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

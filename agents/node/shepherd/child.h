@@ -10,6 +10,7 @@ struct launch {
     char **arguments;
     char **environment;
     const struct account *account;
+    const char *cgroup; /* or NULL */
     mode_t umask;
     int folder_fd; /* -1 for the root folder */
     int input_fd;  /* -1 for /dev/null */
@@ -37,5 +38,10 @@ void child_fini(struct child *child);
 /* Collects whatever has died, without waiting. True while any descendant is left. */
 bool child_reap(struct child *child);
 
-/* Moves what is in the pipes to the spool, without waiting. */
-void child_drain(struct child *child, struct spool *spool);
+/* Hands over what is in the pipes, without waiting. */
+typedef void child_sink(void *context, Triga__LogRecord__Stream stream, const void *data,
+                        size_t size);
+void child_drain(struct child *child, child_sink *sink, void *context);
+child_sink child_to_spool; /* Its context is the spool. */
+
+int child_exit_code(int status); /* as a shell gives it */

@@ -85,22 +85,29 @@ static int prepare(struct task *task, struct launch *launch)
     return 0;
 }
 
-static void execute(struct task *task, const struct launch *launch)
+static void execute(struct task *task, struct launch *launch)
 {
     struct tg_error err;
+    struct pen pen;
+    if (pen_open(&pen, task->assignment, &err) < 0) {
+        task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", "%s", err.message);
+        return;
+    }
+    launch->cgroup = pen.cgroup;
+
     struct child child;
     struct watch watch;
-    watch_begin(&watch, task, &child);
-    if (child_start(&child, launch, &err) < 0) {
+    watch_begin(&watch, task, &child, &pen);
+    if (child_start(&child, launch, &err) == 0) {
+        watch_until_readable(&watch, -1);
+        watch_finish(&watch);
+        child_fini(&child);
+    } else {
         account_enter(task->account);
         explain_failure(task, launch, &err);
         account_leave(task->account);
-        return;
     }
-    watch_until_readable(&watch, -1);
-    watch_finish(&watch);
-    task->end.cpu_s = child.cpu_s;
-    child_fini(&child);
+    pen_close(&pen);
 }
 
 void command_run(struct task *task)

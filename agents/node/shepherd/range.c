@@ -4,6 +4,7 @@
 
 #include "agents/node/journal.h"
 #include "agents/node/shepherd/command.h"
+#include "agents/node/shepherd/hook.h"
 #include "common/clock.h"
 #include "common/log.h"
 
@@ -78,10 +79,13 @@ static void perform(struct range *range, struct task *task)
 {
     if (admit(range, task) < 0)
         return;
-    if (task->spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
-        command_run(task);
-    else
-        worker_run(range->worker, task);
+    if (hook_before(task) == 0) {
+        if (task->spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
+            command_run(task);
+        else
+            worker_run(range->worker, task);
+    }
+    hook_after(task);
 }
 
 /* Returns false if the rest of the range would fare no better here. */

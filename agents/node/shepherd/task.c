@@ -35,3 +35,11 @@ uint32_t task_threads(const struct task *task)
 {
     return TG_MAX(task->assignment->start->cpu_milli / 1000, 1);
 }
+
+const char *task_device_names(const Triga__Start *start, struct tg_arena *arena)
+{
+    const char *names = "";
+    for (size_t i = 0; i < start->n_grants; i++)
+        names = tg_arena_format(arena, "%s%s%s", names, i ? "," : "", start->grants[i]->device);
+    return names;
+}

@@ -31,3 +31,6 @@ void task_mark_stopped(struct task *task);
 char *task_expand(struct task *task, ProtobufCBinaryData text);
 
 uint32_t task_threads(const struct task *task);
+
+/* Of the devices granted, with commas between. */
+const char *task_device_names(const Triga__Start *start, struct tg_arena *arena);

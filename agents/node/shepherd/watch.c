@@ -13,16 +13,18 @@ static const double grace_s = 2;     /* between SIGTERM and SIGKILL */
 static const double linger_s = 0.05; /* for the likes of `> >(tee log)` to finish by themselves */
 static const double kill_again_s = 0.02;
 
-void watch_begin(struct watch *watch, struct task *task, struct child *child)
+void watch_begin(struct watch *watch, struct task *task, struct child *child, const struct pen *pen)
 {
     double now_s = tg_monotonic_s();
     *watch = (struct watch){
         .task = task,
         .child = child,
+        .pen = pen,
+        .limit_bytes = pen->limits_memory ? 0 : task->assignment->start->memory_limit_bytes,
         .began_s = now_s,
         .deadline_s = task->spec->time_limit_s > 0 ? now_s + task->spec->time_limit_s : INFINITY,
     };
-    meter_init(&watch->meter, task->assignment->start->memory_limit_bytes > 0);
+    meter_init(&watch->meter, watch->limit_bytes > 0);
 }
 
 static bool wait_once(struct watch *watch, int fd, double until_s)
@@ -34,18 +36,17 @@ static bool wait_once(struct watch *watch, int fd, double until_s)
     };
     line_wait(watch->task->line, fds, TG_COUNT(fds), until_s);
     if (fds[0].revents || fds[1].revents)
-        child_drain(watch->child, watch->task->spool);
+        child_drain(watch->child, child_to_spool, watch->task->spool);
     return fds[2].revents != 0;
 }
 
 static enum watch_verdict judge(struct watch *watch)
 {
     const struct task *task = watch->task;
-    uint64_t limit_bytes = task->assignment->start->memory_limit_bytes;
     meter_sample_if_due(&watch->meter);
     if (line_stops_task(task->line, task->number))
         return WATCH_STOPPED;
-    if (limit_bytes > 0 && watch->meter.peak_bytes > limit_bytes)
+    if (watch->limit_bytes > 0 && watch->meter.peak_bytes > watch->limit_bytes)
         return WATCH_OUT_OF_MEMORY;
     return tg_monotonic_s() >= watch->deadline_s ? WATCH_OUT_OF_TIME : WATCH_NO_OBJECTION;
 }
@@ -84,19 +85,29 @@ static void end_descendants(struct watch *watch)
         if (all_die_within(watch, grace_s))
             return;
     }
+    pen_kill(watch->pen);
     do
         tree_signal_descendants(SIGKILL);
     while (!all_die_within(watch, kill_again_s));
 }
 
-static void describe_status(struct watch *watch)
+/* Without a cgroup to ask, this is a guess. A shell whose child was killed exits with the same
+ * code. */
+static bool fell_to_kernel(struct watch *watch, const struct cgroup_usage *usage)
+{
+    int exit_code = watch->task->end.exit_code;
+    if (watch->pen->limits_memory)
+        return exit_code != 0 && usage->oom_killed;
+    return exit_code == 128 + SIGKILL && meter_saw_oom_kill(&watch->meter);
+}
+
+static void describe_status(struct watch *watch, const struct cgroup_usage *usage)
 {
     const Triga__TaskEnd__Outcome failed = TRIGA__TASK_END__OUTCOME__FAILED;
     struct task *task = watch->task;
     int status = watch->child->status;
 
-    /* A shell whose child was killed exits with the same code. */
-    if (task->end.exit_code == 128 + SIGKILL && meter_saw_oom_kill(&watch->meter))
+    if (fell_to_kernel(watch, usage))
         task_fail(task, failed, "out_of_memory",
                   "the kernel killed it when memory ran out, at a peak of %s; book what it needs "
                   "with --on mem=SIZE",
@@ -108,13 +119,13 @@ static void describe_status(struct watch *watch)
         task_fail(task, failed, "nonzero_exit", "it exited with status %d", WEXITSTATUS(status));
 }
 
-static void describe(struct watch *watch)
+static void describe(struct watch *watch, const struct cgroup_usage *usage)
 {
     const Triga__TaskEnd__Outcome failed = TRIGA__TASK_END__OUTCOME__FAILED;
     struct task *task = watch->task;
     switch (watch->verdict) {
     case WATCH_NO_OBJECTION:
-        describe_status(watch);
+        describe_status(watch, usage);
         break;
     case WATCH_STOPPED:
         task_mark_stopped(task);
@@ -136,12 +147,18 @@ static void describe(struct watch *watch)
 void watch_finish(struct watch *watch)
 {
     end_descendants(watch);
-    child_drain(watch->child, watch->task->spool);
+    child_drain(watch->child, child_to_spool, watch->task->spool);
 
     Triga__TaskEnd *end = &watch->task->end;
-    int status = watch->child->status;
-    end->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    struct cgroup_usage usage = pen_usage(watch->pen);
+    end->exit_code = child_exit_code(watch->child->status);
     end->runtime_s = tg_monotonic_s() - watch->began_s;
-    end->peak_memory_bytes = TG_MAX(watch->child->peak_bytes, watch->meter.peak_bytes);
-    describe(watch);
+    end->cpu_s = watch->pen->cgroup ? usage.cpu_s : watch->child->cpu_s;
+    end->peak_memory_bytes = usage.peak_bytes > 0
+                                 ? usage.peak_bytes
+                                 : TG_MAX(watch->child->peak_bytes, watch->meter.peak_bytes);
+    if (watch->verdict == WATCH_NO_OBJECTION && usage.reached_limit &&
+        fell_to_kernel(watch, &usage))
+        watch->verdict = WATCH_OUT_OF_MEMORY;
+    describe(watch, &usage);
 }

@@ -3,6 +3,7 @@
 
 #include "agents/node/shepherd/child.h"
 #include "agents/node/shepherd/meter.h"
+#include "agents/node/shepherd/pen.h"
 #include "agents/node/shepherd/task.h"
 
 enum watch_verdict {
@@ -15,14 +16,17 @@ enum watch_verdict {
 struct watch {
     struct task *task;
     struct child *child;
+    const struct pen *pen;
     struct meter meter;
+    uint64_t limit_bytes; /* for the meter to enforce, or 0 */
     double began_s;
     double deadline_s;
     enum watch_verdict verdict;
 };
 
 /* Starts the task's clock. */
-void watch_begin(struct watch *watch, struct task *task, struct child *child);
+void watch_begin(struct watch *watch, struct task *task, struct child *child,
+                 const struct pen *pen);
 
 /* Returns true when `fd`, which may be -1, is readable; false once the child has exited or there
  * is a verdict against it. */
@@ -30,5 +34,5 @@ bool watch_until_readable(struct watch *watch, int fd);
 
 /* Ends every descendant, by SIGTERM and after a grace SIGKILL, and returns once all are dead and
  * their output is spooled. Then gives the task the outcome that the verdict or the child's status
- * implies, and its exit code, run time and peak memory. */
+ * implies, and its exit code, run time, CPU time and peak memory. */
 void watch_finish(struct watch *watch);

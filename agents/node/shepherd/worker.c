@@ -30,15 +30,16 @@ void worker_dismiss(struct worker *worker)
     if (worker->fd < 0)
         return;
     close(worker->fd);
+    pen_kill(&worker->pen);
     while (child_reap(&worker->child)) {
         tree_signal_descendants(SIGKILL);
         line_wait(worker->line, NULL, 0, tg_monotonic_s() + kill_again_s);
     }
     child_fini(&worker->child);
+    pen_close(&worker->pen);
     worker->line->warm = NULL;
     free(worker->warm.key);
-    free(worker->device_type);
-    free(worker->gpus);
+    free(worker->grants);
     worker_init(worker, worker->line);
 }
 
@@ -56,14 +57,17 @@ void worker_check(struct worker *worker)
 bool worker_suits(const struct worker *worker, const Triga__Assignment *assignment)
 {
     const Triga__Start *start = assignment->start;
-    return worker->fd >= 0 && start->spec->kind != TRIGA__JOB_SPEC__KIND__COMMAND &&
-           worker->uid == start->uid && worker->warm.key[0] &&
-           strcmp(worker->warm.key, start->spec->program) == 0 &&
-           strcmp(worker->device_type, start->device_type) == 0 &&
-           strcmp(worker->gpus, assignment->gpus) == 0;
+    if (worker->fd < 0 || start->spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
+        return false;
+    struct tg_arena arena = {0};
+    bool suits = worker->uid == start->uid && worker->warm.key[0] &&
+                 strcmp(worker->warm.key, start->spec->program) == 0 &&
+                 strcmp(worker->grants, task_device_names(start, &arena)) == 0;
+    tg_arena_fini(&arena);
+    return suits;
 }
 
-static int start(struct worker *worker, struct task *task, struct tg_error *err)
+static int spawn(struct worker *worker, struct task *task, struct tg_error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
@@ -74,6 +78,7 @@ static int start(struct worker *worker, struct task *task, struct tg_error *err)
         .arguments = (char *[]){program, "serve", NULL},
         .environment = environment_build(task),
         .account = task->account,
+        .cgroup = worker->pen.cgroup,
         .umask = 022,
         .folder_fd = -1,
         .input_fd = -1,
@@ -89,9 +94,19 @@ static int start(struct worker *worker, struct task *task, struct tg_error *err)
     worker->fd = ends[0];
     worker->warm.key = tg_strdup(task->spec->program);
     worker->uid = task->assignment->start->uid;
-    worker->device_type = tg_strdup(task->assignment->start->device_type);
-    worker->gpus = tg_strdup(task->assignment->gpus);
+    worker->grants = tg_strdup(task_device_names(task->assignment->start, &task->arena));
     return 0;
+}
+
+static int make_ready(struct worker *worker, struct task *task, struct tg_error *err)
+{
+    worker_check(worker);
+    if (worker->fd >= 0)
+        return pen_limit(&worker->pen, task->assignment, err);
+    if (pen_open(&worker->pen, task->assignment, err) == 0 && spawn(worker, task, err) == 0)
+        return 0;
+    pen_close(&worker->pen);
+    return -1;
 }
 
 static Triga__WorkOrder *write_order(struct task *task, const char *outputs)
@@ -156,7 +171,7 @@ static double cpu_used_s(const struct child *child)
 static void take_result(struct worker *worker, struct watch *watch, const Triga__WorkResult *result)
 {
     struct task *task = watch->task;
-    child_drain(&worker->child, task->spool);
+    child_drain(&worker->child, child_to_spool, task->spool);
     worker->warm.memory_bytes = meter_process_bytes(worker->child.pid);
     worker->line->warm = worker->warm.key[0] ? &worker->warm : NULL;
 
@@ -184,14 +199,13 @@ static void take_death(struct watch *watch)
 static void put_to_work(struct worker *worker, struct task *task, const char *outputs)
 {
     struct tg_error err;
-    worker_check(worker);
-    if (worker->fd < 0 && start(worker, task, &err) < 0) {
+    if (make_ready(worker, task, &err) < 0) {
         task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", "%s", err.message);
         return;
     }
 
     struct watch watch;
-    watch_begin(&watch, task, &worker->child);
+    watch_begin(&watch, task, &worker->child, &worker->pen);
     double earlier_cpu_s = cpu_used_s(&worker->child);
     const Triga__WorkOrder *order = write_order(task, outputs);
     const Triga__WorkResult *result =

@@ -3,16 +3,17 @@
 #pragma once
 
 #include "agents/node/shepherd/child.h"
+#include "agents/node/shepherd/pen.h"
 #include "agents/node/shepherd/task.h"
 
 struct worker {
     struct line *line;
     int fd; /* its socket; -1 while there is no worker */
     struct child child;
+    struct pen pen;
     Triga__WarmKey warm;
-    uint32_t uid; /* These three are fixed when it starts. */
-    char *device_type;
-    char *gpus;
+    uint32_t uid; /* These two are fixed when it starts. */
+    char *grants; /* the names of its devices */
 };
 
 void worker_init(struct worker *worker, struct line *line);
