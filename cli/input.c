@@ -9,6 +9,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "cli/remote.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -24,6 +25,7 @@ enum {
 struct forwarder {
     struct client *client;
     uint64_t job;
+    bool has_terminal;
     struct tg_buffer held;
     uint64_t dropped_bytes; /* before those that are held */
     size_t taken_bytes;     /* of those that are held */
@@ -37,12 +39,28 @@ bool input_is_worth_forwarding(void)
            !(S_ISCHR(info.st_mode) && info.st_rdev == makedev(1, 3));
 }
 
-/* With SIGTTIN blocked, reading a terminal from the background fails instead of stopping the
- * process, and can be tried again once `fg` has brought it forward. */
-static bool is_in_background(void)
+bool input_is_in_background(void)
 {
     pid_t foreground = tcgetpgrp(STDIN_FILENO);
     return foreground > 0 && foreground != getpgrp();
+}
+
+static void drop_if_too_much(struct forwarder *forwarder)
+{
+    struct tg_buffer *held = &forwarder->held;
+    if (forwarder->dropped_bytes + held->size > REPLAY_BYTES) {
+        forwarder->dropped_bytes += held->size;
+        forwarder->taken_bytes = 0;
+        tg_buffer_truncate(held, 0);
+    }
+}
+
+/* All that was held has been taken, so the job has started. */
+static void read_keys(struct forwarder *forwarder)
+{
+    console_make_raw();
+    drop_if_too_much(forwarder);
+    console_read(&forwarder->held, IDLE_MS);
 }
 
 /* Returns with nothing after a while, so that a job that has started again is noticed. An input
@@ -53,17 +71,13 @@ static void read_more(struct forwarder *forwarder)
     bool is_untouched = forwarder->dropped_bytes + held->size == 0;
     if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, is_untouched ? -1 : IDLE_MS) <= 0)
         return;
-    if (forwarder->dropped_bytes + held->size > REPLAY_BYTES) {
-        forwarder->dropped_bytes += held->size;
-        forwarder->taken_bytes = 0;
-        tg_buffer_truncate(held, 0);
-    }
+    drop_if_too_much(forwarder);
 
     size_t before = held->size;
     ssize_t got = read(STDIN_FILENO, tg_buffer_extend(held, BLOCK_BYTES), BLOCK_BYTES);
     int cause = got < 0 ? errno : 0;
     tg_buffer_truncate(held, before + (got > 0 ? (size_t)got : 0));
-    if (cause == EIO && is_in_background())
+    if (cause == EIO && input_is_in_background())
         poll(NULL, 0, BACKGROUND_NAP_MS);
     else
         forwarder->ended = got <= 0 && cause != EAGAIN;
@@ -97,6 +111,7 @@ static int offer(struct forwarder *forwarder, struct tg_error *err)
 /* Otherwise the job would wait for ever for the bytes that are gone. */
 static void give_up(struct forwarder *forwarder, struct tg_error *err)
 {
+    console_restore();
     tg_complain("cancelling the job, which cannot be given its input: %s", err->message);
     Triga__Target target = target_of_job(forwarder->job);
     struct tg_arena arena = {0};
@@ -110,7 +125,10 @@ static void *forward(void *context)
     struct tg_error err;
     int status = 1;
     while (status > 0) {
-        if (forwarder->taken_bytes == forwarder->held.size && !forwarder->ended)
+        bool needs_more = forwarder->taken_bytes == forwarder->held.size && !forwarder->ended;
+        if (needs_more && forwarder->has_terminal)
+            read_keys(forwarder);
+        else if (needs_more)
             read_more(forwarder);
         status = offer(forwarder, &err);
     }
@@ -122,14 +140,20 @@ static void *forward(void *context)
     return NULL;
 }
 
-void input_forward(const char *address, uint64_t job)
+void input_forward(const char *address, uint64_t job, bool has_terminal)
 {
     struct forwarder *forwarder = TG_NEW(struct forwarder);
     forwarder->client = client_create(address);
     forwarder->job = job;
+    forwarder->has_terminal = has_terminal;
     client_set_patience(forwarder->client, INFINITY);
+    if (has_terminal)
+        console_tell_size(&forwarder->held);
+    input_start_thread(forward, forwarder);
+}
 
-    /* Signals are for the main thread, whose waits they end. */
+void input_start_thread(void *(*run)(void *context), void *context)
+{
     sigset_t all;
     sigfillset(&all);
     pthread_attr_t attributes;
@@ -137,7 +161,7 @@ void input_forward(const char *address, uint64_t job)
     pthread_attr_setsigmask_np(&attributes, &all);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_t thread;
-    if (pthread_create(&thread, &attributes, forward, forwarder) != 0)
+    if (pthread_create(&thread, &attributes, run, context) != 0)
         abort(); /* out of memory */
     pthread_attr_destroy(&attributes);
 }

@@ -8,5 +8,13 @@
 bool input_is_worth_forwarding(void);
 
 /* Starts a thread with a connection of its own, which ends with the input or with the process.
- * If the job can no longer get its input, the thread says why and cancels it. */
-void input_forward(const char *address, uint64_t job);
+ * If the job can no longer get its input, the thread says why and cancels it. For a job with a
+ * terminal, it makes the console raw once the job has started; until then Ctrl-C cancels. */
+void input_forward(const char *address, uint64_t job, bool has_terminal);
+
+/* With SIGTTIN blocked, as it is on such a thread, reading a terminal from the background fails
+ * instead of stopping the process, and can be tried again once `fg` has brought it forward. */
+bool input_is_in_background(void);
+
+/* Detached, and deaf to signals, which are for the main thread, whose waits they end. */
+void input_start_thread(void *(*run)(void *context), void *context);

@@ -32,6 +32,7 @@ static const struct command commands[] = {
     {"show", "describe a job", .run = command_show},
     {"why", "explain why a job waits, or why it ran where it did", .run = command_why},
     {"logs", "print a job's output", .run = command_logs},
+    {"exec", "run a command beside a running job", command_exec, .error_status = EXIT_RUN_ERROR},
     {"wait", "wait for jobs to end", .run = command_wait},
     {"cancel", "stop jobs", .run = command_cancel},
     {"release", "let held jobs run", .run = command_release},

@@ -22,8 +22,7 @@ struct output_line {
     struct tg_buffer text;
 };
 
-/* Gives up when a signal has come, since the reader may never make room. */
-static int write_out(int fd, const char *data, size_t size)
+int output_write(int fd, const char *data, size_t size)
 {
     while (size > 0) {
         ssize_t wrote = write(fd, data, size);
@@ -47,7 +46,7 @@ static int emit(struct output *output, bool is_error, const char *data, size_t s
     int fd = output->fds[is_error];
     if (fd < 0) {
         tg_buffer_append(&output->kept[is_error], data, size);
-    } else if (!output->broken && write_out(fd, data, size) < 0) {
+    } else if (!output->broken && output_write(fd, data, size) < 0) {
         output->broken = true;
         return tg_fail_errno(err, "cannot write the job's output");
     }

@@ -33,3 +33,6 @@ int output_copy(struct output *output, struct cli *cli, bool follow, Triga__JobS
 /* Writes the lines that never got their end. */
 void output_flush(struct output *output);
 void output_fini(struct output *output);
+
+/* Gives up when a signal has come, since the reader may never make room. Sets errno on failure. */
+int output_write(int fd, const char *data, size_t size);

@@ -2,9 +2,8 @@ SHEPHERD_PROTO := $(GEN)/agents/node/shepherd.pb-c
 
 .SECONDARY: $(SHEPHERD_PROTO).c
 $(call objects,agents/node/*.c agents/node/shepherd/*.c tests/unit/node/*.c) \
-	$(OBJ)/agents/node/shepherd.pb-c.o: | $(SHEPHERD_PROTO).h $(GEN)/proto/triga.pb-c.h \
-	$(GEN)/proto/client.pb-c.h $(GEN)/proto/job.pb-c.h $(GEN)/proto/node.pb-c.h \
-	$(GEN)/proto/worker.pb-c.h
+	$(OBJ)/agents/node/shepherd.pb-c.o: | $(SHEPHERD_PROTO).h \
+	$(patsubst %.proto,$(GEN)/%.pb-c.h,$(wildcard proto/*.proto))
 
 $(LIB)/node.a: $(call objects,agents/node/*.c,agents/node/main.c) \
 	$(OBJ)/agents/node/shepherd.pb-c.o

@@ -2,7 +2,7 @@
  *
  *     epoch                      names this life of the state; see Join in node.proto
  *     gpus                       the number and UUID of each card that has been seen
- *     shepherds/MARK             the socket of each shepherd
+ *     shepherds/MARK             the socket of each shepherd, and briefly of each visit
  *     journals/NAME              an attempt's JournalEntries
  *     logs/NAME                  its LogRecords, if it wrote anything
  *     work/NAME/inputs/          the job's inputs, as read-only links into the cache

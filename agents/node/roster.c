@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "agents/node/state.h"
+#include "agents/node/usher.h"
 #include "common/log.h"
 #include "proto/limits.h"
 
@@ -71,6 +72,11 @@ void roster_obey(struct roster *roster, const Triga__Orders *orders)
     }
     for (size_t i = 0; i < orders->n_starts; i++)
         start(roster, orders->starts[i]);
+    for (size_t i = 0; i < orders->n_visits; i++) {
+        const struct attempt *attempt = find(roster, orders->visits[i]->attempt);
+        usher_start(roster->services->errands, roster->services->root,
+                    attempt ? attempt->shepherd : NULL, orders->visits[i]);
+    }
     if (!roster->spare)
         roster->spare = attempt_create(roster->services);
 }

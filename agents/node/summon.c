@@ -80,7 +80,7 @@ static int spawn(uv_loop_t *loop, const char *root, uint32_t mark, int listener_
 /* The connection is made first, so that a shepherd never waits for an agent that has died. */
 int summon_new(uv_loop_t *loop, const char *root, uint32_t mark, struct tg_error *err)
 {
-    int listener_fd = open_socket(root, mark, true, err);
+    int listener_fd = summon_listener(root, mark, err);
     if (listener_fd < 0)
         return -1;
     int fd = summon_existing(root, mark, err);
@@ -92,6 +92,11 @@ int summon_new(uv_loop_t *loop, const char *root, uint32_t mark, struct tg_error
     if (fd < 0)
         summon_forget(root, mark);
     return fd;
+}
+
+int summon_listener(const char *root, uint32_t mark, struct tg_error *err)
+{
+    return open_socket(root, mark, true, err);
 }
 
 int summon_existing(const char *root, uint32_t mark, struct tg_error *err)

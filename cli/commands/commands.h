@@ -22,6 +22,7 @@ cli_command command_revoke;
 
 cli_command command_run;
 cli_command command_submit;
+cli_command command_exec;
 cli_command command_infer;
 cli_command command_train;
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
+#include "cli/console.h"
 #include "cli/describe.h"
 #include "cli/download.h"
 #include "cli/input.h"
@@ -15,19 +16,27 @@
 #include "common/log.h"
 
 enum {
-    EXPLAIN_AFTER_S = 1
+    EXPLAIN_AFTER_S = 1,
+    PTY = 1,
+};
+
+static const struct tg_option run_options[] = {
+    {PTY, "pty", NULL, "give the command a terminal", 0},
+    {0},
 };
 
 static const struct tg_syntax run_syntax = {
     .usage = "triga run [OPTIONS] [--] COMMAND...",
     .summary = "Runs a command on the cluster, with its input and output forwarded.",
-    .groups = {submission_options},
+    .groups = {run_options, submission_options},
     .options_first = true,
     .details = "Exits with the job's status, 128+N after signal N, and 125 for its own errors.\n"
-               "Ctrl-C cancels the job. Under --json, the job's output goes to standard error.\n\n"
+               "Ctrl-C cancels the job, but with --pty it goes to the command once that runs.\n"
+               "Under --json, the job's output goes to standard error.\n\n"
                "Examples:\n"
                "  triga run --on gpu --on cpu=8 -- python3 train.py\n"
                "  triga run --input src --collect build/app -- make -C src\n"
+               "  triga run --pty --on gpu -- bash\n"
                "  sort words.txt | triga run -- uniq -c",
 };
 
@@ -43,19 +52,35 @@ static const struct tg_syntax submit_syntax = {
                "  triga submit --after $id -- python3 compare.py",
 };
 
+static int take_option(void *context, int id, const char *value, struct tg_error *err)
+{
+    struct submission *submission = context;
+    if (id != PTY)
+        return submission_take_option(submission, id, value, err);
+    submission->spec.terminal = console_open(&submission->cli->arena);
+    submission->spec.no_rerun = true; /* What was typed at one run must not be typed at another. */
+    return 0;
+}
+
 static int parse_command(struct submission *submission, struct cli *cli,
                          const struct tg_syntax *syntax, int argc, char **argv,
                          struct tg_error *err)
 {
     submission_init(submission, cli, TRIGA__JOB_SPEC__KIND__COMMAND);
-    int first = cli_parse(cli, syntax, argc, argv, submission_take_option, submission, err);
+    int first = cli_parse(cli, syntax, argc, argv, take_option, submission, err);
     if (first < 0)
         return -1;
     if (first == argc)
         return tg_fail(err, EINVAL, "the command is missing; the usage is: %s", syntax->usage);
     for (int i = first; i < argc; i++)
         submission_add_argument(submission, argv[i]);
-    return submission_check(submission, err);
+    if (submission_check(submission, err) < 0)
+        return -1;
+    if (submission->spec.terminal && (submission->task_count > 1 || submission->spec.retries > 0))
+        return tg_fail(
+            err, EINVAL,
+            "--pty is for one run of one task; leave out --array, --sweep and --retries");
+    return 0;
 }
 
 int command_submit(struct cli *cli, int argc, char **argv, struct tg_error *err)
@@ -139,6 +164,7 @@ static int stay_with(struct submission *submission, uint64_t job, struct tg_erro
 
     struct tg_error unused;
     const Triga__JobStatus *status = follow(cli, &output, err);
+    console_restore();
     bool failed = !status;
     if (failed && (interrupt_signal() || output.broken))
         status = cancel(cli, &output, &unused);
@@ -157,7 +183,8 @@ int command_run(struct cli *cli, int argc, char **argv, struct tg_error *err)
     if (parse_command(&submission, cli, &run_syntax, argc, argv, err) < 0 ||
         submission_stage(&submission, err) < 0)
         return -1;
-    submission.spec.forward_input = submission.task_count == 1 && input_is_worth_forwarding();
+    submission.spec.forward_input =
+        submission.spec.terminal || (submission.task_count == 1 && input_is_worth_forwarding());
 
     /* A signal waits until the id is known, or there would be a job that nobody cancels. */
     interrupt_catch();
@@ -167,6 +194,6 @@ int command_run(struct cli *cli, int argc, char **argv, struct tg_error *err)
     cli->patient = true;
     interrupt_arm(cli);
     if (submission.spec.forward_input)
-        input_forward(cli->address, job);
+        input_forward(cli->address, job, submission.spec.terminal != NULL);
     return stay_with(&submission, job, err);
 }

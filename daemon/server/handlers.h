@@ -15,6 +15,8 @@ handler handle_report;                            /* handle_report.c */
 handler handle_put_files, handle_get_files;       /* handle_files.c */
 handler handle_append_log, handle_read_log;       /* handle_logs.c */
 handler handle_write_input, handle_read_input;    /* handle_input.c */
+handler handle_exec;                              /* handle_exec.c */
+handler handle_visit_put, handle_visit_get;       /* handle_exec.c */
 handler handle_change_policy, handle_show_policy; /* handle_policy.c */
 
 /* handle_upkeep.c */

@@ -36,6 +36,14 @@ void orders_stop_task(const struct node *node, uint64_t attempt, uint32_t task)
     hold_stop(node, &stop);
 }
 
+void orders_visit(const struct node *node, Triga__Visit *visit)
+{
+    Triga__Orders orders = TRIGA__ORDERS__INIT;
+    orders.visits = &visit;
+    orders.n_visits = 1;
+    hold(node, &orders);
+}
+
 static void add_skips(Triga__Start *start, const struct core_range *wanted, size_t wanted_count,
                       struct tg_arena *arena)
 {

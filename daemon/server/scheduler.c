@@ -49,6 +49,7 @@ int scheduler_init(struct scheduler *scheduler, const struct config *config, str
 void scheduler_fini(struct scheduler *scheduler)
 {
     waiting_wake(&scheduler->waiting);
+    visits_fini(&scheduler->visits);
     scheduler_forget(scheduler);
     policy_tuner_fini(&scheduler->tuner);
     log_store_close(scheduler->logs);

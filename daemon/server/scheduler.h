@@ -9,6 +9,7 @@
 #include "daemon/server/config.h"
 #include "daemon/server/node.h"
 #include "daemon/server/policy_tuner.h"
+#include "daemon/server/visits.h"
 #include "daemon/server/waiting.h"
 #include "db/jobs.h"
 #include "db/store.h"
@@ -29,6 +30,7 @@ struct scheduler {
     struct policy_tuner tuner;
     struct node_table nodes;
     struct waiting_room waiting;
+    struct visits visits;
 
     struct store_marks marks; /* `clock` is now, for the core */
     double clock_read_s;      /* when it was last advanced, by the monotonic clock */

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import harness
 import pytest
-from harness import AGENT, Cluster, is_alive, kill_and_wait, words
-from tasks import AWAIT_RELEASE, await_numbers, parent_of, sh
+from harness import AGENT, REPOSITORY, Cluster, is_alive, kill_and_wait, wait_until, words
+from tasks import AWAIT_RELEASE, await_numbers, leftovers, parent_of, processes_named, sh
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="a system agent needs root")
 
@@ -95,6 +95,53 @@ def test_a_system_agent_that_cannot_be_safe_does_not_start(site):
         assert result.returncode != 0 and cause in result.stderr, result
 
 
+def test_files_travel_both_ways_and_nothing_is_left(site):
+    node = site.add_agent("node", "--system")
+    (site.cwd / "data").mkdir()
+    (site.cwd / "data/in").write_text("1\n")
+    script = "echo 2 >> data/in; mkdir -m 0 locked; stat -c %U . data/in > owners"
+    site.triga("run", "--input=data", "--collect=*", "--out=out", *sh(script), **NOBODY)
+    assert (site.cwd / "out/data/in").read_text() == "1\n2\n"
+    assert (site.cwd / "out/owners").read_text() == "nobody\nnobody\n"
+    assert site.triga("run", "--input=data", "--", "cat", "data/in", **NOBODY).stdout == "1\n"
+    wait_until(lambda: not leftovers(node), "the work folders to be removed")
+
+
+def test_a_job_reaches_neither_the_agent_nor_other_jobs(site):
+    node = site.add_agent("node", "--system", "--cpus=2")
+    (site.cwd / "secret").write_text("mine")
+    other = site.submit("--input=secret", *sh("pwd; exec sleep 600"), **DAEMON_USER)
+    folder = wait_until(lambda: site.triga("logs", other).stdout).strip()
+
+    private = [path for path in (node / "node").rglob("*") if path.is_file()]
+    assert Path(folder, "secret") in private
+    script = """
+        for path; do cat "$path" || echo forged >> "$path" && echo "reached $path"; done
+        kill -0 $PPID && echo signalled; true
+    """
+    assert site.triga("run", *sh(script), "sh", *private, **NOBODY).stdout == ""
+    denied = site.json("run", "--cwd", folder, "--", "true", status=125, **NOBODY)
+    assert denied["reason"] == "missing_path" and "Permission denied" in denied["message"]
+
+
+def test_collecting_and_clearing_up_have_only_the_job_s_rights(site):
+    node = site.add_agent("node", "--system")
+    (site.cwd / "closed").write_text("root's")
+    (site.cwd / "closed").chmod(0o600)
+    done = site.triga("run", "--collect=closed", "--out=out", "--", "true", **NOBODY)
+    assert "closed was left out: Permission denied" in done.stderr
+    assert not (site.cwd / "out/closed").exists()
+
+    kept = site.root / "kept"
+    kept.mkdir()
+    (kept / "file").touch()
+    script = f"cd ..; rm -r inputs; mv task-0 moved; ln -s {kept} task-0; ln -s {kept} inputs"
+    (site.cwd / "input").touch()
+    site.triga("run", "--input=input", *sh(script), **NOBODY)
+    wait_until(lambda: not leftovers(node), "the work folder to be removed")
+    assert (kept / "file").exists()
+
+
 def test_the_processes_of_a_dead_shepherd_are_killed_whoever_they_belong_to(site):
     site.add_agent("node", "--system")
     script = f"setsid sleep 600 & echo $! $$ > pids; {AWAIT_RELEASE}"
@@ -103,3 +150,24 @@ def test_the_processes_of_a_dead_shepherd_are_killed_whoever_they_belong_to(site
     kill_and_wait(parent_of(main))
     assert site.wait(job)["reason"] == "node_lost"
     assert not is_alive(stray)
+
+
+def test_a_warm_worker_serves_one_user(site):
+    site.add_agent("node", "--system", "--cpus=1")
+    digits = shutil.copytree(REPOSITORY / "examples/digits", site.cwd / "digits")
+    for number, who in enumerate([NOBODY, DAEMON_USER, NOBODY]):
+        out = site.cwd / f"out{number}"
+        site.triga("infer", digits / "digits.tflite", digits / "images/3.png", "--out", out, **who)
+        assert (out / "3.png.npy").stat().st_size > 0
+    owners = [os.stat(f"/proc/{pid}").st_uid for pid in processes_named(site, "triga-worker")]
+    assert sorted(owners) == [DAEMON_USER["user"], NOBODY["user"]]
+
+
+def test_only_the_owner_may_visit_a_job_and_does_so_as_its_account(site):
+    site.add_agent("node", "--system")
+    job = site.submit(*sh("echo $$ > pid; exec sleep 600"), **NOBODY)
+    await_numbers(site.cwd / "pid")
+    done = site.triga("exec", job, "--pty", *sh("id -un; stat -c %U $(tty)"), **NOBODY)
+    assert done.stdout.split() == ["nobody", "nobody"]
+    for who in DAEMON_USER, {}:
+        assert "belongs to nobody" in site.triga("exec", job, "true", status=125, **who).stderr

@@ -83,6 +83,13 @@ def test_a_task_opens_only_the_devices_that_it_was_granted(contained):
     assert len(contained.triga("run", "--on=fpga=2", *sh(script)).stdout.split()) == 3
 
 
+def test_a_visitor_joins_the_task_s_cgroup(contained, subtree):
+    job = contained.submit(*sh(f"echo $$ > pid; {AWAIT_RELEASE}"))
+    await_numbers(contained.cwd / "pid")
+    done = contained.triga("exec", job, *sh("cat /proc/self/cgroup; head -c0 /dev/full"), status=1)
+    assert pens(subtree)[0].name in done.stdout and "Operation not permitted" in done.stderr
+
+
 def test_a_warm_worker_keeps_its_cgroup(contained, subtree):
     seen = []
     for _ in range(2):

@@ -17,7 +17,21 @@
 enum {
     EXTRA_FD = 3,
     READ_BYTES = 64 * 1024,
+    TERMINAL_BYTES = 128 * 1024, /* more than the kernel holds for one */
 };
+
+static int attach_streams(const struct child *child, const struct launch *launch)
+{
+    if (launch->input_fd >= 0 && dup2(launch->input_fd, STDIN_FILENO) < 0)
+        return -1;
+    int output_fd = child->has_terminal ? STDIN_FILENO : child->pipes[0][1];
+    int error_fd = child->has_terminal ? STDIN_FILENO : child->pipes[1][1];
+    if (dup2(output_fd, STDOUT_FILENO) < 0 || dup2(error_fd, STDERR_FILENO) < 0)
+        return -1;
+    if (!child->has_terminal)
+        return setpgid(0, 0);
+    return setsid() < 0 ? -1 : ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+}
 
 /* Runs between vfork() and exec, in the shepherd's memory: system calls only. The shepherd has no
  * signal handlers, its own input is /dev/null, and its other descriptors close on exec. */
@@ -30,13 +44,11 @@ static void become(const struct child *child, const struct launch *launch, int d
         return;
     if (account_become(launch->account) < 0) /* This would clear the death signal. */
         return;
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != shepherd || setpgid(0, 0) < 0)
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != shepherd)
         return;
     if (launch->folder_fd >= 0 && fchdir(launch->folder_fd) < 0)
         return;
-    if (launch->input_fd >= 0 && dup2(launch->input_fd, STDIN_FILENO) < 0)
-        return;
-    if (dup2(child->pipes[0][1], STDOUT_FILENO) < 0 || dup2(child->pipes[1][1], STDERR_FILENO) < 0)
+    if (attach_streams(child, launch) < 0)
         return;
     if (launch->extra_fd >= 0 && dup2(launch->extra_fd, EXTRA_FD) < 0)
         return;
@@ -72,9 +84,13 @@ static int spawn(struct child *child, const struct launch *launch, int door_fd)
 
 static int open_pipes(struct child *child, const struct launch *launch)
 {
+    account_give(launch->account, launch->input_fd);
+    if (child->has_terminal) {
+        child->pipes[0][0] = fcntl(launch->screen_fd, F_DUPFD_CLOEXEC, 0);
+        return child->pipes[0][0] < 0 ? -1 : 0;
+    }
     if (pipe2(child->pipes[0], O_CLOEXEC) < 0 || pipe2(child->pipes[1], O_CLOEXEC) < 0)
         return -1;
-    account_give(launch->account, launch->input_fd);
     account_give(launch->account, child->pipes[0][1]);
     account_give(launch->account, child->pipes[1][1]);
     return 0;
@@ -82,7 +98,7 @@ static int open_pipes(struct child *child, const struct launch *launch)
 
 int child_start(struct child *child, const struct launch *launch, struct tg_error *err)
 {
-    *child = (struct child){.pipes = {{-1, -1}, {-1, -1}}};
+    *child = (struct child){.pipes = {{-1, -1}, {-1, -1}}, .has_terminal = launch->screen_fd > 0};
     int door_fd = launch->cgroup ? cgroup_open_door(launch->cgroup, err) : -1;
     if (launch->cgroup && door_fd < 0)
         return -1;
@@ -126,12 +142,16 @@ bool child_reap(struct child *child)
     }
 }
 
-/* Takes only what is there now, so that a flood cannot keep the shepherd from its orders. */
-static void drain_pipe(int fd, Triga__LogRecord__Stream stream, child_sink *sink, void *context)
+/* Takes only what is there now, so that a flood cannot keep the shepherd from its orders. A
+ * terminal does not count what is still on its way, but a read finds it. */
+static void drain_pipe(const struct child *child, Triga__LogRecord__Stream stream, child_sink *sink,
+                       void *context)
 {
     static char data[READ_BYTES];
-    int waiting_bytes = 0;
-    ioctl(fd, FIONREAD, &waiting_bytes);
+    int fd = child->pipes[stream == TRIGA__LOG_RECORD__STREAM__ERROR][0];
+    int waiting_bytes = TERMINAL_BYTES;
+    if (fd < 0 || (!child->has_terminal && ioctl(fd, FIONREAD, &waiting_bytes) < 0))
+        return;
     while (waiting_bytes > 0) {
         ssize_t got = read(fd, data, sizeof data);
         if (got <= 0)
@@ -143,8 +163,8 @@ static void drain_pipe(int fd, Triga__LogRecord__Stream stream, child_sink *sink
 
 void child_drain(struct child *child, child_sink *sink, void *context)
 {
-    drain_pipe(child->pipes[0][0], TRIGA__LOG_RECORD__STREAM__OUTPUT, sink, context);
-    drain_pipe(child->pipes[1][0], TRIGA__LOG_RECORD__STREAM__ERROR, sink, context);
+    drain_pipe(child, TRIGA__LOG_RECORD__STREAM__OUTPUT, sink, context);
+    drain_pipe(child, TRIGA__LOG_RECORD__STREAM__ERROR, sink, context);
 }
 
 void child_to_spool(void *context, Triga__LogRecord__Stream stream, const void *data, size_t size)

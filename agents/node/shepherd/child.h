@@ -14,6 +14,7 @@ struct launch {
     mode_t umask;
     int folder_fd; /* -1 for the root folder */
     int input_fd;  /* -1 for /dev/null */
+    int screen_fd; /* If the input is a terminal, its other end; otherwise 0. */
     int extra_fd;  /* becomes descriptor 3; -1 for none */
 };
 
@@ -22,8 +23,9 @@ struct child {
     int status; /* as wait() gives it */
 
     /* Standard output and error. The shepherd keeps the writing ends too, so that a task's end
-     * wakes it once and not three times. */
+     * wakes it once and not three times. A terminal has only the first of the four. */
     int pipes[2][2];
+    bool has_terminal;
 
     /* Of the descendants reaped so far. */
     double cpu_s;

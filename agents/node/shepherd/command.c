@@ -1,134 +1,52 @@
 #include "agents/node/shepherd/command.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "agents/node/shepherd/environment.h"
+#include "agents/node/shepherd/program.h"
 #include "agents/node/shepherd/watch.h"
 #include "agents/node/shepherd/workspace.h"
 
-enum {
-    EXIT_NOT_RUNNABLE = 126,
-    EXIT_NOT_FOUND = 127,
-};
-
-static const char default_path[] = "/usr/local/bin:/usr/bin:/bin";
-
-static bool is_file(int folder_fd, const char *path)
+static char **expand_arguments(struct task *task)
 {
-    struct stat info;
-    return fstatat(folder_fd, path, &info, 0) == 0 && !S_ISDIR(info.st_mode);
-}
-
-/* As a shell does: the first match that is executable, or else the first match, or NULL. */
-static const char *search(const char *name, const char *path, int folder_fd, struct tg_arena *arena)
-{
-    const char *first = NULL;
-    for (const char *rest = path;; rest++) {
-        int length = (int)strcspn(rest, ":");
-        const char *file = length ? tg_arena_format(arena, "%.*s/%s", length, rest, name) : name;
-        if (is_file(folder_fd, file)) {
-            if (faccessat(folder_fd, file, X_OK, AT_EACCESS) == 0)
-                return file;
-            first = first ? first : file;
-        }
-        rest += length;
-        if (!*rest)
-            return first;
-    }
-}
-
-static int refuse(struct task *task, int exit_code, const char *program, const char *why)
-{
-    task->end.exit_code = exit_code;
-    bool lacks_files = exit_code == EXIT_NOT_FOUND && task->end.scratch;
-    return task_fail(task, TRIGA__TASK_END__OUTCOME__FAILED, "cannot_start", "cannot run %s: %s%s",
-                     program, why,
-                     lacks_files ? "; its scratch folder holds only what --input names" : "");
-}
-
-static void explain_failure(struct task *task, const struct launch *launch,
-                            const struct tg_error *err)
-{
-    const char *program = launch->program;
-    if (err->code == EAGAIN || err->code == ENOMEM || err->code == EMFILE || err->code == ENFILE)
-        task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", "%s", err->message);
-    else if (err->code == ENOENT && is_file(launch->folder_fd, program))
-        refuse(task, EXIT_NOT_RUNNABLE, program,
-               "its interpreter is missing; check its #! line, also for a Windows line ending");
-    else if (err->code == ENOEXEC)
-        refuse(task, EXIT_NOT_RUNNABLE, program,
-               "it is not a program for this machine; a script needs a #! line");
-    else if (err->code == ENOENT || err->code == ENOTDIR)
-        refuse(task, EXIT_NOT_FOUND, program, strerror(err->code));
-    else
-        refuse(task, EXIT_NOT_RUNNABLE, program, strerror(err->code));
-}
-
-static int prepare(struct task *task, struct launch *launch)
-{
-    launch->arguments = tg_arena_calloc(&task->arena, task->spec->n_argv + 1, sizeof(char *));
+    char **arguments = tg_arena_calloc(&task->arena, task->spec->n_argv + 1, sizeof(char *));
     for (size_t i = 0; i < task->spec->n_argv; i++)
-        launch->arguments[i] = task_expand(task, task->spec->argv[i]);
-
-    const char *name = launch->arguments[0] ? launch->arguments[0] : "";
-    const char *path = environment_get(launch->environment, "PATH");
-    account_enter(task->account);
-    launch->program = strchr(name, '/') ? name
-                                        : search(name, path ? path : default_path,
-                                                 launch->folder_fd, &task->arena);
-    account_leave(task->account);
-    if (!launch->program)
-        return refuse(task, EXIT_NOT_FOUND, name, "command not found in the job's PATH");
-    return 0;
+        arguments[i] = task_expand(task, task->spec->argv[i]);
+    return arguments;
 }
 
-static void execute(struct task *task, struct launch *launch)
+static int execute(struct task *task, struct launch *launch)
 {
     struct tg_error err;
     struct pen pen;
-    if (pen_open(&pen, task->assignment, &err) < 0) {
-        task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", "%s", err.message);
-        return;
-    }
+    if (pen_open(&pen, task->assignment, &err) < 0)
+        return task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", "%s",
+                         err.message);
     launch->cgroup = pen.cgroup;
 
     struct child child;
     struct watch watch;
     watch_begin(&watch, task, &child, &pen);
-    if (child_start(&child, launch, &err) == 0) {
+    int status = program_start(task, launch, &child);
+    if (status == 0) {
         watch_until_readable(&watch, -1);
         watch_finish(&watch);
         child_fini(&child);
-    } else {
-        account_enter(task->account);
-        explain_failure(task, launch, &err);
-        account_leave(task->account);
     }
     pen_close(&pen);
+    return status;
 }
 
 void command_run(struct task *task)
 {
-    struct launch launch = {
-        .environment = environment_build(task),
-        .account = task->account,
-        .umask = task->spec->file_mask_case ? task->spec->umask : 022,
-        .input_fd = task->line->feed.read_fd,
-        .extra_fd = -1,
-    };
+    struct launch launch = program_launch(task, &task->line->feed, task->spec->terminal);
     if (environment_check(task, launch.environment) < 0)
         return;
 
     struct workspace workspace;
     if (workspace_open(&workspace, task) == 0) {
         launch.folder_fd = workspace.fd;
-        if (prepare(task, &launch) == 0) {
-            execute(task, &launch);
+        launch.arguments = expand_arguments(task);
+        if (execute(task, &launch) == 0)
             workspace_collect(&workspace, task);
-        }
     }
     workspace_close(&workspace, task);
 }

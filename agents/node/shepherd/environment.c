@@ -9,7 +9,7 @@
 #include "proto/tasks.h"
 
 enum {
-    ADDED_VARIABLES = 10
+    ADDED_VARIABLES = 11
 };
 
 /* The place of the variable that `text` names or assigns; the final NULL if there is none. */
@@ -47,7 +47,7 @@ static char *granted_devices(const Triga__Start *start, struct tg_arena *arena)
     return text;
 }
 
-char **environment_build(struct task *task)
+char **environment_build(struct task *task, const Triga__Terminal *terminal)
 {
     const Triga__Assignment *assignment = task->assignment;
     struct tg_arena *arena = &task->arena;
@@ -62,6 +62,8 @@ char **environment_build(struct task *task)
 
     put_submitted(task, environment);
 
+    if (terminal && terminal->type.len > 0)
+        put(environment, tg_arena_format(arena, "TERM=%s", bytes_text(terminal->type)));
     int64_t index = tasks_index(task->spec, task->number);
     put(environment, tg_arena_format(arena, "TRIGA_JOB_ID=%" PRIu64, assignment->start->job));
     put(environment, tg_arena_format(arena, "TRIGA_INDEX=%" PRId64, index));

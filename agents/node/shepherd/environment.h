@@ -4,8 +4,8 @@
 #include "agents/node/shepherd/task.h"
 
 /* The job's variables, over the defaults and under those that state its identity and its devices.
- * Ends with NULL, and lives in the task's arena. */
-char **environment_build(struct task *task);
+ * Ends with NULL, and lives in the task's arena. The terminal may be NULL. */
+char **environment_build(struct task *task, const Triga__Terminal *terminal);
 
 const char *environment_get(char *const *environment, const char *name); /* NULL if unset */
 

@@ -101,6 +101,14 @@ void line_ring(struct line *line, double delay_s)
     ring_if_due(line);
 }
 
+/* A piece that only resizes the terminal leaves nothing to write. */
+static void take_input(struct line *line, const Triga__ShepherdOrder__Piece *piece)
+{
+    feed_take(&line->feed, piece);
+    if (feed_wants_more(&line->feed))
+        line_ring(line, 0);
+}
+
 static void obey(struct line *line, const Triga__ShepherdOrder *order)
 {
     struct orders *orders = &line->orders;
@@ -108,11 +116,17 @@ static void obey(struct line *line, const Triga__ShepherdOrder *order)
         orders->attempt = order->attempt;
         orders->name = tg_strdup(order->take);
     }
-    if (!orders->name || order->attempt != orders->attempt)
+    bool is_current = orders->name && order->attempt == orders->attempt;
+    if (order->body_case == TRIGA__SHEPHERD_ORDER__BODY_VISITOR) {
+        visitor_list too_late = {0};
+        visitors_add(is_current ? &orders->visitors : &too_late, order->visitor);
+        visitors_fini(&too_late);
+    }
+    if (!is_current)
         return;
 
     if (order->body_case == TRIGA__SHEPHERD_ORDER__BODY_INPUT)
-        feed_take(&line->feed, order->input);
+        take_input(line, order->input);
     else if (order->body_case == TRIGA__SHEPHERD_ORDER__BODY_STOP && order->stop->one_task)
         TG_PUSH(&orders->stopped_tasks, order->stop->task);
     else if (order->body_case == TRIGA__SHEPHERD_ORDER__BODY_STOP)
@@ -238,6 +252,7 @@ void line_end_attempt(struct line *line)
     feed_close(&line->feed);
     free(line->orders.name);
     TG_ARRAY_FREE(&line->orders.stopped_tasks);
+    visitors_fini(&line->orders.visitors);
     line->orders = (struct orders){0};
     line->journal_fd = -1;
     line->log_bytes = 0;

@@ -7,7 +7,7 @@
 #include <poll.h>
 
 #include "agents/node/shepherd/feed.h"
-#include "common/array.h"
+#include "agents/node/shepherd/visitors.h"
 
 /* What the agent has ordered for the current attempt. */
 struct orders {
@@ -15,6 +15,8 @@ struct orders {
     char *name; /* of its files; NULL while the shepherd is idle */
     bool stop;
     TG_ARRAY(uint32_t) stopped_tasks;
+    visitor_list visitors;
+    bool was_visited;
 };
 
 struct line {

@@ -75,11 +75,25 @@ static int admit(struct range *range, struct task *task)
     return 0;
 }
 
+/* One feed serves all the tasks of the range. */
+static int open_feed(struct task *task)
+{
+    struct feed *feed = &task->line->feed;
+    struct tg_error err;
+    if (feed->read_fd >= 0 || !(task->spec->forward_input || task->spec->terminal))
+        return 0;
+    if (feed_open(feed, task->spec->terminal, &err) < 0)
+        return task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", "%s",
+                         err.message);
+    line_ring(task->line, input_delay_s);
+    return 0;
+}
+
 static void perform(struct range *range, struct task *task)
 {
     if (admit(range, task) < 0)
         return;
-    if (hook_before(task) == 0) {
+    if (hook_before(task) == 0 && open_feed(task) == 0) {
         if (task->spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
             command_run(task);
         else
@@ -139,7 +153,7 @@ static int read_assignment(struct range *range, struct tg_error *err)
     return range->assignment ? 0 : tg_fail_within(err, "%s", range->paths.journal);
 }
 
-static int run(struct range *range, struct tg_error *err)
+static void run(struct range *range)
 {
     struct line *line = range->line;
     const Triga__Start *start = range->assignment->start;
@@ -147,31 +161,27 @@ static int run(struct range *range, struct tg_error *err)
     range->end.attempt = start->attempt;
     range->end.stage_s = range->assignment->stage_s;
 
-    if (start->spec->forward_input) {
-        if (feed_open(&line->feed, err) < 0)
-            return -1;
-        line_ring(line, input_delay_s);
-    }
     if (!worker_suits(range->worker, range->assignment))
         worker_dismiss(range->worker);
     spool_init(&range->spool, range->paths.log, start->log_limit_bytes, line);
     run_tasks(range);
     spool_fini(&range->spool);
-    if (!worker_suits(range->worker, range->assignment))
+    if (line->orders.was_visited || !worker_suits(range->worker, range->assignment))
         worker_dismiss(range->worker);
 
     Triga__JournalEntry entry = TRIGA__JOURNAL_ENTRY__INIT;
     entry.body_case = TRIGA__JOURNAL_ENTRY__BODY_ATTEMPT_END;
     entry.attempt_end = &range->end;
     record(range, &entry);
-    return 0;
 }
 
 int range_run(const char *root, struct line *line, struct worker *worker, struct tg_error *err)
 {
     struct range range = {.line = line, .worker = worker, .end = TRIGA__ATTEMPT_END__INIT};
     range.paths = layout_attempt(root, line->orders.name, &range.arena);
-    int status = read_assignment(&range, err) < 0 ? -1 : run(&range, err);
+    int status = read_assignment(&range, err);
+    if (status == 0)
+        run(&range);
     line_end_attempt(line);
     records_close(&range.journal);
     tg_arena_fini(&range.arena);

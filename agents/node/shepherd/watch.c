@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "agents/node/shepherd/companion.h"
 #include "agents/node/tree.h"
 #include "common/clock.h"
 #include "common/macros.h"
@@ -57,6 +58,7 @@ bool watch_until_readable(struct watch *watch, int fd)
         watch->verdict = judge(watch);
         if (watch->verdict != WATCH_NO_OBJECTION)
             return false;
+        companion_receive_visitors(watch->task, watch->pen->cgroup);
         if (wait_once(watch, fd, fmin(watch->deadline_s, watch->meter.next_s)))
             return true;
         child_reap(watch->child);

@@ -76,7 +76,7 @@ static int spawn(struct worker *worker, struct task *task, struct tg_error *err)
     struct launch launch = {
         .program = program,
         .arguments = (char *[]){program, "serve", NULL},
-        .environment = environment_build(task),
+        .environment = environment_build(task, NULL),
         .account = task->account,
         .cgroup = worker->pen.cgroup,
         .umask = 022,
@@ -208,6 +208,8 @@ static void put_to_work(struct worker *worker, struct task *task, const char *ou
     watch_begin(&watch, task, &worker->child, &worker->pen);
     double earlier_cpu_s = cpu_used_s(&worker->child);
     const Triga__WorkOrder *order = write_order(task, outputs);
+    task->end.folder = order->folder;
+    task->end.scratch = true;
     const Triga__WorkResult *result =
         frame_write(worker->fd, order, &err) == 0 ? await_result(worker, &watch) : NULL;
     if (result)
@@ -215,8 +217,6 @@ static void put_to_work(struct worker *worker, struct task *task, const char *ou
     else
         take_death(&watch);
     task->end.cpu_s = cpu_used_s(&worker->child) - earlier_cpu_s;
-    task->end.folder = order->folder;
-    task->end.scratch = true;
 
     if (!result || result->outcome == TRIGA__TASK_END__OUTCOME__DEVICE_FAULT)
         worker_dismiss(worker);

@@ -23,7 +23,7 @@ Test(feed, takes_each_byte_once_and_in_order)
 {
     struct tg_error err;
     struct feed feed;
-    cr_assert_eq(feed_open(&feed, &err), 0);
+    cr_assert_eq(feed_open(&feed, NULL, &err), 0);
     offer(&feed, 0, "one ", false);
     offer(&feed, 0, "one ", false);
     offer(&feed, 8, "three", true);
