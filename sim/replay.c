@@ -31,6 +31,7 @@ struct engine {
     struct replay_log *log;
     struct core *core;
     struct heap running;
+    TG_ARRAY(struct running *) spares; /* those that have ended, to be used again */
     struct activity *activities;
     size_t arrived;
     double now;
@@ -189,9 +190,9 @@ static void start(struct engine *engine, const struct core_attempt *attempt)
     const struct sim_cluster *cluster = engine->replay->cluster;
     const struct sim_class *class = sim_cluster_class(cluster, attempt->type, attempt->model);
     const struct trace_job *job = &engine->replay->jobs[attempt->job];
-    struct running *running = TG_NEW(struct running);
-    running->attempt = attempt->id;
-    running->job = attempt->job;
+    struct running *running = engine->spares.count ? engine->spares.items[--engine->spares.count]
+                                                   : TG_NEW(struct running);
+    *running = (struct running){.attempt = attempt->id, .job = attempt->job};
     running->run = sim_cluster_run(cluster, class, &job->truth);
     plan_tasks(running, job, attempt);
     heap_push(&engine->running, running, by_end);
@@ -239,7 +240,7 @@ static void finish(struct engine *engine, struct running *running)
     if (--activity->attempts == 0)
         outcome->running_s += engine->now - activity->since;
     heap_remove(&engine->running, running, by_end);
-    free(running);
+    TG_PUSH(&engine->spares, running);
 }
 
 /* The loop */
@@ -315,5 +316,8 @@ void replay_run(const struct replay *replay, struct replay_log *log)
 
     core_destroy(engine.core);
     TG_ARRAY_FREE(&engine.running);
+    TG_FOREACH (spare, &engine.spares)
+        free(*spare);
+    TG_ARRAY_FREE(&engine.spares);
     free(engine.activities);
 }
