@@ -17,7 +17,7 @@ include mk/install.mk mk/packages.mk mk/lint.mk
 
 # These install packages and then build in a second make, which uses every core unless -j says
 # otherwise. Two of them must not run side by side.
-ifneq ($(filter demo test test-% lint format deb archives,$(filter-out test-programs,$(MAKECMDGOALS))),)
+ifneq ($(filter demo test test-% lint format fuzz chaos chaos-short deb archives,$(filter-out test-programs,$(MAKECMDGOALS))),)
 .NOTPARALLEL:
 endif
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/remote.h"
 #include "common/macros.h"
@@ -46,10 +47,14 @@ const char *daemon_folder_find(struct cli *cli, const char *stated, struct tg_er
     }
     size_t skipped = tg_text_starts_with(cli->address, scheme) ? strlen(scheme) : 0;
     const char *folder = dirname(tg_arena_strdup(&cli->arena, cli->address + skipped));
-    if (strcmp(folder, system_socket_folder) != 0)
-        return cli_absolute_path(&cli->arena, folder, err);
 
+    /* A daemon may keep its socket elsewhere, as the system's does. */
     struct tg_error unused;
-    const Triga__DaemonInfo *info = daemon_folder_ask(cli, &unused);
-    return info ? bytes_text(info->folder) : system_folder;
+    bool is_it = access(tg_arena_format(&cli->arena, "%s/triga.db", folder), F_OK) == 0;
+    const Triga__DaemonInfo *info = is_it ? NULL : daemon_folder_ask(cli, &unused);
+    if (info)
+        return bytes_text(info->folder);
+    if (strcmp(folder, system_socket_folder) == 0)
+        return system_folder;
+    return cli_absolute_path(&cli->arena, folder, err);
 }

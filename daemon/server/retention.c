@@ -141,6 +141,14 @@ struct retention *retention_create(uv_loop_t *loop, struct scheduler *scheduler)
     return retention;
 }
 
+void retention_back_off(struct retention *retention)
+{
+    if (retention->working || retention->survey.verdicts.count == 0)
+        return;
+    TG_ARRAY_FREE(&retention->survey.verdicts);
+    rest(retention, SHORT_OF_SPACE_S);
+}
+
 static void free_retention(uv_handle_t *timer)
 {
     struct retention *retention = timer->data;

@@ -12,6 +12,10 @@
 struct retention;
 
 struct retention *retention_create(uv_loop_t *loop, struct scheduler *scheduler);
+
+/* After a failed commit. The rest of the round would most likely fail too, step by step. */
+void retention_back_off(struct retention *retention);
+
 void retention_close(struct retention *retention); /* The loop must run on to finish it. */
 
 /* Says why the database has no such job: it never was, has expired, or was lost in a restore. */

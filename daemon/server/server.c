@@ -97,6 +97,7 @@ static void recover(struct server *server, const struct tg_error *why)
 {
     tg_log_warning("a commit failed, so its changes are dropped: %s", why->message);
     switchboard_hang_up(server->board);
+    retention_back_off(server->retention);
     hooks_drop_held(server->scheduler.hooks);
     server->status = scheduler_restore(&server->scheduler, server->err);
     if (server->status < 0)

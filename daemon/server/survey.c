@@ -14,6 +14,10 @@
 #include "daemon/server/target.h"
 #include "db/results.h"
 
+enum {
+    FETCHING_S = 600 /* A job that ended this lately may still be followed or fetched. */
+};
+
 /* Jobs are met from the newest, so once a total is past its limit, all the rest are. */
 struct census {
     struct survey *survey;
@@ -80,10 +84,28 @@ static int hold_files_of(struct census *census, const struct store_kept_job *job
     return status;
 }
 
+static uint32_t past_its_time(const struct census *census, const struct store_kept_job *job)
+{
+    const struct retention_limits *limits = &census->survey->limits;
+    double age_s = census->now - job->ended_at;
+    return (age_s > limits->logs_s ? EXPIRED_LOG : 0) |
+           (age_s > limits->files_s ? EXPIRED_FILES : 0) |
+           (age_s > limits->jobs_s ? EXPIRED_ALL : 0);
+}
+
+static uint32_t out_of_room(const struct census *census, const struct store_kept_job *job)
+{
+    const struct retention_limits *limits = &census->survey->limits;
+    if (census->survey->now - job->ended_at < fmin(FETCHING_S, limits->uploads_s))
+        return 0;
+    return (census->log_bytes > limits->log_bytes ? EXPIRED_LOG : 0) |
+           (census->file_bytes > limits->file_bytes ? EXPIRED_FILES : 0) |
+           (census->ended_jobs > limits->jobs ? EXPIRED_ALL : 0);
+}
+
 static int judge(struct census *census, const struct store_kept_job *job, struct tg_error *err)
 {
     struct survey *survey = census->survey;
-    const struct retention_limits *limits = &survey->limits;
     uint64_t log_bytes = job->expired & EXPIRED_LOG ? 0 : log_store_size(survey->logs, job->id);
     census->log_bytes += log_bytes;
     census->job_has_files = false;
@@ -92,15 +114,10 @@ static int judge(struct census *census, const struct store_kept_job *job, struct
     if (job->needed)
         return 0;
 
-    double age_s = census->now - job->ended_at;
-    uint32_t expire = 0;
-    if (log_bytes > 0 && (age_s > limits->logs_s || census->log_bytes > limits->log_bytes))
-        expire |= EXPIRED_LOG;
-    if (census->job_has_files &&
-        (age_s > limits->files_s || census->file_bytes > limits->file_bytes))
-        expire |= EXPIRED_FILES;
-    if (++census->ended_jobs > limits->jobs || age_s > limits->jobs_s)
-        expire = EXPIRED_ALL;
+    census->ended_jobs++;
+    uint32_t has = EXPIRED_JOB | (log_bytes > 0 ? EXPIRED_LOG : 0) |
+                   (census->job_has_files ? EXPIRED_FILES : 0);
+    uint32_t expire = has & (past_its_time(census, job) | out_of_room(census, job));
     if (expire)
         TG_PUSH(&survey->verdicts, (struct survey_verdict){job->id, expire, false});
     return 0;

@@ -16,6 +16,7 @@ import checker
 import faults
 import workload
 from harness import wait_until
+from hosts import why_no_hosts
 from testbed import Testbed
 
 
@@ -65,12 +66,15 @@ def main():
     parser.add_argument("--faults", type=int, default=240)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    if obstacle := why_no_hosts():
+        sys.exit(obstacle)
 
     rng, began_s = random.Random(options.seed), time.monotonic()
     jobs = workload.plan(options.jobs, rng)
     root = Path(tempfile.mkdtemp(prefix="triga-chaos-"))
     print(f"Seed {options.seed}; the logs are in {root}, and stay if it fails.", flush=True)
-    with Testbed(root) as testbed:
+    with contextlib.closing(Testbed(root)) as testbed:
+        testbed.start()
         user = workload.User(testbed)
         suffered = suffer(testbed, user, jobs, options.faults, rng)
         print(f"{suffered.total()} faults:", dict(sorted(suffered.items())))

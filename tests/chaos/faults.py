@@ -2,80 +2,65 @@
 
 import collections
 import contextlib
-import signal
 import threading
 import time
 
-from testbed import HEAD, HOSTS, NODE_TIMEOUT_S
+from harness import AGENT, DAEMON
+from testbed import HEAD, NODE_TIMEOUT_S, NODES
 
-CLOCK_STEPS_S = (-10, 10, -3600, 3600, 40 * 86400, -400 * 86400)
+CLOCK_ERRORS_S = (0, -10, 10, -3600, 3600, 40 * 86400, -400 * 86400)
 
 
 @contextlib.contextmanager
-def kill_daemon(testbed, host, rng):
-    testbed.daemon.kill()
+def kill(host, rng):
+    service = DAEMON if host.name == HEAD else AGENT
+    host.kill(service)
     yield
-    testbed.daemon.start()
+    host.start(service, wait=service == DAEMON)
 
 
 @contextlib.contextmanager
-def kill_agent(testbed, host, rng):
-    testbed.agents[host].kill()
+def freeze(host, rng):
+    host.freeze(AGENT)
     yield
-    testbed.agents[host].start()
+    host.thaw(AGENT)
 
 
 @contextlib.contextmanager
-def freeze_agent(testbed, host, rng):
-    testbed.agents[host].signal(signal.SIGSTOP)
+def partition(host, rng):
+    host.partition()
     yield
-    testbed.agents[host].signal(signal.SIGCONT)
+    host.heal()
 
 
 @contextlib.contextmanager
-def partition(testbed, host, rng):
-    testbed.set_reachable(host, False)
+def full_disk(host, rng):
+    host.fill_disk()
     yield
-    testbed.set_reachable(host, True)
+    host.free_disk()
 
 
 @contextlib.contextmanager
-def fill_daemon_disk(testbed, host, rng):
-    with testbed.daemon.full_disk():
-        yield
-
-
-@contextlib.contextmanager
-def fill_node_disk(testbed, host, rng):
-    with testbed.agents[host].full_disk():
-        yield
-
-
-@contextlib.contextmanager
-def step_daemon_clock(testbed, host, rng):
-    testbed.daemon.set_clock(rng.choice(CLOCK_STEPS_S))
+def clock_step(host, rng):
+    in_1970 = 86400
+    host.set_clock(rng.choice([in_1970, *(time.time() + error for error in CLOCK_ERRORS_S)]))
     yield
 
 
-@contextlib.contextmanager
-def step_node_clock(testbed, host, rng):
-    testbed.agents[host].set_clock(rng.choice([*CLOCK_STEPS_S, 86400 - int(time.time())]))
-    yield
-
-
-OF_THE_DAEMON = (kill_daemon, fill_daemon_disk, step_daemon_clock)
-OF_A_NODE = (kill_agent, freeze_agent, partition, fill_node_disk, step_node_clock)
+ROUND = [
+    *((kind, [HEAD]) for kind in (kill, full_disk, clock_step)),
+    *((kind, NODES) for kind in (kill, freeze, partition, full_disk, clock_step)),
+]
 
 
 def plan(count, rng):
-    """Each kind comes once in every eight. A sixth of the nodes' outlast the node time-out."""
-    kinds = OF_THE_DAEMON + OF_A_NODE
+    """Each kind comes once in every round. A fifth of the nodes' outlast the node time-out."""
     faults = []
     while len(faults) < count:
-        for kind in rng.sample(kinds, len(kinds)):
-            is_long = kind in OF_A_NODE and rng.random() < 1 / 6
+        for kind, hosts in rng.sample(ROUND, len(ROUND)):
+            is_long = HEAD not in hosts and rng.random() < 1 / 5
             lasts_s = NODE_TIMEOUT_S * rng.uniform(1, 1.5) if is_long else rng.uniform(0, 0.8)
-            faults.append((kind, rng.choice(HOSTS) if kind in OF_A_NODE else HEAD, lasts_s))
+            faults.append((kind, rng.choice(hosts), lasts_s))
     return faults[:count]
 
 
@@ -98,9 +83,9 @@ class Saboteur:
     def inflict(self, kind, host, lasts_s):
         try:
             self.testbed.note(f"{kind.__name__} on {host} for {lasts_s:.2f} s")
-            with kind(self.testbed, host, self.rng):
+            with kind(self.testbed.hosts[host], self.rng):
                 time.sleep(lasts_s)
-            self.suffered[kind.__name__] += 1
+            self.suffered[f"{kind.__name__} of {'the head' if host == HEAD else 'a node'}"] += 1
         finally:
             self.locks[kind, host].release()
 

@@ -5,12 +5,13 @@ import time
 from dataclasses import dataclass
 
 from harness import wait_until
+from testbed import JOB_MARK, LEDGER
 from wire import Peer
 
 PATIENCE_S = 300
 BACKLOG = 100  # unfinished jobs at most, so that faults meet work at every stage
 
-# What each kind does once it has noted its run. `stray` and `cancelled` leave processes to be killed.
+# What each kind does once it has noted its run. Two leave processes to be killed.
 SCRIPTS = {
     "quick": "",
     "talking": 'echo "$0"',
@@ -46,7 +47,7 @@ def plan(count, rng):
 
 
 class User:
-    """Most jobs go over one connection, to be quick. Those with files go through the CLI, by TLS."""
+    """Most jobs go over the local socket, to be quick; those with files, by the CLI and TLS."""
 
     def __init__(self, testbed):
         self.testbed = testbed
@@ -79,14 +80,14 @@ class User:
         return self.call(list_jobs={}).jobs.jobs
 
     def command(self, job):
-        note = f'echo "$0 $TRIGA_INDEX" >> {self.testbed.ledger}'
+        note = f'echo "$0 $TRIGA_INDEX" >> {LEDGER}'
         return ["sh", "-c", f"{note}; {SCRIPTS[job.kind]}", job.name]
 
     def submit(self, job):
         spec = {
             "name": job.name.encode(),
             "argv": [word.encode() for word in self.command(job)],
-            "environment": [self.testbed.job_mark.encode()],
+            "environment": [JOB_MARK.encode()],
             "array": [{"first": 0, "last": job.tasks - 1}] if job.tasks > 1 else [],
             "after": [job.parent.id] if job.parent and job.parent.id else [],
         }
@@ -96,9 +97,7 @@ class User:
         """A CLI that fails has acknowledged nothing, and is not run again."""
         (self.testbed.work / f"{job.name}.in").write_text(job.name * 5000)
         options = ["--name", job.name, "--input", f"{job.name}.in", "--collect", "out"]
-        run = self.testbed.triga(
-            "submit", *options, "--env", self.testbed.job_mark, "--", *self.command(job)
-        )
+        run = self.testbed.triga("submit", *options, "--env", JOB_MARK, "--", *self.command(job))
         job.id = int(run.stdout) if run.returncode == 0 else 0
 
     def cancel(self, job):

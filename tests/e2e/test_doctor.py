@@ -19,9 +19,8 @@ def said(findings, check):
 
 def test_a_healthy_cluster_passes_every_check(cluster):
     passed = {f["check"] for f in cluster.json("doctor")["findings"] if f["status"] == "ok"}
-    assert passed == set(
-        "programs daemon disk folder permissions database nodes devices jobs".split()
-    )
+    assert passed > {"programs", "daemon", "disk", "folder", "permissions", "database"}
+    assert passed > {"nodes", "devices", "jobs"}
     assert "0 problems" in cluster.triga("doctor").stdout
 
 

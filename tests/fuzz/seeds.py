@@ -98,7 +98,7 @@ SEEDS = {
     ],
     "dispatch_policy": lambda: files("policies/rl/shipped.policy"),
     "ignore": lambda: ["# note\r\n*.o\n/build/\n!keep.o\n**/a/**/b\n[a-c]?\\ \n"],
-    "image": lambda: [f for kind in "jpg png bmp".split() for f in files(f"tests/*/*/*.{kind}")],
+    "image": lambda: [f for kind in ["jpg", "png", "bmp"] for f in files(f"tests/*/*/*.{kind}")],
     "invitation": lambda: [
         f"triga://head.example:7447/{'a' * 64}/{'b' * 64}",
         f" TRIGA://[::1]:1/{'C' * 64}\r\n/{'d' * 64}",
