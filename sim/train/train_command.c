@@ -21,6 +21,7 @@ enum {
     START,
     NODES,
     SPEEDS,
+    TRACES_ONLY,
     EPISODES,
     AGAINST,
     JSON,
@@ -33,6 +34,7 @@ static const struct tg_option options[] = {
     {START, "start", "POLICY", "rl or a policy file to go on from (advantage)", 0},
     {NODES, "nodes", "SPEC", "the traces' cluster, as for replay; otherwise many are drawn", 0},
     {SPEEDS, "speeds", "FILE", "the speed table of Gavel traces", 0},
+    {TRACES_ONLY, "traces-only", NULL, "leave out the invented work", 0},
     {EPISODES, "episodes", "N", "from each source, to compare on afterwards (40)", 0},
     {AGAINST, "against", "POLICY", "to compare with (the one that it started from)", 0},
     {JSON, "json", NULL, "print the comparison as JSON", 0},
@@ -55,6 +57,7 @@ struct training {
     int64_t seed;
     int64_t updates;
     int64_t episodes;
+    bool traces_only;
     bool json;
     struct sim_cluster cluster;
     TG_ARRAY(struct trace *) traces;
@@ -84,6 +87,9 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         break;
     case SPEEDS:
         training->speeds = value;
+        break;
+    case TRACES_ONLY:
+        training->traces_only = true;
         break;
     default:
         training->json = true;
@@ -206,18 +212,29 @@ static int train(const struct training *training, struct tg_error *err)
     return 0;
 }
 
+/* `operands` ends with NULL. */
+static int add_sources(struct training *training, char **operands, struct tg_error *err)
+{
+    if (node_list_take_operands(operands, &training->cluster, err) < 0)
+        return -1;
+    if (!*operands && (training->traces_only || training->cluster.nodes.count))
+        return tg_fail(err, EINVAL, "--nodes and --traces-only are for traces; name one");
+    for (char **path = operands; *path; path++)
+        if (add_trace(training, *path, err) < 0)
+            return -1;
+    if (!training->traces_only) {
+        TG_PUSH(&training->sources, source_of_one_node());
+        TG_PUSH(&training->sources, source_of_mixed_lab());
+    }
+    return 0;
+}
+
 int command_train(int argc, char **argv, struct tg_error *err)
 {
     struct training training = {.start = "advantage", .seed = 1, .updates = 500, .episodes = 40};
     int first = tg_parse_options(&syntax, argc, argv, take_option, &training, err);
-    int status = first < 0 ? -1 : 0;
     training.rival = training.rival ? training.rival : training.start;
-    if (status == 0)
-        status = node_list_take_operands(argv + first, &training.cluster, err);
-    for (int i = first; status == 0 && argv[i]; i++)
-        status = add_trace(&training, argv[i], err);
-    TG_PUSH(&training.sources, source_of_one_node());
-    TG_PUSH(&training.sources, source_of_mixed_lab());
+    int status = first < 0 ? -1 : add_sources(&training, argv + first, err);
     if (status == 0)
         status = train(&training, err);
 
