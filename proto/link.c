@@ -5,41 +5,23 @@
 #include <string.h>
 #include <utlist.h>
 
-#include "common/log.h"
 #include "common/macros.h"
 #include "proto/credentials.h"
 #include "proto/frame.h"
 #include "proto/hello.h"
 #include "proto/limits.h"
+#include "proto/listener.h"
 #include "proto/stream.h"
 
 enum {
     MIN_READ_BYTES = 4096,
     BACKLOG_BYTES = 1 << 20, /* of unsent output, above which input waits */
-    ACCEPT_RETRY_MS = 100,
     SWEEP_MS = 500,
 };
 
-/* One asynchronous NNG operation at a time, which finishes on the loop's thread. */
-struct operation {
-    struct link_hub *hub;
-    nng_aio *aio;
-    bool pending;
-    void (*finish)(struct operation *operation);
-    struct operation *prev, *next;
-};
-
-struct listener {
-    nng_stream_listener *socket; /* NULL until it listens */
-    bool over_tcp;
-    struct operation accepting;
-};
-
 struct link_hub {
-    uv_async_t wake;
+    struct operation_queue queue;
     uv_timer_t sweep; /* runs while there are links over TLS */
-    uv_mutex_t lock;
-    struct operation *finished; /* under the lock */
     struct link *links;
     bool closing;
     bool sweep_is_closed;
@@ -78,49 +60,12 @@ struct link {
     struct link *prev, *next;
 };
 
-/* The only function that runs on NNG's threads. */
-static void queue_finished(void *argument)
-{
-    struct operation *operation = argument;
-    struct link_hub *hub = operation->hub;
-    uv_mutex_lock(&hub->lock);
-    DL_APPEND(hub->finished, operation);
-    uv_mutex_unlock(&hub->lock);
-    uv_async_send(&hub->wake);
-}
-
-static void operation_init(struct operation *operation, struct link_hub *hub,
-                           void (*finish)(struct operation *operation))
-{
-    *operation = (struct operation){.hub = hub, .finish = finish};
-    if (nng_aio_alloc(&operation->aio, queue_finished, operation) != 0)
-        abort(); /* out of memory */
-}
-
-static nng_aio *operation_begin(struct operation *operation, void *data, size_t size)
-{
-    nng_iov vector = {data, size};
-    if (data)
-        nng_aio_set_iov(operation->aio, 1, &vector);
-    operation->pending = true;
-    return operation->aio;
-}
-
-static void wake(struct link *link)
-{
-    if (!link->waking.pending) {
-        link->waking.pending = true;
-        queue_finished(&link->waking);
-    }
-}
-
 static void free_if_idle(struct link *link)
 {
     if (link->reading.pending || link->writing.pending || link->waking.pending)
         return;
-    /* Each waits for its callback to return, so the hub is not touched afterwards. */
-    nng_aio_free(link->reading.aio);
-    nng_aio_free(link->writing.aio);
+    operation_fini(&link->reading);
+    operation_fini(&link->writing);
     if (link->stream)
         nng_stream_free(link->stream);
     if (link->dialer)
@@ -142,7 +87,7 @@ void link_close(struct link *link)
         nng_stream_close(link->stream);
     nng_aio_cancel(link->reading.aio);
     nng_aio_cancel(link->writing.aio);
-    wake(link);
+    operation_post(&link->waking);
 }
 
 static void lose(struct link *link, const struct tg_error *why)
@@ -309,9 +254,9 @@ static struct link *link_create(struct link_hub *hub, bool over_tcp)
     link->hub = hub;
     link->framing = (struct framing){over_tcp, MAX_FRAME_BYTES};
     link->address.folder_fd = -1;
-    operation_init(&link->reading, hub, finish_reading);
-    operation_init(&link->writing, hub, finish_writing);
-    link->waking = (struct operation){.hub = hub, .finish = finish_waking};
+    operation_init(&link->reading, &hub->queue, finish_reading);
+    operation_init(&link->writing, &hub->queue, finish_writing);
+    link->waking = (struct operation){.queue = &hub->queue, .finish = finish_waking};
     tg_buffer_append(&link->out, frame_greeting, sizeof frame_greeting);
     DL_APPEND(hub->links, link);
     if (over_tcp && !hub->closing && !uv_is_active((uv_handle_t *)&hub->sweep))
@@ -372,7 +317,7 @@ void link_pause(struct link *link)
 void link_resume(struct link *link)
 {
     if (--link->pauses == 0)
-        wake(link);
+        operation_post(&link->waking);
 }
 
 static nng_stream_dialer *prepare_dial(struct link *link, const char *address, struct tg_error *err)
@@ -403,37 +348,25 @@ struct link *link_dial(struct link_hub *hub, const char *address,
     return link;
 }
 
-static void accept_next(struct listener *listener)
+static void adopt(struct link_hub *hub, nng_stream *stream, bool over_tcp)
 {
-    nng_stream_listener_accept(listener->socket, operation_begin(&listener->accepting, NULL, 0));
+    struct link *link = link_create(hub, over_tcp);
+    link->stream = stream;
+    if (hub->closing)
+        link_close(link);
+    else
+        hub->accepted(hub->context, link);
+    advance(link);
 }
 
-static void finish_accepting(struct operation *operation)
+static void adopt_local(void *hub, nng_stream *stream)
 {
-    struct listener *listener = TG_CONTAINER(operation, struct listener, accepting);
-    struct link_hub *hub = operation->hub;
-    int result = nng_aio_result(operation->aio);
-    nng_stream *stream = result == 0 ? nng_aio_get_output(operation->aio, 0) : NULL;
-    nng_aio_set_output(operation->aio, 0, NULL);
-    if (stream) {
-        struct link *link = link_create(hub, listener->over_tcp);
-        link->stream = stream;
-        if (hub->closing)
-            link_close(link);
-        else
-            hub->accepted(hub->context, link);
-        advance(link);
-    }
-    if (hub->closing)
-        return;
+    adopt(hub, stream, false);
+}
 
-    if (result == 0) {
-        accept_next(listener);
-    } else {
-        /* Most likely there are no descriptors left, and trying again at once would spin. */
-        tg_log_warning("cannot accept a connection: %s", nng_strerror(result));
-        nng_sleep_aio(ACCEPT_RETRY_MS, operation_begin(operation, NULL, 0));
-    }
+static void adopt_remote(void *hub, nng_stream *stream)
+{
+    adopt(hub, stream, true);
 }
 
 int link_listen(struct link_hub *hub, const char *address,
@@ -442,99 +375,67 @@ int link_listen(struct link_hub *hub, const char *address,
 {
     if (address_init(&hub->address, address, err) < 0)
         return -1;
-    hub->local.socket = stream_listen_local(&hub->address, err);
-    if (!hub->local.socket)
+    nng_stream_listener *socket = stream_listen_local(&hub->address, err);
+    if (!socket)
         return tg_fail_within(err, "cannot listen on %s", address);
     hub->accepted = accepted;
     hub->context = context;
-    accept_next(&hub->local);
+    listener_start(&hub->local, socket);
     return 0;
 }
 
 int link_listen_tls(struct link_hub *hub, struct tcp_address *address, const char *chain,
                     const char *key, struct tg_error *err)
 {
-    hub->tls.socket = stream_listen_tls(address, chain, key, err);
-    if (!hub->tls.socket)
+    nng_stream_listener *socket = stream_listen_tls(address, chain, key, err);
+    if (!socket)
         return tg_fail_within(err, "cannot listen on %s", tcp_text(address).text);
-    accept_next(&hub->tls);
+    listener_start(&hub->tls, socket);
     return 0;
 }
 
-static void listener_close(struct listener *listener)
+static void free_hub(uv_handle_t *wake)
 {
-    if (listener->socket)
-        nng_stream_listener_close(listener->socket);
-    nng_aio_cancel(listener->accepting.aio);
-}
-
-static void listener_fini(struct listener *listener)
-{
-    nng_aio_free(listener->accepting.aio);
-    if (listener->socket)
-        nng_stream_listener_free(listener->socket);
-}
-
-static void free_hub(uv_handle_t *handle)
-{
-    struct link_hub *hub = handle->data;
-    uv_mutex_destroy(&hub->lock);
+    struct link_hub *hub = TG_CONTAINER(wake, struct link_hub, queue.wake);
+    operation_queue_fini(&hub->queue);
     free(hub);
 }
 
-static void finish_closing(struct link_hub *hub)
+static void finish_closing_if_idle(struct operation_queue *queue)
 {
+    struct link_hub *hub = TG_CONTAINER(queue, struct link_hub, queue);
+    if (!hub->sweep_is_closed || hub->links || hub->local.accepting.pending ||
+        hub->tls.accepting.pending)
+        return;
     listener_fini(&hub->local);
     listener_fini(&hub->tls);
     address_fini(&hub->address);
-    uv_close((uv_handle_t *)&hub->wake, free_hub);
-}
-
-static void run_finished(uv_async_t *handle)
-{
-    struct link_hub *hub = handle->data;
-    uv_mutex_lock(&hub->lock);
-    struct operation *operation = hub->finished;
-    hub->finished = NULL;
-    uv_mutex_unlock(&hub->lock);
-
-    while (operation) {
-        struct operation *next = operation->next;
-        operation->pending = false;
-        operation->finish(operation);
-        operation = next;
-    }
-    if (hub->sweep_is_closed && !hub->links && !hub->local.accepting.pending &&
-        !hub->tls.accepting.pending)
-        finish_closing(hub);
+    uv_close((uv_handle_t *)&queue->wake, free_hub);
 }
 
 struct link_hub *link_hub_create(uv_loop_t *loop)
 {
     struct link_hub *hub = TG_NEW(struct link_hub);
-    uv_mutex_init(&hub->lock);
-    uv_async_init(loop, &hub->wake, run_finished);
-    hub->wake.data = hub;
+    operation_queue_init(&hub->queue, loop, finish_closing_if_idle);
     uv_timer_init(loop, &hub->sweep);
     hub->sweep.data = hub;
     hub->address.folder_fd = -1;
-    hub->tls.over_tcp = true;
-    operation_init(&hub->local.accepting, hub, finish_accepting);
-    operation_init(&hub->tls.accepting, hub, finish_accepting);
+    listener_init(&hub->local, &hub->queue, adopt_local, hub);
+    listener_init(&hub->tls, &hub->queue, adopt_remote, hub);
     return hub;
 }
 
-static void wake_to_finish(uv_handle_t *sweep)
+static void note_sweep_closed(uv_handle_t *timer)
 {
-    struct link_hub *hub = sweep->data;
+    struct link_hub *hub = timer->data;
     hub->sweep_is_closed = true;
-    uv_async_send(&hub->wake);
+    finish_closing_if_idle(&hub->queue);
 }
 
 void link_hub_close(struct link_hub *hub)
 {
     hub->closing = true;
-    uv_close((uv_handle_t *)&hub->sweep, wake_to_finish);
+    uv_close((uv_handle_t *)&hub->sweep, note_sweep_closed);
     listener_close(&hub->local);
     listener_close(&hub->tls);
     struct link *link;

@@ -1,8 +1,8 @@
 /* users.h - users' names, and the numbers that stand for them inside the daemon.
  *
- * A user is a name. Their number is the uid of the local account with that name, unless they were
- * invited while there was none: then it is from a range of its own, and an account of that name
- * that is made later shares it. Invariant: an invited user's number never changes, and never
+ * A user is a name. Their number is the uid of the local account with that name, unless there was
+ * none when they first used a token: then it is from a range of its own, and an account of that
+ * name that is made later shares it. Invariant: an invited user's number never changes, and never
  * stands for another name. For the loop's thread. */
 #pragma once
 

@@ -7,7 +7,7 @@ CREATE TABLE authority (
 );
 
 -- The number that stands for each invited user in the other tables' `uid`: that of the local
--- account with the same name, if there was one then.
+-- account with the same name, if there was one when they first used a token.
 CREATE TABLE users (
     uid INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE
