@@ -8,7 +8,7 @@ from wire import message
 
 FOR_ADMINS = {"invite", "change_policy"}
 FOR_NODES = {"hello", "redeem", "join", "report", "append_log", "read_input"}
-FOR_NODES |= {"put_files", "get_files"}
+FOR_NODES |= {"put_files", "get_files", "visit_put", "visit_get"}
 
 
 @pytest.fixture
