@@ -146,6 +146,9 @@ struct gpu_reading gpu_read_card(const struct gpu_reader *reader, nvml_handle ca
 {
     struct gpu_reading reading = read_common(reader, card);
     reading.multiprocessors = count_multiprocessors(&reader->nvml, card);
+    unsigned number;
+    if (NVML_CALL(&reader->nvml, minor_number, card, &number) == NVML_OK)
+        snprintf(reading.file, sizeof reading.file, "/dev/nvidia%u", number);
     read_load(&reader->nvml, card, &reading);
     judge(&reader->nvml, card, &reading);
     return reading;
@@ -158,6 +161,7 @@ struct gpu_reading gpu_read_slice(const struct gpu_reader *reader, nvml_handle s
     struct nvml_slice_attributes attributes;
     if (NVML_CALL(&reader->nvml, slice_attributes, slice, &attributes) == NVML_OK)
         reading.multiprocessors = attributes.multiprocessors;
+    memcpy(reading.file, card->file, sizeof reading.file);
     reading.temperature_c = card->temperature_c;
     blame(&reading, card->fault);
     return reading;

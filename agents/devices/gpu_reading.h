@@ -10,6 +10,7 @@
 struct gpu_reading {
     char uuid[NVML_TEXT_BYTES];
     char model[NVML_TEXT_BYTES];
+    char file[24]; /* its card's, in /dev */
     uint64_t memory_bytes;
     uint32_t multiprocessors;
 

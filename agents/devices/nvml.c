@@ -20,6 +20,7 @@ static const struct {
     {SLOT(card), "nvmlDeviceGetHandleByIndex_v2"},
     {SLOT(name), "nvmlDeviceGetName"},
     {SLOT(uuid), "nvmlDeviceGetUUID"},
+    {SLOT(minor_number), "nvmlDeviceGetMinorNumber"},
     {SLOT(pci), "nvmlDeviceGetPciInfo_v3"},
     {SLOT(cores), "nvmlDeviceGetNumGpuCores"},
     {SLOT(capability), "nvmlDeviceGetCudaComputeCapability"},

@@ -83,6 +83,7 @@ struct nvml {
     int (*name)(nvml_handle, char *name, unsigned size);
     int (*uuid)(nvml_handle, char *uuid, unsigned size);
     int (*pci)(nvml_handle, struct nvml_pci *pci);
+    int (*minor_number)(nvml_handle, unsigned *number); /* the N of /dev/nvidiaN */
     int (*cores)(nvml_handle, unsigned *count);
     int (*capability)(nvml_handle, int *major, int *minor);
 

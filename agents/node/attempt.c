@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agents/node/account.h"
+#include "agents/node/cards.h"
 #include "agents/node/journal.h"
 #include "agents/node/relay.h"
 #include "agents/node/state.h"
@@ -221,6 +222,17 @@ static int open_journal(struct attempt *attempt, struct tg_error *err)
     return records_open(&attempt->journal, attempt->paths.journal, O_RDWR | O_CREAT | O_EXCL, err);
 }
 
+static void seclude_cards(struct attempt *attempt)
+{
+    const Triga__Assignment *assignment = attempt->assignment;
+    if (!attempt->services->custody->powers.devices)
+        return;
+    char **granted =
+        inventory_gpu_files(attempt->services->inventory, assignment->start, &attempt->arena);
+    if (granted)
+        cards_seclude(assignment->containment, granted, assignment->gpus, &attempt->arena);
+}
+
 static int hand_over(struct attempt *attempt, struct tg_error *err)
 {
     Triga__Assignment *assignment = attempt->assignment;
@@ -228,6 +240,7 @@ static int hand_over(struct attempt *attempt, struct tg_error *err)
         inventory_gpus(attempt->services->inventory, assignment->start, &attempt->arena, err);
     if (!assignment->gpus || (attempt->journal.fd < 0 && open_journal(attempt, err) < 0))
         return -1;
+    seclude_cards(attempt);
     struct shepherd *shepherd =
         crew_hire(attempt->services->crew, assignment, &handlers, attempt, err);
     if (!shepherd)

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "agents/node/account.h"
+#include "agents/node/cards.h"
 #include "common/log.h"
+#include "common/text.h"
 #include "common/units.h"
 #include "proto/message.h"
 
@@ -57,6 +59,8 @@ static int take_device_file(struct custody *custody, const char *text, struct tg
     if (!equals || equals[1] != '/')
         return tg_fail(err, EINVAL, "'%s' is not a device and its file, as in fpga0=/dev/uio0",
                        text);
+    if (cards_is_file(equals + 1))
+        return tg_fail(err, EINVAL, "leave out %s: the agent finds NVIDIA's cards by itself", text);
     TG_PUSH(&custody->device_files, (struct device_file){text, equals + 1});
     return 0;
 }
@@ -122,7 +126,7 @@ static void prepare_containment(struct custody *custody, const device_list *devi
         custody->subtree = NULL;
     }
     TG_FOREACH (file, &custody->device_files) {
-        bool is_known = false;
+        bool is_known = tg_text_starts_with(file->device, "gpu"); /* It may yet be discovered. */
         TG_FOREACH (device, devices)
             is_known |= is_of(file, device->name);
         if (!is_known)
@@ -151,6 +155,14 @@ void custody_fini(struct custody *custody)
     TG_ARRAY_FREE(&custody->device_files);
 }
 
+static bool has_found_gpu(const Triga__NodeInfo *info)
+{
+    for (size_t i = 0; i < info->n_devices; i++)
+        if (info->devices[i]->uuid[0])
+            return true;
+    return false;
+}
+
 void custody_describe(const struct custody *custody, Triga__NodeInfo *info, struct tg_arena *arena)
 {
     info->serves_everyone = custody->system;
@@ -163,7 +175,7 @@ void custody_describe(const struct custody *custody, Triga__NodeInfo *info, stru
         MESSAGE_ADD(arena, info, enforced, "memory");
     if (custody->powers.cpu)
         MESSAGE_ADD(arena, info, enforced, "cpu");
-    if (custody->powers.devices && custody->device_files.count > 0)
+    if (custody->powers.devices && (custody->device_files.count > 0 || has_found_gpu(info)))
         MESSAGE_ADD(arena, info, enforced, "devices");
 }
 

@@ -47,6 +47,7 @@ int custody_check(const struct custody *custody, struct tg_error *err);
 int custody_prepare(struct custody *custody, const device_list *devices, struct tg_error *err);
 void custody_fini(struct custody *custody);
 
+/* Adds to a description that has its devices. */
 void custody_describe(const struct custody *custody, Triga__NodeInfo *info, struct tg_arena *arena);
 
 /* Writes the terms into an assignment that has its start. It borrows from the custody. */

@@ -162,3 +162,16 @@ char *inventory_gpus(const struct inventory *inventory, const Triga__Start *star
     }
     return gpus;
 }
+
+char **inventory_gpu_files(const struct inventory *inventory, const Triga__Start *start,
+                           struct tg_arena *arena)
+{
+    char **files = tg_arena_calloc(arena, start->n_grants + 1, sizeof *files);
+    for (size_t i = 0; strcmp(start->device_type, "gpu") == 0 && i < start->n_grants; i++) {
+        const struct gpu *found = gpu_watch_find(inventory->gpus, start->grants[i]->device);
+        if (!found || !found->reading.file[0])
+            return NULL;
+        files[i] = tg_arena_strdup(arena, found->reading.file);
+    }
+    return files;
+}

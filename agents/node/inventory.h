@@ -26,3 +26,7 @@ void inventory_report(const struct inventory *inventory, Triga__Report *report,
 /* The value of CUDA_VISIBLE_DEVICES for these grants; NULL if one names no device of this node. */
 char *inventory_gpus(const struct inventory *inventory, const Triga__Start *start,
                      struct tg_arena *arena, struct tg_error *err);
+
+/* The files in /dev of the GPUs granted, ending with NULL; NULL if one of them is not known. */
+char **inventory_gpu_files(const struct inventory *inventory, const Triga__Start *start,
+                           struct tg_arena *arena);

@@ -4,9 +4,11 @@ import os
 import tempfile
 from pathlib import Path
 
+import harness
 import pytest
-from harness import AGENT, REPOSITORY, is_alive, kill_and_wait, wait_until
+from harness import AGENT, BIN, REPOSITORY, is_alive, kill_and_wait, wait_until
 from tasks import AWAIT_RELEASE, SCATTER, await_numbers, parent_of, sh
+from test_gpus import Machine, card
 
 DIGITS = REPOSITORY / "examples/digits"
 
@@ -81,6 +83,31 @@ def test_a_task_opens_only_the_devices_that_it_was_granted(contained):
     assert none.stdout.split() == ["null"] and "Operation not permitted" in none.stderr
     assert len(contained.triga("run", "--on=fpga", *sh(script)).stdout.split()) == 2
     assert len(contained.triga("run", "--on=fpga=2", *sh(script)).stdout.split()) == 3
+
+
+def test_cards_that_were_not_granted_are_closed_and_not_counted(subtree, idle_cluster, monkeypatch):
+    """The agent gets a /dev of its own, in which harmless devices stand in for three cards."""
+    machine = Machine(idle_cluster)
+    wrapper = idle_cluster.root / AGENT
+    wrapper.write_text(f"""#!/bin/sh
+        exec unshare --mount sh -ec '
+            mount -t tmpfs none /dev
+            mknod /dev/null c 1 3
+            mknod /dev/nvidia0 c 1 5; mknod /dev/nvidia1 c 1 7; mknod /dev/nvidia2 c 1 9
+            exec "$0" "$@"' {BIN / AGENT} "$@"
+    """)
+    wrapper.chmod(0o755)
+    cards = [card("a", 1, minor=2), card("h", 2, minor=0), card("a", 3, minor=1, uuid="GPU-c")]
+    with monkeypatch.context() as patch:
+        patch.setattr(harness, "BIN", idle_cluster.root)
+        machine.start("--cgroup", subtree, cards=cards)
+    assert "devices" in machine.node()["enforced"]
+
+    script = (
+        "for n in 0 1 2; do head -c0 /dev/nvidia$n && echo $n; done; echo =$CUDA_VISIBLE_DEVICES"
+    )
+    for shape, seen in ("cpu", "="), ("gpu=1,model=h100", "0 =0"), ("gpu=2", "1 2 =0,1"):
+        assert idle_cluster.triga("run", "--on", shape, *sh(script)).stdout.split() == seen.split()
 
 
 def test_a_visitor_joins_the_task_s_cgroup(contained, subtree):

@@ -110,6 +110,11 @@ int nvmlDeviceGetPciInfo_v3(nvml_handle gpu, struct nvml_pci *pci)
     return get_number(gpu, "bus", &pci->bus);
 }
 
+int nvmlDeviceGetMinorNumber(nvml_handle gpu, unsigned *minor)
+{
+    return get_number(gpu, "minor", minor);
+}
+
 int nvmlDeviceGetNumGpuCores(nvml_handle gpu, unsigned *count)
 {
     return get_number(gpu, "cores", count);

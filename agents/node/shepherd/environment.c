@@ -47,6 +47,12 @@ static char *granted_devices(const Triga__Start *start, struct tg_arena *arena)
     return text;
 }
 
+static const char *visible_gpus(const Triga__Assignment *assignment)
+{
+    const Triga__Containment *terms = assignment->containment;
+    return terms && terms->gpus[0] ? terms->gpus : assignment->gpus;
+}
+
 char **environment_build(struct task *task, const Triga__Terminal *terminal)
 {
     const Triga__Assignment *assignment = task->assignment;
@@ -70,7 +76,7 @@ char **environment_build(struct task *task, const Triga__Terminal *terminal)
     put(environment, tg_arena_format(arena, "TRIGA_DEVICE=%s", assignment->start->device_type));
     if (assignment->start->n_grants > 0)
         put(environment, granted_devices(assignment->start, arena));
-    put(environment, tg_arena_format(arena, "CUDA_VISIBLE_DEVICES=%s", assignment->gpus));
+    put(environment, tg_arena_format(arena, "CUDA_VISIBLE_DEVICES=%s", visible_gpus(assignment)));
     put(environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
     return environment;
 }
