@@ -52,7 +52,7 @@ trigad)
     [ -n "$root" ] || systemd-sysusers trigad.conf
     ;;
 triga-agent)
-    install_config --system
+    install_config --system --cgroup /sys/fs/cgroup/system.slice/triga-jobs.service
     install_unit triga-jobs.service
     ;;
 *)
