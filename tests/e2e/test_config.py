@@ -54,7 +54,7 @@ def test_the_printed_file_has_every_option_and_reads_back(service, tmp_path):
     ],
 )
 def test_a_file_says_what_options_would(text, tmp_path):
-    flags = "--label a --label b --no-shared-folders --device gpu:count=2,simulated=yes".split()
+    flags = ["--label=a", "--label=b", "--no-shared-folders", "--device=gpu:count=2,simulated=yes"]
     from_file = run(AGENT, "--config", write(tmp_path, text), "--print-config")
     assert 'label:\n  - "a"\n  - "b"\n' in from_file.stdout, from_file.stderr
     assert from_file.stdout == run(AGENT, *flags, "--print-config").stdout
