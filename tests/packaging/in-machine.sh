@@ -120,11 +120,9 @@ eventually logged trigad info "node invited joined"
 [[ $(as ada triga run --on node=invited -- id -un) == ada ]]
 
 step "The group reads metrics.db, and nothing private"
-as watcher test -r /var/lib/triga/metrics.db -a -r /var/lib/triga/metrics.db-wal
 fails as ada test -r /var/lib/triga/metrics.db
-readable=$(as watcher find /var/lib/triga -type f -readable ! -name 'metrics.db*' ! -name '*.pid' \
-    2>/dev/null || true)
-[[ -z $readable ]] || ! echo "$readable"
+diff <(printf '%s\n' authority.pem metrics.db{,-shm,-wal} trigad.pid) \
+    <(as watcher find /var/lib/triga -type f -readable -printf '%P\n' 2>/dev/null | sort)
 
 step "The installation is sound, and can be backed up"
 triga doctor
