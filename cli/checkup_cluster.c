@@ -72,6 +72,10 @@ static bool check_node(struct checkup *checkup, const Triga__NodeList__Node *nod
                      "node %s is %s", name, node->state);
         return false;
     }
+    if (node->info->probe_fault[0])
+        checkup_note(checkup, "devices", FINDING_WARNING,
+                     "mend it on the node; the agent probes again by itself",
+                     "node %s may lack devices: %s", name, node->info->probe_fault);
     if (strcmp(node->info->version, daemon->version) != 0)
         checkup_note(checkup, "nodes", FINDING_WARNING, "upgrade the older, and restart it",
                      "node %s runs version '%s', and the daemon %s", name, node->info->version,

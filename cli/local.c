@@ -105,7 +105,7 @@ static void await_node(struct cli *cli)
          tg_monotonic_s() < deadline_s && (list = remote_nodes(cli, &unused));
          poll(NULL, 0, LOOK_AGAIN_MS))
         for (size_t i = 0; i < list->n_nodes; i++)
-            if (strcmp(list->nodes[i]->state, "up") == 0)
+            if (strcmp(list->nodes[i]->state, "up") == 0 || list->nodes[i]->drained)
                 return;
 }
 

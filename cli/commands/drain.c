@@ -70,11 +70,9 @@ static int change_node(struct cli *cli, Triga__ChangeNode__Action action, int ar
     change.action = action;
 
     Triga__Request *request = REMOTE_REQUEST(CHANGE_NODE, .change_node = &change);
-    const Triga__Reply *reply = client_call(cli->client, request, &cli->arena, err);
-    if (!reply) {
-        remote_advise(cli, err);
+    const Triga__Reply *reply = remote_call(cli, request, err);
+    if (!reply)
         return -1;
-    }
     const Triga__NodeChanged *changed = reply->node_changed;
     cli->result = json_pack("{s:o, s:b, s:b, s:i}", "name", tg_json_text(change.node), "drained",
                             action == TRIGA__CHANGE_NODE__ACTION__DRAIN, "removed",

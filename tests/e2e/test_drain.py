@@ -3,6 +3,7 @@
 import sqlite3
 
 from harness import AGENT, DAEMON, is_alive, wait_until
+from remote import RemoteNode, Site
 from wire import ScriptedNode
 
 
@@ -100,3 +101,27 @@ def test_short_lived_nodes_do_not_pile_up(idle_cluster):
     cluster.kill(DAEMON)
     cluster.start_daemon()
     assert not nodes(cluster)
+
+
+def test_a_node_near_its_end_takes_only_work_known_to_fit(idle_cluster):
+    cluster = idle_cluster
+    cluster.start_daemon()
+    node = ScriptedNode(cluster, "old", cpus=3, lifetime_s=1000, whole_life_s=3600)
+    cluster.submit("--", "unknown")
+    cluster.submit("--time", "20m", "--", "long")
+    short = cluster.submit("--time", "1m", "--", "short")
+    assert [start.job for start in node.heard()] == [short]
+    node.close()
+
+
+def test_only_admins_and_its_owner_may_change_a_node(idle_cluster):
+    site = Site(idle_cluster)
+    node = RemoteNode(site, site.node_token("desk"), "desk", account="ada")
+    ada, bob = site.log_in("ada"), site.log_in("bob")
+    for command in ("drain", "resume", "remove"):
+        assert "belongs to ada" in bob(command, "desk", status=1).stderr
+    ada("drain", "desk")
+    idle_cluster.triga("resume", "desk")
+    ada("remove", "desk")
+    assert not nodes(idle_cluster)
+    node.close()

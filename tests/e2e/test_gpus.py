@@ -75,14 +75,14 @@ def test_cards_are_described_and_numbered_by_pci_address(machine):
     assert (gpu["memory_bytes"], gpu["used_memory_bytes"]) == (16 * GIB, GIB // 2)
     assert [gpu["multiprocessors"] for gpu in machine.gpus().values()] == [132, 108]
     row = machine.cluster.triga("nodes").stdout.splitlines()[-1].split()
-    assert row == "box gpu1 42% 512 MiB - 250 W 61 C 108 GPU-aaaaaaaa-1234".split()
+    assert " ".join(row) == "box gpu1 42% 512 MiB - 250 W 61 C 108 GPU-aaaaaaaa-1234"
     assert [machine.granted(shape) for shape in ("model=h100", "model=a100")] == ["0", "1"]
 
 
 def test_a_card_that_says_nothing_is_still_offered(machine):
     machine.start(cards=[{}])
     gpu = machine.gpus()["gpu0"]
-    unknown = "uuid memory_bytes multiprocessors utilisation power_w temperature_c".split()
+    unknown = ["uuid", "memory_bytes", "multiprocessors", "utilisation", "power_w", "temperature_c"]
     assert gpu["healthy"] and all(gpu[key] is None for key in unknown)
     assert machine.granted("gpu") == "0"
 
