@@ -64,6 +64,11 @@ static bool check_node(struct checkup *checkup, const Triga__NodeList__Node *nod
                        const Triga__DaemonInfo *daemon)
 {
     const char *name = node->info->name;
+    if (strcmp(node->state, "disk_full") == 0) {
+        checkup_note(checkup, "nodes", FINDING_PROBLEM, "free some space under its agent's --dir",
+                     "node %s takes no work, because its disk is full", name);
+        return false;
+    }
     if (strcmp(node->state, "up") != 0) {
         bool is_away = strcmp(node->state, "lost") == 0 || strcmp(node->state, "disconnected") == 0;
         checkup_note(checkup, "nodes", FINDING_WARNING,

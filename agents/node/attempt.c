@@ -264,7 +264,11 @@ static int hand_over(struct attempt *attempt, struct tg_error *err)
 static void launch(struct attempt *attempt)
 {
     struct tg_error err;
-    if (hand_over(attempt, &err) < 0)
+    if (hand_over(attempt, &err) == 0)
+        return;
+    if (inventory_disk_is_full(attempt->services->inventory))
+        end_unstarted(attempt);
+    else
         refuse(attempt, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", &err);
 }
 
@@ -289,7 +293,12 @@ static void finish_staging(struct errand *errand)
 
 static void start_staging(struct attempt *attempt)
 {
+    /* Asked beforehand, because inputs that fill the disk by themselves are the job's fault. */
     const struct attempt_services *services = attempt->services;
+    if (inventory_disk_is_full(services->inventory)) {
+        end_unstarted(attempt);
+        return;
+    }
     staging_init(&attempt->staging, attempt->assignment->start, &attempt->paths, services->cache,
                  services->manifests);
     attempt->staging.errand.done = finish_staging;

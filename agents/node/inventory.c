@@ -2,11 +2,16 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/statvfs.h>
 
 #include "agents/devices/health.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/macros.h"
+
+enum {
+    FULL_DISK_BYTES = 1 << 20
+};
 
 struct health {
     struct errand errand;
@@ -24,6 +29,8 @@ struct inventory {
     struct gpu_watch_handlers handlers;
     struct health *healths; /* in the order of the declared devices */
     struct gpu_watch *gpus;
+    const char *root;
+    bool disk_is_full; /* as last seen */
 };
 
 static void probe(struct errand *errand)
@@ -69,6 +76,7 @@ struct inventory *inventory_create(const struct settings *settings, const char *
     *inventory = (struct inventory){
         .settings = settings,
         .errands = errands,
+        .root = root,
         .handlers = handlers,
         .healths = tg_calloc(settings->devices.count, sizeof(struct health)),
         .gpus = gpu_watch_create(&settings->gpus, root, errands, handlers),
@@ -85,8 +93,26 @@ struct inventory *inventory_create(const struct settings *settings, const char *
     return inventory;
 }
 
+bool inventory_disk_is_full(struct inventory *inventory)
+{
+    struct statvfs disk;
+    bool is_full = statvfs(inventory->root, &disk) == 0 && disk.f_blocks > 0 &&
+                   ((uint64_t)disk.f_bavail * disk.f_frsize < FULL_DISK_BYTES ||
+                    (disk.f_files > 0 && disk.f_favail == 0));
+    if (is_full == inventory->disk_is_full)
+        return is_full;
+    if (is_full)
+        tg_log_warning("the disk of %s is full, so this node takes no new work", inventory->root);
+    else
+        tg_log_info("the disk has room again");
+    inventory->disk_is_full = is_full;
+    inventory->handlers.changed(inventory->handlers.context);
+    return is_full;
+}
+
 void inventory_tend(struct inventory *inventory)
 {
+    inventory_disk_is_full(inventory);
     for (size_t i = 0; i < inventory->settings->devices.count; i++)
         if (tg_monotonic_s() >= inventory->healths[i].due_s)
             start_probe(&inventory->healths[i]);
@@ -130,6 +156,7 @@ Triga__NodeInfo *inventory_describe(const struct inventory *inventory, struct tg
     info->labels = settings->labels.items;
     info->n_labels = settings->labels.count;
     info->version = TRIGA_VERSION;
+    info->disk_is_full = inventory->disk_is_full;
     for (size_t i = 0; i < settings->devices.count; i++)
         MESSAGE_ADD(arena, info, devices, describe_device(&inventory->healths[i], arena));
     gpu_watch_describe(inventory->gpus, info, arena);

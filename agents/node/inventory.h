@@ -16,6 +16,9 @@ void inventory_tend(struct inventory *inventory);
 /* A task has failed on the device, which may be why: probe it now. */
 void inventory_suspect(struct inventory *inventory, const char *device);
 
+/* If the agent's disk is full, the node is offered no more work until there is room again. */
+bool inventory_disk_is_full(struct inventory *inventory);
+
 /* Without warm keys. It borrows from the inventory, so send it at once. */
 Triga__NodeInfo *inventory_describe(const struct inventory *inventory, struct tg_arena *arena);
 

@@ -255,6 +255,8 @@ static Triga__NodeList__Node *describe_node(struct scheduler *scheduler, struct 
     Triga__NodeList__Node *listed = CALL_NEW(call, node_list__node);
     listed->info = node->info;
     listed->state = status.connected ? "up" : "disconnected";
+    if (status.connected && node->info->disk_is_full)
+        listed->state = "disk_full";
     if (status.connected && node->drained)
         listed->state = status.attempt_count > 0 ? "draining" : "drained";
     if (status.lost)

@@ -39,6 +39,18 @@ def test_on_a_full_disk_new_jobs_are_refused_and_running_ones_go_on(lab):
     assert "triga.db is sound" in head.triga("doctor", status=None).stdout
 
 
+def test_a_node_with_a_full_disk_fails_no_job(lab):
+    head, node = lab.add("head"), lab.add("node", disk_bytes=16 << 20)
+    head.start_daemon()
+    node.join(head.invite())
+    node.start_agent("--allow-root")
+    node.fill_disk()
+    jobs = [int(head.triga("submit", "--no-rerun", "--", "true").stdout) for _ in range(3)]
+    wait_until(lambda: "its disk is full" in head.triga("doctor", status=None).stdout)
+    node.free_disk()
+    head.triga("wait", *jobs)
+
+
 def test_backups_are_for_admins_and_a_failed_one_leaves_nothing(lab):
     head = lab.add("head", disk_bytes=32 << 20)
     head.start_daemon("--reserve", "8M")
