@@ -29,6 +29,16 @@ void store_expire(struct sql *db, uint64_t job, uint32_t bits)
               job_fields, &(struct store_kept_job){.id = job, .expired = bits});
 }
 
+bool store_trusts_ages(struct sql *db, double now)
+{
+    struct store_kept_job row = {.ended_at = now};
+    return sql_first(sql_query(db,
+                               "SELECT last_job AS id FROM cluster"
+                               " WHERE :ended_at BETWEEN leapt_at + 86400 AND clock + 86400",
+                               job_fields, &row),
+                     &row, NULL);
+}
+
 double store_history_start(struct sql *db)
 {
     struct store_kept_job row = {.id = STORE_HISTORY_RECORDS - 1};

@@ -32,6 +32,9 @@ struct sql_rows *store_kept_jobs(struct sql *db);
 /* Adds the bits, unless the job is needed. */
 void store_expire(struct sql *db, uint64_t job, uint32_t bits);
 
+/* False for a day after the clock has leapt by over a day: time for somebody to put it right. */
+bool store_trusts_ages(struct sql *db, double now);
+
 /* Attempts that ended before this are no longer part of the history. */
 double store_history_start(struct sql *db);
 

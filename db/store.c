@@ -36,7 +36,9 @@ static const struct sql_field marks_fields[] = {
 struct store_marks store_read_marks(struct sql *db)
 {
     struct store_marks marks = {0};
-    sql_first(sql_query(db, "SELECT *, (SELECT max(id) FROM attempts) AS last_attempt FROM cluster",
+    sql_first(sql_query(db,
+                        "SELECT clock, last_job, (SELECT max(id) FROM attempts) AS last_attempt"
+                        " FROM cluster",
                         marks_fields, NULL),
               &marks, NULL);
     return marks;
@@ -45,8 +47,10 @@ struct store_marks store_read_marks(struct sql *db)
 int store_commit(struct sql *db, const struct store_marks *marks, struct tg_error *err)
 {
     if (sql_has_changes(db))
-        sql_write(db, "UPDATE cluster SET clock = :clock, last_job = :last_job", marks_fields,
-                  marks);
+        sql_write(db,
+                  "UPDATE cluster SET clock = :clock, last_job = :last_job,"
+                  "  leapt_at = iif(clock > 0 AND :clock - clock > 86400, :clock, leapt_at)",
+                  marks_fields, marks);
     return sql_commit(db, err);
 }
 

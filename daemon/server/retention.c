@@ -93,6 +93,9 @@ static void finish_survey(uv_work_t *work, int cancelled)
         tg_log_warning("nothing expires in this round: %s", retention->err.message);
         TG_ARRAY_FREE(&retention->survey.verdicts);
     }
+    /* This commits the clock, so that an idle day is not taken for a leap. */
+    if (!scheduler_is_short_of_space(retention->scheduler, SPACE_FOR_RESULTS))
+        sql_begin(retention->scheduler->db);
     retention->next_verdict = 0;
     take_step(&retention->timer);
 }

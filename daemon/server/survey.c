@@ -23,6 +23,7 @@ struct census {
     struct survey *survey;
     struct sql *db;
     double now;
+    bool trusts_ages;
     uint64_t ended_jobs;
     uint64_t log_bytes;
     uint64_t file_bytes;
@@ -87,7 +88,7 @@ static int hold_files_of(struct census *census, const struct store_kept_job *job
 static uint32_t past_its_time(const struct census *census, const struct store_kept_job *job)
 {
     const struct retention_limits *limits = &census->survey->limits;
-    double age_s = census->now - job->ended_at;
+    double age_s = census->trusts_ages ? census->now - job->ended_at : -INFINITY;
     return (age_s > limits->logs_s ? EXPIRED_LOG : 0) |
            (age_s > limits->files_s ? EXPIRED_FILES : 0) |
            (age_s > limits->jobs_s ? EXPIRED_ALL : 0);
@@ -198,6 +199,7 @@ int survey_run(struct survey *survey, struct tg_error *err)
     if (!census.db)
         return -1;
     fill_in_sizes(&survey->limits);
+    census.trusts_ages = store_trusts_ages(census.db, survey->now);
 
     list_purges(&census);
     int status = judge_all(&census, err) < 0 ? -1 : sql_commit(census.db, err);

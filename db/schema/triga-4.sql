@@ -9,6 +9,9 @@ ALTER TABLE jobs ADD COLUMN expired INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX jobs_expired ON jobs (ended_at) WHERE expired & 4;
 CREATE INDEX parents_by_parent ON parents (parent);
 
+-- When the clock last moved by over a day between two commits, which may mean that it is wrong.
+ALTER TABLE cluster ADD COLUMN leapt_at REAL NOT NULL DEFAULT 0;
+
 -- These times are on the wall clock.
 CREATE TABLE origin (
     name TEXT NOT NULL,        -- random; tells this cluster's ids from those of another database

@@ -112,6 +112,25 @@ def test_abandoned_uploads_go_but_not_fresh_ones_nor_any_during_a_backup(idle_cl
     peer.close()
 
 
+def test_a_start_under_a_clock_that_has_leapt_expires_nothing(cluster):
+    cluster.triga("run", "--", "echo", "kept")
+    cluster.triga("down")
+    with database(cluster) as db:
+        db.execute("UPDATE cluster SET clock = clock - 1e8")
+        db.execute("UPDATE jobs SET ended_at = ended_at - 1e8")
+    cluster.start_daemon(*QUICKLY, "--keep-uploads", "1ms")
+    for _ in range(3):  # The third round has seen the verdicts of the first two.
+        bait = cluster.folder / "files/0/abandoned.part"
+        bait.parent.mkdir(exist_ok=True)
+        bait.touch()
+        wait_until(lambda bait=bait: not bait.exists(), "a round of retention")
+    assert cluster.triga("logs", 1).stdout == "kept\n"
+
+    with database(cluster) as db:
+        db.execute("UPDATE cluster SET leapt_at = leapt_at - 86400")
+    wait_until(lambda: not logged(cluster), "the log to expire, a day later")
+
+
 def repeat_first_job(cluster, total):
     """Makes job 1 and its attempt into `total` of each, which ended one after another."""
     changes = {
