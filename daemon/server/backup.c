@@ -18,9 +18,10 @@
 #include "db/jobs.h"
 #include "db/metrics.h"
 #include "db/soundness.h"
+#include "policies/trees.h"
 
-/* Keys and policies are in the database itself, and whatever else the daemon keeps is derived. */
-static const char *const belongings[] = {"files", "logs"};
+/* Keys and policies are in the database itself, and metrics.db is derived from it. */
+static const char *const belongings[] = {"files", "logs", TREES_FILE_NAME};
 
 /* The database first, so that no log of its is ever left beside another. */
 static const char *const databases[] = {

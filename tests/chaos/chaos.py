@@ -83,7 +83,8 @@ def main():
         )
         violations = list(judge(testbed, user, jobs))
 
-    print(*violations[:50], sep="\n")
+    for violation in violations[:50]:
+        print(violation)
     print(f"{len(violations)} violations in {time.monotonic() - began_s:.0f} s.")
     if not violations:
         shutil.rmtree(root)

@@ -94,11 +94,18 @@ class User:
         job.id = self.call(key=job.name.encode(), submit=spec).submitted.job
 
     def submit_with_files(self, job):
-        """A CLI that fails has acknowledged nothing, and is not run again."""
+        """Tries again after a refusal, but not if the CLI cannot tell what became of the job."""
         (self.testbed.work / f"{job.name}.in").write_text(job.name * 5000)
         options = ["--name", job.name, "--input", f"{job.name}.in", "--collect", "out"]
-        run = self.testbed.triga("submit", *options, "--env", JOB_MARK, "--", *self.command(job))
-        job.id = int(run.stdout) if run.returncode == 0 else 0
+
+        def attempt():
+            run = self.testbed.triga(
+                "submit", *options, "--env", JOB_MARK, "--", *self.command(job)
+            )
+            job.id = int(run.stdout) if run.returncode == 0 else 0
+            return job.id or "may have been accepted" in run.stderr
+
+        wait_until(attempt, f"{job.name} to be accepted", PATIENCE_S)
 
     def cancel(self, job):
         self.call(key=f"cancel {job.name}".encode(), cancel={"job": job.id})

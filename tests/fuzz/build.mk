@@ -30,6 +30,8 @@ FUZZ_TRACES := $(FUZZ_SHAPES) \
 	$(call objects,sim/readers/*.c sim/trace.c sim/cluster.c sim/hardware.c policies/cost.c db/*.c)
 
 $(FUZZER)/config: LDLIBS += -lyaml
+$(FUZZER)/cost_model: $(call objects,policies/trees.c policies/trees_file.c policies/forest.c \
+	policies/cost*.c policies/history*.c policies/recall.c) $(FUZZ_SHAPES)
 $(FUZZER)/dispatch_policy: $(call objects,policies/rl/file.c policies/rl/network.c)
 $(FUZZER)/ignore: $(OBJ)/cli/ignore.o
 $(FUZZER)/image: $(call objects,agents/infer/image/*.c)

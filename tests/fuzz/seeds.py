@@ -96,6 +96,10 @@ SEEDS = {
         "node_timeout: 60s\nlabel: [a, &b b, *b]\nallow-root: true\n",
         "device:\n  - {type: npu, count: 2}\n  - gpu: {count: 1}\n  - fpga:sim=yes\n",
     ],
+    "cost_model": lambda: [
+        f"triga cost model 1\n{'0' * 64}\n",
+        struct.pack("<fI64f32B", 1, 1, *range(64), *[1] * 32),
+    ],
     "dispatch_policy": lambda: files("policies/rl/shipped.policy"),
     "ignore": lambda: ["# note\r\n*.o\n/build/\n!keep.o\n**/a/**/b\n[a-c]?\\ \n"],
     "image": lambda: [f for kind in ["jpg", "png", "bmp"] for f in files(f"tests/*/*/*.{kind}")],
