@@ -13,9 +13,6 @@
 /* If the error is that there is no daemon, adds what to do about it. */
 void remote_advise(const struct cli *cli, struct tg_error *err);
 
-/* For a verb that has no function of its own. */
-Triga__Reply *remote_call(struct cli *cli, Triga__Request *request, struct tg_error *err);
-
 /* For `wait` and `logs -f`: patient from the first call on, unless there is no sign of a daemon
  * to wait for. */
 Triga__JobDetails *remote_show_patiently(struct cli *cli, Triga__Target target,

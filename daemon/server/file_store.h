@@ -26,10 +26,6 @@ int file_store_get(const struct file_store *store, uint32_t uid, Triga__Chunks *
 
 bool file_store_has(const struct file_store *store, uint32_t uid, const Triga__File *file);
 
-Triga__Manifest *file_store_read_manifest(const struct file_store *store, uint32_t uid,
-                                          const char *digest, struct tg_arena *arena,
-                                          struct tg_error *err);
-
 /* Checks that the manifest and all of its files are stored. With a `task_count` it must list that
  * many inputs; with 0 it lists a scratch folder, and its paths must stay inside. */
 int file_store_check_manifest(const struct file_store *store, uint32_t uid, const char *digest,
