@@ -65,6 +65,16 @@ void departures_tend(struct scheduler *scheduler)
             table->review_at = fmin(table->review_at, review(scheduler, table->by_id.items[i]));
 }
 
+bool departures_suspect_end(struct scheduler *scheduler, struct node *node)
+{
+    if (node->ends_at > 0 && !node->drained) {
+        node_set_drained(node, scheduler->core, scheduler_now(scheduler),
+                         "its tasks are being killed, as when an allocation ends");
+        store_drain_node(scheduler->db, node->id, node->drained);
+    }
+    return node->ends_at > 0;
+}
+
 int departures_check_join(struct scheduler *scheduler, const Triga__Join *join,
                           struct tg_error *err)
 {

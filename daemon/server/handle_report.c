@@ -3,9 +3,11 @@
 
 #include <errno.h>
 #include <math.h>
+#include <signal.h>
 
 #include "common/fs.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/departures.h"
 #include "daemon/server/file_store.h"
 #include "daemon/server/target.h"
 #include "db/results.h"
@@ -103,6 +105,9 @@ static void take_task_end(struct scheduler *scheduler, struct node *node, Triga_
         .reason = end->reason,
         .run_s = duration(end->runtime_s),
     };
+    if (strcmp(end->reason, "signal") == 0 && end->exit_code == 128 + SIGTERM &&
+        departures_suspect_end(scheduler, node))
+        result.outcome = CORE_TASK_LOST;
     enum core_verdict verdict = core_task_ended(scheduler->core, scheduler_now(scheduler), &result);
     if (verdict == CORE_FINAL)
         store_report(scheduler, job, end, store_add_result);
@@ -112,7 +117,7 @@ static void take_task_end(struct scheduler *scheduler, struct node *node, Triga_
     waiting_touch(&scheduler->waiting, job);
 }
 
-static void take_attempt_end(struct scheduler *scheduler, const struct node *node,
+static void take_attempt_end(struct scheduler *scheduler, struct node *node,
                              const Triga__AttemptEnd *reported)
 {
     struct core_open_attempt open;
@@ -122,8 +127,11 @@ static void take_attempt_end(struct scheduler *scheduler, const struct node *nod
         .load_s = duration(reported->load_s),
         .lost = reported->lost,
     };
-    if (job_of(scheduler, node, end.attempt, &open))
-        core_attempt_ended(scheduler->core, scheduler_now(scheduler), &end);
+    if (!job_of(scheduler, node, end.attempt, &open))
+        return;
+    if (end.lost)
+        departures_suspect_end(scheduler, node);
+    core_attempt_ended(scheduler->core, scheduler_now(scheduler), &end);
 }
 
 static void take_progress(const struct scheduler *scheduler, struct node *node,

@@ -125,3 +125,15 @@ def test_only_admins_and_its_owner_may_change_a_node(idle_cluster):
     ada("remove", "desk")
     assert not nodes(idle_cluster)
     node.close()
+
+
+def test_a_task_that_is_killed_with_its_allocation_runs_elsewhere(idle_cluster):
+    cluster = idle_cluster
+    cluster.start_daemon()
+    node = ScriptedNode(cluster, "ending", lifetime_s=1000)
+    job = cluster.submit("--", "true")
+    node.finish(*node.heard(), outcome="FAILED", reason="signal", exit_code=143)
+    assert nodes(cluster)["ending"]["state"] == "drained"
+    cluster.add_agent("next")
+    assert cluster.wait(job)["state"] == "done"
+    node.close()

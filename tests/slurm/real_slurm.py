@@ -133,4 +133,5 @@ def test_work_that_slurm_kills_runs_again(cluster):
     job = cluster.submit("--array", "1-4", "--", "sh", "-c", script)
     wait_until(lambda: len(list(cluster.cwd.glob("began*"))) == 4, "the tasks to begin")
     ask("scancel", cluster.show(job)["node"].removeprefix("slurm-"))
-    assert cluster.wait(job)["state"] == "done"
+    ended = cluster.wait(job)
+    assert (ended["state"], ended["reason"]) == ("done", None)
