@@ -122,7 +122,7 @@ eventually logged trigad info "node invited joined"
 step "The group reads metrics.db, and nothing private"
 fails as ada test -r /var/lib/triga/metrics.db
 diff <(printf '%s\n' authority.pem metrics.db{,-shm,-wal} trigad.pid) \
-    <(as watcher find /var/lib/triga -type f -readable -printf '%P\n' 2>/dev/null | sort)
+    <(as watcher find /var/lib/triga ! -readable -prune -o -type f -printf '%P\n' | sort)
 
 step "The installation is sound, and can be backed up"
 triga doctor
