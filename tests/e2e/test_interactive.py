@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import pwd
 import random
 import select
 import signal
@@ -10,6 +11,7 @@ import termios
 
 import pytest
 from harness import AGENT, DAEMON, TIMEOUT_S, is_alive, wait_until
+from remote import Site
 from tasks import AWAIT_RELEASE, await_numbers, sh
 
 
@@ -177,3 +179,12 @@ def test_exec_visits_a_worker_too(cluster):
     job = cluster.json("train", "MountainCar-v0", "--algo=ppo", "--steps", 10**9, "--detach")["id"]
     cluster.wait_for_state(job, "running")
     assert cluster.triga("exec", job, "printenv", "TRIGA_JOB_ID").stdout == f"{job}\n"
+
+
+def test_both_work_between_a_remote_user_and_a_remote_node(idle_cluster):
+    site = Site(idle_cluster)
+    site.start_node("far")
+    me = site.log_in(pwd.getpwuid(os.geteuid()).pw_name)
+    assert me("run", "--pty", *sh("test -t 1 && tr a b"), input="a\n").stdout.endswith("b\n")
+    job = host(idle_cluster)
+    assert me("exec", job, "tr", "a", "b", input="a\n").stdout == "b\n"
