@@ -107,7 +107,8 @@ void checkup_nodes(struct checkup *checkup, const Triga__DaemonInfo *daemon)
         sick += check_devices(checkup, list->nodes[i]->info);
     }
     if (up == 0)
-        checkup_note(checkup, "nodes", FINDING_PROBLEM, "start an agent, as `triga up` does",
+        checkup_note(checkup, "nodes", FINDING_PROBLEM,
+                     "start an agent, as `triga up` does, unless Slurm starts them when jobs wait",
                      "no node is up, so nothing can run");
     else
         checkup_note(checkup, "nodes", FINDING_OK, NULL, "%zu of %zu up", up, list->n_nodes);

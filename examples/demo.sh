@@ -20,7 +20,7 @@ section() {
 show() {
     local word line='$'
     for word; do
-        [[ $word == *[[:space:]{]* ]] && word="'$word'"
+        [[ $word == *' '* || $word == *'{'* ]] && word="'$word'"
         line+=" $word"
     done
     echo "$line" >&2
@@ -56,3 +56,4 @@ show triga wait "${queued[@]}" "$last"
 
 section "Predicted against actual times. Nobody gave it a hint."
 show triga jobs --all
+show triga policy show
