@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import BIN, DAEMON, wait_until
+from harness import BIN, DAEMON, is_alive, wait_until
 
 UNTIL_RELEASE = "echo ran >> ran; until [ -e release ]; do sleep 0.05; done"
 
@@ -70,6 +70,20 @@ def test_a_restore_holds_unfinished_jobs_and_reuses_no_id(cluster, how):
     assert min(attempt_ids(cluster.folder) - attempt_ids(backup)) > max(issued)
     assert len(attempt_ids(cluster.folder) - attempt_ids(backup)) == 3
     cluster.triga("doctor")
+
+
+def test_what_still_runs_at_a_restore_is_stopped_and_held(cluster):
+    job = cluster.submit("--", "sh", "-c", "echo $$ >> pids; exec sleep 600")
+    pids = cluster.cwd / "pids"
+    first = int(wait_until(lambda: pids.exists() and pids.read_text()))
+    cluster.triga("backup", "backup")
+    cluster.kill(DAEMON)
+    cluster.triga("restore", "backup")
+    cluster.up()
+    wait_until(lambda: not is_alive(first))
+    assert cluster.show(job)["reason"] == "held"
+    cluster.triga("release", job)
+    wait_until(lambda: len(pids.read_text().split()) == 2)
 
 
 def test_a_backup_of_a_busy_daemon_is_sound_and_has_every_file(cluster):
