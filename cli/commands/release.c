@@ -24,12 +24,9 @@ static const Triga__Released *release(struct cli *cli, uint64_t job, bool all, s
     Triga__Release request = TRIGA__RELEASE__INIT;
     request.job = job;
     request.all = all;
-    const Triga__Reply *reply =
-        client_call(cli->client, REMOTE_REQUEST(RELEASE, .release = &request), &cli->arena, err);
-    if (!reply) {
-        remote_advise(cli, err);
+    const Triga__Reply *reply = remote_call(cli, REMOTE_REQUEST(RELEASE, .release = &request), err);
+    if (!reply)
         return NULL;
-    }
     for (size_t i = 0; i < reply->released->n_jobs; i++)
         json_array_append_new(json_object_get(cli->result, "released"),
                               json_integer((json_int_t)reply->released->jobs[i]));
