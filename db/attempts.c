@@ -19,6 +19,7 @@ static const struct sql_field fields[] = {
     FIELD(started_at),
     FIELD(predicted_s),
     FIELD(hand_back_s),
+    FIELD(grounds),
     FIELD(stopping),
     FIELD(superseded),
     FIELD(ended_at),
@@ -43,10 +44,10 @@ void store_open_attempt(struct sql *db, const struct store_attempt *attempt)
     sql_write(db,
               "INSERT INTO attempts (id, job, first_task, task_count, option, node, cpu_milli,"
               "  memory_bytes, devices, device_milli, device, model, simulated, started_at,"
-              "  predicted_s, hand_back_s)"
+              "  predicted_s, hand_back_s, grounds)"
               " VALUES (:id, :job, :first_task, :task_count, :option, :node, :cpu_milli,"
               "  :memory_bytes, :devices, :device_milli, :device, :model, :simulated, :started_at,"
-              "  :predicted_s, :hand_back_s)",
+              "  :predicted_s, :hand_back_s, :grounds)",
               fields, attempt);
 
     /* A job of one task shows where it ran last. */
@@ -108,6 +109,20 @@ struct sql_rows *store_attempts_of_job(struct sql *db, uint64_t job)
 {
     return sql_query(db, "SELECT * FROM attempts WHERE job = :job ORDER BY id DESC", fields,
                      &(struct store_attempt){.job = job});
+}
+
+bool store_find_latest_attempt(struct sql *db, uint64_t job, const uint32_t *task,
+                               struct store_attempt *attempt, struct tg_arena *arena)
+{
+    *attempt =
+        (struct store_attempt){.job = job, .first_task = task ? *task : 0, .task_count = !!task};
+    return sql_first(
+        sql_query(db,
+                  "SELECT * FROM attempts WHERE job = :job AND (:task_count = 0"
+                  "  OR :first_task BETWEEN first_task AND first_task + task_count - 1)"
+                  " ORDER BY id DESC LIMIT 1",
+                  fields, attempt),
+        attempt, arena);
 }
 
 struct sql_rows *store_history(struct sql *db, uint32_t latest)

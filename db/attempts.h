@@ -21,6 +21,7 @@ struct store_attempt {
     double started_at;
     double predicted_s;
     double hand_back_s;
+    struct sql_blob grounds;
     bool stopping;
     bool superseded;
 
@@ -55,6 +56,10 @@ bool store_find_attempt(struct sql *db, uint64_t id, struct store_attempt *attem
 struct sql_rows *store_open_attempts(struct sql *db);
 
 struct sql_rows *store_attempts_of_job(struct sql *db, uint64_t job); /* newest first */
+
+/* The job's latest attempt, or the latest that was given `task` if that is not NULL. */
+bool store_find_latest_attempt(struct sql *db, uint64_t job, const uint32_t *task,
+                               struct store_attempt *attempt, struct tg_arena *arena);
 
 /* The closed attempts in the order of their ends, or only the `latest` of them if that is not 0. */
 struct sql_rows *store_history(struct sql *db, uint32_t latest);

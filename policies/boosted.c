@@ -20,6 +20,7 @@ struct boosted {
     struct recall recall;
     struct coverage coverage;
     struct trees *trees;
+    uint64_t records;
 };
 
 static struct boosted *boosted_of(struct cost_model *model)
@@ -109,6 +110,7 @@ static void remember(struct boosted *boosted, const struct cost_record *record)
 static void observe(struct cost_model *model, const struct cost_record *record)
 {
     struct boosted *boosted = boosted_of(model);
+    boosted->records++;
     coverage_end(&boosted->coverage, record);
     if (cost_record_has_time(record))
         remember(boosted, record);
@@ -153,6 +155,11 @@ void boosted_serve(struct cost_model *model, struct trees *trees)
 const struct trees *boosted_trees(const struct cost_model *model)
 {
     return TG_CONTAINER(model, struct boosted, model)->trees;
+}
+
+uint64_t boosted_records(const struct cost_model *model)
+{
+    return TG_CONTAINER(model, struct boosted, model)->records;
 }
 
 bool boosted_refit_is_due(uint64_t before, uint64_t now)

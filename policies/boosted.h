@@ -12,6 +12,8 @@ struct cost_model *boosted_create(void);
 void boosted_serve(struct cost_model *model, struct trees *trees);
 const struct trees *boosted_trees(const struct cost_model *model); /* NULL if none serve */
 
+uint64_t boosted_records(const struct cost_model *model); /* that it has been shown */
+
 /* True if a refit is worth its cost: there were `before` records at the last, and are `now`. */
 bool boosted_refit_is_due(uint64_t before, uint64_t now);
 

@@ -106,3 +106,11 @@ const char *cost_end_name(enum cost_end end)
     static const char *const names[] = {"done", "failed", "cut", "lost"};
     return names[end];
 }
+
+enum cost_end cost_end_named(const char *name)
+{
+    enum cost_end end = COST_END_DONE;
+    while (end < COST_END_LOST && strcmp(cost_end_name(end), name) != 0)
+        end++;
+    return end;
+}

@@ -161,3 +161,4 @@ static inline bool cost_is_known(const struct cost_estimate *estimate)
 
 const char *cost_basis_name(enum cost_basis basis); /* "exact", "pattern", "name", "user"... */
 const char *cost_end_name(enum cost_end end);       /* "done", "failed", "cut", "lost" */
+enum cost_end cost_end_named(const char *name);     /* any other name is "lost" */

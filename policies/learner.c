@@ -133,6 +133,7 @@ int learner_refit(struct cost_model *model, struct learner_verdict *verdict, str
     struct trees *fresh = trees_fit(&older, err);
     if (!fresh)
         return -1;
+    fresh->fitted_at = end[-1].ended_at;
     judge(learner, fresh, &latest, verdict);
     return 0;
 }

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#undef uthash_fatal /* in case uthash came first */
 #define uthash_fatal(message) abort()
 #include <uthash.h>
 

@@ -55,8 +55,8 @@ static bool was_interrupted(const float *values)
 }
 
 /* Regular work with few runs of its own here. History knows its time from other numbers or devices,
- * and the runs to choose among do not. */
-static bool has_little_to_choose_from(const float *values)
+ * and rules made on other work could only blur it. */
+static bool has_few_runs(const float *values)
 {
     return values[FEATURE_SPREAD] < FEATURE_REGULAR_SPREAD &&
            values[FEATURE_OF_EXACT + LEVEL_ROUGHNESS] < FEATURE_REGULAR_SPREAD &&
@@ -66,16 +66,14 @@ static bool has_little_to_choose_from(const float *values)
 struct trees_answer trees_answer(const struct trees *trees, const struct features *features)
 {
     const float *values = features->values;
-    if (!trees || was_interrupted(values)) {
+    if (!trees || was_interrupted(values) || has_few_runs(values)) {
         float order = values[FEATURE_HISTORY];
         float spread = values[FEATURE_SPREAD];
         return (struct trees_answer){values[FEATURE_LIKELY], order, spread,
                                      order + normal_p90_spreads * spread};
     }
     struct trees_answer answer = trees_regress(trees, features);
-    if (has_little_to_choose_from(values))
-        answer.likely = values[FEATURE_LIKELY];
-    else if (features->candidate_count > 0)
+    if (features->candidate_count > 0)
         answer.likely = choose_likely(trees, features, &answer);
     return answer;
 }

@@ -18,6 +18,7 @@ enum {
 /* Plain data, without padding. Release it with free(). */
 struct trees {
     double learned_until; /* the end of the last run that they were fitted on */
+    double fitted_at;     /* the end of the last run that they were judged on */
     uint32_t examples;
     float p90_spreads;           /* how far above the time to order by the 90th percentile lies */
     float shares[FEATURE_COUNT]; /* of the first forest's gain */

@@ -13,7 +13,7 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file is little-endian");
 static_assert(sizeof(struct trees) ==
-                  16 + FEATURE_COUNT * sizeof(float) + 3 * sizeof(struct forest),
+                  24 + FEATURE_COUNT * sizeof(float) + 3 * sizeof(struct forest),
               "the file has no padding");
 
 static void write_title(struct tg_buffer *out)

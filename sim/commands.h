@@ -6,5 +6,6 @@
 
 int command_replay(int argc, char **argv, struct tg_error *err);
 int command_predict(int argc, char **argv, struct tg_error *err);
+int command_refit(int argc, char **argv, struct tg_error *err);
 int command_train(int argc, char **argv, struct tg_error *err);
 int command_tune(int argc, char **argv, struct tg_error *err);

@@ -22,6 +22,7 @@ static const struct command {
     {"predict", "measure how well a trace's run times would have been predicted", command_predict},
     {"train", "train a dispatch policy on simulated clusters", command_train},
     {"tune", "train on one cluster's history, and keep the result if it wins", command_tune},
+    {"refit", "fit the cost model's trees on one cluster's history", command_refit},
 };
 
 static void print_usage(FILE *out)

@@ -12,7 +12,8 @@ static const struct tg_syntax syntax = {
     .summary = "Explains why a job waits, or why it ran where it did.",
     .details =
         "For each shape that the job accepts, it gives the predicted time, what that rests on,\n"
-        "the jobs in the way and the expected start.",
+        "the jobs in the way and the expected start. Once the job has started, it gives them as\n"
+        "they stood then, and says why the chosen one won.",
 };
 
 static json_t *option_json(const Triga__Explanation__Option *option)
@@ -27,6 +28,9 @@ static json_t *option_json(const Triga__Explanation__Option *option)
     json_object_set_new(json, "reason", tg_json_text(option->reason));
     json_object_set_new(json, "text", tg_json_text(option->text));
     json_object_set_new(json, "predicted_s", tg_json_real(option->predicted_s));
+    json_object_set_new(json, "p90_s", tg_json_real(option->p90_s));
+    json_object_set_new(json, "energy_j", tg_json_real(option->energy_j));
+    json_object_set_new(json, "chosen", json_boolean(option->chosen));
     json_object_set_new(json, "history", tg_json_text(option->history));
     json_object_set_new(json, "expected_start_s", tg_json_real(option->expected_start_s));
     json_object_set_new(json, "blocked_by", blockers);
@@ -44,15 +48,21 @@ static json_t *explanation_json(const Triga__Explanation *why)
     return json;
 }
 
-static void print_option(const Triga__Explanation__Option *option, struct tg_arena *arena)
+static void print_option(const Triga__Explanation__Option *option, bool waits,
+                         struct tg_arena *arena)
 {
+    const char *mark = waits ? "  <- should end first" : "  <- chosen";
     putchar('\n');
-    terminal_say("on %s%s%s", option->shape, *option->device_model ? ": " : "",
-                 option->device_model);
+    terminal_say("on %s%s%s%s", option->shape, *option->device_model ? ": " : "",
+                 option->device_model, option->chosen ? mark : "");
     if (*option->text)
         terminal_say("  %s", option->text);
     if (isfinite(option->predicted_s))
-        terminal_say("  predicted:  %s for each task", tg_duration_text(option->predicted_s).text);
+        terminal_say("  predicted:  %s for each task; nine in ten within %s",
+                     tg_duration_text(option->predicted_s).text,
+                     tg_duration_text(option->p90_s).text);
+    if (isfinite(option->energy_j))
+        terminal_say("  energy:     about %.3g J", option->energy_j);
     if (*option->history)
         terminal_say("  history:    %s", option->history);
 
@@ -63,7 +73,8 @@ static void print_option(const Triga__Explanation__Option *option, struct tg_are
     if (*blockers)
         terminal_say("  in the way: job%s %s", plural(option->n_blocked_by), blockers);
     if (isfinite(option->expected_start_s) && option->expected_start_s > 0)
-        terminal_say("  starts in:  about %s", tg_duration_text(option->expected_start_s).text);
+        terminal_say("  %s about %s", waits ? "starts in: " : "wait was:  ",
+                     tg_duration_text(option->expected_start_s).text);
 }
 
 int command_why(struct cli *cli, int argc, char **argv, struct tg_error *err)
@@ -81,6 +92,6 @@ int command_why(struct cli *cli, int argc, char **argv, struct tg_error *err)
     terminal_say("Job %s: %s", target_text(target).text, describe_state(why->status, &cli->arena));
     terminal_say("%s", why->text);
     for (size_t i = 0; i < why->n_options; i++)
-        print_option(why->options[i], &cli->arena);
+        print_option(why->options[i], why->status->tasks->queued > 0, &cli->arena);
     return 0;
 }

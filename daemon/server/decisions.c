@@ -6,8 +6,10 @@
 #include "common/log.h"
 #include "common/units.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/grounds.h"
 #include "daemon/server/hooks.h"
 #include "daemon/server/orders.h"
+#include "daemon/server/refit.h"
 #include "daemon/server/rows.h"
 #include "db/results.h"
 
@@ -17,6 +19,8 @@ static void start_attempt(struct scheduler *scheduler, struct node *node,
     struct tg_arena arena = {0};
     struct store_attempt row = rows_from_attempt(attempt, &arena);
     row.node_name = node->name;
+    row.grounds = grounds_pack(core_why_started(scheduler->core, attempt->id),
+                               scheduler->policy->name, attempt->started_at, &arena);
     node->has_worked = true;
     store_open_attempt(scheduler->db, &row);
     tg_arena_fini(&arena);
@@ -28,6 +32,7 @@ static void close_attempt(struct scheduler *scheduler, struct node *node,
 {
     struct store_attempt row = rows_from_record(decision->attempt->id, decision->record);
     store_close_attempt(scheduler->db, &row);
+    refit_note_record(scheduler->refit);
     node_clear_progress(node, row.id);
     node->has_worked = true;
     node->busy_at = scheduler_now(scheduler);

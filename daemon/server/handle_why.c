@@ -6,10 +6,12 @@
 
 #include "common/macros.h"
 #include "common/units.h"
+#include "daemon/server/grounds.h"
 #include "daemon/server/node_notes.h"
 #include "daemon/server/rows.h"
 #include "daemon/server/slurm.h"
 #include "daemon/server/target.h"
+#include "db/attempts.h"
 #include "proto/status.h"
 
 static const struct {
@@ -37,9 +39,9 @@ static char *describe_history(struct call *call, const struct cost_estimate *est
 {
     if (!cost_is_known(estimate) || estimate->runs == 0)
         return "nothing like it has run yet";
-    return tg_arena_format(&call->arena, "%u run%s %s, %u on this device", estimate->runs,
+    return tg_arena_format(&call->arena, "%u run%s %s, %u on this device%s", estimate->runs,
                            estimate->runs == 1 ? "" : "s", likenesses[estimate->basis],
-                           estimate->device_runs);
+                           estimate->device_runs, estimate->is_trial ? "; due for a trial" : "");
 }
 
 static Triga__Explanation__Option *describe_option(struct call *call, double now, const char *shape,
@@ -53,6 +55,8 @@ static Triga__Explanation__Option *describe_option(struct call *call, double now
     option->reason = (char *)(why->reason ? why->reason : "");
     option->text = tg_arena_strdup(&call->arena, why->detail);
     option->predicted_s = why->predicted_s;
+    option->p90_s = isnan(why->predicted_s) ? NAN : why->estimate.p90_s;
+    option->energy_j = isnan(why->predicted_s) ? NAN : why->estimate.energy_j;
     option->history = describe_history(call, &why->estimate);
     option->expected_start_s =
         isfinite(why->expected_start) ? fmax(why->expected_start - now, 0) : NAN;
@@ -92,6 +96,61 @@ static void describe_run(const Triga__JobStatus *status, struct tg_buffer *text)
     tg_buffer_printf(text, ".");
 }
 
+static const char *shape_of(struct call *call, const struct target *target, uint32_t option)
+{
+    size_t count;
+    const char **shapes = rows_split(target->job.options, &count, &call->arena);
+    return option < count ? shapes[option] : "";
+}
+
+static void add_present_options(const struct scheduler *scheduler, struct call *call,
+                                const struct target *target, const struct core_why *why,
+                                Triga__Explanation *explanation)
+{
+    Triga__Explanation__Option *best = NULL;
+    double best_end = INFINITY;
+    for (size_t i = 0; i < why->option_count; i++) {
+        const struct core_why_option *at = &why->options[i];
+        Triga__Explanation__Option *option =
+            describe_option(call, scheduler_now(scheduler), shape_of(call, target, at->option), at);
+        MESSAGE_ADD(&call->arena, explanation, options, option);
+        if (at->expected_start + at->estimate.order_s < best_end) {
+            best_end = at->expected_start + at->estimate.order_s;
+            best = option;
+        }
+    }
+    if (best)
+        best->chosen = true;
+}
+
+/* As they stood when the latest attempt started. */
+static void add_past_options(const struct scheduler *scheduler, struct call *call,
+                             const struct target *target, Triga__Explanation *explanation,
+                             struct tg_buffer *text)
+{
+    struct store_attempt attempt;
+    if (!store_find_latest_attempt(scheduler->db, target->job.id,
+                                   target->one_task ? &target->task : NULL, &attempt, &call->arena))
+        return;
+    const Triga__Grounds *grounds = grounds_unpack(attempt.grounds, &call->arena);
+    if (!grounds)
+        return;
+    for (size_t i = 0; i < grounds->n_options; i++) {
+        struct core_why_option why = grounds_option(grounds->options[i]);
+        Triga__Explanation__Option *option =
+            describe_option(call, 0, shape_of(call, target, why.option), &why);
+        option->chosen = i == 0;
+        if (i > 0)
+            option->text = *why.reason
+                               ? tg_arena_format(&call->arena, "it had no room (%s)", why.reason)
+                               : "it had room";
+        MESSAGE_ADD(&call->arena, explanation, options, option);
+    }
+    if (!target->one_task && target->job.task_count > 1)
+        tg_buffer_printf(text, " What follows is about the tasks that started last.");
+    grounds_explain(grounds, text);
+}
+
 int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     struct target target;
@@ -103,18 +162,15 @@ int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *
     struct core_why *why = tg_arena_calloc(&call->arena, 1, sizeof *why);
     if (!status_has_ended(explanation->status->state))
         core_why(scheduler->core, scheduler_now(scheduler), target.job.id, why);
-    size_t shape_count;
-    const char **shapes = rows_split(target.job.options, &shape_count, &call->arena);
-    for (size_t i = 0; i < why->option_count; i++)
-        MESSAGE_ADD(&call->arena, explanation, options,
-                    describe_option(call, scheduler_now(scheduler), shapes[why->options[i].option],
-                                    &why->options[i]));
 
     struct tg_buffer text = {0};
-    if (why->reason && explanation->status->tasks->queued > 0)
+    if (why->reason && explanation->status->tasks->queued > 0) {
         describe_wait(scheduler, why, &text);
-    else if (explanation->status->state != TRIGA__STATE__QUEUED)
+        add_present_options(scheduler, call, &target, why, explanation);
+    } else if (explanation->status->state != TRIGA__STATE__QUEUED) {
         describe_run(explanation->status, &text);
+        add_past_options(scheduler, call, &target, explanation, &text);
+    }
     struct core_waiting waiting;
     if (core_find_waiting(scheduler->core, scheduler_now(scheduler), target.job.id, &waiting)) {
         node_notes_add(&text, &scheduler->nodes, &waiting);

@@ -8,6 +8,7 @@
 #include "common/macros.h"
 #include "daemon/core/restore.h"
 #include "daemon/server/policy_stack.h"
+#include "daemon/server/refit.h"
 #include "daemon/server/rows.h"
 #include "daemon/server/users.h"
 #include "db/expiry.h"
@@ -118,6 +119,7 @@ static void create_core(struct scheduler *scheduler)
     struct core_config config = core_default_config();
     config.cost = scheduler->cost;
     config.policy = scheduler->policy;
+    config.explains_starts = true;
     config.node_timeout_s = scheduler->config->node_timeout_s;
     config.wait_bound_s = scheduler->config->wait_bound_s;
 
@@ -152,7 +154,7 @@ int scheduler_restore(struct scheduler *scheduler, struct tg_error *err)
     scheduler->policy = policy_stack_load(scheduler, err);
     if (!scheduler->policy)
         return -1;
-    scheduler->cost = cost_history_create();
+    scheduler->cost = refit_load_model();
     create_core(scheduler);
     if (restore_history(scheduler, err) < 0 || restore_nodes(scheduler, err) < 0 ||
         restore_jobs(scheduler, err) < 0 || restore_attempts(scheduler, err) < 0)

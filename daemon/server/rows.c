@@ -43,14 +43,6 @@ enum core_state rows_state(const char *name)
     return state;
 }
 
-static enum cost_end ending_named(const char *name)
-{
-    enum cost_end end = COST_END_DONE;
-    while (end < COST_END_LOST && strcmp(cost_end_name(end), name) != 0)
-        end++;
-    return end;
-}
-
 int rows_to_job(const struct store_job *row, struct core_job *job, struct tg_arena *arena,
                 struct tg_error *err)
 {
@@ -159,7 +151,7 @@ int rows_to_record(const struct store_attempt *row, struct cost_record *record,
         .cpu_milli = row->cpu_milli,
         .device_milli = row->device_milli * (uint32_t)count_lines(row->devices),
         .memory_bytes = row->memory_bytes,
-        .end = ending_named(row->ending),
+        .end = cost_end_named(row->ending),
         .tasks = row->ended_tasks,
         .run_s = row->run_s,
         .predicted_s = row->predicted_s,

@@ -22,6 +22,7 @@ struct scheduler {
     struct log_store *logs;
     struct gate *gate;   /* NULL without --listen */
     struct slurm *slurm; /* NULL without --slurm */
+    struct refit *refit; /* the server's */
     struct hooks *hooks; /* the server's */
 
     struct core *core;

@@ -14,6 +14,7 @@
 #include "daemon/server/handlers.h"
 #include "daemon/server/hooks.h"
 #include "daemon/server/publisher.h"
+#include "daemon/server/refit.h"
 #include "daemon/server/retention.h"
 #include "daemon/server/slurm.h"
 #include "proto/address.h"
@@ -60,6 +61,8 @@ static void stop(struct server *server)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
     tg_service_stop(&server->service);
     hooks_destroy(server->scheduler.hooks);
+    refit_destroy(server->scheduler.refit);
+    server->scheduler.refit = NULL;
     policy_tuner_abort(&server->scheduler, "the daemon stopped");
     slurm_destroy(server->scheduler.slurm);
     server->scheduler.slurm = NULL;
@@ -147,6 +150,7 @@ static void start_handles(struct server *server)
     server->board = switchboard_create(&server->loop, &handlers);
     server->scheduler.hooks = hooks_create(&server->loop, server->config);
     server->scheduler.slurm = slurm_create(&server->loop, &server->scheduler);
+    server->scheduler.refit = refit_create(&server->loop, &server->scheduler);
     server->publisher = publisher_create(&server->loop);
     server->retention = retention_create(&server->loop, &server->scheduler);
 }
