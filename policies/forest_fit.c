@@ -120,6 +120,10 @@ int forest_fit(struct forest *forest, const struct forest_data *data,
     memset(forest, 0, sizeof *forest);
     forest->base = mean_label(data);
 
+    /* Or else a small history could not be split at all. */
+    struct forest_recipe scaled = *recipe;
+    scaled.least_rows = (uint32_t)TG_MIN(recipe->least_rows, data->row_count / 12);
+
     DMatrixHandle matrix = NULL;
     BoosterHandle booster = NULL;
     const char *text = NULL;
@@ -129,7 +133,7 @@ int forest_fit(struct forest *forest, const struct forest_data *data,
                                    1) != 0 ||
         XGDMatrixSetFloatInfo(matrix, "label", data->labels, data->row_count) != 0 ||
         XGBoosterCreate(&matrix, 1, &booster) != 0 ||
-        train(booster, matrix, recipe, forest->base) != 0 ||
+        train(booster, matrix, &scaled, forest->base) != 0 ||
         (report->fitted && report_fitted(booster, matrix, report->fitted, data->row_count) != 0) ||
         XGBoosterSaveModelToBuffer(booster, "{\"format\": \"json\"}", &size, &text) != 0)
         status = tg_fail(err, EIO, "XGBoost failed: %s", XGBGetLastError());

@@ -6,6 +6,9 @@ enum {
     FEW_RUNS = 8
 };
 
+/* Of regular work whose numbers lie far from any that have run. */
+static const float extrapolated_spread = 0.8F;
+
 static const float least_spread = 0.05F;
 static const float normal_p90_spreads = 1.2816F;
 
@@ -58,6 +61,8 @@ static bool was_interrupted(const float *values)
  * and rules made on other work could only blur it. */
 static bool has_few_runs(const float *values)
 {
+    if (values[FEATURE_BASIS] == COST_BASIS_PATTERN)
+        return values[FEATURE_SPREAD] < extrapolated_spread;
     return values[FEATURE_SPREAD] < FEATURE_REGULAR_SPREAD &&
            values[FEATURE_OF_EXACT + LEVEL_ROUGHNESS] < FEATURE_REGULAR_SPREAD &&
            (values[FEATURE_RUNS] < FEW_RUNS || values[FEATURE_DEVICE_RUNS] < FEW_RUNS);

@@ -62,7 +62,7 @@ static void print_option(const Triga__Explanation__Option *option, bool waits,
                      tg_duration_text(option->predicted_s).text,
                      tg_duration_text(option->p90_s).text);
     if (isfinite(option->energy_j))
-        terminal_say("  energy:     about %.3g J", option->energy_j);
+        terminal_say("  energy:     about %.1f J", option->energy_j);
     if (*option->history)
         terminal_say("  history:    %s", option->history);
 

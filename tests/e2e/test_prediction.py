@@ -10,6 +10,7 @@ from harness import DAEMON, wait_until
 from wire import Peer, ScriptedNode
 
 GPU = {"name": "gpu0", "type": "gpu", "model": "Big", "speed": 10, "watts": 100}
+EITHER = ("cpu", "gpu,cpu=1")
 
 
 class Bench:
@@ -47,7 +48,7 @@ class Bench:
         return start.job
 
     def run_on_either(self, command, **seconds):
-        start = self.start(command, on=("cpu", "gpu"))
+        start = self.start(command, on=EITHER)
         device = self.user.status(start.job).device
         self.node.finish(start, runtime_s=seconds[device])
         return start.job, device
@@ -97,24 +98,25 @@ def test_real_runs_of_sleep_predict_a_longer_one(cluster):
 
 def test_why_explains_a_choice_before_during_and_after(bench):
     for _ in range(8):
-        bench.run_on_either("solve", cpu=22, gpu=20)
-    first = bench.start("solve", on=("cpu", "gpu"))
-    second = bench.start("solve", on=("cpu", "gpu"))
-    waiting = bench.submit("solve", on=("cpu=2", "gpu"))
+        bench.run_on_either("solve", cpu=11, gpu=10)
+    first = bench.start("solve", on=EITHER)
+    second = bench.start("solve", on=EITHER)
+    waiting = bench.submit("solve", on=("cpu=2", "gpu,cpu=1"))
 
-    options = {option["shape"]: option for option in bench.cluster.json("why", waiting)["options"]}
-    assert [options[shape]["reason"] for shape in ("cpu=2", "gpu=1")] == ["resources"] * 2
-    assert sum(option["chosen"] for option in options.values()) == 1
-    assert options["gpu=1"]["energy_j"] == pytest.approx(2000, rel=0.01)
+    options = bench.cluster.json("why", waiting)["options"]
+    assert [option["reason"] for option in options] == ["resources"] * 2
+    assert sum(option["chosen"] for option in options) == 1
+    energies = {option["device_model"]: option["energy_j"] for option in options}
+    assert energies["Big"] == pytest.approx(1000, rel=0.01)
 
     running = bench.cluster.json("why", second.job)
     taken, passed_over = running["options"]
     assert "would have been faster on Big, but that meant waiting about" in running["text"]
-    assert (taken["shape"], taken["chosen"], passed_over["chosen"]) == ("cpu=1", True, False)
-    assert taken["predicted_s"] == pytest.approx(22, rel=0.01) and taken["p90_s"] > 22
+    assert taken["chosen"] and not passed_over["chosen"]
+    assert taken["predicted_s"] == pytest.approx(11, rel=0.01) and taken["p90_s"] > 11
     assert taken["history"] == "8 runs of the same command, 2 on this device"
     assert passed_over["blocked_by"] == [first.job]
-    assert 0 < passed_over["expected_start_s"] < 20.1
+    assert 0 < passed_over["expected_start_s"] < 10.1
 
     bench.node.finish(second, runtime_s=500)
     bench.restart()

@@ -61,8 +61,10 @@ static void assert_times_near(struct cost_estimate estimate, double seconds)
 
 Test(learner, trees_learn_what_averages_cannot)
 {
-    cr_assert_float_eq(run("cycle", "", 1, COST_END_DONE).likely_s, 1, 0.2);
-    cr_assert_float_eq(run("cycle", "", 100, COST_END_DONE).likely_s, 100, 20);
+    double short_s = run("cycle", "", 1, COST_END_DONE).likely_s;
+    double long_s = run("cycle", "", 100, COST_END_DONE).likely_s;
+    cr_assert_float_eq(short_s, 1, 0.2);
+    cr_assert_float_eq(long_s, 100, 20);
 }
 
 Test(learner, trees_fitted_on_other_work_leave_regular_work_alone)
