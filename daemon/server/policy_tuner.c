@@ -1,6 +1,7 @@
 #include "daemon/server/policy_tuner.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <jansson.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include "common/units.h"
 #include "daemon/server/child.h"
 #include "daemon/server/policy_stack.h"
+#include "policies/shape.h"
 
 enum {
     TIMEOUT_S = 3600
@@ -45,12 +47,37 @@ static size_t count_alike(const Triga__NodeInfo *info, size_t index)
     return count;
 }
 
-static void describe_model(struct tg_buffer *shape, const char *model)
+/* A comma would end the field. */
+static void add_field(struct tg_buffer *spec, const char *key, const char *value)
 {
-    if (*model)
-        tg_buffer_printf(shape, ",model=");
-    for (; *model; model++)
-        tg_buffer_append(shape, *model == ',' ? " " : model, 1);
+    if (*value)
+        tg_buffer_printf(spec, ",%s=", key);
+    for (size_t i = 0; value[i] && i < SHAPE_NAME_BYTES - 1; i++)
+        tg_buffer_append(spec, value[i] == ',' ? " " : &value[i], 1);
+}
+
+/* Jobs may have asked for any of this. Labels beyond what a shape holds are left out. */
+static void describe_host(struct tg_buffer *spec, const Triga__NodeInfo *info)
+{
+    add_field(spec, "node", info->name);
+    if (info->memory_bytes > 0)
+        tg_buffer_printf(spec, ",mem=%" PRIu64 "B", info->memory_bytes);
+    size_t label_bytes = 0;
+    for (size_t i = 0; i < info->n_labels; i++) {
+        label_bytes += strlen(info->labels[i]) + 1;
+        if (label_bytes < SHAPE_LABELS_BYTES)
+            add_field(spec, "label", info->labels[i]);
+    }
+}
+
+static void describe_devices(struct tg_buffer *spec, const Triga__Device *device, size_t count)
+{
+    tg_buffer_printf(spec, ",%s=%zu", device->type, count);
+    add_field(spec, "model", device->model);
+    if (device->memory_bytes > 0)
+        tg_buffer_printf(spec, ",%smem=%" PRIu64 "B", device->type, device->memory_bytes);
+    if (device->speed > 0)
+        tg_buffer_printf(spec, ",speed=%g", device->speed);
 }
 
 /* A simulated node has one kind of device, so further kinds become nodes of their own. */
@@ -60,17 +87,15 @@ static void add_node(struct words *words, const Triga__NodeInfo *info)
         size_t count = info->n_devices ? count_alike(info, i) : 0;
         if (i > 0 && count == 0)
             continue;
-        struct tg_buffer shape = {0};
-        tg_buffer_printf(&shape, "1:cpu=%g", i == 0 ? (double)info->cpus : 0.001);
-        if (count > 0) {
-            const Triga__Device *device = info->devices[i];
-            tg_buffer_printf(&shape, ",%s=%zu", device->type, count);
-            if (device->speed > 0)
-                tg_buffer_printf(&shape, ",speed=%g", device->speed);
-        }
-        describe_model(&shape, count > 0 ? info->devices[i]->model : info->cpu_model);
-        add_option(words, "--nodes", tg_arena_strdup(&words->arena, shape.data));
-        tg_buffer_fini(&shape);
+        struct tg_buffer spec = {0};
+        tg_buffer_printf(&spec, "1:cpu=%g", i == 0 ? (double)info->cpus : 0.001);
+        describe_host(&spec, info);
+        if (count > 0)
+            describe_devices(&spec, info->devices[i], count);
+        else
+            add_field(&spec, "model", info->cpu_model);
+        add_option(words, "--nodes", tg_arena_strdup(&words->arena, spec.data));
+        tg_buffer_fini(&spec);
     }
 }
 
