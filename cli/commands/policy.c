@@ -47,16 +47,14 @@ static Triga__PolicyStatus *change(struct cli *cli, Triga__ChangePolicy__Action 
     return reply ? reply->changed_policy : NULL;
 }
 
-/* A file needs a dot or a slash in its name, so that a stray file called "fifo" changes nothing. */
-static Triga__PolicyStatus *use(struct cli *cli, const char *name, struct tg_error *err)
+static Triga__PolicyStatus *use_file(struct cli *cli, const char *path, struct tg_error *err)
 {
     Triga__ChangePolicy request = TRIGA__CHANGE_POLICY__INIT;
     struct tg_buffer file = {0};
     Triga__PolicyStatus *status = NULL;
-    bool is_file = strpbrk(name, "./") != NULL;
-    if (!is_file || tg_read_file(name, TG_MIB, &file, err) == 0) {
-        request.name = bytes_of(basename(name));
-        request.source_case = is_file ? TRIGA__CHANGE_POLICY__SOURCE_FILE : 0;
+    if (tg_read_file(path, TG_MIB, &file, err) == 0) {
+        request.name = bytes_of(basename(path));
+        request.source_case = TRIGA__CHANGE_POLICY__SOURCE_FILE;
         request.file = bytes_of(file.data);
         status = change(cli, TRIGA__CHANGE_POLICY__ACTION__USE, &request, err);
     } else {
@@ -64,6 +62,18 @@ static Triga__PolicyStatus *use(struct cli *cli, const char *name, struct tg_err
     }
     tg_buffer_fini(&file);
     return status;
+}
+
+/* The daemon's names come first, so that a stray file called "fifo" changes nothing. */
+static Triga__PolicyStatus *use(struct cli *cli, const char *name, struct tg_error *err)
+{
+    if (strpbrk(name, "./"))
+        return use_file(cli, name, err);
+    Triga__ChangePolicy request = TRIGA__CHANGE_POLICY__INIT;
+    request.name = bytes_of(name);
+    Triga__PolicyStatus *status = change(cli, TRIGA__CHANGE_POLICY__ACTION__USE, &request, err);
+    bool may_be_file = !status && err->code == EINVAL && access(name, F_OK) == 0;
+    return may_be_file ? use_file(cli, name, err) : status;
 }
 
 static Triga__PolicyStatus *tune(struct cli *cli, struct tg_error *err)

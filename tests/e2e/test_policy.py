@@ -67,6 +67,13 @@ def test_a_policy_damaged_in_the_database_is_passed_over(cluster):
     assert "shipped.policy" in cluster.log(DAEMON)
 
 
+def test_a_file_needs_no_suffix_but_hides_no_built_in_policy(cluster):
+    for name, expected in [("mine", ("rl", "mine")), ("fifo", ("fifo", "built in"))]:
+        (cluster.cwd / name).write_text(SHIPPED)
+        cluster.triga("policy", "use", name)
+        assert serving(cluster) == expected
+
+
 def test_mistakes_are_usage_errors(cluster):
     for words in (["use", "nonsense"], ["use", "./missing"], ["use"], ["frobnicate"]):
         assert cluster.triga("policy", *words, status=2).stderr
@@ -108,3 +115,14 @@ def test_tuning_switches_on_a_win_and_can_be_rolled_back(idle_cluster):
         idle_cluster.triga("policy", "rollback")
     idle_cluster.triga("policy", "rollback")
     assert serving(idle_cluster) == ("fifo", "built in")
+
+
+def test_tuning_knows_the_names_labels_and_memory_that_jobs_asked_for(idle_cluster):
+    idle_cluster.start_daemon()
+    gpu = {"name": "gpu0", "type": "gpu", "model": "Big, Fast", "memory_bytes": 16 << 30}
+    node = ScriptedNode(idle_cluster, "a", labels=["ssd"], devices=[gpu])
+    client = Peer(idle_cluster)
+    for _ in range(50):
+        client.submit(on=["node=a,label=ssd,mem=512M,gpumem=4G"])
+        node.finish(*node.heard())
+    assert idle_cluster.json("policy", "tune", timeout_s=300)["tuning"]["jobs"] == 15
