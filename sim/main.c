@@ -4,10 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/arena.h"
 #include "common/json.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "policies/policy.h"
 #include "sim/commands.h"
+#include "sim/readers/node_list.h"
 
 enum {
     EXIT_REFUSED = 2
@@ -31,6 +34,19 @@ static void print_usage(FILE *out)
     for (size_t i = 0; i < TG_COUNT(commands); i++)
         fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
     fputs("\n'triga sim COMMAND --help' describes a command.\n", out);
+}
+
+/* Turns "--nodes A B" into "--nodes A --nodes=B". As an operand, B would lose its place in the
+ * order, or be taken for a trace. */
+static void repeat_option(int argc, char **argv, const char *option,
+                          bool (*is_value)(const char *word), struct tg_arena *arena)
+{
+    for (int i = 0; i < argc; i++) {
+        if (strcmp(argv[i], option) != 0)
+            continue;
+        for (int next = i + 2; next < argc && is_value(argv[next]); next++)
+            argv[next] = tg_arena_format(arena, "%s=%s", option, argv[next]);
+    }
 }
 
 static int run_command(int argc, char **argv, struct tg_error *err)
@@ -64,15 +80,21 @@ int main(int argc, char **argv)
         return EXIT_REFUSED;
     }
 
+    struct tg_arena arena = {0};
+    repeat_option(argc, argv, "--nodes", node_list_is_shape, &arena);
+    repeat_option(argc, argv, "--policy", policy_is_built_in, &arena);
+    bool json = asks_for_json(argv);
+
     struct tg_error err;
     int status = run_command(argc - 1, argv + 1, &err);
+    tg_arena_fini(&arena);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0)
         status = tg_fail(&err, EIO, "cannot write the results to standard output");
     if (status == 0)
         return EXIT_SUCCESS;
 
     tg_complain("%s", err.message);
-    if (asks_for_json(argv))
+    if (json)
         tg_json_print(json_pack("{s:o}", "error", tg_json_text(err.message)));
     return err.code == EINVAL ? EXIT_REFUSED : EXIT_FAILURE;
 }

@@ -10,6 +10,8 @@ int node_list_read(const char *path, struct sim_cluster *cluster, struct tg_erro
 /* Adds the value of a --nodes option: such a file, or COUNT:SHAPE. */
 int node_list_add(const char *spec, struct sim_cluster *cluster, struct tg_error *err);
 
-/* One --nodes may be followed by several specifications. This adds those among the operands, which
- * end with NULL, and takes them out. */
+/* True for a word that is meant as COUNT:SHAPE, and not as a file. */
+bool node_list_is_shape(const char *word);
+
+/* Adds any COUNT:SHAPE among the operands, which end with NULL, and takes it out. */
 int node_list_take_operands(char **operands, struct sim_cluster *cluster, struct tg_error *err);

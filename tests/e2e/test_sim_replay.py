@@ -112,6 +112,16 @@ def test_a_seed_repeats_its_noise():
     assert noisy(1) == noisy(1) != noisy(2)
 
 
+def test_several_values_of_one_option_keep_their_order():
+    def run(*args):
+        return json.loads(run_replay(*args, PHILLY, "--json").stdout)
+
+    a, b, c = (f"1:gpu=2,model={model}" for model in ("v100", "p100", "k80"))
+    listed = run("--nodes", a, b, "--nodes", c, "--policy", "fifo", "easy")
+    assert listed == run("--nodes", a, "--nodes", b, "--nodes", c, "--policy", "fifo,easy")
+    assert listed != run("--nodes", a, c, b, "--policy", "fifo,easy")
+
+
 def test_policies_side_by_side(tmp_path):
     args = [PHILLY, "--nodes", "1:gpu=3", "--policy", "fifo,spf", "--policy", "rl"]
     results = json.loads(run_replay(*args, "--json").stdout)
