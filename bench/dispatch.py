@@ -18,9 +18,10 @@ RULES = ["fifo", "easy", "spf", "saf", "eft", "advantage"]
 COMPLETION, SLOWDOWN, P99_WAIT = "mean_completion_s", "mean_bounded_slowdown", "p99_wait_s"
 WORKERS = 2
 
-# One replay is partly luck, so each test trace also runs with these many GPUs more of each model.
-MIXED_CHANGES = [(0, 0, 0), (-4, -4, 4), (4, 0, -4)]
-UNIFORM_CHANGES = [(0,), (-32,), (32,)]
+# A replay of a thousand jobs is partly luck, so each mixed test trace runs on three clusters, with
+# this many GPUs more of each model.
+MODELS = ["v100", "p100", "k80"]
+CHANGES = [(0, 0, 0), (-4, -4, 4), (4, 0, -4)]
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,14 @@ class Trace:
     is_mixed: bool = False
 
     def clusters(self) -> list[list[str]]:
-        models = [",model=v100", ",model=p100", ",model=k80"] if self.is_mixed else [""]
-        changes = MIXED_CHANGES if self.is_mixed else UNIFORM_CHANGES
-        per_node = 4 if self.is_mixed else 8
+        if not self.is_mixed:
+            return [[f"--nodes={self.gpus // 8}:gpu=8"]]
         return [
             [
-                f"--nodes={max(self.gpus + more, 8) // per_node}:gpu={per_node}{model}"
-                for more, model in zip(change, models, strict=True)
+                f"--nodes={max(self.gpus + more, 8) // 4}:gpu=4,model={model}"
+                for more, model in zip(change, MODELS, strict=True)
             ]
-            for change in (changes if self.is_test else changes[:1])
+            for change in (CHANGES if self.is_test else CHANGES[:1])
         ]
 
 
@@ -73,7 +73,8 @@ class Results:
     def __init__(self, sim: str, folder: Path, seeds: list[str]) -> None:
         def replay(trace: Trace, policy: str) -> list[dict[str, float]]:
             command = [sim, "replay", str(folder / trace.path), "--policy", policy]
-            command += ["--estimates", "learned", "--json"]
+            # fifo reads no estimate, so it is spared the cost of learning them.
+            command += ["--estimates", "true" if policy == "fifo" else "learned", "--json"]
             return [json.loads(subprocess.check_output(command + c)) for c in trace.clusters()]
 
         self.seeds = seeds
