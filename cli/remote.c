@@ -86,10 +86,18 @@ Triga__Explanation *remote_why(struct cli *cli, Triga__Target target, struct tg_
 
 Triga__NodeList *remote_nodes(struct cli *cli, struct tg_error *err)
 {
-    Triga__Nothing nothing = TRIGA__NOTHING__INIT;
-    Triga__Reply *reply =
-        call(cli, REMOTE_REQUEST(LIST_NODES, .list_nodes = &nothing), &cli->arena, err);
-    return reply ? reply->nodes : NULL;
+    Triga__NodeList *all = message_new(&cli->arena, &triga__node_list__descriptor);
+    Triga__ListNodes query = TRIGA__LIST_NODES__INIT;
+    do {
+        const Triga__Reply *reply =
+            call(cli, REMOTE_REQUEST(LIST_NODES, .list_nodes = &query), &cli->arena, err);
+        if (!reply)
+            return NULL;
+        for (size_t i = 0; i < reply->nodes->n_nodes; i++)
+            MESSAGE_ADD(&cli->arena, all, nodes, reply->nodes->nodes[i]);
+        query.after = reply->nodes->resume_after;
+    } while (query.after > 0);
+    return all;
 }
 
 Triga__Cancelled *remote_cancel(struct cli *cli, Triga__Target target, struct tg_error *err)

@@ -72,7 +72,7 @@ int command_fetch(struct cli *cli, int argc, char **argv, struct tg_error *err)
         return -1;
     const Triga__JobSpec *spec = details->spec;
     const Triga__JobStatus *status = details->status;
-    if (!spec)
+    if (!details->is_own)
         return tg_fail(err, EACCES, "job %s is another user's", target_text(target).text);
 
     if (!status_has_ended(status->state)) {

@@ -85,7 +85,7 @@ static int bring_up(const struct local *local, json_t *stated, struct tg_error *
 {
     json_t *recalled = local_recall_options(local);
     if (stated && service_pid(local->agent) && !json_equal(stated, recalled))
-        tg_complain("the agent is running with other options; 'triga down' first to change them");
+        tg_complain("the cluster is running with other options; 'triga down' first to change them");
     const char *server = getenv("TRIGA_SERVER");
     if (server && *server)
         tg_complain("other commands will use TRIGA_SERVER, %s, while it is set", server);

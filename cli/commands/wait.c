@@ -13,8 +13,9 @@ static const double redraw_s = 0.2;
 static const struct tg_syntax syntax = {
     .usage = "triga wait ID...",
     .summary = "Waits for jobs to end, and exits with 0 only if all are done.",
-    .details = "On the machine that submitted it, a job with --out has its files brought there.\n"
-               "Ctrl-C never cancels, and a restart of the daemon does not end the wait.",
+    .details =
+        "On the machine that submitted it, your job with --out has its files brought there.\n"
+        "Ctrl-C never cancels, and a restart of the daemon does not end the wait.",
 };
 
 static const Triga__JobStatus *await_end(struct cli *cli, Triga__Target target,
@@ -59,7 +60,7 @@ int command_wait(struct cli *cli, int argc, char **argv, struct tg_error *err)
         const Triga__JobDetails *details = remote_show_patiently(cli, targets[i], err);
         if (!details)
             return -1;
-        specs[i] = details->spec;
+        specs[i] = details->is_own ? details->spec : NULL;
     }
 
     cli->result = json_array();

@@ -49,8 +49,8 @@ static int check_gate(const struct scheduler *scheduler, struct tg_error *err)
 {
     if (!scheduler->gate)
         return tg_fail(err, EINVAL,
-                       "the daemon takes no connections from other hosts; start it with --listen "
-                       "ADDRESS:PORT, or set `listen` in its file");
+                       "the daemon takes no connections from other hosts; stop it and start it "
+                       "with --listen ADDRESS:PORT, or with `listen` set in its file");
     return 0;
 }
 

@@ -13,6 +13,7 @@
 #include "daemon/server/rows.h"
 #include "daemon/server/users.h"
 #include "db/results.h"
+#include "proto/limits.h"
 
 enum {
     MAX_NODE_INFO_BYTES = 64 * 1024
@@ -280,7 +281,17 @@ int handle_list_nodes(struct scheduler *scheduler, struct call *call, struct tg_
 {
     (void)err;
     Triga__NodeList *list = CALL_REPLY(call, NODES, nodes, node_list);
-    TG_FOREACH (node, &scheduler->nodes.by_id)
-        MESSAGE_ADD(&call->arena, list, nodes, describe_node(scheduler, call, *node));
+    size_t page_bytes = 0;
+    TG_FOREACH (node, &scheduler->nodes.by_id) {
+        if ((*node)->id <= call->request->list_nodes->after)
+            continue;
+        Triga__NodeList__Node *listed = describe_node(scheduler, call, *node);
+        MESSAGE_ADD(&call->arena, list, nodes, listed);
+        page_bytes += message_size(listed);
+        if (page_bytes >= MAX_CHUNK_BYTES) {
+            list->resume_after = (*node)->id;
+            break;
+        }
+    }
     return CALL_DONE;
 }

@@ -96,6 +96,7 @@ int handle_show(struct scheduler *scheduler, struct call *call, struct tg_error 
         return -1;
     Triga__JobDetails *details = CALL_REPLY(call, DETAILS, details, job_details);
     details->status = target_status(scheduler, call, &target);
+    details->is_own = target.job.uid == call->uid;
     add_attempts(scheduler, call, &target, details);
     if (call_may_act_for(call, target.job.uid)) {
         details->spec = spec_load(scheduler->db, target.job.id, &call->arena);

@@ -13,6 +13,10 @@
 #include "db/results.h"
 #include "proto/limits.h"
 
+enum {
+    MAX_REASON_BYTES = 63
+};
+
 /* The job of an attempt that is open on this node, or 0. */
 static uint64_t job_of(const struct scheduler *scheduler, const struct node *node, uint64_t attempt,
                        struct core_open_attempt *open)
@@ -68,6 +72,13 @@ static void disown_bad_outputs(struct scheduler *scheduler, uint64_t job, Triga_
     end->n_outputs = 0;
 }
 
+/* Any user can run a node, and a reason goes into everybody's listings and the daemon's hooks. */
+static bool is_a_word(const char *reason)
+{
+    size_t length = strspn(reason, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    return length <= MAX_REASON_BYTES && !reason[length];
+}
+
 static void store_report(struct scheduler *scheduler, uint64_t job, const Triga__TaskEnd *end,
                          void (*store)(struct sql *db, const struct store_result *result))
 {
@@ -97,6 +108,8 @@ static void take_task_end(struct scheduler *scheduler, struct node *node, Triga_
         end->task - open.attempt->range.first >= open.attempt->range.count)
         return;
 
+    if (!is_a_word(end->reason))
+        end->reason = "error";
     disown_bad_outputs(scheduler, job, end);
     struct core_result result = {
         .attempt = end->attempt,

@@ -135,3 +135,33 @@ def test_a_node_reaches_only_the_files_and_logs_of_its_open_attempts(site):
 
     assert get(node, b"input", **own) is None
     assert put(node, b"late", **own).HasField("error")
+
+
+def test_an_admin_writes_nothing_where_another_user_has_asked(site):
+    admin, victim = site.log_in("eve", "--admin"), site.cluster.root / "victim"
+    node = RemoteNode(site, site.node_token("n"), "n", serves_everyone=True)
+    ada = site.log_in("ada")
+    job = ada("submit", "--collect", "made", "--out", victim, "--", "true").stdout.strip()
+    node.finish(*node.heard(), outputs=[{"path": b"made", "type": "FOLDER"}])
+
+    admin("wait", job)
+    assert "another user's" in admin("fetch", job, status=1).stderr
+    assert not victim.exists()
+    ada("wait", job)
+    assert (victim / "made").is_dir()
+
+
+def test_a_users_nodes_cannot_break_everybodys_listings(site):
+    token = site.log_in("ada").token
+    ada, node = site.peer(token), RemoteNode(site, token, "n")
+    for reason in ("x" * 64, "$(id)", "timeout"):
+        ada.submit()
+        node.finish(*node.heard(), outcome="FAILED", reason=reason)
+    reasons = [job["reason"] for job in site.cluster.json("jobs", "--all")]
+    assert sorted(reasons) == ["error", "error", "timeout"]
+
+    names = [f"wordy{number}" for number in range(70)]  # together, more than a frame
+    for name in names:
+        info = node.info | {"name": name, "cpu_model": "x" * 64000}
+        assert site.peer(token).call(join={"node": info, "epoch": "first"}).HasField("joined")
+    assert [node["name"] for node in site.cluster.json("nodes")] == ["n", *names]
