@@ -137,13 +137,22 @@ static void conclude(struct scheduler *scheduler, const char *failure)
     waiting_touch(&scheduler->waiting, TUNER_TOPIC);
 }
 
+/* A refusal, such as of a short history, is clearest in triga-sim's own words. */
+static void conclude_in_trouble(struct scheduler *scheduler, const struct child_outcome *outcome)
+{
+    json_t *report = json_loads(outcome->output, 0, NULL);
+    const char *refusal = json_string_value(json_object_get(report, "error"));
+    conclude(scheduler, refusal ? refusal : outcome->trouble);
+    json_decref(report);
+}
+
 static void finished(void *context, const struct child_outcome *outcome)
 {
     struct scheduler *scheduler = context;
     struct tg_error err;
     scheduler_advance_clock(scheduler);
     if (outcome->trouble)
-        conclude(scheduler, outcome->trouble);
+        conclude_in_trouble(scheduler, outcome);
     else
         conclude(scheduler,
                  take_verdict(scheduler, outcome->output, &err) < 0 ? err.message : NULL);

@@ -90,7 +90,7 @@ def test_show_gives_the_cost_models_accuracy(cluster):
 def test_tuning_needs_a_history(cluster):
     cluster.triga("run", "true")
     before = serving(cluster)
-    assert "finished jobs" in cluster.triga("policy", "tune", status=1).stderr
+    assert "not tuned: tuning needs 50" in cluster.triga("policy", "tune", status=1).stderr
     assert serving(cluster) == before
 
 
