@@ -1,5 +1,7 @@
 #include "sim/train/evolve.h"
 
+#include <assert.h>
+
 #include "common/clock.h"
 #include "common/macros.h"
 
@@ -90,6 +92,7 @@ static const struct source *source_at(const struct evolution *evolution, size_t 
     size_t round = 0;
     for (size_t i = 0; i < evolution->source_count; i++)
         round += evolution->sources[i].turns;
+    assert(round > 0);
     const struct source *source = evolution->sources;
     for (turn %= round; turn >= source->turns; source++)
         turn -= source->turns;

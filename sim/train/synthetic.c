@@ -172,7 +172,7 @@ static double busiest_s(const struct episode *episode, const struct lab *lab)
 
 static void draw_jobs(struct episode *episode, const struct lab *lab, struct tg_rng *rng)
 {
-    struct program programs[MOST_PROGRAMS];
+    struct program programs[MOST_PROGRAMS] = {0};
     uint32_t program_count = 3 + tg_rng_below(rng, MOST_PROGRAMS - 2);
     double typical_s = log_uniform(rng, 1, 300);
     for (uint32_t i = 0; i < program_count; i++)
