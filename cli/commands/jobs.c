@@ -34,7 +34,7 @@ static void add_row(void *table, const Triga__JobStatus *status)
     struct tg_arena arena = {0};
     bool is_running = status->state == TRIGA__STATE__RUNNING;
     double time_s = is_running ? tg_wall_s() - status->started_at : status->runtime_s;
-    bool is_command = status->kind == TRIGA__JOB_SPEC__KIND__COMMAND;
+    bool needs_kind = status->kind != TRIGA__JOB_SPEC__KIND__COMMAND && status->name.len > 0;
 
     table_add(table, "%" PRIu64, status->id);
     table_add(table, "%s", status->user);
@@ -43,8 +43,8 @@ static void add_row(void *table, const Triga__JobStatus *status)
     table_add(table, "%s", describe_device(status, &arena));
     table_add(table, "%s", tg_duration_text(time_s).text);
     table_add(table, "%s", tg_duration_text(status->predicted_s).text);
-    table_add(table, "%s%s%s", is_command ? "" : status_kind_name(status->kind),
-              is_command ? "" : " ", bytes_text(status->name.len ? status->name : status->command));
+    table_add(table, "%s%s%s", needs_kind ? status_kind_name(status->kind) : "",
+              needs_kind ? " " : "", bytes_text(status->name.len ? status->name : status->command));
     tg_arena_fini(&arena);
 }
 

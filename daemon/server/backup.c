@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include "common/clock.h"
 #include "common/fs.h"
 #include "common/macros.h"
+#include "common/text.h"
 #include "daemon/server/copy_tree.h"
 #include "db/backup.h"
 #include "db/jobs.h"
@@ -124,10 +126,27 @@ static int publish(const char *draft, const char *path, struct tg_error *err)
     return sync_disk_of(path, err);
 }
 
+/* The copy would find itself among the files that it copies. */
+static bool is_in_daemons_folder(const char *path)
+{
+    char *copy = tg_strdup(path);
+    char *parent = realpath(dirname(copy), NULL);
+    char *folder = realpath(".", NULL);
+    bool inside =
+        parent && folder && tg_text_starts_with(parent, folder) && parent[strlen(folder)] == '/';
+    free(folder);
+    free(parent);
+    free(copy);
+    return inside;
+}
+
 int backup_take(const char *path, struct backup_summary *summary, struct tg_error *err)
 {
     if (access(path, F_OK) == 0)
         return tg_fail(err, EINVAL, "%s exists already; name a new folder for the backup", path);
+    if (is_in_daemons_folder(path))
+        return tg_fail(err, EINVAL, "%s is among the daemon's own files; name a folder elsewhere",
+                       path);
     char *draft = tg_format("%s.partial-XXXXXX", path);
     int status = 0;
     if (!mkdtemp(draft)) {

@@ -73,8 +73,14 @@ void file_store_close(struct file_store *store)
 
 bool file_store_has(const struct file_store *store, uint32_t uid, const Triga__File *file)
 {
-    return file->type == TRIGA__FILE__TYPE__FOLDER ||
-           (tg_digest_is_valid(file->digest) && count_on(path_of(store, uid, file->digest, "")));
+    if (file->type == TRIGA__FILE__TYPE__FOLDER)
+        return true;
+    if (!tg_digest_is_valid(file->digest))
+        return false;
+
+    /* Retention goes by the stated size, so a false one would push out other users' files. */
+    struct path path = path_of(store, uid, file->digest, "");
+    return count_on(path) && (uint64_t)size_at(path) == file->size_bytes;
 }
 
 /* One chunk's file, in its two forms. */

@@ -132,27 +132,51 @@ static Triga__WorkOrder *write_order(struct task *task, const char *outputs)
     return order;
 }
 
-/* The result, in the task's arena; NULL if the worker died or has to. */
-static const Triga__WorkResult *await_result(struct worker *worker, struct watch *watch)
+/* Takes the whole updates that have come. Returns -1 if the worker talks nonsense. */
+static int take_updates(struct worker *worker, struct task *task, struct tg_buffer *heard,
+                        struct tg_arena *latest, const Triga__WorkResult **result)
 {
-    const Triga__WorkResult *result = NULL;
-    struct tg_arena latest = {0};
     struct tg_error err;
-    while (!result && watch_until_readable(watch, worker->fd)) {
-        tg_arena_fini(&latest);
-        Triga__WorkUpdate *update =
-            frame_read(worker->fd, &latest, &triga__work_update__descriptor, &err);
+    ssize_t length;
+    while ((length = frame_length(heard->data, heard->size, &err)) > 0 &&
+           (size_t)length <= heard->size) {
         worker->line->progress = NULL;
-        if (!update)
-            break;
+        tg_arena_fini(latest);
+        size_t used = 0;
+        void *message;
+        if (frame_next(heard, &used, latest, &triga__work_update__descriptor, &message, &err) <= 0)
+            return -1;
+        tg_buffer_consume(heard, used);
+
+        Triga__WorkUpdate *update = message;
         if (update->body_case == TRIGA__WORK_UPDATE__BODY_RESULT) {
-            result = message_copy(&watch->task->arena, update->result);
+            *result = message_copy(&task->arena, update->result);
         } else if (update->body_case == TRIGA__WORK_UPDATE__BODY_PROGRESS) {
             worker->line->progress = update->progress;
             line_ring(worker->line, progress_every_s);
         }
     }
+    return length < 0 ? -1 : 0;
+}
+
+/* The result, in the task's arena; NULL if the worker died or has to. It reads only what is there,
+ * so a worker that stalls in the middle of a message cannot escape its limits or a cancel. */
+static const Triga__WorkResult *await_result(struct worker *worker, struct watch *watch)
+{
+    const Triga__WorkResult *result = NULL;
+    struct tg_arena latest = {0};
+    struct tg_buffer heard = {0};
+    while (!result && watch_until_readable(watch, worker->fd)) {
+        char bytes[4096];
+        ssize_t got = TEMP_FAILURE_RETRY(read(worker->fd, bytes, sizeof bytes));
+        if (got <= 0)
+            break;
+        tg_buffer_append(&heard, bytes, (size_t)got);
+        if (take_updates(worker, watch->task, &heard, &latest, &result) < 0)
+            break;
+    }
     worker->line->progress = NULL;
+    tg_buffer_fini(&heard);
     tg_arena_fini(&latest);
     return result;
 }
