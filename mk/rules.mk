@@ -39,7 +39,19 @@ LINK = $(CC) $(SANITIZERS) $(SANITIZER_RUNTIME) $(CFLAGS) $(LDFLAGS) \
 # Prints a short line for each step, or the whole command with V=1.
 step = $(if $(V),,@printf '  %-6s %s\n' $1 $@;) mkdir -p $(@D);
 
-$(OBJ)/%.o: %.c
+PROTOS := $(wildcard proto/*.proto agents/*/*.proto)
+PROTO_HEADERS := $(PROTOS:%.proto=$(GEN)/%.pb-c.h)
+
+$(GEN)/%.pb-c.c $(GEN)/%.pb-c.h: %.proto
+	$(call step,PROTO) protoc-c --c_out=$(GEN) $<
+
+.SECONDARY: $(PROTO_HEADERS) $(PROTO_HEADERS:.h=.c)
+
+# Until an object has been built once, make cannot know which generated headers it includes.
+$(OBJ)/%.o: %.c | $(PROTO_HEADERS)
+	$(call step,CC) $(COMPILE)
+
+$(OBJ)/%.pb-c.o: $(GEN)/%.pb-c.c | $(PROTO_HEADERS)
 	$(call step,CC) $(COMPILE)
 
 $(LIB)/%.a:

@@ -1,4 +1,4 @@
-$(LIB)/policies.a: $(call objects,policies/*.c policies/rl/*.c)
+$(LIB)/policies.a: $(call objects,policies/*.c policies/*/*.c)
 $(OBJ)/policies/rl/file.o: policies/rl/shipped.policy
 
 UNIT_TESTS += $(UNIT)/policies

@@ -1,7 +1,7 @@
 /* predict.h - runs history past a cost model, without a cluster. */
 #pragma once
 
-#include "policies/cost_score.h"
+#include "policies/cost/score.h"
 #include "sim/trace.h"
 
 /* The job as if it had started on arrival. Where a trace has times on several models, it runs on

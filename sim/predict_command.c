@@ -5,7 +5,7 @@
 #include "common/fs.h"
 #include "common/json.h"
 #include "common/options.h"
-#include "policies/learner.h"
+#include "policies/cost/learner.h"
 #include "sim/commands.h"
 #include "sim/predict.h"
 

@@ -8,7 +8,7 @@
 #include "common/options.h"
 #include "db/attempts.h"
 #include "db/store.h"
-#include "policies/learner.h"
+#include "policies/cost/learner.h"
 #include "sim/commands.h"
 #include "sim/predict.h"
 

@@ -7,7 +7,7 @@
 #include "common/macros.h"
 #include "common/options.h"
 #include "common/units.h"
-#include "policies/learner.h"
+#include "policies/cost/learner.h"
 #include "sim/commands.h"
 #include "sim/comparison.h"
 #include "sim/readers/node_list.h"

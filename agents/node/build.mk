@@ -1,10 +1,3 @@
-SHEPHERD_PROTO := $(GEN)/agents/node/shepherd.pb-c
-
-.SECONDARY: $(SHEPHERD_PROTO).c
-$(call objects,agents/node/*.c agents/node/shepherd/*.c tests/unit/node/*.c) \
-	$(OBJ)/agents/node/shepherd.pb-c.o: | $(SHEPHERD_PROTO).h \
-	$(patsubst %.proto,$(GEN)/%.pb-c.h,$(wildcard proto/*.proto))
-
 $(LIB)/node.a: $(call objects,agents/node/*.c,agents/node/main.c) \
 	$(OBJ)/agents/node/shepherd.pb-c.o
 $(LIB)/shepherd.a: $(call objects,agents/node/shepherd/*.c,agents/node/shepherd/main.c)

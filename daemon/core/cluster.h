@@ -6,7 +6,7 @@
 #include "common/arena.h"
 #include "daemon/core/core.h"
 #include "daemon/core/pool.h"
-#include "policies/table.h"
+#include "policies/cost/table.h"
 
 struct device {
     struct core_device *spec; /* in its node's; NULL once it has gone */

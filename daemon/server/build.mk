@@ -1,5 +1,5 @@
 PROGRAMS += $(BIN)/trigad
-$(BIN)/trigad: $(call objects,daemon/server/*.c) \
+$(BIN)/trigad: $(call objects,daemon/server/*.c daemon/server/*/*.c) \
 	$(LIB)/core.a $(LIB)/policies.a $(LIB)/db.a $(LIB)/proto.a $(LIB)/common.a
 $(BIN)/trigad: LDLIBS += -luv -lnng -lprotobuf-c -lsqlite3 -ljansson -lyaml -lsystemd -lmbedtls -lmbedx509 -lmbedcrypto -pthread
 

@@ -6,7 +6,7 @@
 
 #include <uv.h>
 
-#include "daemon/server/party.h"
+#include "daemon/server/access/party.h"
 #include "proto/message.h"
 #include "proto/triga.pb-c.h"
 

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "common/config.h"
-#include "daemon/server/slurm_settings.h"
+#include "daemon/server/slurm/settings.h"
 #include "proto/tcp.h"
 
 /* Of ended jobs. A size of 0 stands for a share of the disk. */

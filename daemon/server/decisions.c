@@ -6,10 +6,10 @@
 #include "common/log.h"
 #include "common/units.h"
 #include "daemon/server/connection.h"
-#include "daemon/server/grounds.h"
 #include "daemon/server/hooks.h"
+#include "daemon/server/learning/grounds.h"
+#include "daemon/server/learning/refit.h"
 #include "daemon/server/orders.h"
-#include "daemon/server/refit.h"
 #include "daemon/server/rows.h"
 #include "db/results.h"
 

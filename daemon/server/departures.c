@@ -5,7 +5,7 @@
 
 #include "common/log.h"
 #include "daemon/server/connection.h"
-#include "daemon/server/slurm.h"
+#include "daemon/server/slurm/slurm.h"
 
 static const double busy_review_s = 1;
 

@@ -8,7 +8,7 @@
 #include "common/log.h"
 #include "common/pidfile.h"
 #include "daemon/server/server.h"
-#include "daemon/server/upkeep.h"
+#include "daemon/server/storage/upkeep.h"
 #include "policies/policy.h"
 #include "proto/folder.h"
 

@@ -7,10 +7,10 @@
 #include "common/clock.h"
 #include "common/macros.h"
 #include "daemon/core/restore.h"
-#include "daemon/server/policy_stack.h"
-#include "daemon/server/refit.h"
+#include "daemon/server/access/users.h"
+#include "daemon/server/learning/policy_stack.h"
+#include "daemon/server/learning/refit.h"
 #include "daemon/server/rows.h"
-#include "daemon/server/users.h"
 #include "db/expiry.h"
 #include "db/results.h"
 

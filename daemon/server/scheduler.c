@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "daemon/server/file_store.h"
-#include "daemon/server/gate.h"
-#include "daemon/server/input_index.h"
-#include "daemon/server/log_store.h"
+#include "daemon/server/access/gate.h"
+#include "daemon/server/storage/file_store.h"
+#include "daemon/server/storage/input_index.h"
+#include "daemon/server/storage/log_store.h"
 #include "db/backup.h"
 #include "db/metrics.h"
 

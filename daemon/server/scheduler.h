@@ -7,8 +7,8 @@
 
 #include "daemon/core/inspect.h"
 #include "daemon/server/config.h"
+#include "daemon/server/learning/policy_tuner.h"
 #include "daemon/server/node.h"
-#include "daemon/server/policy_tuner.h"
 #include "daemon/server/visits.h"
 #include "daemon/server/waiting.h"
 #include "db/jobs.h"

@@ -4,7 +4,7 @@
 
 #include "db/attempts.h"
 #include "db/results.h"
-#include "policies/table.h"
+#include "policies/cost/table.h"
 #include "sim/hardware.h"
 
 /* The sums of some runs on one model. */

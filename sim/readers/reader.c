@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "common/macros.h"
-#include "policies/table.h"
+#include "policies/cost/table.h"
 #include "sim/readers/speeds.h"
 
 struct known_options {

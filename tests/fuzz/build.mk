@@ -30,8 +30,8 @@ FUZZ_TRACES := $(FUZZ_SHAPES) \
 	$(call objects,sim/readers/*.c sim/trace.c sim/cluster.c sim/hardware.c policies/cost.c db/*.c)
 
 $(FUZZER)/config: LDLIBS += -lyaml
-$(FUZZER)/cost_model: $(call objects,policies/trees.c policies/trees_file.c policies/forest.c \
-	policies/cost*.c policies/history*.c policies/recall.c) $(FUZZ_SHAPES)
+$(FUZZER)/cost_model: $(FUZZ_SHAPES) \
+	$(call objects,policies/cost.c policies/cost/*.c,%_fit.c %/learner.c)
 $(FUZZER)/dispatch_policy: $(call objects,policies/rl/file.c policies/rl/network.c)
 $(FUZZER)/ignore: $(OBJ)/cli/ignore.o
 $(FUZZER)/image: $(call objects,agents/infer/image/*.c)
@@ -52,5 +52,3 @@ $(FUZZER)/trace $(FUZZER)/node_list $(FUZZER)/speeds: $(FUZZ_TRACES)
 $(FUZZER)/trace $(FUZZER)/node_list $(FUZZER)/speeds: LDLIBS += -lcsv -lz -lsqlite3
 $(FUZZER)/trained_policy: $(call objects,agents/rl/policy*.c agents/rl/network.c agents/rl/matrix.c \
 	agents/rl/distribution.c)
-
-$(OBJ)/tests/fuzz/journal.o: | $(GEN)/agents/node/shepherd.pb-c.h

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/macros.h"
-#include "policies/trees.h"
+#include "policies/cost/trees.h"
 
 static void read_and_use(const void *data, size_t size)
 {

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "common/rng.h"
-#include "policies/cost_score.h"
-#include "policies/forest.h"
+#include "policies/cost/forest.h"
+#include "policies/cost/score.h"
 
 TestSuite(forest, .timeout = 120);
 

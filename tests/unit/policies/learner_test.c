@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/fs.h"
-#include "policies/learner.h"
+#include "policies/cost/learner.h"
 
 static struct cost_model *model;
 static double now;

@@ -1,0 +1,230 @@
+/* jobs.c - the requests that change jobs. */
+#include "daemon/server/handlers/handlers.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "common/units.h"
+#include "daemon/server/access/users.h"
+#include "daemon/server/handlers/target.h"
+#include "daemon/server/rows.h"
+#include "daemon/server/slurm/slurm.h"
+#include "daemon/server/spec.h"
+#include "daemon/server/storage/file_store.h"
+#include "daemon/server/storage/retention.h"
+#include "db/results.h"
+#include "proto/status.h"
+#include "proto/tasks.h"
+
+/* How much work an attempt should hold. Inference stages a file each way for every task, so it
+ * needs longer ranges to hide the round trips. */
+static const double command_range_s = 0.1;
+static const double worker_range_s = 0.25;
+
+static int check_inputs(void *files, struct call *call, struct tg_error *err)
+{
+    const Triga__JobSpec *spec = call->request->submit;
+    if (spec->inputs[0] && file_store_check_manifest(files, call->uid, spec->inputs, 0, err) < 0)
+        return -1;
+    if (spec->task_inputs[0])
+        return file_store_check_manifest(files, call->uid, spec->task_inputs,
+                                         spec->task_input_count, err);
+    return 0;
+}
+
+/* Sets `*doomed_by` to a parent that has ended other than done, or 0. */
+static int check_parents(struct scheduler *scheduler, struct call *call, uint64_t *doomed_by,
+                         struct tg_error *err)
+{
+    const Triga__JobSpec *spec = call->request->submit;
+    *doomed_by = 0;
+    for (size_t i = 0; i < spec->n_after; i++) {
+        struct store_job parent;
+        if (!store_find_job(scheduler->db, spec->after[i], &parent, &call->arena)) {
+            retention_explain_absence(scheduler, spec->after[i], err);
+            err->code = EINVAL;
+            return tg_fail_within(err, "--after");
+        }
+        if (parent.state && rows_state(parent.state) != CORE_DONE)
+            *doomed_by = parent.id;
+    }
+    return 0;
+}
+
+static bool is_a_device_type(const struct scheduler *scheduler, const char *type)
+{
+    if (!*type || strcmp(type, "gpu") == 0 || strcmp(type, "fpga") == 0)
+        return true;
+    TG_FOREACH (node, &scheduler->nodes.by_id)
+        for (size_t i = 0; i < (*node)->info->n_devices; i++)
+            if (strcmp((*node)->info->devices[i]->type, type) == 0)
+                return true;
+    return false;
+}
+
+/* Any word parses as a device type, so one that no node has declared is most likely a slip. */
+static int check_device_types(const struct scheduler *scheduler, const struct core_job *job,
+                              struct tg_error *err)
+{
+    for (size_t i = 0; i < job->option_count; i++)
+        if (!is_a_device_type(scheduler, job->options[i].device_type))
+            return tg_fail(err, EINVAL,
+                           "--on: '%s' is not a device that any node has; use cpu, gpu, fpga or "
+                           "keys, as in cpu=4,mem=8G",
+                           job->options[i].device_type);
+    return 0;
+}
+
+static const char *sign(struct call *call, const Triga__JobSpec *spec)
+{
+    struct signature_source source = {
+        .user = call->uid,
+        .name = spec->name.len > 0 ? bytes_text(spec->name) : NULL,
+        .identity = spec->program[0] ? spec->program : NULL,
+    };
+    source.argv = spec_arguments(spec, &source.argc, &call->arena);
+    struct signature signature = signature_make(&source);
+    return tg_arena_strdup(&call->arena, signature_text(&signature).text);
+}
+
+static struct store_job describe(struct scheduler *scheduler, struct call *call,
+                                 uint32_t task_count)
+{
+    const Triga__JobSpec *spec = call->request->submit;
+    bool is_command = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND;
+    double now = scheduler_now(scheduler);
+    return (struct store_job){
+        .id = scheduler->marks.last_job + 1,
+        .uid = call->uid,
+        .user = users_name(call->uid, &call->arena),
+        .name = bytes_text(spec->name),
+        .kind = status_kind_name(spec->kind),
+        .command = spec_summary(spec, &call->arena),
+        .options = rows_join((const char *const *)spec->on, spec->n_on, &call->arena),
+        .signature = sign(call, spec),
+        .size = spec->work,
+        .warm_key = !is_command && spec->program[0] ? spec->program : NULL,
+        .task_count = task_count,
+        .priority = spec->priority,
+        .priority_is_global = call_is_from_admin(call),
+        .retries = spec->retries,
+        .no_rerun = spec->no_rerun,
+        .time_limit_s = spec->time_limit_s,
+        .deadline_at = spec->deadline_s > 0 ? now + spec->deadline_s : 0,
+        .range_s = is_command ? command_range_s : worker_range_s,
+        .submitted_at = now,
+    };
+}
+
+static void store(struct scheduler *scheduler, const struct store_job *row,
+                  const Triga__JobSpec *spec)
+{
+    struct tg_buffer packed = {0};
+    message_pack(&packed, spec);
+    store_add_job(scheduler->db, row, (struct sql_blob){packed.data, packed.size});
+    tg_buffer_fini(&packed);
+    for (size_t i = 0; i < spec->n_after; i++)
+        store_add_parent(scheduler->db, row->id, spec->after[i]);
+    scheduler->marks.last_job = row->id;
+}
+
+/* It ends as it would have if its parent had failed a moment later, so that a script need not
+ * win a race. */
+static void end_at_once(struct scheduler *scheduler, const struct store_job *row)
+{
+    struct store_result result = {
+        .job = row->id,
+        .count = row->task_count,
+        .state = core_state_name(CORE_CANCELLED),
+        .reason = "dependency_failed",
+        .ended_at = scheduler_now(scheduler),
+        .runtime_s = NAN,
+    };
+    store_add_result(scheduler->db, &result);
+    store_end_job(scheduler->db, row->id, result.state, result.reason, result.ended_at);
+}
+
+static void warn_if_it_never_fits(struct scheduler *scheduler, struct call *call,
+                                  const struct core_job *job, Triga__Submitted *submitted)
+{
+    if (slurm_could_run(scheduler->slurm, job))
+        return;
+    for (size_t i = 0; i < job->option_count; i++) {
+        struct tg_error why_not;
+        if (core_could_fit(scheduler->core, job->user, &job->options[i], &why_not)) {
+            submitted->n_warnings = 0;
+            return;
+        }
+        MESSAGE_ADD(&call->arena, submitted, warnings,
+                    tg_arena_format(&call->arena,
+                                    "--on %s never fits this cluster, so the job waits for a new "
+                                    "node: %s",
+                                    call->request->submit->on[i], why_not.message));
+    }
+}
+
+static int admit(struct scheduler *scheduler, struct call *call, uint32_t task_count,
+                 struct tg_error *err)
+{
+    const Triga__JobSpec *spec = call->request->submit;
+    uint64_t doomed_by;
+    struct core_job job;
+    struct store_job row = describe(scheduler, call, task_count);
+    if (check_parents(scheduler, call, &doomed_by, err) < 0 ||
+        rows_to_job(&row, &job, &call->arena, err) < 0 ||
+        check_device_types(scheduler, &job, err) < 0)
+        return -1;
+    job.after = spec->after;
+    job.after_count = spec->n_after;
+    if (!doomed_by && core_submit(scheduler->core, scheduler_now(scheduler), &job, err) < 0)
+        return -1;
+    store(scheduler, &row, spec);
+    scheduler_settle(scheduler);
+
+    Triga__Submitted *submitted = CALL_REPLY(call, SUBMITTED, submitted, submitted);
+    submitted->job = row.id;
+    if (doomed_by) {
+        end_at_once(scheduler, &row);
+        MESSAGE_ADD(&call->arena, submitted, warnings,
+                    tg_arena_format(&call->arena,
+                                    "job %" PRIu64 " did not succeed, so this one is cancelled",
+                                    doomed_by));
+    } else {
+        warn_if_it_never_fits(scheduler, call, &job, submitted);
+    }
+    return CALL_DONE;
+}
+
+int handle_submit(struct scheduler *scheduler, struct call *call, struct tg_error *err)
+{
+    Triga__JobSpec *spec = call->request->submit;
+    uint32_t task_count;
+    if (spec_check(spec, &task_count, &call->arena, err) < 0)
+        return -1;
+    if (scheduler_is_short_of_space(scheduler, SPACE_FOR_JOBS))
+        return tg_fail(
+            err, ENOSPC,
+            "the daemon's disk has less than %s free, so it takes no new jobs; free some "
+            "space under %s",
+            tg_size_text(scheduler->config->reserve_bytes).text, scheduler->config->folder);
+    if ((spec->inputs[0] || spec->task_inputs[0]) && !call->worked)
+        return call_offload(call, check_inputs, scheduler->files);
+    return admit(scheduler, call, task_count, err);
+}
+
+int handle_cancel(struct scheduler *scheduler, struct call *call, struct tg_error *err)
+{
+    struct target target;
+    if (target_find_own(scheduler, call, call->request->cancel, &target, err) < 0)
+        return -1;
+    const struct store_job *job = &target.job;
+    Triga__Cancelled *cancelled = CALL_REPLY(call, CANCELLED, cancelled, cancelled);
+    if (target.one_task)
+        cancelled->tasks =
+            core_cancel_task(scheduler->core, scheduler_now(scheduler), job->id, target.task);
+    else if (core_cancel_job(scheduler->core, scheduler_now(scheduler), job->id))
+        cancelled->tasks = job->task_count - job->done - job->failed - job->cancelled;
+    scheduler_settle(scheduler);
+    return CALL_DONE;
+}

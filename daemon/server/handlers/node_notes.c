@@ -1,0 +1,98 @@
+#include "daemon/server/handlers/node_notes.h"
+
+#include <strings.h>
+
+#include "common/units.h"
+
+enum {
+    MOST_NOTES = 8
+};
+
+struct notes {
+    struct tg_buffer *text;
+    const struct core_waiting *job;
+    size_t count;
+};
+
+static bool has_label(const Triga__NodeInfo *info, const char *label, size_t length)
+{
+    for (size_t i = 0; i < info->n_labels; i++)
+        if (strlen(info->labels[i]) == length && memcmp(info->labels[i], label, length) == 0)
+            return true;
+    return false;
+}
+
+bool node_info_suits(const Triga__NodeInfo *info, const struct shape *shape)
+{
+    for (const char *label = shape->labels; *label; label = strchr(label, ',') + 1)
+        if (!has_label(info, label, strcspn(label, ",")))
+            return false;
+    return (!*shape->node || strcmp(shape->node, info->name) == 0) &&
+           (*shape->device_type || shape_model_matches(shape->model, info->cpu_model)) &&
+           shape->cpu_milli <= info->cpus * SHAPE_WHOLE &&
+           shape->memory_bytes <= info->memory_bytes;
+}
+
+static bool device_suits(const Triga__Device *device, const struct shape *shape)
+{
+    return strcasecmp(device->type, shape->device_type) == 0 &&
+           (shape->simulated || !device->simulated) &&
+           shape->device_memory_bytes <= device->memory_bytes &&
+           shape_model_matches(shape->model, device->model);
+}
+
+/* A NULL device stands for the node's CPUs. */
+static bool is_wanted(const struct core_waiting *job, const struct node *node,
+                      const Triga__Device *device)
+{
+    for (size_t i = 0; i < job->option_count; i++) {
+        const struct shape *shape = &job->options[i];
+        if (node_info_suits(node->info, shape) &&
+            (device ? device_suits(device, shape) : !*shape->device_type))
+            return true;
+    }
+    return false;
+}
+
+static bool has_room(struct notes *notes)
+{
+    return notes->count++ < MOST_NOTES;
+}
+
+static void note_device(struct notes *notes, const struct node *node, const Triga__Device *device)
+{
+    if (device->fault[0] && has_room(notes))
+        tg_buffer_printf(notes->text, " %s of node %s is unhealthy: %s.", device->name, node->name,
+                         device->fault);
+    if (!device->fault[0] && device->foreign_memory_bytes > 0 && has_room(notes))
+        tg_buffer_printf(notes->text,
+                         " Programs outside the queue use about %s of the %s on %s of node %s.",
+                         tg_size_text(device->foreign_memory_bytes).text,
+                         tg_size_text(device->memory_bytes).text, device->name, node->name);
+}
+
+static void note_node(struct notes *notes, const struct node *node)
+{
+    bool wanted = is_wanted(notes->job, node, NULL);
+    for (size_t i = 0; i < node->info->n_devices; i++) {
+        if (!is_wanted(notes->job, node, node->info->devices[i]))
+            continue;
+        wanted = true;
+        if (!node->drained)
+            note_device(notes, node, node->info->devices[i]);
+    }
+    if (wanted && node->drained && has_room(notes))
+        tg_buffer_printf(notes->text, " Node %s is drained%s%s.", node->name,
+                         node->drained[0] ? ": " : "", node->drained);
+}
+
+void node_notes_add(struct tg_buffer *text, const struct node_table *table,
+                    const struct core_waiting *job)
+{
+    struct notes notes = {text, job, 0};
+    TG_FOREACH (node, &table->by_id)
+        if ((*node)->info->serves_everyone || (*node)->uid == job->user)
+            note_node(&notes, *node);
+    if (notes.count > MOST_NOTES)
+        tg_buffer_printf(text, " 'triga nodes' shows %zu more such.", notes.count - MOST_NOTES);
+}

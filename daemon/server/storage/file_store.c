@@ -1,0 +1,324 @@
+#include "daemon/server/storage/file_store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/digest.h"
+#include "common/fs.h"
+#include "common/macros.h"
+#include "common/text.h"
+#include "proto/limits.h"
+#include "proto/message.h"
+
+enum {
+    ARRIVING_S = 60 /* A partial upload that has grown this lately is in progress. */
+};
+
+/* Keeps a file from being counted on between a sweep's look at its age and its removal. */
+static pthread_mutex_t ages_lock = PTHREAD_MUTEX_INITIALIZER;
+
+struct file_store {
+    char folder[128];
+};
+
+struct path {
+    char text[256];
+};
+
+static struct path path_of(const struct file_store *store, uint32_t uid, const char *digest,
+                           const char *suffix)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, "%s/%u/%s%s", store->folder, uid, digest, suffix);
+    return path;
+}
+
+/* -1 if there is no such file. */
+static int64_t size_at(struct path path)
+{
+    struct stat info;
+    return stat(path.text, &info) == 0 ? info.st_size : -1;
+}
+
+/* False if there is no such file. */
+static bool count_on(struct path path)
+{
+    pthread_mutex_lock(&ages_lock);
+    bool exists = utimensat(AT_FDCWD, path.text, NULL, 0) == 0;
+    pthread_mutex_unlock(&ages_lock);
+    return exists || size_at(path) >= 0;
+}
+
+struct file_store *file_store_open(const char *folder, struct tg_error *err)
+{
+    if (tg_make_folders(folder, 0700, err) < 0)
+        return NULL;
+    struct file_store *store = TG_NEW(struct file_store);
+    snprintf(store->folder, sizeof store->folder, "%s", folder);
+    return store;
+}
+
+void file_store_close(struct file_store *store)
+{
+    free(store);
+}
+
+bool file_store_has(const struct file_store *store, uint32_t uid, const Triga__File *file)
+{
+    if (file->type == TRIGA__FILE__TYPE__FOLDER)
+        return true;
+    if (!tg_digest_is_valid(file->digest))
+        return false;
+
+    /* Retention goes by the stated size, so a false one would push out other users' files. */
+    struct path path = path_of(store, uid, file->digest, "");
+    return count_on(path) && (uint64_t)size_at(path) == file->size_bytes;
+}
+
+/* One chunk's file, in its two forms. */
+struct upload {
+    Triga__Chunk *chunk;
+    struct path whole;
+    struct path part;
+};
+
+typedef int upload_step(const struct upload *upload, int fd, struct tg_error *err);
+
+/* Runs the step on the part, unless the file is whole. Two senders of one file take turns, and the
+ * second may find that the first has finished it. */
+static int with_part(const struct upload *upload, upload_step *step, struct tg_error *err)
+{
+    if (size_at(upload->whole) >= 0)
+        return 0;
+    int fd = open(upload->part.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return tg_fail_errno(err, "cannot create %s", upload->part.text);
+    flock(fd, LOCK_EX);
+    int status = size_at(upload->whole) >= 0 ? 0 : step(upload, fd, err);
+    close(fd);
+    return status;
+}
+
+static int extend_part(const struct upload *upload, int fd, struct tg_error *err)
+{
+    const Triga__Chunk *chunk = upload->chunk;
+    uint64_t have = (uint64_t)lseek(fd, 0, SEEK_END);
+    if (chunk->offset > have || have - chunk->offset >= chunk->data.len)
+        return 0;
+    size_t known = (size_t)(have - chunk->offset);
+    if (tg_write_all(fd, chunk->data.data + known, chunk->data.len - known) < 0)
+        return tg_fail_errno(err, "cannot write %s", upload->part.text);
+
+    /* Started now, the writes of a whole batch overlap, and the first sync waits for them all. */
+    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return 0;
+}
+
+static int publish_part(const struct upload *upload, int fd, struct tg_error *err)
+{
+    struct tg_digest digest;
+    uint64_t size;
+    if (tg_digest_file(upload->part.text, &digest, &size, err) < 0)
+        return -1;
+    if (strcmp(digest.hex, upload->chunk->digest) != 0) {
+        unlink(upload->part.text);
+        return tg_fail(err, EINVAL, "a file changed while it was being sent; try again");
+    }
+    if (fdatasync(fd) < 0 || rename(upload->part.text, upload->whole.text) < 0)
+        return tg_fail_errno(err, "cannot store %s", upload->whole.text);
+    return 0;
+}
+
+static struct upload upload_of(const struct file_store *store, uint32_t uid, Triga__Chunk *chunk)
+{
+    return (struct upload){chunk, path_of(store, uid, chunk->digest, ""),
+                           path_of(store, uid, chunk->digest, ".part")};
+}
+
+static int finish_upload(const struct upload *upload, struct tg_error *err)
+{
+    Triga__Chunk *chunk = upload->chunk;
+    int64_t part_bytes = size_at(upload->part);
+    chunk->offset = (uint64_t)TG_MAX(part_bytes, 0);
+    chunk->data.len = 0;
+    if (chunk->offset >= chunk->size_bytes && with_part(upload, publish_part, err) < 0)
+        return -1;
+    if (count_on(upload->whole))
+        chunk->offset = chunk->size_bytes;
+    return 0;
+}
+
+static int make_user_folder(const struct file_store *store, struct path folder,
+                            struct tg_error *err)
+{
+    if (size_at(folder) >= 0)
+        return 0;
+    if (tg_make_folders(folder.text, 0700, err) < 0)
+        return -1;
+    return tg_sync_path(store->folder, err);
+}
+
+int file_store_put(const struct file_store *store, uint32_t uid, Triga__Chunks *chunks,
+                   struct tg_error *err)
+{
+    struct path folder = path_of(store, uid, "", "");
+    if (make_user_folder(store, folder, err) < 0)
+        return -1;
+    for (size_t i = 0; i < chunks->n_chunks; i++) {
+        struct upload upload = upload_of(store, uid, chunks->chunks[i]);
+        count_on(upload.part);
+        if (upload.chunk->data.len > 0 && with_part(&upload, extend_part, err) < 0)
+            return -1;
+    }
+    bool any_whole = false;
+    for (size_t i = 0; i < chunks->n_chunks; i++) {
+        struct upload upload = upload_of(store, uid, chunks->chunks[i]);
+        if (finish_upload(&upload, err) < 0)
+            return -1;
+        any_whole |= upload.chunk->offset == upload.chunk->size_bytes;
+    }
+    return any_whole ? tg_sync_path(folder.text, err) : 0;
+}
+
+static int read_chunk(struct path path, Triga__Chunk *chunk, size_t room_bytes,
+                      struct tg_arena *arena, struct tg_error *err)
+{
+    int fd = open(path.text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT)
+        return tg_fail(err, ENOENT,
+                       "the file %.12s is not stored, or has expired; trigad's --keep-files and "
+                       "--max-files say how long files are kept",
+                       chunk->digest);
+    if (fd < 0)
+        return tg_fail_errno(err, "cannot open the stored file %s", chunk->digest);
+    chunk->size_bytes = (uint64_t)lseek(fd, 0, SEEK_END);
+    chunk->offset = TG_MIN(chunk->offset, chunk->size_bytes);
+    size_t size = (size_t)TG_MIN(chunk->size_bytes - chunk->offset, room_bytes);
+    chunk->data = (ProtobufCBinaryData){size, tg_arena_calloc(arena, size, 1)};
+
+    int status = 0;
+    if (pread(fd, chunk->data.data, size, (off_t)chunk->offset) != (ssize_t)size)
+        status = tg_fail(err, EIO, "cannot read the stored file %s", chunk->digest);
+    close(fd);
+    return status;
+}
+
+int file_store_get(const struct file_store *store, uint32_t uid, Triga__Chunks *chunks,
+                   struct tg_arena *arena, struct tg_error *err)
+{
+    size_t room_bytes = MAX_CHUNK_BYTES;
+    size_t served = 0;
+    while (served < chunks->n_chunks && room_bytes > 0) {
+        Triga__Chunk *chunk = chunks->chunks[served++];
+        if (read_chunk(path_of(store, uid, chunk->digest, ""), chunk, room_bytes, arena, err) < 0)
+            return -1;
+        room_bytes -= chunk->data.len;
+    }
+    chunks->n_chunks = served;
+    return 0;
+}
+
+static int check_entries(const struct file_store *store, uint32_t uid,
+                         const Triga__Manifest *manifest, uint32_t task_count, struct tg_error *err)
+{
+    if (manifest->n_files > MAX_MANIFEST_FILES)
+        return tg_fail(err, EINVAL, "a job may carry at most %d files", MAX_MANIFEST_FILES);
+    if (task_count > 0 && manifest->n_files != task_count)
+        return tg_fail(err, EINVAL, "the job has %u tasks, but %zu inputs", task_count,
+                       manifest->n_files);
+    for (size_t i = 0; i < manifest->n_files; i++) {
+        const Triga__File *file = manifest->files[i];
+        if (task_count == 0 && !tg_path_stays_inside(bytes_text(file->path)))
+            return tg_fail(err, EINVAL, "the input %s would land outside the job's folder",
+                           bytes_text(file->path));
+        if (!file_store_has(store, uid, file))
+            return tg_fail(err, EINVAL, "the input %s has not been sent", bytes_text(file->path));
+    }
+    return 0;
+}
+
+Triga__Manifest *file_store_read_manifest(const struct file_store *store, uint32_t uid,
+                                          const char *digest, struct tg_arena *arena,
+                                          struct tg_error *err)
+{
+    struct tg_buffer packed = {0};
+    Triga__Manifest *manifest = NULL;
+    if (tg_read_file(path_of(store, uid, digest, "").text, MAX_MANIFEST_BYTES, &packed, err) == 0)
+        manifest =
+            message_unpack(arena, &triga__manifest__descriptor, packed.data, packed.size, err);
+    tg_buffer_fini(&packed);
+    return manifest;
+}
+
+int file_store_check_manifest(const struct file_store *store, uint32_t uid, const char *digest,
+                              uint32_t task_count, struct tg_error *err)
+{
+    if (!count_on(path_of(store, uid, digest, "")))
+        return tg_fail(err, EINVAL, "the manifest %s has not been sent", digest);
+    struct tg_arena arena = {0};
+    const Triga__Manifest *manifest = file_store_read_manifest(store, uid, digest, &arena, err);
+    int status = manifest ? check_entries(store, uid, manifest, task_count, err) : -1;
+    tg_arena_fini(&arena);
+    return status;
+}
+
+static bool is_touched_since(const char *path, double since)
+{
+    struct stat info;
+    return stat(path, &info) == 0 &&
+           (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9 >= since;
+}
+
+static bool has_arriving_file(FTS *walk, const char *folder, double unused_since)
+{
+    double since = TG_MAX(tg_wall_s() - ARRIVING_S, unused_since);
+    bool found = false;
+    for (FTSENT *entry = fts_children(walk, 0); entry && !found; entry = entry->fts_link) {
+        if (!tg_text_ends_with(entry->fts_name, ".part"))
+            continue;
+        char *path = tg_format("%s/%s", folder, entry->fts_name);
+        found = is_touched_since(path, since);
+        free(path);
+    }
+    return found;
+}
+
+static void remove_if_unused(const char *path, double unused_since)
+{
+    /* A large file is freed when it is closed, so the lock is not held for that long. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    pthread_mutex_lock(&ages_lock);
+    if (!is_touched_since(path, unused_since))
+        unlink(path);
+    pthread_mutex_unlock(&ages_lock);
+    close(fd);
+}
+
+void file_store_sweep(const struct file_store *store,
+                      bool (*keeps)(void *context, const char *digest), void *context,
+                      double unused_since)
+{
+    FTS *walk = fts_open((char *[]){(char *)store->folder, NULL},
+                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    if (!walk)
+        return;
+    bool user_is_sending = false;
+    for (FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_level == 1 && entry->fts_info == FTS_D)
+            user_is_sending = has_arriving_file(walk, entry->fts_path, unused_since);
+        if (entry->fts_level != 2)
+            continue;
+        bool is_whole = tg_digest_is_valid(entry->fts_name);
+        if (!is_whole || (!user_is_sending && !keeps(context, entry->fts_name)))
+            remove_if_unused(entry->fts_path, unused_since);
+    }
+    fts_close(walk);
+}
