@@ -1,7 +1,14 @@
 """The fixtures that every test of whole programs shares. harness.py has the helpers."""
 
+import signal
+
 import pytest
 from harness import REPOSITORY, Cluster
+
+# A shell ignores these for a job in the background, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for ignored in (signal.SIGQUIT, signal.SIGHUP):
+    signal.signal(ignored, signal.SIG_DFL)
 
 
 @pytest.fixture
