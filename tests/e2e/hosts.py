@@ -86,7 +86,10 @@ class Namespaces:
         self.network = os.readlink(f"/proc/{self.keeper.pid}/ns/net")
 
     def command(self, *args):
-        return words(["nsenter", "--target", self.keeper.pid, "--net", "--mount", "--uts", *args])
+        # Without --root, entering a mount namespace would leave a chroot.
+        pid = self.keeper.pid
+        places = ["--net", "--mount", "--uts", "--root", f"--wd=/proc/{pid}/root"]
+        return words(["nsenter", "--target", pid, *places, *args])
 
     def shell(self, script, **variables):
         env = os.environ | {name: str(value) for name, value in variables.items()}
