@@ -22,7 +22,8 @@ SCRIPTS = {
     "cancelled": "sleep 3000",
     "array": "",
     "dependant": "",
-    "staged": 'cat "$0.in" "$0.in" > out',
+    # A disk may fill under its own write, and that failure would be the job's, not triga's.
+    "staged": 'test -s "$0.in" && until cat "$0.in" "$0.in" > out; do sleep 0.1; done',
 }
 WEIGHTS = (550, 250, 50, 5, 30, 20, 15, 20, 30, 30)
 
