@@ -38,7 +38,7 @@ struct infer_session *infer_session_create(const struct infer_options *options,
         goto fail;
 
     const struct infer_graph *graph = &session->model->graph;
-    session->engine = session->backend->create(graph, err);
+    session->engine = session->backend->create(graph, &(struct infer_grant){0}, err);
     if (!session->engine)
         goto fail;
     session->input = elements_for(session, graph->input);
@@ -114,9 +114,10 @@ json_t *infer_session_run(struct infer_session *session, const struct worker_tas
                           struct tg_error *err)
 {
     size_t file_count = task->output_folder ? session->model->graph.output_count : 0;
+    struct infer_frame frame = {session->input, session->outputs};
     int status = read_input(session, task->input_path, err);
     if (status == 0)
-        status = session->backend->run(session->engine, session->input, session->outputs, err);
+        status = session->backend->run(session->engine, &frame, 1, err);
     for (size_t i = 0; status == 0 && i < file_count; i++)
         status = write_output(session, task, i, err);
     if (status == 0)

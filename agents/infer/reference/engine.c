@@ -16,7 +16,8 @@ static void reserve(struct engine *engine, const struct infer_tensor *tensor)
     engine->elements[tensor->id] = tg_calloc(infer_shape_count(&tensor->shape), 1);
 }
 
-static void *create(const struct infer_graph *graph, struct tg_error *err TG_UNUSED)
+static void *create(const struct infer_graph *graph, const struct infer_grant *grant TG_UNUSED,
+                    struct tg_error *err TG_UNUSED)
 {
     struct engine *engine = TG_NEW(struct engine);
     engine->graph = graph;
@@ -50,13 +51,12 @@ const void *reference_elements(const void *engine, const struct infer_tensor *te
     return tensor->constant ? tensor->constant : self->elements[tensor->id];
 }
 
-static int run(void *opaque, const void *input, void *const *outputs,
-               struct tg_error *err TG_UNUSED)
+static void run_frame(struct engine *engine, const struct infer_frame *frame)
 {
-    struct engine *engine = opaque;
     const struct infer_graph *graph = engine->graph;
 
-    memcpy(engine->elements[graph->input->id], input, infer_shape_count(&graph->input->shape));
+    memcpy(engine->elements[graph->input->id], frame->input,
+           infer_shape_count(&graph->input->shape));
     for (size_t i = 0; i < graph->node_count; i++) {
         const struct infer_node *node = &graph->nodes[i];
         for (size_t k = 0; k < node->input_count; k++)
@@ -65,14 +65,23 @@ static int run(void *opaque, const void *input, void *const *outputs,
     }
     for (size_t i = 0; i < graph->output_count; i++) {
         const struct infer_tensor *output = graph->outputs[i];
-        memcpy(outputs[i], reference_elements(engine, output), infer_shape_count(&output->shape));
+        memcpy(frame->outputs[i], reference_elements(engine, output),
+               infer_shape_count(&output->shape));
     }
+}
+
+static int run(void *engine, const struct infer_frame *frames, size_t count,
+               struct tg_error *err TG_UNUSED)
+{
+    for (size_t i = 0; i < count; i++)
+        run_frame(engine, &frames[i]);
     return 0;
 }
 
 const struct infer_backend infer_reference_backend = {
     .name = "reference",
     .device = "cpu",
+    .batch = 1,
     .create = create,
     .run = run,
     .destroy = destroy,

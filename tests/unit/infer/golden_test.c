@@ -84,14 +84,15 @@ static void check_model(const char *name)
     struct infer_model *model = load(name, false);
     struct infer_model *cut = load(name, true);
     const struct infer_graph *graph = &model->graph;
-    void *engine = infer_reference_backend.create(graph, &err);
+    void *engine = infer_reference_backend.create(graph, &(struct infer_grant){0}, &err);
     void *output = scratch(infer_shape_count(&graph->outputs[0]->shape));
 
     /* Tensors have the same ids in both graphs, so one run gives the logits too. */
     for (struct table row = table_of(slurp(GOLDEN "cases.tsv", name)); table_next(&row);) {
         const char *example = row.fields[0];
         void *input = elements_of(slurp(GOLDEN "%s.input.npy", name, example), graph->input);
-        cr_assert_eq(infer_reference_backend.run(engine, input, &output, &err), 0);
+        cr_assert_eq(
+            infer_reference_backend.run(engine, &(struct infer_frame){input, &output}, 1, &err), 0);
         if (strncmp(example, "00", 2) == 0)
             expect_layers(engine, graph, name);
         expect_file(engine, graph->outputs[0], slurp(GOLDEN "%s.output.npy", name, example),

@@ -73,8 +73,9 @@ void **run_graph(const struct infer_graph *graph, const void *input)
     for (size_t i = 0; i < graph->output_count; i++)
         outputs[i] = scratch(infer_shape_count(&graph->outputs[i]->shape));
 
-    void *engine = infer_reference_backend.create(graph, &err);
-    cr_assert_eq(infer_reference_backend.run(engine, input, outputs, &err), 0);
+    void *engine = infer_reference_backend.create(graph, &(struct infer_grant){0}, &err);
+    cr_assert_eq(
+        infer_reference_backend.run(engine, &(struct infer_frame){input, outputs}, 1, &err), 0);
     infer_reference_backend.destroy(engine);
     return outputs;
 }
