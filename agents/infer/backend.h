@@ -19,12 +19,27 @@ struct infer_frame {
     void *const *outputs;
 };
 
+/* What a device measured for each frame of a call. Zero is unknown. */
+struct infer_figures {
+    double cycles;     /* of an FPGA's core */
+    double core_share; /* of the multiply-accumulates, from 0 to 1 */
+    double energy_j;
+};
+
+/* From create() or run(), the codes ENODEV and EIO mean that the device is at fault, so that the
+ * inputs go to another. Any other code fails the inputs. */
 struct infer_backend {
     const char *name;
     const char *device; /* the type of device that it runs on: "cpu", "gpu" or "fpga" */
+    const char *shape;  /* what a job asks for, as `--on` takes it; NULL if `device` says it all */
 
-    /* The number of frames in a call beyond which it gets no faster for each. */
+    /* The number of frames in a call beyond which it gets no faster for each. A back end for CPUs
+     * is given that many for each thread. */
     size_t batch;
+
+    /* Whether it can run the graph, and if not, why. This is also asked where a job is submitted,
+     * so it must not look for the device. NULL accepts every graph. */
+    int (*accepts)(const struct infer_graph *graph, struct tg_error *err);
 
     /* Does all that does not depend on the input, and returns an engine for run(). The graph is
      * borrowed, and must outlive the engine unchanged. */
@@ -33,6 +48,9 @@ struct infer_backend {
 
     /* Takes any number of frames. An engine takes one call at a time. */
     int (*run)(void *engine, const struct infer_frame *frames, size_t count, struct tg_error *err);
+
+    /* Of the latest run(). May be NULL. */
+    struct infer_figures (*figures)(const void *engine);
 
     void (*destroy)(void *engine); /* Accepts NULL. */
 };

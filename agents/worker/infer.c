@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "agents/infer/backend.h"
+#include "agents/infer/backends.h"
 #include "agents/worker/infer_session.h"
 #include "common/clock.h"
 #include "common/input_list.h"
@@ -29,6 +29,18 @@ static json_t *describe_tensor(const struct infer_tensor *tensor)
                      "scale", (double)tensor->scale, "zero_point", tensor->zero_point);
 }
 
+/* A shape for each type of device that can run the graph. */
+static json_t *list_shapes(const struct infer_graph *graph)
+{
+    json_t *shapes = json_array();
+    for (const struct infer_backend *const *at = infer_backends; *at; at++) {
+        struct tg_error refusal;
+        if (infer_backend_choose(graph, (*at)->device, NULL, &refusal) == *at)
+            json_array_append_new(shapes, json_string((*at)->shape ? (*at)->shape : (*at)->device));
+    }
+    return shapes;
+}
+
 static json_t *check(int argc, char **argv, struct tg_error *err)
 {
     struct infer_options options;
@@ -44,7 +56,7 @@ static json_t *check(int argc, char **argv, struct tg_error *err)
         json_array_append_new(tensors, describe_tensor(graph->outputs[i]));
     json_t *report = json_object();
     json_object_set_new(report, "work", json_integer((json_int_t)infer_graph_macs(graph)));
-    json_object_set_new(report, "devices", json_pack("[s]", infer_reference_backend.device));
+    json_object_set_new(report, "devices", list_shapes(graph));
     json_object_set_new(report, "note", tg_json_text(model->note));
     json_object_set_new(report, "outputs", json_integer((json_int_t)graph->output_count));
     json_object_set_new(report, "input_tensor", describe_tensor(graph->input));
@@ -53,10 +65,13 @@ static json_t *check(int argc, char **argv, struct tg_error *err)
     return report;
 }
 
-static void *load(int argc, char **argv, struct tg_error *err)
+static void *load(int argc, char **argv, const struct worker_grant *grant, struct tg_error *err)
 {
     struct infer_options options;
-    return parse_job(&options, argc, argv, err) < 0 ? NULL : infer_session_create(&options, err);
+    if (parse_job(&options, argc, argv, err) < 0)
+        return NULL;
+    options.grant = *grant;
+    return infer_session_create(&options, err);
 }
 
 static json_t *run(void *session, const struct worker_task *task, struct tg_error *err)

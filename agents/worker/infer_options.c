@@ -10,6 +10,7 @@
 enum {
     TOP_DEFAULT = 3,
     TOP_LIMIT = 2000, /* keeps a task's summary within one message */
+    THREAD_LIMIT = 1024,
 };
 
 const char infer_usage[] =
@@ -17,6 +18,9 @@ const char infer_usage[] =
     "  Runs a quantised .tflite model on .npy, JPEG, PNG and BMP files, or folders of them.\n"
     "  --out DIR       write each input's outputs there, as .npy files\n"
     "  --json          print the results as JSON\n"
+    "  --on TYPE       the type of device: cpu (the default), gpu or fpga\n"
+    "  --backend NAME  this back end, rather than the best for the device\n"
+    "  --threads N     use N cores (default 1)\n"
     "  --top N         show the N best classes (default 3)\n"
     "  --labels FILE   the names of the classes (default: those in the model)\n"
     "  --logits        stop before a final softmax\n"
@@ -36,6 +40,9 @@ enum {
     OPTION_BGR,
     OPTION_OUT,
     OPTION_JSON,
+    OPTION_ON,
+    OPTION_BACKEND,
+    OPTION_THREADS,
 };
 
 static const struct option long_options[] = {
@@ -49,6 +56,9 @@ static const struct option long_options[] = {
     {"bgr", no_argument, NULL, OPTION_BGR},
     {"out", required_argument, NULL, OPTION_OUT},
     {"json", no_argument, NULL, OPTION_JSON},
+    {"on", required_argument, NULL, OPTION_ON},
+    {"backend", required_argument, NULL, OPTION_BACKEND},
+    {"threads", required_argument, NULL, OPTION_THREADS},
     {0},
 };
 
@@ -92,6 +102,15 @@ static int parse_top(const char *text, size_t *top, struct tg_error *err)
     return 0;
 }
 
+static int parse_threads(const char *text, unsigned *threads, struct tg_error *err)
+{
+    int64_t value;
+    if (tg_parse_integer(text, 1, THREAD_LIMIT, &value, err) < 0)
+        return -1;
+    *threads = (unsigned)value;
+    return 0;
+}
+
 static int apply(struct infer_options *options, int option, char *value, struct tg_error *err)
 {
     struct infer_model_options *model = &options->model;
@@ -124,6 +143,14 @@ static int apply(struct infer_options *options, int option, char *value, struct 
     case OPTION_JSON:
         options->json = true;
         return 0;
+    case OPTION_ON:
+        options->grant.device_type = value;
+        return 0;
+    case OPTION_BACKEND:
+        options->backend = value;
+        return 0;
+    case OPTION_THREADS:
+        return parse_threads(value, &options->grant.threads, err);
     default: /* a word that is no option */
         TG_PUSH(&options->inputs, value);
         return 0;
@@ -154,7 +181,7 @@ static int parse_words(struct infer_options *options, int count, char **words, s
 
 int infer_options_parse(struct infer_options *options, int argc, char **argv, struct tg_error *err)
 {
-    *options = (struct infer_options){.top = TOP_DEFAULT};
+    *options = (struct infer_options){.top = TOP_DEFAULT, .grant.threads = 1};
     char **words = tg_calloc((size_t)argc + 2, sizeof *words);
     words[0] = "infer";
     memcpy(&words[1], argv, (size_t)argc * sizeof *words);

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "agents/infer/model.h"
+#include "agents/worker/kind.h"
 #include "common/array.h"
 
 /* Strings are borrowed from the arguments. */
 struct infer_options {
     struct infer_model_options model;
     size_t top;
+    const char *backend; /* NULL for the best on the device */
+    struct worker_grant grant;
 
     /* Only without a cluster. */
     TG_ARRAY(char *) inputs;

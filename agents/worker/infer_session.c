@@ -1,8 +1,9 @@
 #include "agents/worker/infer_session.h"
 
+#include <errno.h>
 #include <stdio.h>
 
-#include "agents/infer/backend.h"
+#include "agents/infer/backends.h"
 #include "agents/infer/npy.h"
 #include "common/fs.h"
 #include "common/input_list.h"
@@ -27,20 +28,33 @@ static void *elements_for(struct infer_session *session, const struct infer_tens
     return tg_arena_calloc(&session->arena, infer_shape_count(&tensor->shape), 1);
 }
 
+/* Puts a back end's error in the terms of kind.h. */
+static void assign_blame(struct tg_error *err)
+{
+    if (infer_blames_device(err))
+        err->code = ENODEV;
+}
+
 struct infer_session *infer_session_create(const struct infer_options *options,
                                            struct tg_error *err)
 {
     struct infer_session *session = TG_NEW(struct infer_session);
-    session->backend = &infer_reference_backend;
     session->top = options->top;
     session->model = infer_model_load(&options->model, err);
     if (!session->model)
         goto fail;
 
     const struct infer_graph *graph = &session->model->graph;
-    session->engine = session->backend->create(graph, &(struct infer_grant){0}, err);
-    if (!session->engine)
+    session->backend =
+        infer_backend_choose(graph, options->grant.device_type, options->backend, err);
+    if (!session->backend)
         goto fail;
+    struct infer_grant grant = {.threads = options->grant.threads};
+    session->engine = session->backend->create(graph, &grant, err);
+    if (!session->engine) {
+        assign_blame(err);
+        goto fail;
+    }
     session->input = elements_for(session, graph->input);
     session->outputs = tg_arena_calloc(&session->arena, graph->output_count, sizeof(void *));
     for (size_t i = 0; i < graph->output_count; i++)
@@ -56,7 +70,8 @@ void infer_session_destroy(struct infer_session *session)
 {
     if (!session)
         return;
-    session->backend->destroy(session->engine);
+    if (session->backend)
+        session->backend->destroy(session->engine);
     infer_model_destroy(session->model);
     tg_arena_fini(&session->arena);
     free(session);
@@ -95,6 +110,12 @@ static int write_output(const struct infer_session *session, const struct worker
     return status;
 }
 
+static void add_figure(json_t *summary, const char *name, double value)
+{
+    if (value > 0)
+        json_object_set_new(summary, name, json_real(value));
+}
+
 static json_t *summarise(const struct infer_session *session)
 {
     struct infer_score *scores = tg_calloc(session->top, sizeof *scores);
@@ -107,7 +128,14 @@ static json_t *summarise(const struct infer_session *session)
                                         "label", tg_json_text(label), "score", at->score));
     }
     free(scores);
-    return json_pack("{s:o}", "top", top);
+    json_t *summary = json_pack("{s:o}", "top", top);
+    if (session->backend->figures) {
+        struct infer_figures figures = session->backend->figures(session->engine);
+        add_figure(summary, "cycles", figures.cycles);
+        add_figure(summary, "core_share", figures.core_share);
+        add_figure(summary, "energy_j", figures.energy_j);
+    }
+    return summary;
 }
 
 json_t *infer_session_run(struct infer_session *session, const struct worker_task *task,
@@ -116,8 +144,8 @@ json_t *infer_session_run(struct infer_session *session, const struct worker_tas
     size_t file_count = task->output_folder ? session->model->graph.output_count : 0;
     struct infer_frame frame = {session->input, session->outputs};
     int status = read_input(session, task->input_path, err);
-    if (status == 0)
-        status = session->backend->run(session->engine, &frame, 1, err);
+    if (status == 0 && (status = session->backend->run(session->engine, &frame, 1, err)) < 0)
+        assign_blame(err);
     for (size_t i = 0; status == 0 && i < file_count; i++)
         status = write_output(session, task, i, err);
     if (status == 0)

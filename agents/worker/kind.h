@@ -5,8 +5,9 @@
  * them resolve in the current directory. They are borrowed, and outlive the state that load()
  * makes from them.
  *
- * An error with the code EINVAL is refused input; see error.h. The caller reports errors, so a
- * kind prints only its results and its log, on standard output. */
+ * An error with the code EINVAL is refused input; see error.h. One with ENODEV says that the device
+ * is at fault. The caller reports errors, so a kind prints only its results and its log, on
+ * standard output. */
 #pragma once
 
 #include <jansson.h>
@@ -26,6 +27,12 @@ struct worker_task {
     void *context;
 };
 
+/* What a job was granted. */
+struct worker_grant {
+    const char *device_type; /* borrowed */
+    unsigned threads;
+};
+
 struct worker_kind {
     const char *name;
     const char *usage; /* for --help: the synopsis and options, ending in a newline */
@@ -37,7 +44,7 @@ struct worker_kind {
 
     /* Prepares what the tasks of a job share. The state serves any number of tasks, one at a
      * time, also after one has failed. */
-    void *(*load)(int argc, char **argv, struct tg_error *err);
+    void *(*load)(int argc, char **argv, const struct worker_grant *grant, struct tg_error *err);
 
     /* Runs one task, and returns its summary as a small new object. */
     json_t *(*run)(void *state, const struct worker_task *task, struct tg_error *err);

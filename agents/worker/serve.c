@@ -47,6 +47,7 @@ static bool is_warm_for(const struct warm *warm, const Triga__WorkOrder *order)
 {
     const Triga__WorkOrder *loaded = warm->order;
     if (!warm->state || !*order->warm_key || loaded->kind != order->kind ||
+        loaded->threads != order->threads || strcmp(loaded->device_type, order->device_type) != 0 ||
         strcmp(loaded->warm_key, order->warm_key) != 0 || loaded->n_arguments != order->n_arguments)
         return false;
     for (size_t i = 0; i < order->n_arguments; i++)
@@ -64,7 +65,9 @@ static int warm_load(struct warm *warm, const Triga__WorkOrder *order, struct tg
     char **argv = tg_arena_calloc(&warm->arena, order->n_arguments + 1, sizeof *argv);
     for (size_t i = 0; i < order->n_arguments; i++)
         argv[i] = tg_arena_strdup(&warm->arena, bytes_text(order->arguments[i]));
-    warm->state = warm->kind->load((int)order->n_arguments, argv, err);
+    struct worker_grant grant = {*order->device_type ? warm->order->device_type : "cpu",
+                                 order->threads};
+    warm->state = warm->kind->load((int)order->n_arguments, argv, &grant, err);
     return warm->state ? 0 : -1;
 }
 
@@ -138,6 +141,10 @@ static int answer(struct warm *warm, const Triga__WorkOrder *order, int fd, stru
     } else if (!(summary = run_task(warm, order, fd, &result.load_s, &failure))) {
         result.outcome = TRIGA__TASK_END__OUTCOME__FAILED;
         result.reason = failure.code == EINVAL ? "bad_input" : "error";
+        if (failure.code == ENODEV) {
+            result.outcome = TRIGA__TASK_END__OUTCOME__DEVICE_FAULT;
+            result.reason = "device_fault";
+        }
     }
     char *text = summary ? json_dumps(summary, JSON_COMPACT | JSON_REAL_PRECISION(15)) : NULL;
     if (text)

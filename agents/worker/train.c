@@ -120,7 +120,8 @@ static json_t *check(int argc, char **argv, struct tg_error *err)
     return json_pack("{s:I, s:[s], s:o}", "work", steps, "devices", "cpu", "note", note);
 }
 
-static void *load(int argc, char **argv, struct tg_error *err)
+static void *load(int argc, char **argv, const struct worker_grant *grant TG_UNUSED,
+                  struct tg_error *err)
 {
     struct train_options options;
     if (train_parse_options(argc, argv, false, &options, err) < 0)
