@@ -1,15 +1,17 @@
 /* graph.h - a model as a list of integer operations, with its arithmetic already resolved.
  *
  * Shapes, padding, multipliers and limits are worked out once, when the model is read. A back end
- * needs no floating point and checks nothing, because these hold for every graph:
+ * checks nothing, because these hold for every graph:
  *
  * 1. Nodes are in running order. Each input of a node is the graph's input, a constant, or the
  *    output of an earlier node. No tensor is written twice.
  * 2. Shapes agree with the operations, and every dimension is at least 1.
  * 3. Every window of a pool covers at least one element.
+ * 4. Tensors are int8 or uint8, except where an operation below says otherwise.
  *
  * Below, x is an element of an input less its zero point, scale() is infer_scale(), and sums wrap
- * at 32 bits. Each result, zero point included, is clamped to the node's `low` and `high`. */
+ * at 32 bits. Each result of arithmetic, zero point included, is clamped to the node's `low` and
+ * `high`. A back end may leave any node to reference_run_node(). */
 #pragma once
 
 #include "agents/infer/fixed_point.h"
@@ -25,8 +27,17 @@ enum infer_op {
     INFER_MAX_POOL,        /* pool: the largest stored value */
     INFER_MEAN,            /* mean */
     INFER_REQUANTIZE,      /* requantize: zero point + scale(x) */
-    INFER_RESHAPE,         /* the same bytes */
+    INFER_RESHAPE,         /* the same bytes, of any type */
     INFER_SOFTMAX,         /* softmax */
+    INFER_MULTIPLY,        /* multiply: zero point + scale(x0 * x1), broadcast as in NumPy */
+    INFER_LOOKUP,          /* table[byte]: 256 elements of the output's type, which may be any */
+    INFER_LOOKUP_PAIR,     /* table[256 * byte0 + byte1], broadcast as in NumPy */
+    INFER_GATHER,          /* gather, of any type */
+    INFER_CONCATENATE, /* blocks: all are cut into that many, and the inputs take turns; any type */
+    INFER_INTERPOLATE, /* interpolate */
+    INFER_QUANTIZE,    /* from float32: zero point + roundf(value / the output's scale) */
+    INFER_ARG_MAX,     /* axis: where along it the first largest value is, as int32 or int64 */
+    INFER_DETECT,      /* detect */
 };
 
 /* Tap k of output position i reads input position i * stride - padding + k * dilation.
@@ -80,6 +91,45 @@ struct infer_softmax {
     const int32_t *exps; /* 256 of them */
 };
 
+enum {
+    INFER_GATHER_FILL = -(1 << 28) - 1 /* makes any sum of offsets negative, without overflow */
+};
+
+/* Every rearrangement: slices, padding, transposition and so on. For each index (i, j, ...) of the
+ * output's first `rank` dimensions, `run` elements are copied from the input's element
+ * offsets[0][i] + offsets[1][j] + ...; where that is negative, each of their bytes is `fill`. */
+struct infer_gather {
+    int rank;
+    const int32_t *offsets[INFER_RANK_LIMIT];
+    int run; /* the product of the output's other dimensions */
+    uint8_t fill;
+};
+
+/* An output row or column lies between two of the input, at `fraction` of the way. */
+struct infer_sample {
+    int before;
+    int after;
+    float fraction; /* for int8, a multiple of 1/1024 */
+};
+
+/* Bilinear, on the stored values. int8 is exact, with ties away from zero; uint8 is in float32, in
+ * the order of reference/pictures.c. */
+struct infer_interpolate {
+    const struct infer_sample *rows;
+    const struct infer_sample *columns;
+};
+
+/* Decodes a single-shot detector's boxes and suppresses those that overlap better ones. The inputs
+ * are float32: offsets [box][4 or more], scores [box][class] and anchors [box][4]. The output is
+ * float32 too: for n detections, n boxes of 4, n classes, n scores, and how many are used. */
+struct infer_detect {
+    float divisors[4]; /* of the offsets: y, x, height, width */
+    float least_score;
+    float most_overlap; /* intersection over union */
+    int classes;        /* the last so many scores of a box; one before them is the background */
+    int per_class;      /* 0 if each box competes only once, with its best class */
+};
+
 struct infer_node {
     enum infer_op op;
     const struct infer_tensor **inputs;
@@ -94,6 +144,13 @@ struct infer_node {
         struct infer_mean mean;
         struct infer_multiplier requantize;
         struct infer_softmax softmax;
+        struct infer_multiplier multiply;
+        const void *table; /* indexed by stored bytes, taken as unsigned */
+        struct infer_gather gather;
+        int blocks;
+        struct infer_interpolate interpolate;
+        int axis;
+        struct infer_detect detect;
     };
 };
 

@@ -17,6 +17,7 @@ enum {
 
 struct header {
     char type[32]; /* as NumPy names it: "uint8" */
+    bool big_endian;
     bool fortran_order;
     struct infer_shape shape;
     size_t bytes; /* before the elements */
@@ -41,6 +42,7 @@ static void parse_type(const char *text, struct header *header)
     static const char kinds[] = "uifc";
     static const char *const names[] = {"uint", "int", "float", "complex"};
 
+    header->big_endian = *text && text[1] == '>';
     text += strspn(text, "'\"<>|=");
     const char *kind = *text ? strchr(kinds, *text) : NULL;
     long bytes = kind ? strtol(text + 1, NULL, 10) : 0;
@@ -102,7 +104,7 @@ static bool shape_fits(const struct infer_shape *given, const struct infer_shape
 }
 
 static void copy_from_fortran_order(const uint8_t *stored, const struct infer_shape *shape,
-                                    uint8_t *elements)
+                                    size_t element_bytes, uint8_t *elements)
 {
     size_t count = infer_shape_count(shape);
     for (size_t i = 0; i < count; i++) {
@@ -113,7 +115,18 @@ static void copy_from_fortran_order(const uint8_t *stored, const struct infer_sh
             index = index * size + rest % size;
             rest /= size;
         }
-        elements[index] = stored[i];
+        memcpy(elements + index * element_bytes, stored + i * element_bytes, element_bytes);
+    }
+}
+
+static void swap_bytes(uint8_t *element, size_t count, size_t element_bytes)
+{
+    for (; count > 0; count--, element += element_bytes) {
+        for (size_t low = 0, high = element_bytes - 1; low < high; low++, high--) {
+            uint8_t byte = element[low];
+            element[low] = element[high];
+            element[high] = byte;
+        }
     }
 }
 
@@ -128,6 +141,8 @@ int npy_decode(const void *data, size_t size, const struct infer_tensor *tensor,
         return tg_fail(err, EINVAL, "its shape is %s (%s), but the model takes %s (%s)",
                        infer_shape_text(&header.shape).text, header.type,
                        infer_shape_text(&tensor->shape).text, type);
+    if (strcmp(header.type, type) != 0 && !infer_type_is_byte(tensor->type))
+        return tg_fail(err, EINVAL, "its type is %s, but the model takes %s", header.type, type);
     if (strcmp(header.type, type) != 0)
         return tg_fail(err, EINVAL,
                        "its type is %s, but the model takes %s, with scale %.9g and zero point %d",
@@ -135,13 +150,17 @@ int npy_decode(const void *data, size_t size, const struct infer_tensor *tensor,
 
     const uint8_t *stored = (const uint8_t *)data + header.bytes;
     size_t count = infer_shape_count(&tensor->shape);
-    if (size - header.bytes < count)
+    size_t element_bytes = infer_type_bytes(tensor->type);
+    size_t stored_count = (size - header.bytes) / element_bytes;
+    if (stored_count < count)
         return tg_fail(err, EINVAL, "it is truncated: it holds %zu of its %zu elements",
-                       size - header.bytes, count);
+                       stored_count, count);
     if (header.fortran_order)
-        copy_from_fortran_order(stored, &header.shape, elements);
+        copy_from_fortran_order(stored, &header.shape, element_bytes, elements);
     else
-        memcpy(elements, stored, count);
+        memcpy(elements, stored, count * element_bytes);
+    if (header.big_endian)
+        swap_bytes(elements, count, element_bytes);
     return 0;
 }
 
@@ -149,8 +168,10 @@ void npy_encode(struct tg_buffer *out, const struct infer_tensor *tensor, const 
 {
     const struct infer_shape *shape = &tensor->shape;
     struct tg_buffer text = {0};
-    tg_buffer_printf(&text, "{'descr': '|%c1', 'fortran_order': False, 'shape': (",
-                     tensor->type == INFER_INT8 ? 'i' : 'u');
+    size_t element_bytes = infer_type_bytes(tensor->type);
+    tg_buffer_printf(&text, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+                     element_bytes > 1 ? '<' : '|', infer_type_name(tensor->type)[0],
+                     element_bytes);
     for (int i = 0; i < shape->rank; i++)
         tg_buffer_printf(&text, "%s%d", i > 0 ? ", " : "", shape->dims[i]);
     tg_buffer_printf(&text, "%s), }", shape->rank == 1 ? "," : "");
@@ -164,6 +185,6 @@ void npy_encode(struct tg_buffer *out, const struct infer_tensor *tensor, const 
     tg_buffer_append(out, MAGIC, MAGIC_BYTES);
     tg_buffer_append(out, version_and_length, sizeof version_and_length);
     tg_buffer_append(out, text.data, text.size);
-    tg_buffer_append(out, elements, infer_shape_count(shape));
+    tg_buffer_append(out, elements, infer_tensor_bytes(tensor));
     tg_buffer_fini(&text);
 }

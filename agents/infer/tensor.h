@@ -1,4 +1,5 @@
-/* tensor.h - arrays of quantised bytes. The element q stands for scale * (q - zero_point).
+/* tensor.h - arrays of numbers. The element q stands for scale * (q - zero_point); in a tensor that
+ * is not quantised, those are 1 and 0.
  * Elements are in C order, so a picture is batch, row, column, channel. */
 #pragma once
 
@@ -14,6 +15,9 @@ enum {
 enum infer_type {
     INFER_UINT8,
     INFER_INT8,
+    INFER_INT32,
+    INFER_INT64,
+    INFER_FLOAT32,
 };
 
 struct infer_shape {
@@ -30,9 +34,10 @@ struct infer_tensor {
     const void *constant; /* the elements, if the model stores them; otherwise NULL */
 };
 
-/* The number of elements, which is also the size in bytes. Any count over INFER_ELEMENT_LIMIT is
- * given as the limit plus one. No dimension may be negative. */
+/* The number of elements. Any count over INFER_ELEMENT_LIMIT is given as the limit plus one. No
+ * dimension may be negative. */
 size_t infer_shape_count(const struct infer_shape *shape);
+int infer_shape_stride(const struct infer_shape *shape, int axis); /* in elements */
 bool infer_shape_equal(const struct infer_shape *a, const struct infer_shape *b);
 
 /* Returned by value, for use as printf("%s", infer_shape_text(shape).text). */
@@ -42,10 +47,19 @@ struct infer_shape_text {
 
 struct infer_shape_text infer_shape_text(const struct infer_shape *shape); /* "1x96x96x3" */
 
-static inline const char *infer_type_name(enum infer_type type)
+const char *infer_type_name(enum infer_type type); /* as in NumPy: "float32" */
+size_t infer_type_bytes(enum infer_type type);
+size_t infer_tensor_bytes(const struct infer_tensor *tensor);
+
+/* The number that an element of any type stands for. */
+double infer_real(const struct infer_tensor *tensor, const void *elements, size_t index);
+
+static inline bool infer_type_is_byte(enum infer_type type)
 {
-    return type == INFER_INT8 ? "int8" : "uint8";
+    return type == INFER_INT8 || type == INFER_UINT8;
 }
+
+/* The rest are for those two types. */
 
 static inline int32_t infer_type_min(enum infer_type type)
 {

@@ -13,7 +13,7 @@ struct engine {
 
 static void reserve(struct engine *engine, const struct infer_tensor *tensor)
 {
-    engine->elements[tensor->id] = tg_calloc(infer_shape_count(&tensor->shape), 1);
+    engine->elements[tensor->id] = tg_calloc(infer_tensor_bytes(tensor), 1);
 }
 
 static void *create(const struct infer_graph *graph, const struct infer_grant *grant TG_UNUSED,
@@ -55,8 +55,7 @@ static void run_frame(struct engine *engine, const struct infer_frame *frame)
 {
     const struct infer_graph *graph = engine->graph;
 
-    memcpy(engine->elements[graph->input->id], frame->input,
-           infer_shape_count(&graph->input->shape));
+    memcpy(engine->elements[graph->input->id], frame->input, infer_tensor_bytes(graph->input));
     for (size_t i = 0; i < graph->node_count; i++) {
         const struct infer_node *node = &graph->nodes[i];
         for (size_t k = 0; k < node->input_count; k++)
@@ -65,8 +64,7 @@ static void run_frame(struct engine *engine, const struct infer_frame *frame)
     }
     for (size_t i = 0; i < graph->output_count; i++) {
         const struct infer_tensor *output = graph->outputs[i];
-        memcpy(frame->outputs[i], reference_elements(engine, output),
-               infer_shape_count(&output->shape));
+        memcpy(frame->outputs[i], reference_elements(engine, output), infer_tensor_bytes(output));
     }
 }
 

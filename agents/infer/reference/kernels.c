@@ -1,50 +1,10 @@
-/* The kernels that have no weights, and the choice among all of them. */
+/* The kernels that reduce many elements to one, and the choice among all kernels. */
 #include "agents/infer/reference/kernels.h"
 
 #include <assert.h>
 #include <string.h>
 
 #include "agents/infer/reference/reference.h"
-
-static int32_t centred(const struct infer_tensor *tensor, const void *elements, size_t index)
-{
-    return infer_element(tensor->type, elements, index) - tensor->zero_point;
-}
-
-/* The element of `part` that broadcasting repeats at an index of `whole`. */
-static size_t broadcast_index(const struct infer_shape *whole, const struct infer_shape *part,
-                              size_t index)
-{
-    size_t result = 0;
-    size_t stride = 1;
-    for (int back = 1; back <= part->rank; back++) {
-        size_t size = (size_t)whole->dims[whole->rank - back];
-        if (part->dims[part->rank - back] > 1) {
-            result += index % size * stride;
-            stride *= size;
-        }
-        index /= size;
-    }
-    return result;
-}
-
-static void add(const struct infer_node *node, const void *const *inputs, uint8_t *output)
-{
-    const struct infer_shape *shape = &node->output->shape;
-    size_t count = infer_shape_count(shape);
-    bool broadcasts = !infer_shape_equal(&node->inputs[0]->shape, &node->inputs[1]->shape);
-
-    for (size_t i = 0; i < count; i++) {
-        int32_t sum = 0;
-        for (int k = 0; k < 2; k++) {
-            const struct infer_tensor *in = node->inputs[k];
-            size_t index = broadcasts ? broadcast_index(shape, &in->shape, i) : i;
-            sum += infer_scale(centred(in, inputs[k], index) * (1 << INFER_ADD_SHIFT),
-                               node->add.inputs[k]);
-        }
-        output[i] = reference_requantize(node, sum, node->add.sum);
-    }
-}
 
 static int64_t pool_channel(const struct infer_node *node, const void *input,
                             struct reference_pixel pixel, int channel)
@@ -95,18 +55,11 @@ static void mean(const struct infer_node *node, const void *input, uint8_t *outp
     size_t output_count = infer_shape_count(&reduced);
     uint32_t *sums = tg_calloc(output_count, sizeof *sums);
     for (size_t i = 0; i < input_count; i++)
-        sums[broadcast_index(&in->shape, &reduced, i)] += (uint32_t)centred(in, input, i);
+        sums[reference_broadcast_index(&in->shape, &reduced, i)] +=
+            (uint32_t)reference_centred(in, input, i);
     for (size_t i = 0; i < output_count; i++)
         output[i] = reference_requantize(node, (int32_t)sums[i], node->mean.multiplier);
     free(sums);
-}
-
-static void requantize(const struct infer_node *node, const void *input, uint8_t *output)
-{
-    const struct infer_tensor *in = node->inputs[0];
-    size_t count = infer_shape_count(&in->shape);
-    for (size_t i = 0; i < count; i++)
-        output[i] = reference_requantize(node, centred(in, input, i), node->requantize);
 }
 
 static void softmax_row(const struct infer_node *node, const void *row, size_t count,
@@ -145,6 +98,26 @@ static void softmax(const struct infer_node *node, const uint8_t *input, uint8_t
         softmax_row(node, input + at, length, output + at);
 }
 
+static void arg_max(const struct infer_node *node, const void *input, void *output)
+{
+    const struct infer_tensor *in = node->inputs[0];
+    size_t length = (size_t)in->shape.dims[node->axis];
+    size_t step = (size_t)infer_shape_stride(&in->shape, node->axis);
+    size_t count = infer_shape_count(&node->output->shape);
+    for (size_t i = 0; i < count; i++) {
+        size_t first = i / step * step * length + i % step;
+        size_t best = 0;
+        for (size_t k = 1; k < length; k++)
+            if (infer_element(in->type, input, first + k * step) >
+                infer_element(in->type, input, first + best * step))
+                best = k;
+        if (node->output->type == INFER_INT64)
+            ((int64_t *)output)[i] = (int64_t)best;
+        else
+            ((int32_t *)output)[i] = (int32_t)best;
+    }
+}
+
 void reference_run_node(const struct infer_node *node, const void *const *inputs, void *output)
 {
     switch (node->op) {
@@ -158,7 +131,9 @@ void reference_run_node(const struct infer_node *node, const void *const *inputs
         reference_fully_connected(node, inputs[0], output);
         break;
     case INFER_ADD:
-        add(node, inputs, output);
+    case INFER_MULTIPLY:
+    case INFER_LOOKUP_PAIR:
+        reference_pairwise(node, inputs, output);
         break;
     case INFER_AVERAGE_POOL:
     case INFER_MAX_POOL:
@@ -168,13 +143,34 @@ void reference_run_node(const struct infer_node *node, const void *const *inputs
         mean(node, inputs[0], output);
         break;
     case INFER_REQUANTIZE:
-        requantize(node, inputs[0], output);
+        reference_requantize_all(node, inputs[0], output);
         break;
     case INFER_RESHAPE:
-        memcpy(output, inputs[0], infer_shape_count(&node->output->shape));
+        memcpy(output, inputs[0], infer_tensor_bytes(node->output));
         break;
     case INFER_SOFTMAX:
         softmax(node, inputs[0], output);
+        break;
+    case INFER_LOOKUP:
+        reference_lookup(node, inputs[0], output);
+        break;
+    case INFER_GATHER:
+        reference_gather(node, inputs[0], output);
+        break;
+    case INFER_CONCATENATE:
+        reference_concatenate(node, inputs, output);
+        break;
+    case INFER_INTERPOLATE:
+        reference_interpolate(node, inputs[0], output);
+        break;
+    case INFER_QUANTIZE:
+        reference_quantize(node, inputs[0], output);
+        break;
+    case INFER_ARG_MAX:
+        arg_max(node, inputs[0], output);
+        break;
+    case INFER_DETECT:
+        reference_detect(node, inputs, output);
         break;
     }
 }

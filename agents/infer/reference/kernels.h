@@ -4,9 +4,35 @@
 #include "agents/infer/graph.h"
 #include "common/macros.h"
 
+/* filters.c */
 void reference_conv(const struct infer_node *node, const void *input, uint8_t *output);
 void reference_depthwise(const struct infer_node *node, const void *input, uint8_t *output);
 void reference_fully_connected(const struct infer_node *node, const void *input, uint8_t *output);
+
+/* elementwise.c */
+void reference_pairwise(const struct infer_node *node, const void *const *inputs, uint8_t *output);
+void reference_requantize_all(const struct infer_node *node, const void *input, uint8_t *output);
+void reference_quantize(const struct infer_node *node, const float *input, uint8_t *output);
+void reference_lookup(const struct infer_node *node, const uint8_t *input, uint8_t *output);
+
+/* The element of `part` that broadcasting repeats at an index of `whole`. */
+size_t reference_broadcast_index(const struct infer_shape *whole, const struct infer_shape *part,
+                                 size_t index);
+
+/* pictures.c */
+void reference_gather(const struct infer_node *node, const uint8_t *input, uint8_t *output);
+void reference_concatenate(const struct infer_node *node, const void *const *inputs,
+                           uint8_t *output);
+void reference_interpolate(const struct infer_node *node, const void *input, uint8_t *output);
+
+/* detect.c */
+void reference_detect(const struct infer_node *node, const void *const *inputs, float *output);
+
+static inline int32_t reference_centred(const struct infer_tensor *tensor, const void *elements,
+                                        size_t index)
+{
+    return infer_element(tensor->type, elements, index) - tensor->zero_point;
+}
 
 /* The byte that holds the value once it is within the node's limits, for either type. */
 static inline uint8_t reference_clamp(const struct infer_node *node, int64_t value)

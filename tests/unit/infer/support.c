@@ -71,7 +71,7 @@ void **run_graph(const struct infer_graph *graph, const void *input)
 {
     void **outputs = scratch(graph->output_count * sizeof *outputs);
     for (size_t i = 0; i < graph->output_count; i++)
-        outputs[i] = scratch(infer_shape_count(&graph->outputs[i]->shape));
+        outputs[i] = scratch(infer_tensor_bytes(graph->outputs[i]));
 
     void *engine = infer_reference_backend.create(graph, &(struct infer_grant){0}, &err);
     cr_assert_eq(
@@ -82,7 +82,7 @@ void **run_graph(const struct infer_graph *graph, const void *input)
 
 void *elements_of(struct blob npy, const struct infer_tensor *tensor)
 {
-    void *elements = scratch(infer_shape_count(&tensor->shape));
+    void *elements = scratch(infer_tensor_bytes(tensor));
     cr_assert_eq(npy_decode(npy.data, npy.size, tensor, elements, &err), 0, "%s", err.message);
     return elements;
 }
