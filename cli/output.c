@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -25,17 +26,19 @@ struct output_line {
 int output_write(int fd, const char *data, size_t size)
 {
     while (size > 0) {
-        ssize_t wrote = write(fd, data, size);
+        /* A signal ends only the write that it meets, so after one no write may wait. */
+        bool hurried = interrupt_signal();
+        if (hurried && poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 0) != 1) {
+            errno = EINTR;
+            return -1;
+        }
+        ssize_t wrote = write(fd, data, hurried && size > PIPE_BUF ? PIPE_BUF : size);
         if (wrote < 0 && errno == EAGAIN)
             poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
         else if (wrote < 0 && errno != EINTR)
             return -1;
         data += wrote > 0 ? wrote : 0;
         size -= wrote > 0 ? (size_t)wrote : 0;
-        if (size > 0 && interrupt_signal()) {
-            errno = EINTR;
-            return -1;
-        }
     }
     return 0;
 }
