@@ -32,7 +32,8 @@ run_suite() {
 for program; do
     run_suite "$program" --xml "$program" --jobs=1
 done
-run_suite pytest --junitxml /usr/bin/python3 -m pytest
+# These tests mostly wait, so more of them run at once than there are cores.
+run_suite pytest --junitxml /usr/bin/python3 -m pytest --numprocesses=$((2 * $(nproc)))
 
 shopt -s nullglob
 for report in "$reports"/*; do
