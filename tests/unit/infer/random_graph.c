@@ -1,0 +1,206 @@
+#include "tests/unit/infer/random_graph.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <string.h>
+
+#include "tests/unit/infer/random_builder.h"
+
+enum {
+    MOST_INPUTS = 4
+};
+
+void random_fill(struct tg_rng *rng, enum infer_type type, uint8_t *elements, size_t count)
+{
+    uint32_t style = tg_rng_below(rng, 16);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t level = tg_rng_below(rng, 256);
+        if (style < 2)
+            level = 255 * style;
+        else if (style < 4)
+            level = 255 * (level & 1);
+        elements[i] = (uint8_t)(infer_type_min(type) + (int32_t)level);
+    }
+}
+
+int32_t random_element(struct builder *builder, enum infer_type type)
+{
+    if (one_in(builder, 4))
+        return one_in(builder, 3) ? infer_type_max(type) : infer_type_min(type);
+    return infer_type_min(type) + draw(builder, 64, 192);
+}
+
+int random_channels(struct builder *builder)
+{
+    int most = builder->limits.channels;
+    if (most >= 8 && one_in(builder, 3))
+        return 8 * draw(builder, 1, most / 8);
+    return draw(builder, 1, one_in(builder, 3) ? TG_MIN(most, 4) : most);
+}
+
+struct infer_tensor *random_tensor(struct builder *builder, enum infer_type type,
+                                   struct infer_shape shape)
+{
+    struct infer_tensor *tensor = tg_arena_calloc(&builder->graph->arena, 1, sizeof *tensor);
+    tensor->id = builder->graph->tensor_count++;
+    tensor->type = type;
+    tensor->shape = shape;
+    tensor->scale = 1;
+    tensor->zero_point = random_element(builder, type);
+    return tensor;
+}
+
+static const struct infer_tensor *make_input(struct builder *builder)
+{
+    struct infer_shape shape = {.rank = 4};
+    shape.dims[0] = !builder->limits.plain_shapes && one_in(builder, 5) ? draw(builder, 2, 3) : 1;
+    shape.dims[1] = draw(builder, 1, builder->limits.side);
+    shape.dims[2] = draw(builder, 1, builder->limits.side);
+    shape.dims[3] = random_channels(builder);
+    return random_tensor(builder, one_in(builder, 2) ? INFER_INT8 : INFER_UINT8, shape);
+}
+
+static enum infer_op choose_op(struct builder *builder)
+{
+    for (;;) {
+        int op = draw(builder, 0, 63);
+        if (one_in(builder, 8))
+            op = one_in(builder, 2) ? INFER_CONV : INFER_DEPTHWISE;
+        if (builder->limits.ops >> op & 1)
+            return (enum infer_op)op;
+    }
+}
+
+/* Mostly the newest, so that graphs are deep; at times an older one, so that they branch. */
+static const struct infer_tensor *choose_input(struct builder *builder)
+{
+    const struct infer_graph *graph = builder->graph;
+    int count = (int)graph->node_count;
+    int index = one_in(builder, 4) ? draw(builder, 0, count) : count;
+    return index == 0 ? graph->input : graph->nodes[index - 1].output;
+}
+
+static void append_node(struct builder *builder)
+{
+    struct infer_graph *graph = builder->graph;
+    struct infer_node *node = &graph->nodes[graph->node_count];
+    node->op = choose_op(builder);
+    node->inputs = tg_arena_calloc(&graph->arena, MOST_INPUTS, sizeof *node->inputs);
+    node->inputs[node->input_count++] = choose_input(builder);
+    node->output = random_node(builder, node);
+    graph->node_count++;
+}
+
+/* An output shows a node's errors; a tensor that is none lets a back end reuse its memory. */
+static void choose_outputs(struct builder *builder)
+{
+    struct infer_graph *graph = builder->graph;
+    int chances = one_in(builder, 2) ? 1 : 4;
+    graph->outputs = tg_arena_calloc(&graph->arena, graph->node_count, sizeof *graph->outputs);
+    for (size_t i = 0; i < graph->node_count; i++)
+        if (i + 1 == graph->node_count || one_in(builder, chances))
+            graph->outputs[graph->output_count++] = graph->nodes[i].output;
+}
+
+struct infer_graph random_graph(uint64_t seed, const struct random_limits *limits)
+{
+    struct infer_graph graph = {0};
+    struct builder builder = {&graph, *limits, tg_rng_seeded(seed)};
+    builder.limits.ops = limits->ops ? limits->ops & random_ops() : random_ops();
+    builder.limits.side = limits->side ? limits->side : 13;
+    builder.limits.channels = limits->channels ? limits->channels : 70;
+    assert(builder.limits.ops);
+
+    size_t count = (size_t)draw(&builder, 1, limits->nodes ? limits->nodes : 6);
+    graph.input = make_input(&builder);
+    graph.nodes = tg_arena_calloc(&graph.arena, count, sizeof *graph.nodes);
+    while (graph.node_count < count)
+        append_node(&builder);
+    choose_outputs(&builder);
+    return graph;
+}
+
+static void *make_noise(struct tg_arena *arena, struct tg_rng *rng,
+                        const struct infer_tensor *tensor)
+{
+    size_t count = infer_shape_count(&tensor->shape);
+    void *elements = tg_arena_calloc(arena, infer_tensor_bytes(tensor), 1);
+    if (infer_type_is_byte(tensor->type))
+        random_fill(rng, tensor->type, elements, count);
+    if (tensor->type == INFER_FLOAT32)
+        for (size_t i = 0; i < count; i++)
+            ((float *)elements)[i] = (float)tg_rng_uniform(rng, -4, 4);
+    return elements;
+}
+
+/* The same inputs on every call. */
+static struct infer_frame *make_frames(struct tg_arena *arena, const struct infer_graph *graph,
+                                       size_t count)
+{
+    struct tg_rng rng = tg_rng_seeded(infer_tensor_bytes(graph->input) + graph->tensor_count);
+    struct infer_frame *frames = tg_arena_calloc(arena, count, sizeof *frames);
+    for (size_t i = 0; i < count; i++) {
+        void **outputs = tg_arena_calloc(arena, graph->output_count, sizeof *outputs);
+        for (size_t k = 0; k < graph->output_count; k++)
+            outputs[k] = tg_arena_calloc(arena, infer_tensor_bytes(graph->outputs[k]), 1);
+        frames[i] = (struct infer_frame){make_noise(arena, &rng, graph->input), outputs};
+    }
+    return frames;
+}
+
+static int compare_output(const struct infer_graph *graph, const struct infer_tensor *tensor,
+                          const uint8_t *actual, const uint8_t *expected, struct tg_error *err)
+{
+    if (memcmp(actual, expected, infer_tensor_bytes(tensor)) == 0)
+        return 0;
+    size_t at = 0;
+    while (actual[at] == expected[at])
+        at++;
+    size_t index = 0;
+    while (index + 1 < graph->node_count && graph->nodes[index].output != tensor)
+        index++;
+    const struct infer_node *node = &graph->nodes[index];
+    return tg_fail(err, EIO, "node %zu (op %d, %s to %s %s): byte %zu is %d, not %d", index,
+                   node->op, infer_shape_text(&node->inputs[0]->shape).text,
+                   infer_type_name(tensor->type), infer_shape_text(&tensor->shape).text, at,
+                   actual[at], expected[at]);
+}
+
+static int run_and_compare(const struct infer_backend *backend, void *engine,
+                           const struct infer_graph *graph, const struct infer_frame *expected,
+                           size_t count, struct tg_error *err)
+{
+    struct tg_arena arena = {0};
+    struct infer_frame *actual = make_frames(&arena, graph, count);
+    int status = backend->run(engine, actual, count, err);
+    for (size_t i = 0; i < count && status == 0; i++) {
+        for (size_t k = 0; k < graph->output_count && status == 0; k++)
+            status = compare_output(graph, graph->outputs[k], actual[i].outputs[k],
+                                    expected[i].outputs[k], err);
+        if (status < 0)
+            tg_error_prefix(err, "frame %zu of %zu", i + 1, count);
+    }
+    tg_arena_fini(&arena);
+    return status;
+}
+
+int random_compare(const struct infer_backend *backend, const struct infer_grant *grant,
+                   const struct infer_graph *graph, size_t frame_count, struct tg_error *err)
+{
+    void *engine = backend->create(graph, grant, err);
+    if (!engine)
+        return -1;
+
+    struct tg_arena arena = {0};
+    struct infer_frame *expected = make_frames(&arena, graph, frame_count);
+    void *reference = infer_reference_backend.create(graph, &(struct infer_grant){0}, err);
+    int status = infer_reference_backend.run(reference, expected, frame_count, err);
+    if (status == 0)
+        status = run_and_compare(backend, engine, graph, expected, frame_count, err);
+    if (status == 0)
+        status = run_and_compare(backend, engine, graph, expected, 1, err);
+    infer_reference_backend.destroy(reference);
+    backend->destroy(engine);
+    tg_arena_fini(&arena);
+    return status;
+}
