@@ -18,6 +18,8 @@ enum {
     MAX_PARENTS = 10000,
     MAX_RETRIES = 1000,
     MAX_NAME_BYTES = 256,
+    MAX_MEMBERS = 1024, /* of a gang */
+    MAX_BATCH_JOBS = 1000,
 
     MAX_MANIFEST_FILES = 200000,
     MAX_MANIFEST_BYTES = 64 << 20,

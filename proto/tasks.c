@@ -9,6 +9,7 @@
 #include "common/macros.h"
 #include "proto/limits.h"
 #include "proto/message.h"
+#include "proto/roles.h"
 
 static const int64_t max_index = INT64_C(1) << 40;
 
@@ -127,6 +128,8 @@ int tasks_count(const Triga__JobSpec *spec, uint32_t *count, struct tg_error *er
                            "an array or a sweep");
         total = spec->task_input_count;
     }
+    if (spec->n_roles > 0)
+        return roles_count(spec, count, err);
     if (total > MAX_TASKS)
         return tg_fail(err, EINVAL, "the job has %.0f tasks, and the limit is %d; split it", total,
                        MAX_TASKS);
@@ -198,6 +201,8 @@ static const char *look_up(const Triga__JobSpec *spec, uint32_t task, const char
 {
     if ((spec->n_array > 0 || spec->n_sweeps > 0) && is_placeholder(text, "index"))
         return tg_arena_format(arena, "%" PRId64, tasks_index(spec, task));
+    if (spec->n_roles > 0 && is_placeholder(text, "rank"))
+        return tg_arena_format(arena, "%" PRIu32, task);
     for (size_t i = 0; i < spec->n_sweeps; i++)
         if (is_placeholder(text, spec->sweeps[i]->name))
             return tasks_sweep_value(spec, task, i, arena);

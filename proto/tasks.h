@@ -10,7 +10,7 @@
 #include "common/arena.h"
 #include "proto/job.pb-c.h"
 
-/* Checks the array, the sweeps and the limit on tasks. */
+/* Checks the array, the sweeps, the roles and the limit on tasks. */
 int tasks_count(const Triga__JobSpec *spec, uint32_t *count, struct tg_error *err);
 
 int64_t tasks_label(const Triga__JobSpec *spec, uint32_t task);
@@ -23,7 +23,7 @@ int64_t tasks_index(const Triga__JobSpec *spec, uint32_t task);
 const char *tasks_sweep_value(const Triga__JobSpec *spec, uint32_t task, size_t sweep,
                               struct tg_arena *arena);
 
-/* Replaces {NAME} for each sweep, and {index} if the job has an array or a sweep. Other braces
- * stay as they are, and values are not searched again. */
+/* Replaces {NAME} for each sweep, {index} if the job has an array or a sweep, and {rank} if it is
+ * a gang. Other braces stay as they are, and values are not searched again. */
 char *tasks_expand(const Triga__JobSpec *spec, uint32_t task, const char *text,
                    struct tg_arena *arena);

@@ -122,6 +122,7 @@ static Triga__WorkOrder *write_order(struct task *task, const char *outputs)
     order->output_folder = bytes_of(outputs);
     order->device_type = assignment->start->device_type;
     order->threads = task_threads(task);
+    order->member = assignment->start->member;
 
     size_t place = task->number - assignment->start->first_task;
     if (place < assignment->n_task_inputs) {
