@@ -2,39 +2,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <mbedtls/md.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <nettle/base16.h>
+#include <nettle/sha2.h>
 #include <string.h>
 #include <unistd.h>
 
-/* The generic interface is the one that mbedTLS 2 and 3 have in common. */
-static mbedtls_md_context_t start(void)
+/* Nettle uses the processor's SHA instructions, and mbedTLS 2 does not. Every input of a job is
+ * hashed at least twice. */
+static struct tg_digest finish(struct sha256_ctx *context)
 {
-    mbedtls_md_context_t context;
-    mbedtls_md_init(&context);
-    if (mbedtls_md_setup(&context, mbedtls_md_info_from_type(MBEDTLS_MD_SHA256), 0) != 0)
-        abort(); /* out of memory */
-    mbedtls_md_starts(&context);
-    return context;
-}
-
-static struct tg_digest finish(mbedtls_md_context_t *context)
-{
-    unsigned char bytes[32];
-    mbedtls_md_finish(context, bytes);
-    mbedtls_md_free(context);
-
-    struct tg_digest digest;
-    for (size_t i = 0; i < sizeof bytes; i++)
-        snprintf(digest.hex + 2 * i, 3, "%02x", bytes[i]);
+    uint8_t bytes[SHA256_DIGEST_SIZE];
+    sha256_digest(context, sizeof bytes, bytes);
+    struct tg_digest digest = {0};
+    base16_encode_update(digest.hex, sizeof bytes, bytes);
     return digest;
 }
 
 struct tg_digest tg_digest_of(const void *data, size_t size)
 {
-    mbedtls_md_context_t context = start();
-    mbedtls_md_update(&context, data, size);
+    struct sha256_ctx context;
+    sha256_init(&context);
+    if (size > 0)
+        sha256_update(&context, size, data);
     return finish(&context);
 }
 
@@ -45,12 +34,13 @@ int tg_digest_file(const char *path, struct tg_digest *digest, uint64_t *size_by
     if (fd < 0)
         return tg_fail_errno(err, "cannot open %s", path);
 
-    mbedtls_md_context_t context = start();
+    struct sha256_ctx context;
+    sha256_init(&context);
     unsigned char block[64 * 1024];
     ssize_t got;
     *size_bytes = 0;
     while ((got = TEMP_FAILURE_RETRY(read(fd, block, sizeof block))) > 0) {
-        mbedtls_md_update(&context, block, (size_t)got);
+        sha256_update(&context, (size_t)got, block);
         *size_bytes += (uint64_t)got;
     }
     int status = got < 0 ? tg_fail_errno(err, "cannot read %s", path) : 0;

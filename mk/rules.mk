@@ -34,7 +34,7 @@ objects = $(patsubst %.c,$(OBJ)/%.o,$(filter-out $2,$(wildcard $1)))
 # -MD rather than -MMD, because generated headers count as system headers.
 COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(SANITIZERS) $(CFLAGS) $(TUNING) -MD -MP -c $< -o $@
 LINK = $(CC) $(SANITIZERS) $(SANITIZER_RUNTIME) $(CFLAGS) $(LDFLAGS) \
-	-Wl,--as-needed $^ $(LDLIBS) -lm -o $@
+	-Wl,--as-needed $^ $(LDLIBS) -lnettle -lm -o $@
 
 # Prints a short line for each step, or the whole command with V=1.
 step = $(if $(V),,@printf '  %-6s %s\n' $1 $@;) mkdir -p $(@D);

@@ -21,7 +21,7 @@ fuzzers: $(FUZZ_TARGETS:%=$(FUZZER)/%)
 $(FUZZER)/%: $(OBJ)/tests/fuzz/%.o $(OBJ)/tests/fuzz/fuzz.o $(LIB)/common.a
 	$(call step,LINK) $(CC) $(SANITIZERS) -fsanitize=fuzzer -Wl,--as-needed,--gc-sections \
 		$(filter %.o,$^) $(filter-out %/common.a,$(filter %.a,$^)) $(LIB)/common.a \
-		$(LDLIBS) -lprotobuf-c -ljansson -lmbedcrypto -lm -o $@
+		$(LDLIBS) -lprotobuf-c -ljansson -lmbedcrypto -lnettle -lm -o $@
 
 .SECONDARY: $(call objects,tests/fuzz/*.c)
 
