@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "agents/devices/spec.h"
 #include "common/macros.h"
 #include "common/units.h"
 
@@ -21,14 +22,6 @@ struct declaration {
     int64_t count;
     int64_t first_index; /* -1 for the one after the highest so far */
 };
-
-static char *trim(char *text)
-{
-    text += strspn(text, " \t\r\n");
-    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
-        *--end = '\0';
-    return text;
-}
 
 static int parse_type(const char *text, struct device *device, struct tg_error *err)
 {
@@ -79,9 +72,9 @@ static int parse_simulated(const char *text, struct device *device, struct tg_er
     return 0;
 }
 
-static int parse_setting(const char *key, char *value, struct declaration *declaration,
-                         struct tg_error *err)
+static int parse_setting(void *context, const char *key, char *value, struct tg_error *err)
 {
+    struct declaration *declaration = context;
     struct device *device = &declaration->device;
     if (strcasecmp(key, "model") == 0)
         return parse_model(value, device, err);
@@ -110,15 +103,9 @@ static int parse_setting(const char *key, char *value, struct declaration *decla
 
 static int parse(char *text, struct declaration *declaration, struct tg_error *err)
 {
-    if (parse_type(trim(strsep(&text, ":")), &declaration->device, err) < 0)
+    if (parse_type(spec_take_word(&text), &declaration->device, err) < 0)
         return -1;
-    while (text) {
-        char *value = strsep(&text, ",");
-        const char *key = trim(strsep(&value, "="));
-        if ((key[0] || value) && parse_setting(key, value ? trim(value) : "", declaration, err) < 0)
-            return tg_fail_within(err, "%s", key);
-    }
-    return 0;
+    return spec_take_keys(text, parse_setting, declaration, err);
 }
 
 static uint32_t next_index(const device_list *devices, const char *type)
