@@ -22,6 +22,10 @@ static const struct sql_field fields[] = {
     FIELD(grounds),
     FIELD(stopping),
     FIELD(superseded),
+    FIELD(evicted),
+    FIELD(evicted_for),
+    FIELD(evicted_at),
+    FIELD(saved_s),
     FIELD(ended_at),
     FIELD(ending),
     FIELD(ended_tasks),
@@ -29,6 +33,9 @@ static const struct sql_field fields[] = {
     FIELD(staging_s),
     FIELD(load_s),
     FIELD(energy_j),
+    FIELD(stop_s),
+    FIELD(lost_s),
+    FIELD(resume_s),
     FIELD(speed),
     FIELD(uid),
     FIELD(job_task_count),
@@ -72,12 +79,21 @@ void store_stop_attempt(struct sql *db, uint64_t id, bool superseded)
               fields, &(struct store_attempt){.id = id, .superseded = superseded});
 }
 
+void store_evict_attempt(struct sql *db, const struct store_attempt *attempt)
+{
+    sql_write(db,
+              "UPDATE attempts SET evicted = :evicted, evicted_for = :evicted_for,"
+              "  evicted_at = :evicted_at WHERE id = :id",
+              fields, attempt);
+}
+
 void store_close_attempt(struct sql *db, const struct store_attempt *attempt)
 {
     sql_write(db,
               "UPDATE attempts SET ended_at = :ended_at, ending = :ending,"
               "  ended_tasks = :ended_tasks, run_s = :run_s, staging_s = :staging_s,"
-              "  load_s = :load_s, energy_j = :energy_j, speed = :speed"
+              "  load_s = :load_s, energy_j = :energy_j, speed = :speed,"
+              "  stop_s = :stop_s, lost_s = :lost_s, resume_s = :resume_s"
               " WHERE id = :id",
               fields, attempt);
     sql_write(db, "UPDATE jobs SET energy_j = energy_j + :energy_j WHERE id = :job", fields,

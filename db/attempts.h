@@ -24,6 +24,10 @@ struct store_attempt {
     struct sql_blob grounds;
     bool stopping;
     bool superseded;
+    const char *evicted; /* why; NULL if it was not */
+    uint64_t evicted_for;
+    double evicted_at;
+    double saved_s;
 
     double ended_at;
     const char *ending; /* NULL while it is open */
@@ -32,6 +36,9 @@ struct store_attempt {
     double staging_s;
     double load_s;
     double energy_j;
+    double stop_s;
+    double lost_s;
+    double resume_s;
     double speed;
 
     /* Of its job. Only store_history() fills these. */
@@ -45,6 +52,9 @@ struct store_attempt {
 
 void store_open_attempt(struct sql *db, const struct store_attempt *attempt);
 void store_stop_attempt(struct sql *db, uint64_t id, bool superseded);
+
+/* Reads `id`, and the three fields about the eviction. */
+void store_evict_attempt(struct sql *db, const struct store_attempt *attempt);
 
 /* Reads `id`, `job` and the fields from `ended_at` to `speed`. */
 void store_close_attempt(struct sql *db, const struct store_attempt *attempt);

@@ -17,6 +17,7 @@ static const struct sql_field job_fields[] = {
     FIELD(priority_is_global),
     FIELD(retries),
     FIELD(no_rerun),
+    FIELD(checkpoints),
     FIELD(time_limit_s),
     FIELD(deadline_at),
     FIELD(range_s),
@@ -64,10 +65,10 @@ void store_add_job(struct sql *db, const struct store_job *job, struct sql_blob 
     sql_write(db,
               "INSERT INTO jobs (id, uid, user, name, kind, command, options, signature, size,"
               "  warm_key, task_count, priority, priority_is_global, retries, no_rerun,"
-              "  time_limit_s, deadline_at, range_s, submitted_at)"
+              "  checkpoints, time_limit_s, deadline_at, range_s, submitted_at)"
               " VALUES (:id, :uid, :user, :name, :kind, :command, :options, :signature, :size,"
               "  :warm_key, :task_count, :priority, :priority_is_global, :retries, :no_rerun,"
-              "  :time_limit_s, :deadline_at, :range_s, :submitted_at)",
+              "  :checkpoints, :time_limit_s, :deadline_at, :range_s, :submitted_at)",
               job_fields, job);
     sql_write(db, "INSERT INTO specs VALUES (:job, :spec)", spec_fields,
               &(struct spec_row){job->id, spec});

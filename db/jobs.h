@@ -20,6 +20,7 @@ struct store_job {
     bool priority_is_global;
     uint32_t retries;
     bool no_rerun;
+    bool checkpoints;
     double time_limit_s;
     double deadline_at;
     double range_s;

@@ -80,14 +80,17 @@ bool store_find_result(struct sql *db, uint64_t job, uint32_t task, struct store
 #define FIELD(member) SQL_FIELD(struct store_retry, member)
 static const struct sql_field retry_fields[] = {
     FIELD(job),        FIELD(task),    FIELD(failures),   FIELD(losses),
-    FIELD(avoid_node), FIELD(attempt), FIELD(not_before), {0},
+    FIELD(avoid_node), FIELD(attempt), FIELD(not_before), FIELD(evictions),
+    FIELD(ran_s),      FIELD(work_s),  FIELD(work_on),    {0},
 };
 
 void store_put_retry(struct sql *db, const struct store_retry *retry)
 {
     sql_write(db,
-              "REPLACE INTO retries"
-              " VALUES (:job, :task, :failures, :losses, :avoid_node, :attempt, :not_before)",
+              "REPLACE INTO retries (job, task, failures, losses, avoid_node, attempt, not_before,"
+              "  evictions, ran_s, work_s, work_on)"
+              " VALUES (:job, :task, :failures, :losses, :avoid_node, :attempt, :not_before,"
+              "  :evictions, :ran_s, :work_s, :work_on)",
               retry_fields, retry);
 }
 

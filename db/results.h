@@ -36,6 +36,10 @@ struct store_retry {
     uint32_t avoid_node;
     uint64_t attempt;
     double not_before;
+    uint32_t evictions;
+    double ran_s;
+    double work_s;
+    uint64_t work_on;
 };
 
 void store_put_retry(struct sql *db, const struct store_retry *retry);

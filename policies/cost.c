@@ -82,6 +82,13 @@ void cost_set_times(struct cost_estimate *estimate, const struct cost_logs *logs
 
 /* Times are taken to be log-logistic, which has the long tail that real ones have. A job far past
  * its estimate shows that the spread was too small, so it is widened. */
+double cost_time_left(const struct cost_estimate *estimate, double elapsed_s)
+{
+    double overrun = log(fmax(elapsed_s, shortest_s) / estimate->order_s);
+    double scale = fmax(estimate->spread * sqrt(3) / M_PI, fmin(overrun, 1));
+    return estimate->order_s * pow(1 + 2 * exp(overrun / scale), scale) - elapsed_s;
+}
+
 double cost_revise_by_spread(struct cost_model *model, const struct cost_query *query,
                              const struct cost_target *target, double elapsed_s)
 {
@@ -89,10 +96,7 @@ double cost_revise_by_spread(struct cost_model *model, const struct cost_query *
     struct cost_estimate estimate;
     rough.is_for_ordering = true;
     model->predict(model, &rough, target, 1, &estimate);
-
-    double overrun = log(fmax(elapsed_s, shortest_s) / estimate.order_s);
-    double scale = fmax(estimate.spread * sqrt(3) / M_PI, fmin(overrun, 1));
-    return estimate.order_s * pow(1 + 2 * exp(overrun / scale), scale) - elapsed_s;
+    return cost_time_left(&estimate, elapsed_s);
 }
 
 const char *cost_basis_name(enum cost_basis basis)

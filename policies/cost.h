@@ -93,6 +93,9 @@ struct cost_record {
     double staging_s;
     double load_s;
     double energy_j; /* of the whole attempt; NAN if unknown */
+    double stop_s;   /* from its eviction to its end; 0 unless a task gave way */
+    double lost_s;   /* of that task's running, what no checkpoint holds */
+    double resume_s; /* its staging and loading, if it started from a checkpoint; or 0 */
     double submitted_at;
     double started_at;
     double ended_at;
@@ -149,7 +152,10 @@ struct cost_logs {
 void cost_set_times(struct cost_estimate *estimate, const struct cost_logs *logs,
                     const struct cost_query *query, const struct cost_target *target);
 
-/* A `revise` for any model: the median of what is left, given the estimate and its spread. */
+/* The median of the time left after `elapsed_s`, given the estimate and its spread. */
+double cost_time_left(const struct cost_estimate *estimate, double elapsed_s);
+
+/* The same, as a `revise` for any model. */
 double cost_revise_by_spread(struct cost_model *model, const struct cost_query *query,
                              const struct cost_target *target, double elapsed_s);
 

@@ -32,6 +32,7 @@ void attempts_free_closed(struct attempts *attempts)
         TG_ARRAY_FREE(&attempt->remaining);
         free(attempt->bookings);
         free(attempt->grounds);
+        free(attempt->left);
         free(attempt);
     }
 }
@@ -90,9 +91,27 @@ struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster
     heap_push(&attempts->by_revision, attempt, by_revision);
     if (job)
         DL_APPEND(job_progress(job)->attempts, attempt);
+    if (job && job->checkpoints && !attempt_is_evicted(attempt))
+        DL_APPEND2(attempts->movable, attempt, prev_movable, next_movable);
     if (attempts->next_id <= shown->id)
         attempts->next_id = shown->id + 1;
     return attempt;
+}
+
+void attempts_unlist_movable(struct attempts *attempts, struct attempt *attempt)
+{
+    if (attempt->prev_movable)
+        DL_DELETE2(attempts->movable, attempt, prev_movable, next_movable);
+    attempt->prev_movable = NULL;
+}
+
+int attempt_choice(const struct attempt *attempt)
+{
+    const struct request *request = attempt->job->request;
+    TG_FOREACH (choice, &request->choices)
+        if (choice->demand.pool == attempt->pool && choice->option == attempt->shown.option)
+            return (int)(choice - request->choices.items);
+    return -1;
 }
 
 void attempts_close(struct attempts *attempts, struct cluster *cluster, struct attempt *attempt)
@@ -100,6 +119,7 @@ void attempts_close(struct attempts *attempts, struct cluster *cluster, struct a
     for (size_t i = 0; i < attempt->shown.share_count; i++)
         cluster_release(cluster, &attempt->bookings[i]);
     HASH_DEL(attempts->table, attempt);
+    attempts_unlist_movable(attempts, attempt);
     heap_remove(&attempts->by_revision, attempt, by_revision);
     if (attempt->job)
         DL_DELETE(attempt->job->progress->attempts, attempt);
@@ -138,8 +158,9 @@ static double time_left(const struct attempt *attempt, struct cost_model *cost, 
     if (cost->revise) {
         struct cost_query query = estimate_query(job, now);
         struct cost_target target = granted(attempt);
-        left_s = cost->revise(cost, &query, &target, elapsed_s);
+        left_s = cost->revise(cost, &query, &target, elapsed_s + attempt->earlier.work_s);
     }
+    elapsed_s += attempt->earlier.ran_s;
     return elapsed_s < job->time_limit_s ? fmin(left_s, job->time_limit_s - elapsed_s) : left_s;
 }
 
@@ -191,9 +212,12 @@ static void record_device(struct cost_record *record, const struct attempt *atte
     record->device_milli = target.device_milli;
     record->memory_bytes = target.memory_bytes;
 
-    double run_s = 0;
+    /* What a resumed task did before is in the tallies, but was paid for by earlier attempts. */
+    double run_s = attempt->tallies[record->end].tasks ? -attempt->earlier.work_s : 0;
     for (enum cost_end end = COST_END_DONE; end <= COST_END_LOST; end++)
         run_s += attempt->tallies[end].run_s;
+    if (attempt_is_evicted(attempt) && run_s == 0)
+        run_s = attempt->evicted_run_s;
     if (isnan(record->energy_j) && target.watts > 0 && run_s > 0)
         record->energy_j = target.watts * target.device_milli / SHAPE_WHOLE * run_s;
 }
@@ -215,6 +239,12 @@ void attempt_write_record(struct attempt *attempt, const struct core_attempt_end
     };
     if (attempt->pool)
         record_device(record, attempt);
+    if (attempt->earlier.ran_s > 0)
+        record->resume_s = end->staging_s + end->load_s;
+    if (attempt->evicted_run_s > 0) {
+        record->stop_s = now - attempt->shown.eviction.at;
+        record->lost_s = fmax(attempt->evicted_run_s - attempt->shown.saved_s, 0);
+    }
     if (!job)
         return;
     record->user = job->request->key->user;

@@ -19,6 +19,13 @@ struct attempt {
     struct tally tallies[COST_END_LOST + 1];
     struct cost_record record; /* once it has closed */
 
+    /* For a job that takes checkpoints. */
+    struct core_saved earlier; /* what its task resumed from, as work on this attempt's device */
+    struct estimates *left;    /* to its task on each choice, as of `assessed_at`; may be NULL */
+    double assessed_at;
+    double evicted_run_s; /* how long its task had run when it gave way */
+    struct attempt *prev_movable, *next_movable;
+
     double revise_at;
     uint32_t slot;
     struct attempt *prev, *next; /* its job's; once it has closed, those that wait to be freed */
@@ -29,7 +36,8 @@ struct attempt {
 struct attempts {
     struct attempt *table;
     struct heap by_revision;
-    struct attempt *closed; /* decisions may still point to these */
+    struct attempt *movable; /* those that could be evicted and resume; the oldest first */
+    struct attempt *closed;  /* decisions may still point to these */
     uint64_t next_id;
 };
 
@@ -46,6 +54,17 @@ struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster
 
 /* Releases what it holds, and parts it from its job. */
 void attempts_close(struct attempts *attempts, struct cluster *cluster, struct attempt *attempt);
+
+/* Takes it off the list of movable attempts, if it is there. */
+void attempts_unlist_movable(struct attempts *attempts, struct attempt *attempt);
+
+/* The index of its job's choice that it runs on, or -1. */
+int attempt_choice(const struct attempt *attempt);
+
+static inline bool attempt_is_evicted(const struct attempt *attempt)
+{
+    return attempt->shown.eviction.reason[0] != '\0';
+}
 
 /* Tells the cost model that it runs. */
 void attempt_announce(const struct attempt *attempt, struct cost_model *cost);

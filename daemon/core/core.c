@@ -8,6 +8,7 @@ struct core_config core_default_config(void)
         .wait_bound_s = 24 * 3600,
         .backoff_s = 1,
         .max_backoff_s = 60,
+        .move_cost_s = 120,
         .refresh_jobs = 16,
     };
 }
@@ -40,6 +41,7 @@ void core_destroy(struct core *core)
         job_forget(core, core->jobs.table);
 
     attempts_fini(&core->attempts);
+    overheads_fini(&core->overheads);
     view_fini(&core->view);
     queue_fini(&core->queue);
     cluster_fini(&core->cluster);

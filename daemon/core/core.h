@@ -46,6 +46,7 @@ struct core_config {
     double wait_bound_s;   /* a job that has waited this long gets a reservation; may be INFINITY */
     double backoff_s;      /* before the first retry; it doubles with each failure */
     double max_backoff_s;
+    double move_cost_s;         /* of checkpointing and resuming, until that has been measured */
     uint32_t refresh_jobs;      /* queued jobs estimated afresh each time the cost model learns */
     bool backfill_on_estimates; /* a reservation trusts estimates, not only time limits */
     bool explains_starts;       /* each attempt keeps its grounds, for core_why_started() */
@@ -91,6 +92,7 @@ struct core_node {
     double ends_at;            /* 0 for never */
     double unknown_work_until; /* starts work with neither history nor limit; 0 for ever */
     bool draining;             /* takes no new work */
+    bool keeps_work;           /* though draining, it does not give up the work that could move */
     bool has_only_user;
     uint32_t only_user; /* runs this user's jobs and no others */
 };
@@ -142,6 +144,7 @@ struct core_job {
     uint32_t task_count;
     uint32_t retries;
     bool no_rerun;
+    bool checkpoints;      /* it can be evicted, and resumes from what it saved */
     bool held;             /* as after core_hold_job() */
     double time_limit_s;   /* of one task; 0 for none. Agents enforce it. */
     double deadline_at;    /* 0 for none */
@@ -178,6 +181,13 @@ struct core_share {
     const char *const *devices; /* their names */
 };
 
+/* Why an attempt was asked to give way. docs/preemption.md lists the reasons. */
+struct core_eviction {
+    char reason[CORE_REASON_BYTES]; /* empty if it was not */
+    uint64_t for_job;               /* its own job, unless it makes room for another */
+    double at;
+};
+
 struct core_attempt {
     uint64_t id;
     uint64_t job;
@@ -194,6 +204,10 @@ struct core_attempt {
     double hand_back_s; /* after this long, start no further task of the range; 0 for one task */
     bool stopping;      /* it has been asked to stop */
     bool superseded;    /* its node was lost, and its tasks went elsewhere; implies stopping */
+
+    struct core_eviction eviction; /* Its tasks stay its own until they are reported. */
+    double resumes_after_s; /* how long its task had run by the checkpoint that it starts from */
+    double saved_s;         /* of its own running, what its latest checkpoint holds */
 };
 
 enum core_outcome {
@@ -202,6 +216,7 @@ enum core_outcome {
     CORE_TASK_TIMED_OUT,    /* fails for good */
     CORE_TASK_DEVICE_FAULT, /* these two spend no retry, but a task survives only one of them */
     CORE_TASK_LOST,
+    CORE_TASK_EVICTED, /* spends nothing; from an attempt that was not evicted, it is a loss */
 };
 
 struct core_result {
@@ -220,6 +235,10 @@ enum core_verdict {
 
 enum core_verdict core_task_ended(struct core *core, double now, const struct core_result *result);
 
+/* A checkpoint of the task is safe, and holds the attempt's first `run_s` seconds. False if it does
+ * not count, since the task is not the attempt's any more or its job takes no checkpoints. */
+bool core_task_saved(struct core *core, uint64_t attempt, uint32_t task, double run_s);
+
 struct core_attempt_end {
     uint64_t attempt;
     double staging_s;
@@ -231,7 +250,17 @@ struct core_attempt_end {
 /* Frees the resources and puts unreported tasks back. False if the attempt was not open. */
 bool core_attempt_ended(struct core *core, double now, const struct core_attempt_end *end);
 
+/* Learns from a record. The core does this with its own; restoring does it with stored ones. */
+void core_learn(struct core *core, const struct cost_record *record);
+
 /* Decisions */
+
+/* The running that a task's latest checkpoint holds. */
+struct core_saved {
+    double ran_s;     /* on whatever devices; this counts against its time limit */
+    double work_s;    /* what that would have taken on one of them */
+    uint64_t work_on; /* which one */
+};
 
 struct core_retry {
     uint32_t task;
@@ -240,12 +269,15 @@ struct core_retry {
     uint32_t avoid_node;
     uint64_t attempt; /* the one that it last went wrong in; restoring needs it */
     double not_before;
+    uint32_t evictions;
+    struct core_saved saved;
 };
 
 enum core_decision_kind {
     CORE_START_ATTEMPT,      /* attempt */
     CORE_STOP_ATTEMPT,       /* attempt */
     CORE_STOP_TASK,          /* attempt, tasks: kill or skip this one and go on with the rest */
+    CORE_EVICT_ATTEMPT,      /* attempt: have its task save its work and stop, and start no other */
     CORE_TASKS_ENDED,        /* tasks, state, reason: they ended without a result of their own */
     CORE_RETRY_TASK,         /* retry, reason */
     CORE_ATTEMPT_SUPERSEDED, /* attempt; stop it when its node is back */

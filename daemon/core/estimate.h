@@ -12,8 +12,23 @@ struct estimates {
 
 struct cost_query estimate_query(const struct job *job, double now);
 
-/* Asks the cost model. The request must be up to date. The caller frees the result. */
+/* Asks the cost model, about the job's next task: what is left of it, if it has a checkpoint. The
+ * request must be up to date. The caller frees the result. */
 struct estimates *estimate_afresh(struct cost_model *cost, const struct job *job, double now);
+
+/* Likewise for a whole task. */
+struct estimates *estimate_whole(struct cost_model *cost, const struct job *job, double now);
+
+/* What names a choice in a core_saved. */
+uint64_t estimate_place(const struct job *job, size_t choice);
+
+/* The saved work as seconds on a choice, given the estimates for a whole task. */
+double estimate_work_s(const struct job *job, const struct estimates *whole,
+                       const struct core_saved *saved, size_t choice);
+
+/* Turns the estimates for a whole task into those for what is left after the saved work. */
+void estimate_deduct(const struct job *job, struct estimates *estimates,
+                     const struct core_saved *saved);
 
 /* The job's own, however old; NULL if it has none, or has gained a choice since. */
 const struct estimates *estimate_kept(const struct job *job);

@@ -36,10 +36,11 @@ struct job *jobs_add(struct jobs *jobs, const struct core_job *spec, struct requ
         .deadline_at = spec->deadline_at > 0 ? spec->deadline_at : INFINITY,
         .submitted_at = spec->submitted_at,
         .warm = cluster_warm_hash(spec->warm_key),
-        .range_s = (float)spec->range_s,
+        .range_s = spec->checkpoints ? 0 : (float)spec->range_s,
         .task_count = spec->task_count,
         .retries = spec->retries,
         .no_rerun = spec->no_rerun,
+        .checkpoints = spec->checkpoints,
         .held = spec->held,
     };
     TABLE_ADD(jobs->table, id, job);

@@ -16,7 +16,7 @@ enum retry_phase {
     RETRY_RUNNING,
 };
 
-/* A task that has gone wrong and has not ended. */
+/* A task that has gone wrong or been evicted, and has not ended. */
 struct retry {
     uint64_t task;
     struct core_retry state;
@@ -72,6 +72,7 @@ struct job {
     uint32_t retries;
     uint32_t parents_left;
     bool no_rerun;
+    bool checkpoints;
     bool held;
     bool has_ended;
     UT_hash_handle hh;

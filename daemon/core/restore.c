@@ -91,6 +91,7 @@ int core_restore_attempt(struct core *core, const struct core_attempt *attempt, 
         job->seat.waiting_since = fmax(job->seat.waiting_since, shown.started_at);
         if (!shown.superseded)
             claim_tasks(core, restored);
+        attempt_resume(core, restored, shown.started_at);
     }
     return 0;
 }

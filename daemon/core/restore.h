@@ -1,6 +1,6 @@
 /* restore.h - rebuilding a new core from what was stored. None of this makes a decision.
  *
- *     cost->observe() for each stored record, oldest first
+ *     core_learn() for each stored record, oldest first
  *     core_put_node() for each node, and core_restore_lost_node() for those that were lost
  *     for each unfinished job, parents before their dependants:
  *         core_restore_job(), then core_restore_ended(), then core_restore_retry()
@@ -24,9 +24,10 @@ void core_restore_ended(struct core *core, uint64_t job, struct core_range tasks
 /* The latest CORE_RETRY_TASK of a task. Ignored if the task has ended. */
 void core_restore_retry(struct core *core, uint64_t job, const struct core_retry *retry);
 
-/* Reads id, job, range, option, shares, started_at, predicted_s, hand_back_s, stopping and
- * superseded; the core works out which tasks are left to it. `succeeded` and `run_s` sum up its
- * results so far, for its record; 0 will do. Fails for a node that is unknown. */
+/* Reads id, job, range, option, shares, started_at, predicted_s, hand_back_s, stopping,
+ * superseded, eviction and saved_s; the core works out which tasks are left to it. `succeeded` and
+ * `run_s` sum up its results so far, for its record; 0 will do. Fails for a node that is unknown.
+ */
 int core_restore_attempt(struct core *core, const struct core_attempt *attempt, uint32_t succeeded,
                          double run_s, struct tg_error *err);
 

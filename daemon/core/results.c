@@ -10,16 +10,41 @@ enum {
 
 static const char node_lost[] = "node_lost";
 
+static struct core_retry next_try(const struct attempt *attempt, uint32_t task, double now)
+{
+    const struct retry *earlier = job_find_retry(attempt->job, task);
+    struct core_retry retry = earlier ? earlier->state : (struct core_retry){.task = task};
+    retry.avoid_node = CORE_NO_NODE;
+    retry.attempt = attempt->shown.id;
+    retry.not_before = now;
+    if (attempt->shown.saved_s > 0)
+        retry.saved = attempt_saved(attempt, attempt->shown.saved_s);
+    return retry;
+}
+
+static void send_round(struct core *core, struct job *job, const struct core_retry *retry,
+                       const char *reason)
+{
+    job_back_off(&core->jobs, job, retry);
+    decisions_add(&core->decisions,
+                  (struct core_decision){.kind = CORE_RETRY_TASK, .job = job->id, .retry = *retry},
+                  reason);
+}
+
+static void requeue_evicted(struct core *core, struct attempt *attempt, uint32_t task, double now)
+{
+    struct core_retry retry = next_try(attempt, task, now);
+    retry.evictions++;
+    send_round(core, attempt->job, &retry, attempt->shown.eviction.reason);
+}
+
 /* Sends a running task round again if it has a try left. */
 static bool retry_task(struct core *core, const struct attempt *attempt, uint32_t task, bool lost,
                        const char *reason, double now)
 {
     struct job *job = attempt->job;
-    const struct retry *earlier = job_find_retry(job, task);
-    struct core_retry retry = earlier ? earlier->state : (struct core_retry){.task = task};
+    struct core_retry retry = next_try(attempt, task, now);
     retry.avoid_node = attempt->shown.shares[0].node;
-    retry.attempt = attempt->shown.id;
-    retry.not_before = now;
     if (lost) {
         if (++retry.losses >= FATAL_LOSSES || job->no_rerun)
             return false;
@@ -30,11 +55,7 @@ static bool retry_task(struct core *core, const struct attempt *attempt, uint32_
         retry.failures++;
         retry.not_before += fmin(delay_s, core->config.max_backoff_s);
     }
-
-    job_back_off(&core->jobs, job, &retry);
-    decisions_add(&core->decisions,
-                  (struct core_decision){.kind = CORE_RETRY_TASK, .job = job->id, .retry = retry},
-                  reason);
+    send_round(core, job, &retry, reason);
     return true;
 }
 
@@ -42,7 +63,7 @@ static void tally(struct attempt *attempt, enum cost_end end, double run_s)
 {
     if (run_s >= 0 && isfinite(run_s)) {
         attempt->tallies[end].tasks++;
-        attempt->tallies[end].run_s += run_s;
+        attempt->tallies[end].run_s += run_s + attempt->earlier.work_s;
     }
 }
 
@@ -74,6 +95,12 @@ enum core_verdict core_task_ended(struct core *core, double now, const struct co
     }
     ranges_take(&attempt->remaining, task);
 
+    if (result->outcome == CORE_TASK_EVICTED && attempt_is_evicted(attempt)) {
+        attempt->evicted_run_s = result->run_s;
+        requeue_evicted(core, attempt, result->task, now);
+        return CORE_RETRIED;
+    }
+
     enum cost_end end = end_of(result->outcome);
     tally(attempt, end, result->run_s);
     bool retried =
@@ -100,6 +127,9 @@ static void reclaim_tasks(struct core *core, struct attempt *attempt, bool lost,
         if (!retry_task(core, attempt, first.first, true, node_lost, now))
             job_write_off(core, job, first, CORE_FAILED, node_lost);
     }
+    if (!lost && attempt->remaining.tasks && attempt->shown.saved_s > 0)
+        requeue_evicted(core, attempt, ranges_take(&attempt->remaining, attempt->shown.range).first,
+                        now);
     TG_FOREACH (tasks, &attempt->remaining) {
         if (lost && job->no_rerun)
             job_write_off(core, job, *tasks, CORE_FAILED, node_lost);
@@ -125,6 +155,12 @@ void attempt_supersede(struct core *core, struct attempt *attempt, double now)
     }
 }
 
+void core_learn(struct core *core, const struct cost_record *record)
+{
+    core->config.cost->observe(core->config.cost, record);
+    overheads_learn(&core->overheads, record);
+}
+
 bool core_attempt_ended(struct core *core, double now, const struct core_attempt_end *end)
 {
     struct attempt *attempt = attempts_find(&core->attempts, end->attempt);
@@ -135,7 +171,7 @@ bool core_attempt_ended(struct core *core, double now, const struct core_attempt
         reclaim_tasks(core, attempt, end->lost, now);
 
     attempt_write_record(attempt, end, now);
-    core->config.cost->observe(core->config.cost, &attempt->record);
+    core_learn(core, &attempt->record);
     decisions_add(&core->decisions,
                   (struct core_decision){.kind = CORE_ATTEMPT_CLOSED,
                                          .attempt = &attempt->shown,

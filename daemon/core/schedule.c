@@ -60,6 +60,7 @@ void schedule_start(struct core *core, const struct outlook *outlook, size_t cho
         attempts_open(&core->attempts, &core->cluster, job, &shown, placement, ends_at);
     attempt->grounds = grounds;
     ranges_add(&attempt->remaining, shown.range);
+    attempt_resume(core, attempt, now);
     attempt_announce(attempt, core->config.cost);
     decisions_add(&core->decisions,
                   (struct core_decision){.kind = CORE_START_ATTEMPT, .attempt = &attempt->shown},

@@ -8,6 +8,7 @@
 
 #include "daemon/core/attempt.h"
 #include "daemon/core/decisions.h"
+#include "daemon/core/overheads.h"
 #include "daemon/core/view.h"
 
 struct core {
@@ -20,6 +21,7 @@ struct core {
     struct holds holds;
     struct view view;
     struct decisions decisions;
+    struct overheads overheads;
     double serving_since;
     double wake_at; /* as the last pass asked */
 };
@@ -49,6 +51,20 @@ void job_write_off(struct core *core, struct job *job, struct core_range tasks,
 
 /* Moves the attempt's tasks elsewhere, because its node was lost. */
 void attempt_supersede(struct core *core, struct attempt *attempt, double now);
+
+/* evict.c */
+
+/* Asks the attempt to give way, unless it has been or is stopping. A job that takes checkpoints is
+ * given its grace period; any other is stopped. Its tasks return to the queue, at no charge, as
+ * they are reported or the attempt ends. `reason` is a word that docs/preemption.md lists. */
+void attempt_evict(struct core *core, struct attempt *attempt, const char *reason, uint64_t for_job,
+                   double now);
+
+/* Call this once a new or restored attempt has its tasks: it notes what they had saved. */
+void attempt_resume(struct core *core, struct attempt *attempt, double now);
+
+/* What its task has saved, if `run_s` of this attempt is counted in. */
+struct core_saved attempt_saved(const struct attempt *attempt, double run_s);
 
 /* nodes.c */
 

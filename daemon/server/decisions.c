@@ -63,6 +63,10 @@ static void retry_task(struct scheduler *scheduler, const struct core_decision *
         .avoid_node = retry->avoid_node,
         .attempt = retry->attempt,
         .not_before = retry->not_before,
+        .evictions = retry->evictions,
+        .ran_s = retry->saved.ran_s,
+        .work_s = retry->saved.work_s,
+        .work_on = retry->saved.work_on,
     };
     store_put_retry(scheduler->db, &row);
 }
@@ -89,6 +93,15 @@ static void carry_out(struct scheduler *scheduler, const struct core_decision *d
         store_stop_attempt(scheduler->db, decision->attempt->id,
                            decision->kind == CORE_ATTEMPT_SUPERSEDED);
         orders_stop(node, decision->attempt->id);
+        break;
+    case CORE_EVICT_ATTEMPT:
+        store_evict_attempt(scheduler->db, &(struct store_attempt){
+                                               .id = decision->attempt->id,
+                                               .evicted = decision->reason,
+                                               .evicted_for = decision->attempt->eviction.for_job,
+                                               .evicted_at = decision->attempt->eviction.at,
+                                           });
+        orders_evict(node, decision->attempt->id);
         break;
     case CORE_STOP_TASK:
         orders_stop_task(node, decision->attempt->id, decision->tasks.first);

@@ -27,6 +27,14 @@ void orders_stop(const struct node *node, uint64_t attempt)
     hold_stop(node, &stop);
 }
 
+void orders_evict(const struct node *node, uint64_t attempt)
+{
+    Triga__Stop stop = TRIGA__STOP__INIT;
+    stop.attempt = attempt;
+    stop.evict = true;
+    hold_stop(node, &stop);
+}
+
 void orders_stop_task(const struct node *node, uint64_t attempt, uint32_t task)
 {
     Triga__Stop stop = TRIGA__STOP__INIT;

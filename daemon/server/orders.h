@@ -9,6 +9,7 @@ void orders_start(struct scheduler *scheduler, const struct core_attempt *attemp
                   const struct core_range *wanted, size_t wanted_count);
 
 void orders_stop(const struct node *node, uint64_t attempt);
+void orders_evict(const struct node *node, uint64_t attempt);
 void orders_stop_task(const struct node *node, uint64_t attempt, uint32_t task);
 
 void orders_visit(const struct node *node, Triga__Visit *visit);

@@ -22,7 +22,7 @@ static int restore_history(struct scheduler *scheduler, struct tg_error *err)
         struct cost_record record;
         if (rows_to_record(&row, &record, err) < 0)
             return tg_fail_within(err, "attempt %" PRIu64, row.id);
-        scheduler->cost->observe(scheduler->cost, &record);
+        core_learn(scheduler->core, &record);
     }
     return 0;
 }
@@ -58,6 +58,8 @@ static void restore_tasks(struct scheduler *scheduler, uint64_t job)
             .avoid_node = row.avoid_node,
             .attempt = row.attempt,
             .not_before = row.not_before,
+            .evictions = row.evictions,
+            .saved = {row.ran_s, row.work_s, row.work_on},
         };
         core_restore_retry(scheduler->core, job, &retry);
     }

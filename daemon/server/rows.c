@@ -63,6 +63,7 @@ int rows_to_job(const struct store_job *row, struct core_job *job, struct tg_are
         .task_count = row->task_count,
         .retries = row->retries,
         .no_rerun = row->no_rerun,
+        .checkpoints = row->checkpoints,
         .held = row->held,
         .time_limit_s = row->time_limit_s,
         .deadline_at = row->deadline_at,
@@ -84,6 +85,8 @@ struct core_attempt rows_to_attempt(const struct store_attempt *row, struct tg_a
     share->device_milli = row->device_milli;
     share->devices = rows_split(row->devices, &device_count, arena);
     share->device_count = (uint32_t)device_count;
+    struct core_eviction eviction = {.for_job = row->evicted_for, .at = row->evicted_at};
+    snprintf(eviction.reason, sizeof eviction.reason, "%s", row->evicted ? row->evicted : "");
     return (struct core_attempt){
         .id = row->id,
         .job = row->job,
@@ -96,6 +99,8 @@ struct core_attempt rows_to_attempt(const struct store_attempt *row, struct tg_a
         .hand_back_s = row->hand_back_s,
         .stopping = row->stopping,
         .superseded = row->superseded,
+        .eviction = eviction,
+        .saved_s = row->saved_s,
     };
 }
 
@@ -158,6 +163,9 @@ int rows_to_record(const struct store_attempt *row, struct cost_record *record,
         .staging_s = row->staging_s,
         .load_s = row->load_s,
         .energy_j = row->energy_j,
+        .stop_s = row->stop_s,
+        .lost_s = row->lost_s,
+        .resume_s = row->resume_s,
         .submitted_at = row->submitted_at,
         .started_at = row->started_at,
         .ended_at = row->ended_at,
@@ -179,6 +187,9 @@ struct store_attempt rows_from_record(uint64_t attempt, const struct cost_record
         .staging_s = record->staging_s,
         .load_s = record->load_s,
         .energy_j = record->energy_j,
+        .stop_s = record->stop_s,
+        .lost_s = record->lost_s,
+        .resume_s = record->resume_s,
         .speed = record->speed,
     };
 }

@@ -14,6 +14,7 @@ struct orders {
     uint64_t attempt;
     char *name; /* of its files; NULL while the shepherd is idle */
     bool stop;
+    bool evict;
     TG_ARRAY(uint32_t) stopped_tasks;
     visitor_list visitors;
     bool was_visited;

@@ -136,7 +136,7 @@ static void run_tasks(struct range *range)
         TG_PUSH(&line->orders.stopped_tasks, start->skip[i]);
 
     double hand_back_at_s = tg_monotonic_s() + start->hand_back_s;
-    for (uint32_t i = 0; i < start->task_count && !line->orders.stop; i++) {
+    for (uint32_t i = 0; i < start->task_count && !line->orders.stop && !line->orders.evict; i++) {
         uint32_t task = start->first_task + i;
         if (line_stops_task(line, task))
             continue;

@@ -49,6 +49,8 @@ static enum watch_verdict judge(struct watch *watch)
         return WATCH_STOPPED;
     if (watch->limit_bytes > 0 && watch->meter.peak_bytes > watch->limit_bytes)
         return WATCH_OUT_OF_MEMORY;
+    if (task->line->orders.evict)
+        return WATCH_EVICTED;
     return tg_monotonic_s() >= watch->deadline_s ? WATCH_OUT_OF_TIME : WATCH_NO_OBJECTION;
 }
 
@@ -131,6 +133,9 @@ static void describe(struct watch *watch, const struct cgroup_usage *usage)
         break;
     case WATCH_STOPPED:
         task_mark_stopped(task);
+        break;
+    case WATCH_EVICTED:
+        task_fail(task, TRIGA__TASK_END__OUTCOME__EVICTED, "evicted", "it was told to give way");
         break;
     case WATCH_OUT_OF_TIME:
         task_fail(task, failed, "timeout", "it reached its time limit of %s; raise it with --time",

@@ -9,6 +9,7 @@
 enum watch_verdict {
     WATCH_NO_OBJECTION,
     WATCH_STOPPED,
+    WATCH_EVICTED,
     WATCH_OUT_OF_TIME,
     WATCH_OUT_OF_MEMORY,
 };

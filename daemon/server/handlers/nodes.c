@@ -81,9 +81,11 @@ static int compare_ids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void stop_cancelled_tasks(struct scheduler *scheduler, const struct node *node,
-                                 const struct core_attempt *attempt)
+static void repeat_stops(struct scheduler *scheduler, const struct node *node,
+                         const struct core_attempt *attempt)
 {
+    if (attempt->eviction.reason[0])
+        orders_evict(node, attempt->id);
     uint32_t end = attempt->range.first + attempt->range.count;
     struct store_result result;
     struct sql_rows *rows = store_results(scheduler->db, attempt->job, attempt->range.first);
@@ -101,7 +103,7 @@ static void stop_cancelled_tasks(struct scheduler *scheduler, const struct node 
 static void reconcile_missing(struct scheduler *scheduler, const struct core_open_attempt *open,
                               bool agent_remembers)
 {
-    if (agent_remembers && !open->attempt->stopping) {
+    if (agent_remembers && !open->attempt->stopping && !open->attempt->eviction.reason[0]) {
         orders_start(scheduler, open->attempt, open->remaining, open->remaining_count);
         return;
     }
@@ -118,7 +120,7 @@ static void reconcile(struct scheduler *scheduler, const struct node *node, Trig
             open.attempt->stopping || open.attempt->shares[0].node != node->id)
             orders_stop(node, join->attempts[i]);
         else
-            stop_cancelled_tasks(scheduler, node, open.attempt);
+            repeat_stops(scheduler, node, open.attempt);
     }
 
     /* Ending one attempt may change its siblings, so each is looked up afresh. */

@@ -41,6 +41,8 @@ static enum core_outcome outcome_for_core(const Triga__TaskEnd *end)
         return strcmp(end->reason, "timeout") == 0 ? CORE_TASK_TIMED_OUT : CORE_TASK_FAILED;
     case TRIGA__TASK_END__OUTCOME__DEVICE_FAULT:
         return CORE_TASK_DEVICE_FAULT;
+    case TRIGA__TASK_END__OUTCOME__EVICTED:
+        return CORE_TASK_EVICTED;
     default:
         return CORE_TASK_LOST; /* A task that was stopped has ended in the core already. */
     }

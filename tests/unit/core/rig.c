@@ -148,6 +148,10 @@ static void print_decision(struct rig *rig, const struct core_decision *decision
     case CORE_STOP_ATTEMPT:
         print_tasks(out, "stop", decision->job, decision->attempt->range);
         break;
+    case CORE_EVICT_ATTEMPT:
+        print_tasks(out, "evict", decision->job, decision->attempt->range);
+        tg_buffer_printf(out, " (%s)", decision->reason);
+        break;
     case CORE_STOP_TASK:
         print_tasks(out, "skip", decision->job, decision->tasks);
         break;
