@@ -50,6 +50,14 @@ struct attempt *attempts_find(const struct attempts *attempts, uint64_t id)
     return attempt;
 }
 
+bool job_has_live_attempt(const struct job *job)
+{
+    const struct attempt *attempt = job->progress ? job->progress->attempts : NULL;
+    while (attempt && attempt->shown.superseded)
+        attempt = attempt->next;
+    return attempt != NULL;
+}
+
 static void describe_pool(struct attempt *attempt)
 {
     const struct core_share *share = attempt->shown.shares;
@@ -253,7 +261,9 @@ void attempt_write_record(struct attempt *attempt, const struct core_attempt_end
     record->size = job->size;
     record->time_limit_s = job->time_limit_s;
     record->submitted_at = job->submitted_at;
-    if (attempt->pool) {
+
+    /* A gang is predicted by rank 0's device, so the others have nothing to teach. */
+    if (attempt->pool && (!job->gang || attempt->shown.range.first == 0)) {
         record->tasks = attempt->tallies[record->end].tasks;
         record->run_s = attempt->tallies[record->end].run_s;
     }

@@ -47,6 +47,9 @@ void attempts_free_closed(struct attempts *attempts);
 
 struct attempt *attempts_find(const struct attempts *attempts, uint64_t id);
 
+/* True if the job has an open attempt on a node that is not lost. */
+bool job_has_live_attempt(const struct job *job);
+
 /* Takes over the placement, and books it. The attempt has no tasks yet. */
 struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster, struct job *job,
                               const struct core_attempt *shown, struct placement placement,

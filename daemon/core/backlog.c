@@ -14,6 +14,10 @@ static struct core_waiting describe(struct core *core, struct job *job, double n
         .predicted_s = NAN,
         .needed_s = isfinite(job->time_limit_s) ? job->time_limit_s : 0,
     };
+    if (job->gang) {
+        waiting.option_count = job->request->cast->roles->spec.option_count;
+        waiting.tasks = job->request->cast->roles->spec.least;
+    }
     request_update(job->request, &core->cluster);
     struct estimates *fresh =
         estimate_kept(job) ? NULL : estimate_afresh(core->config.cost, job, now);

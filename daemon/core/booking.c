@@ -32,7 +32,7 @@ struct device *share_device(const struct core_share *share, size_t index)
     return TG_CONTAINER(share->devices[index], struct device, name);
 }
 
-static uint32_t device_milli(const struct device *device, enum horizon horizon)
+uint32_t device_milli(const struct device *device, enum horizon horizon)
 {
     if (horizon == HORIZON_NOW)
         return device_free_milli(device);

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "daemon/core/state.h"
+#include "daemon/core/gang.h"
 
 #define REQUIRE(condition)                                                      \
     do {                                                                        \
@@ -104,6 +104,10 @@ static int check_job(const struct core *core, const struct job *job, struct tg_e
         REQUIRE(lane->by_age.items[job->seat.age_slot] == job);
         REQUIRE(job->seat.waiting_since >= core->queue.oldest_since);
         REQUIRE(!job_has_waited_longer(job, heap_first(&lane->by_age)));
+    }
+    if (job->gang && job_tasks(job, CORE_RUNNING) > 0) {
+        struct census census = gang_census(job);
+        REQUIRE(gang_is_whole(job, &census) || census.evicted == census.running);
     }
     return job->progress ? check_tasks(job, err) : 0;
 }

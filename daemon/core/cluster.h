@@ -107,3 +107,6 @@ bool node_is_warm(const struct node *node, uint64_t hash);
 /* Both are zero for a device that is unhealthy or has gone, and leave out foreign use. */
 uint32_t device_usable_milli(const struct device *device);
 uint32_t device_free_milli(const struct device *device);
+
+/* The device must not have gone. */
+uint32_t device_milli(const struct device *device, enum horizon horizon);

@@ -47,6 +47,7 @@ void core_destroy(struct core *core)
     cluster_fini(&core->cluster);
     TG_ARRAY_FREE(&core->jobs.backing_off);
     TG_ARRAY_FREE(&core->holds);
+    TG_ARRAY_FREE(&core->elastic);
     TG_ARRAY_FREE(&core->decisions.list);
     free(core);
 }

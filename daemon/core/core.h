@@ -66,12 +66,13 @@ void core_set_policy(struct core *core, double now, struct policy *policy);
 struct core_device {
     const char *name; /* unique on its node */
     const char *type;
-    const char *model;       /* may be NULL */
-    uint32_t capacity_milli; /* 0 means 1000 */
-    uint32_t foreign_milli;  /* of that, what others are using outside the queue */
-    uint64_t memory_bytes;   /* 0 if unknown */
-    double speed;            /* nominal, relative to other models; 0 means 1 */
-    double watts;            /* 0 if unknown */
+    const char *model;        /* may be NULL */
+    uint32_t capacity_milli;  /* 0 means 1000 */
+    uint32_t foreign_milli;   /* of that, what others are using outside the queue */
+    uint64_t memory_bytes;    /* 0 if unknown */
+    double speed;             /* nominal, relative to other models; 0 means 1 */
+    double watts;             /* 0 if unknown */
+    uint32_t multiprocessors; /* of a GPU; 0 if unknown */
     bool unhealthy;
     bool simulated;
 };
@@ -134,6 +135,14 @@ struct core_range {
     uint32_t count;
 };
 
+/* Members of a gang that are alike. Roles take the job's tasks, and its options, in order. */
+struct core_role {
+    uint32_t least;
+    uint32_t most;
+    uint32_t option_count;
+    bool spread; /* no two of them share a node */
+};
+
 struct core_job {
     uint64_t id;
     uint32_t user;
@@ -155,6 +164,10 @@ struct core_job {
     const char *warm_key; /* may be NULL */
     double range_s;       /* the wanted length of an attempt; 0 for one task at a time */
     double submitted_at;
+
+    const struct core_role *roles; /* with any, it is a gang; see gang.h */
+    size_t role_count;
+    double cpus_per_sm; /* the least that its actors must have, or 0 */
 };
 
 /* Fails, changing nothing, for an id in use or a count out of range. A job that no node can run
@@ -286,7 +299,8 @@ enum core_decision_kind {
     CORE_NODE_LOST,          /* node */
 };
 
-/* The core's own reasons are "cancelled", "dependency_failed" and "node_lost". */
+/* The core's own reasons are "cancelled", "dependency_failed" and "node_lost"; and for the members
+ * of gangs "gang_broken", "gave_way" and "not_needed". */
 struct core_decision {
     enum core_decision_kind kind;
     uint32_t node; /* the one that was lost, or the attempt's first */

@@ -54,7 +54,7 @@ bool demand_init(struct demand *demand, const struct shape *shape, uint32_t user
         part.piece_milli = TG_MIN(milli, (uint32_t)SHAPE_WHOLE);
         part.devices = milli >= SHAPE_WHOLE ? units / parts : 0;
     }
-    *demand = (struct demand){shape, pool, user, parts, part, milli};
+    *demand = (struct demand){shape, pool, user, parts, part, milli, NULL};
     return true;
 }
 

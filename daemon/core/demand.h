@@ -10,6 +10,9 @@ struct demand {
     uint32_t parts;   /* each lies on one node; more than one only if the shape may span nodes */
     struct room part; /* what each must have. An unstated share of CPUs is not a must. */
     uint32_t milli;   /* of the pool, in all */
+
+    /* For a gang. The rest is then rank 0's, except that `milli` is its whole role's. */
+    const struct cast *cast;
 };
 
 /* False if the pool is not of a kind that the shape accepts. */
@@ -31,6 +34,6 @@ static inline bool demand_fits_anywhere(const struct demand *demand)
     const struct room *part = &demand->part;
     bool needs_more = part->memory_bytes || (part->cpu_milli && !demand->pool->is_cpu);
     bool is_in_pieces = demand->milli <= (uint64_t)demand->parts * SHAPE_WHOLE;
-    return !needs_more && !*demand->shape->node && !*demand->shape->labels &&
+    return !needs_more && !demand->cast && !*demand->shape->node && !*demand->shape->labels &&
            (is_in_pieces || demand->pool->nodes.count == 1);
 }

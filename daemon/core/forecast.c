@@ -1,6 +1,7 @@
 #include "daemon/core/forecast.h"
 
 #include "common/macros.h"
+#include "daemon/core/seating.h"
 
 enum {
     SAMPLED_NODES = 16
@@ -83,6 +84,8 @@ struct forecast forecast_room(const struct cluster *cluster, const struct search
     const struct demand *demand = search->demand;
     const struct pool *pool = demand->pool;
     struct forecast best = {.at = INFINITY};
+    if (demand->cast)
+        return seating_forecast(cluster, search, now, NULL);
     if (demand->parts > 1) {
         best.at = pool_free_at(pool, demand->milli, now, &best.spare_milli);
         return best;

@@ -10,6 +10,7 @@
 
 #include "common/macros.h"
 #include "daemon/core/forecast.h"
+#include "daemon/core/gang.h"
 
 /* In one pass. */
 enum {
@@ -20,9 +21,10 @@ enum {
 static const struct heap_order by_age = {job_has_waited_longer,
                                          offsetof(struct job, seat.walk_slot)};
 
+/* No policy can keep a gang's place, since it sees only rank 0's class. */
 static double overdue_at(const struct core *core, const struct job *job)
 {
-    return core->config.policy->starves_nobody
+    return core->config.policy->starves_nobody && !job->gang
                ? INFINITY
                : job->seat.waiting_since + core->config.wait_bound_s;
 }
@@ -55,6 +57,14 @@ static void drop_hold(struct core *core, size_t index)
     core->cluster.version++;
 }
 
+/* A gang has several, side by side. */
+static void drop_holds_of(struct core *core, uint64_t job)
+{
+    for (size_t i = core->holds.count; i-- > 0;)
+        if (core->holds.items[i]->job == job)
+            drop_hold(core, i);
+}
+
 void guard_drop_all(struct core *core)
 {
     while (core->holds.count)
@@ -64,8 +74,8 @@ void guard_drop_all(struct core *core)
 void guard_drop_node(struct core *core, const struct node *node)
 {
     for (size_t i = core->holds.count; i-- > 0;)
-        if (core->holds.items[i]->node == node)
-            drop_hold(core, i);
+        if (i < core->holds.count && core->holds.items[i]->node == node)
+            drop_holds_of(core, core->holds.items[i]->job);
 }
 
 void guard_note_start(struct core *core, const struct job *job, const struct search *search)
@@ -88,6 +98,8 @@ static struct outlook outlook_for(struct core *core, struct job *job, double now
 
 static bool still_serves(const struct hold *hold, const struct outlook *outlook)
 {
+    if (outlook->job->gang)
+        return gang_fits_held_room(outlook, hold->choice, HORIZON_EMPTY);
     struct search search = outlook_search(outlook, hold->choice);
     search.horizon = HORIZON_EMPTY;
     search.hold_count = 0;
@@ -99,24 +111,31 @@ static bool still_serves(const struct hold *hold, const struct outlook *outlook)
 static bool resolve_hold(struct core *core, size_t index, double now)
 {
     const struct hold *hold = core->holds.items[index];
+    if (index > 0 && core->holds.items[index - 1]->job == hold->job)
+        return false;
     struct job *job = jobs_find(&core->jobs, hold->job);
     if (job && job->seat.tasks > 0) {
         struct outlook outlook = outlook_for(core, job, now);
         outlook.hold_count = index;
-        if (outlook_obstacle(&outlook, hold->choice) == OBSTACLE_NONE) {
+        if (outlook_obstacle(&outlook, hold->choice) == OBSTACLE_NONE ||
+            (job->gang && gang_fits_held_room(&outlook, hold->choice, HORIZON_NOW))) {
             schedule_start(core, &outlook, hold->choice);
             return true;
         }
         if (still_serves(hold, &outlook))
             return false;
     }
-    drop_hold(core, index);
+    drop_holds_of(core, hold->job);
     return true;
 }
 
 static void add_hold(struct core *core, const struct outlook *outlook, size_t choice,
                      const struct forecast *forecast)
 {
+    if (outlook->job->gang) {
+        gang_hold(core, outlook, choice);
+        return;
+    }
     const struct demand *demand = &outlook->job->request->choices.items[choice].demand;
 
     /* Spare capacity is counted over the whole pool, which is right only if any of it would do. */
@@ -246,7 +265,7 @@ static bool serve_overdue(struct core *core, struct heap *overdue, double now)
 
 bool guard_run(struct core *core, double now)
 {
-    if (core->config.policy->starves_nobody)
+    if (core->config.policy->starves_nobody && core->jobs.gang_count + core->holds.count == 0)
         return true;
     for (size_t index = 0; index < core->holds.count;)
         index += !resolve_hold(core, index, now);

@@ -49,6 +49,8 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
  *   held           it has not been released
  *   dependency     a job that it comes after has not ended
  *   retry_backoff  it failed a moment ago
+ *   gang_restart   the members of a gang's last run are still stopping
+ *   elastic        the gang runs, and these members would be above their role's least number
  *   never_fits     no known node could run it
  *   unavailable    those that could are disconnected, draining, unhealthy or about to end
  *   resources      they are busy
@@ -59,6 +61,14 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
 
 /* Tasks by state; all those of an open attempt count as running. */
 bool core_job_tasks(const struct core *core, uint64_t job, uint32_t counts[CORE_STATES]);
+
+/* Of a gang's running members. False for any other job. */
+struct core_gang {
+    uint32_t running[CORE_MAX_OPTIONS]; /* by role */
+    double threads;                     /* the CPUs of those that have no device */
+    double multiprocessors;             /* of their GPUs; 0 if that is unknown */
+};
+bool core_find_gang(const struct core *core, uint64_t job, struct core_gang *gang);
 
 struct core_glance {
     const char *reason; /* NULL if no task waits */

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <utlist.h>
 
+#include "daemon/core/attempt.h"
+
 static bool is_due_before(const void *a, const void *b)
 {
     const struct retry *first = a;
@@ -43,6 +45,10 @@ struct job *jobs_add(struct jobs *jobs, const struct core_job *spec, struct requ
         .checkpoints = spec->checkpoints,
         .held = spec->held,
     };
+    if (spec->role_count > 0) {
+        job->gang = tg_calloc(1, sizeof *job->gang + job->task_count);
+        jobs->gang_count++;
+    }
     TABLE_ADD(jobs->table, id, job);
     return job;
 }
@@ -59,6 +65,11 @@ void jobs_remove(struct jobs *jobs, struct job *job)
         TG_ARRAY_FREE(&progress->parents);
         TG_ARRAY_FREE(&progress->dependants);
         free(progress);
+    }
+    if (job->gang) {
+        berths_fini(&job->gang->held);
+        free(job->gang);
+        jobs->gang_count--;
     }
     HASH_DEL(jobs->table, job);
     free(job);
@@ -89,10 +100,20 @@ uint32_t job_tasks(const struct job *job, enum core_state state)
     return state == CORE_QUEUED ? job->task_count : 0;
 }
 
+/* Two runs of a gang must not overlap, unless a node is lost. */
+static bool gang_is_ready(const struct job *job)
+{
+    const struct retry *retry = job_find_retry(job, 0);
+    return job_tasks(job, CORE_QUEUED) > 0 && !job_has_live_attempt(job) &&
+           (!retry || retry->phase == RETRY_READY);
+}
+
 uint32_t job_ready_tasks(const struct job *job)
 {
     if (job->parents_left || job->held)
         return 0;
+    if (job->gang)
+        return gang_is_ready(job);
     const struct progress *progress = job->progress;
     return progress ? progress->waiting.tasks + progress->ready_count : job->task_count;
 }
@@ -139,6 +160,8 @@ struct job *jobs_ripen(struct jobs *jobs, double now)
 
 const struct retry *job_next_retry(const struct job *job)
 {
+    if (job->gang)
+        return job_find_retry(job, 0);
     return job->progress && job->progress->waiting.tasks == 0 ? job->progress->ready : NULL;
 }
 
@@ -214,6 +237,8 @@ void job_end_tasks(struct job *job, struct core_range tasks, enum core_state sta
         HASH_DEL(progress->retries, retry);
         free(retry);
     }
+    if (job->gang)
+        memset(job->gang->ends + tasks.first, (int)state, tasks.count);
     if (reason && progress->tasks[state] == 0)
         snprintf(progress->reasons[state], CORE_REASON_BYTES, "%s", reason);
     move_tasks(job, tasks.count, CORE_RUNNING, state);

@@ -9,6 +9,7 @@
 #include "daemon/core/heap.h"
 #include "daemon/core/ranges.h"
 #include "daemon/core/request.h"
+#include "daemon/core/seating.h"
 
 enum retry_phase {
     RETRY_BACKING_OFF,
@@ -54,12 +55,20 @@ struct seat {
     struct estimates *estimates; /* may be NULL */
 };
 
+/* What a job with roles has besides; see gang.h. */
+struct gang {
+    struct berths held; /* where the guard last held room for it */
+    bool is_listed;     /* among the core's elastic gangs */
+    uint8_t ends[];     /* each member's state, or CORE_QUEUED until it has ended */
+};
+
 struct job {
     uint64_t id;
     int64_t standing; /* its global priority, then its priority among its user's jobs */
     struct request *request;
     struct seat seat;
     struct progress *progress; /* NULL while every task is waiting */
+    struct gang *gang;         /* NULL unless it is one */
 
     struct signature signature;
     double size;
@@ -81,6 +90,7 @@ struct job {
 /* A zeroed table is empty. */
 struct jobs {
     struct job *table;
+    size_t gang_count;
     struct heap backing_off; /* retries, by when they are due */
 };
 
@@ -101,7 +111,7 @@ struct job *jobs_ripen(struct jobs *jobs, double now);
 struct progress *job_progress(struct job *job);
 struct retry *job_find_retry(const struct job *job, uint64_t task);
 uint32_t job_tasks(const struct job *job, enum core_state state);
-uint32_t job_ready_tasks(const struct job *job);
+uint32_t job_ready_tasks(const struct job *job); /* A gang that is ready counts as one. */
 
 /* Done, failed or cancelled, or CORE_QUEUED while a task has not ended. */
 enum core_state job_outcome(const struct job *job);

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "common/macros.h"
+#include "daemon/core/seating.h"
 
 static bool binds(const struct hold *hold, const struct search *search)
 {
@@ -62,12 +63,15 @@ static struct room room_for(const struct search *search, const struct node *node
     return room;
 }
 
-uint32_t place_parts_on(const struct search *search, const struct node *node)
+struct room place_room_on(const struct search *search, const struct node *node)
 {
     const struct member *member = node_member(node, search->demand->pool);
-    if (!member)
-        return 0;
-    struct room room = room_for(search, node, member->leaf);
+    return member ? room_for(search, node, member->leaf) : (struct room){0};
+}
+
+uint32_t place_parts_on(const struct search *search, const struct node *node)
+{
+    struct room room = place_room_on(search, node);
     return demand_parts_in(search->demand, &room);
 }
 
@@ -100,8 +104,8 @@ static void choose_devices(const struct node *node, const struct demand *demand,
 
 /* A GPU brings its share of the node, and another device a CPU to drive it. They get what is free
  * of that, so that no device stands idle for want of something that nobody asked for. */
-static void grant_unstated(struct core_share *share, const struct demand *demand,
-                           const struct node *node, const struct room *room)
+void place_grant_unstated(struct core_share *share, const struct demand *demand,
+                          const struct node *node, const struct room *room)
 {
     uint64_t all_milli = 0;
     TG_FOREACH (device, &node->devices)
@@ -137,7 +141,7 @@ static void add_share(struct placement *placement, const struct demand *demand,
         const char **names = tg_calloc(share.device_count, sizeof *names);
         choose_devices(node, demand, share.device_count, names);
         share.devices = names;
-        grant_unstated(&share, demand, node, room);
+        place_grant_unstated(&share, demand, node, room);
     }
     TG_PUSH(&placement->shares, share);
 }
@@ -197,7 +201,8 @@ static bool gather(const struct cluster *cluster, const struct search *search, u
 
 bool place_exists(const struct cluster *cluster, const struct search *search)
 {
-    return gather(cluster, search, 0, NULL);
+    return search->demand->cast ? seating_exists(cluster, search)
+                                : gather(cluster, search, 0, NULL);
 }
 
 void place(const struct cluster *cluster, const struct search *search, uint64_t warm,

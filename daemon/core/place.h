@@ -34,6 +34,14 @@ struct placement {
 /* How many of the demand's parts the node can take. */
 uint32_t place_parts_on(const struct search *search, const struct node *node);
 
+/* What the search may use of a node; nothing if it is not in the demand's pool. */
+struct room place_room_on(const struct search *search, const struct node *node);
+
+/* Adds to a share of devices the CPUs and memory that come with them, as far as `room` goes. */
+void place_grant_unstated(struct core_share *share, const struct demand *demand,
+                          const struct node *node, const struct room *room);
+
+/* For a gang's demand it answers for all the members, which only seating.h can place. */
 bool place_exists(const struct cluster *cluster, const struct search *search);
 
 /* A place must exist. Nodes that hold the warm key, if it is not 0, come first. Books nothing. */

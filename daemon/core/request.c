@@ -36,7 +36,7 @@ static void copy_shape(struct shape *zeroed, const struct shape *shape)
 
 static unsigned hash_key(const struct request_key *key)
 {
-    uint64_t hash = key->user;
+    uint64_t hash = key->user + key->cast;
     for (const struct shape *shape = key->options; shape < key->options + key->option_count;
          shape++) {
         const char *texts[] = {shape->device_type, shape->model, shape->node, shape->labels};
@@ -100,16 +100,21 @@ static struct request_key *rough_key(const struct request *request, const struct
     return key;
 }
 
-struct request *request_get(struct requests *requests, const struct cluster *cluster, uint32_t user,
-                            const struct shape *options, size_t option_count)
+struct request *request_get(struct requests *requests, const struct cluster *cluster,
+                            const struct core_job *job)
 {
-    struct request_key *key = tg_calloc(1, key_size(option_count));
-    key->user = user;
-    key->option_count = (uint16_t)option_count;
-    for (size_t i = 0; i < option_count; i++)
-        copy_shape(&key->options[i], &options[i]);
+    struct request_key *key = tg_calloc(1, key_size(job->option_count));
+    key->user = job->user;
+    key->option_count = (uint16_t)job->option_count;
+    key->cast = cast_hash(job);
+    for (size_t i = 0; i < job->option_count; i++)
+        copy_shape(&key->options[i], &job->options[i]);
 
     struct request *request = intern(requests, key);
+    if (!request->rough && job->role_count > 0) {
+        request->cast = cast_create(job, request->key->options);
+        request->rough = request;
+    }
     if (!request->rough) {
         request_update(request, cluster);
         int bits = HASH_COUNT(requests->table) > MANY_REQUESTS ? 1 : 3;
@@ -128,6 +133,7 @@ void request_drop(struct requests *requests, struct request *request)
         HASH_DEL(requests->table, request);
         TG_ARRAY_FREE(&request->choices);
         TG_ARRAY_FREE(&request->targets);
+        free(request->cast);
         free(request->key);
         free(request);
         request = rough;
@@ -137,11 +143,13 @@ void request_drop(struct requests *requests, struct request *request)
 static void add_choices(struct request *request, struct pool *pool)
 {
     const struct request_key *key = request->key;
-    for (uint32_t option = 0; option < key->option_count; option++) {
+    uint32_t count = request->cast ? request->cast->roles->spec.option_count : key->option_count;
+    for (uint32_t option = 0; option < count; option++) {
         const struct shape *shape = &key->options[option];
         struct choice choice = {.option = option};
         if (!demand_init(&choice.demand, shape, key->user, pool))
             continue;
+        choice.demand.cast = request->cast;
         TG_PUSH(&request->choices, choice);
         TG_PUSH(&request->targets,
                 (struct cost_target){
@@ -166,6 +174,14 @@ bool demand_is_known_to_fit(const struct demand *demand, const struct cluster *c
     return fits(demand, cluster, HORIZON_KNOWN);
 }
 
+/* So that policies plan for the role and not for one member. Some may lie in other pools. */
+static void widen_to_role(struct demand *demand, const struct cost_target *member)
+{
+    uint64_t milli = demand->pool->is_cpu ? member->cpu_milli : member->device_milli;
+    uint64_t slots = TG_MAX(demand->pool->milli[HORIZON_EMPTY] / milli, 1U);
+    demand->milli = (uint32_t)(milli * TG_MIN(slots, demand->cast->roles->spec.least));
+}
+
 void request_update(struct request *request, const struct cluster *cluster)
 {
     if (request->layout_version == cluster->layout_version)
@@ -176,6 +192,8 @@ void request_update(struct request *request, const struct cluster *cluster)
 
     for (size_t i = 0; i < request->choices.count; i++) {
         struct choice *choice = &request->choices.items[i];
+        if (request->cast)
+            widen_to_role(&choice->demand, &request->targets.items[i]);
         choice->possible = fits(&choice->demand, cluster, HORIZON_EMPTY);
         request->targets.items[i].speed = choice->demand.pool->speed;
         request->targets.items[i].watts = choice->demand.pool->watts;
@@ -187,7 +205,8 @@ static bool find_room(const struct choice *choice, const struct cluster *cluster
     const struct demand *demand = &choice->demand;
     const struct pool *pool = demand->pool;
     bool was_blocked = choice->room_version && !choice->has_room;
-    if (!was_blocked || demand->parts > 1 || pool->gains - choice->room_gains > POOL_RECENT)
+    if (!was_blocked || demand->parts > 1 || demand->cast ||
+        pool->gains - choice->room_gains > POOL_RECENT)
         return fits(demand, cluster, HORIZON_NOW);
 
     for (uint64_t gain = choice->room_gains; gain < pool->gains; gain++) {

@@ -2,6 +2,7 @@
  * It remembers where they fit, so that the question is asked once for all of them. */
 #pragma once
 
+#include "daemon/core/cast.h"
 #include "daemon/core/place.h"
 
 /* One option on one pool. */
@@ -22,12 +23,14 @@ struct request_key {
     uint32_t user;
     uint16_t option_count;
     uint16_t is_hopeless; /* sets apart the rough requests of those that no known node could run */
+    uint64_t cast;        /* cast_hash() */
     struct shape options[];
 };
 
 struct request {
     struct request_key *key;
     size_t references;
+    struct cast *cast; /* for gangs, whose choices are rank 0's. They have no rough request. */
 
     /* The same with its sizes rounded down, or itself. Jobs queue by this, so that a sweep over
      * mem= makes a few lanes and not one for each job. What fits exactly also fits roughly. */
@@ -47,8 +50,8 @@ struct requests {
     struct request *table;
 };
 
-struct request *request_get(struct requests *requests, const struct cluster *cluster, uint32_t user,
-                            const struct shape *options, size_t option_count);
+struct request *request_get(struct requests *requests, const struct cluster *cluster,
+                            const struct core_job *job);
 void request_drop(struct requests *requests, struct request *request);
 
 /* Brings the choices up to date. Call it before reading them. */

@@ -89,7 +89,7 @@ int core_restore_attempt(struct core *core, const struct core_attempt *attempt, 
     attempt_announce(restored, core->config.cost);
     if (job) {
         job->seat.waiting_since = fmax(job->seat.waiting_since, shown.started_at);
-        if (!shown.superseded)
+        if (!shown.stopping)
             claim_tasks(core, restored);
         attempt_resume(core, restored, shown.started_at);
     }

@@ -2,6 +2,7 @@
 #include "daemon/core/state.h"
 
 #include "common/macros.h"
+#include "daemon/core/gang.h"
 
 /* A task that has been on this many nodes when they failed may be what makes them fail. */
 enum {
@@ -10,7 +11,7 @@ enum {
 
 static const char node_lost[] = "node_lost";
 
-static struct core_retry next_try(const struct attempt *attempt, uint32_t task, double now)
+struct core_retry attempt_next_try(const struct attempt *attempt, uint32_t task, double now)
 {
     const struct retry *earlier = job_find_retry(attempt->job, task);
     struct core_retry retry = earlier ? earlier->state : (struct core_retry){.task = task};
@@ -22,8 +23,8 @@ static struct core_retry next_try(const struct attempt *attempt, uint32_t task, 
     return retry;
 }
 
-static void send_round(struct core *core, struct job *job, const struct core_retry *retry,
-                       const char *reason)
+void job_send_round(struct core *core, struct job *job, const struct core_retry *retry,
+                    const char *reason)
 {
     job_back_off(&core->jobs, job, retry);
     decisions_add(&core->decisions,
@@ -33,17 +34,19 @@ static void send_round(struct core *core, struct job *job, const struct core_ret
 
 static void requeue_evicted(struct core *core, struct attempt *attempt, uint32_t task, double now)
 {
-    struct core_retry retry = next_try(attempt, task, now);
+    struct core_retry retry = attempt_next_try(attempt, task, now);
     retry.evictions++;
-    send_round(core, attempt->job, &retry, attempt->shown.eviction.reason);
+    job_send_round(core, attempt->job, &retry, attempt->shown.eviction.reason);
 }
 
 /* Sends a running task round again if it has a try left. */
-static bool retry_task(struct core *core, const struct attempt *attempt, uint32_t task, bool lost,
+static bool retry_task(struct core *core, struct attempt *attempt, uint32_t task, bool lost,
                        const char *reason, double now)
 {
     struct job *job = attempt->job;
-    struct core_retry retry = next_try(attempt, task, now);
+    if (job->gang)
+        return gang_retry(core, attempt, lost, reason, now);
+    struct core_retry retry = attempt_next_try(attempt, task, now);
     retry.avoid_node = attempt->shown.shares[0].node;
     if (lost) {
         if (++retry.losses >= FATAL_LOSSES || job->no_rerun)
@@ -55,7 +58,7 @@ static bool retry_task(struct core *core, const struct attempt *attempt, uint32_
         retry.failures++;
         retry.not_before += fmin(delay_s, core->config.max_backoff_s);
     }
-    send_round(core, job, &retry, reason);
+    job_send_round(core, job, &retry, reason);
     return true;
 }
 
@@ -98,6 +101,8 @@ enum core_verdict core_task_ended(struct core *core, double now, const struct co
     if (result->outcome == CORE_TASK_EVICTED && attempt_is_evicted(attempt)) {
         attempt->evicted_run_s = result->run_s;
         requeue_evicted(core, attempt, result->task, now);
+        if (attempt->job->gang)
+            job_settle(core, attempt->job, now);
         return CORE_RETRIED;
     }
 
@@ -111,7 +116,7 @@ enum core_verdict core_task_ended(struct core *core, double now, const struct co
                       result->reason);
 
     /* Most results of an array change nothing about its place in the queue. */
-    if (job_outcome(attempt->job) != CORE_QUEUED)
+    if (job_outcome(attempt->job) != CORE_QUEUED || attempt->job->gang)
         job_settle(core, attempt->job, now);
     return retried ? CORE_RETRIED : CORE_FINAL;
 }

@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "common/macros.h"
+#include "daemon/core/gang.h"
 
 enum {
     PASS_BUDGET = 4096, /* in lanes and jobs looked at */
@@ -31,6 +32,10 @@ static uint32_t range_length(const struct job *job, const struct demand *demand,
 void schedule_start(struct core *core, const struct outlook *outlook, size_t choice)
 {
     struct job *job = outlook->job;
+    if (job->gang) {
+        gang_start(core, outlook, choice);
+        return;
+    }
     double now = outlook->now;
     struct search search = outlook_search(outlook, choice);
     struct placement placement = {0};
@@ -132,6 +137,7 @@ void core_schedule(struct core *core, double now)
         job_settle(core, job, now);
     if (core->queue.jobs.count == 0) {
         guard_drop_all(core);
+        elastic_tend(core, now);
         return;
     }
 
@@ -140,4 +146,6 @@ void core_schedule(struct core *core, double now)
     work += attempts_revise(&core->attempts, &core->cluster, core->config.cost, now);
     if (!guard_run(core, now) || !dispatch(core, now, work))
         core->wake_at = now;
+    else
+        elastic_tend(core, now);
 }

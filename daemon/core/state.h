@@ -19,6 +19,7 @@ struct core {
     struct queue queue;
     struct attempts attempts;
     struct holds holds;
+    TG_ARRAY(uint64_t) elastic; /* the running gangs that may grow or shrink, and some that were */
     struct view view;
     struct decisions decisions;
     struct overheads overheads;
@@ -48,6 +49,13 @@ void job_write_off(struct core *core, struct job *job, struct core_range tasks,
                    enum core_state state, const char *reason);
 
 /* results.c */
+
+/* The task's record as it would be if it left the attempt now, with nothing held against it. */
+struct core_retry attempt_next_try(const struct attempt *attempt, uint32_t task, double now);
+
+/* Backs a running task off, and says so. */
+void job_send_round(struct core *core, struct job *job, const struct core_retry *retry,
+                    const char *reason);
 
 /* Moves the attempt's tasks elsewhere, because its node was lost. */
 void attempt_supersede(struct core *core, struct attempt *attempt, double now);

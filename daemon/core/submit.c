@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "daemon/core/gang.h"
+
 static int check_job(const struct core *core, const struct core_job *spec, struct tg_error *err)
 {
     if (jobs_find(&core->jobs, spec->id))
@@ -14,7 +16,7 @@ static int check_job(const struct core *core, const struct core_job *spec, struc
     if (spec->option_count < 1 || spec->option_count > CORE_MAX_OPTIONS)
         return tg_fail(err, EINVAL, "a job has from 1 to %d options, not %zu", CORE_MAX_OPTIONS,
                        spec->option_count);
-    return 0;
+    return spec->role_count > 0 ? cast_check(spec, err) : 0;
 }
 
 struct job *job_admit(struct core *core, const struct core_job *spec, bool *orphaned,
@@ -22,8 +24,7 @@ struct job *job_admit(struct core *core, const struct core_job *spec, bool *orph
 {
     if (check_job(core, spec, err) < 0)
         return NULL;
-    struct request *request =
-        request_get(&core->requests, &core->cluster, spec->user, spec->options, spec->option_count);
+    struct request *request = request_get(&core->requests, &core->cluster, spec);
     struct job *job = jobs_add(&core->jobs, spec, request);
 
     *orphaned = false;
@@ -165,6 +166,8 @@ static void announce_end(struct core *core, struct job *job, double now, struct 
 
 void job_settle(struct core *core, struct job *job, double now)
 {
+    if (job->gang)
+        gang_review(core, job);
     if (job_outcome(job) == CORE_QUEUED) {
         enqueue(core, job, now);
         return;

@@ -6,7 +6,7 @@
 
 #include "common/macros.h"
 #include "daemon/core/forecast.h"
-#include "daemon/core/state.h"
+#include "daemon/core/gang.h"
 #include "policies/plan.h"
 
 enum reason {
@@ -19,6 +19,8 @@ enum reason {
     REASON_HELD,
     REASON_DEPENDENCY,
     REASON_RETRY_BACKOFF,
+    REASON_GANG_RESTART,
+    REASON_ELASTIC,
     REASON_NONE,
 };
 
@@ -40,6 +42,8 @@ static const struct {
     [REASON_HELD] = {"held", "it is held until it is released"},
     [REASON_DEPENDENCY] = {"dependency", "a job that it comes after has not ended"},
     [REASON_RETRY_BACKOFF] = {"retry_backoff", "it failed a moment ago, and will be tried again"},
+    [REASON_GANG_RESTART] = {"gang_restart", "the members of its last run are still stopping"},
+    [REASON_ELASTIC] = {"elastic", "its gang runs, and grows only into room that nobody wants"},
     [REASON_NONE] = {NULL, ""},
 };
 
@@ -75,6 +79,10 @@ static enum reason reason_outside_queue(const struct job *job)
         return REASON_NONE;
     if (job->held)
         return REASON_HELD;
+    if (job->gang && job_has_live_attempt(job)) {
+        struct census census = gang_census(job);
+        return gang_is_whole(job, &census) ? REASON_ELASTIC : REASON_GANG_RESTART;
+    }
     return job->parents_left ? REASON_DEPENDENCY : REASON_RETRY_BACKOFF;
 }
 
@@ -201,6 +209,22 @@ static struct core_why_option explain_choice(const struct inquiry *inquiry, size
     return option;
 }
 
+static struct core_why_option *add_misfit(struct core_why *why, const struct request_key *key,
+                                          uint32_t index)
+{
+    const struct shape *shape = &key->options[index];
+    struct core_why_option *option = &why->options[why->option_count++];
+    *option = (struct core_why_option){
+        .option = index,
+        .type = *shape->device_type ? shape->device_type : "cpu",
+        .reason = reasons[REASON_NEVER_FITS].word,
+        .predicted_s = NAN,
+        .estimate = {NAN, NAN, NAN, NAN, NAN, NAN, COST_BASIS_NONE, 0, 0, false},
+        .expected_start = NAN,
+    };
+    return option;
+}
+
 /* An option that no node could run gets one entry, which says what is missing. */
 static void explain_misfits(struct core_why *why, const struct inquiry *inquiry)
 {
@@ -211,18 +235,16 @@ static void explain_misfits(struct core_why *why, const struct inquiry *inquiry)
         if (why->option_count == CORE_WHY_OPTIONS ||
             core_could_fit(inquiry->core, key->user, shape, &why_not))
             continue;
-        struct core_why_option *option = &why->options[why->option_count++];
-        *option = (struct core_why_option){
-            .option = index,
-            .type = *shape->device_type ? shape->device_type : "cpu",
-            .reason = reasons[REASON_NEVER_FITS].word,
-            .predicted_s = NAN,
-            .estimate = {NAN, NAN, NAN, NAN, NAN, NAN, COST_BASIS_NONE, 0, 0, false},
-            .expected_start = NAN,
-        };
+        struct core_why_option *option = add_misfit(why, key, index);
         snprintf(option->detail, sizeof option->detail, "%.*s", (int)sizeof option->detail - 1,
                  why_not.message);
     }
+    const struct cast *cast = inquiry->job->request->cast;
+    if (cast && why->option_count == 0)
+        snprintf(add_misfit(why, key, 0)->detail, sizeof why->options->detail,
+                 "each member fits, but the nodes cannot hold all %u at once%s",
+                 cast_least_members(cast),
+                 cast->cpus_per_sm > 0 ? " with as many CPUs as --cpus-per-sm asks for" : "");
 }
 
 /* For each choice, the wait that the jobs ahead in the queue impose; NAN if it is not in the plan.
@@ -282,7 +304,8 @@ static void explain_time_outside_queue(struct core_why *why, const struct inquir
     }
     for (const struct retry *retry = progress->retries; retry; retry = retry->hh.next)
         if (retry->phase == RETRY_BACKING_OFF)
-            why->expected_start = fmin(why->expected_start, retry->state.not_before);
+            why->expected_start =
+                fmin(why->expected_start, fmax(retry->state.not_before, inquiry->outlook.now));
 }
 
 bool core_why(struct core *core, double now, uint64_t job, struct core_why *why)

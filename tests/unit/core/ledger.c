@@ -4,6 +4,7 @@
 
 #include "common/macros.h"
 #include "daemon/core/restore.h"
+#include "tests/unit/core/gang_rig.h"
 
 void ledger_fini(struct ledger *ledger)
 {
@@ -111,7 +112,8 @@ static void store_start(struct ledger *ledger, struct rig *rig, const struct cor
     check_placement(rig, job, attempt);
     for (uint32_t i = 0; i < attempt->range.count; i++) {
         struct ledger_task *task = &job->tasks[attempt->range.first + i];
-        HOLDS(task->state == CORE_QUEUED && task->retry.not_before <= rig->now);
+        bool follows_rank_0 = job->spec.role_count > 0 && task != job->tasks;
+        HOLDS(task->state == CORE_QUEUED && (task->retry.not_before <= rig->now || follows_rank_0));
         task->state = CORE_RUNNING;
         task->attempt = attempt->id;
     }
@@ -119,7 +121,14 @@ static void store_start(struct ledger *ledger, struct rig *rig, const struct cor
     TG_PUSH(&ledger->open, copy_attempt(&ledger->arena, attempt));
 }
 
-/* For an attempt that has been superseded or has closed. */
+static void store_eviction(struct ledger *ledger, const struct core_attempt *attempt)
+{
+    TG_FOREACH (open, &ledger->open)
+        if (open->id == attempt->id)
+            open->eviction = attempt->eviction;
+}
+
+/* For an attempt that has been stopped or superseded, or has closed. */
 static void store_parting(struct ledger *ledger, const struct core_decision *decision)
 {
     struct ledger_job *job = ledger_job(ledger, decision->job);
@@ -130,7 +139,8 @@ static void store_parting(struct ledger *ledger, const struct core_decision *dec
     size_t index = 0;
     while (ledger->open.items[index].id != decision->attempt->id)
         HOLDS(++index < ledger->open.count);
-    ledger->open.items[index].superseded = true;
+    ledger->open.items[index].stopping = true;
+    ledger->open.items[index].superseded |= decision->kind == CORE_ATTEMPT_SUPERSEDED;
     if (decision->kind == CORE_ATTEMPT_CLOSED) {
         TG_REMOVE(&ledger->open, index);
         TG_PUSH(&ledger->records, *decision->record);
@@ -151,7 +161,8 @@ static void store_outcome(struct ledger_job *job, const struct core_decision *de
         struct ledger_task *task = &job->tasks[decision->retry.task];
         HOLDS(task->state < CORE_DONE);
         HOLDS(decision->retry.failures <= job->spec.retries &&
-              decision->retry.losses <= !job->spec.no_rerun);
+              (decision->retry.losses <= !job->spec.no_rerun ||
+               (job->spec.role_count > 0 && decision->retry.task > 0 && !job->spec.no_rerun)));
         HOLDS(decision->retry.failures + decision->retry.losses ==
               task->retry.failures + task->retry.losses + 1);
         *task = (struct ledger_task){.has_retry = true, .retry = decision->retry};
@@ -178,6 +189,7 @@ static void compare(struct ledger *ledger, struct rig *rig)
         uint32_t stored[CORE_STATES];
         uint32_t held[CORE_STATES];
         HOLDS(core_job_tasks(rig->core, job->spec.id, held) == (job->state == CORE_QUEUED));
+        ledger_check_gang(ledger, job);
         count_tasks(job, stored);
         HOLDS(job->state != CORE_QUEUED || memcmp(stored, held, sizeof held) == 0);
     }
@@ -197,7 +209,10 @@ void ledger_take_decisions(struct ledger *ledger, struct rig *rig)
         enum core_decision_kind kind = decision.kind;
         if (kind == CORE_START_ATTEMPT)
             store_start(ledger, rig, decision.attempt);
-        else if (kind == CORE_ATTEMPT_SUPERSEDED || kind == CORE_ATTEMPT_CLOSED)
+        else if (kind == CORE_EVICT_ATTEMPT)
+            store_eviction(ledger, decision.attempt);
+        else if (kind == CORE_ATTEMPT_SUPERSEDED || kind == CORE_ATTEMPT_CLOSED ||
+                 kind == CORE_STOP_ATTEMPT)
             store_parting(ledger, &decision);
         else if (kind == CORE_RETRY_TASK || kind == CORE_TASKS_ENDED || kind == CORE_JOB_ENDED)
             store_outcome(ledger_job(ledger, decision.job), &decision);

@@ -4,7 +4,7 @@
 
 #include "common/macros.h"
 #include "common/rng.h"
-#include "tests/unit/core/ledger.h"
+#include "tests/unit/core/gang_rig.h"
 
 TestSuite(random, .timeout = 120);
 
@@ -23,6 +23,12 @@ static const char *const options[] = {
     "node=b",     "label=ssd,gpu",
     "npu",        "fpga,sim=yes|cpu=2",
     "gpu=4",
+};
+
+static const char *const gangs[] = {
+    "2:cpu=2",           "3*:cpu",          "3:gpu=2|cpu=4",
+    "2..5:gpu=0.3",      "1:gpu; 2..6:cpu", "1:label=ssd,gpu; 1:cpu=6; 0..3*:cpu,mem=3100M",
+    "1..4:cpu=2,mem=5G",
 };
 
 struct run {
@@ -58,7 +64,10 @@ static void submit(struct run *run)
     spec.no_rerun = below(run, 8) == 0;
     spec.time_limit_s = below(run, 3) ? 0 : 1 + below(run, 20);
     spec.warm_key = below(run, 2) ? "model" : NULL;
-    ledger_submit(&run->ledger, run->rig, options[below(run, TG_COUNT(options))], spec);
+    if (below(run, 4) == 0)
+        rig_gang(run->rig, &run->ledger, gangs[below(run, TG_COUNT(gangs))], spec);
+    else
+        ledger_submit(&run->ledger, run->rig, options[below(run, TG_COUNT(options))], spec);
 }
 
 /* Reports some of an attempt's tasks, in any order and perhaps twice, and perhaps its end. */
