@@ -25,7 +25,6 @@ static int follow(struct cli *cli, struct report *report, struct tg_error *err)
         if (job && describe_tasks_ended(job) != ended) {
             ended = describe_tasks_ended(job);
             status = report_read(report, cli, true, err);
-            report_print(report, cli->json);
         }
         settled = job && job->settled;
         if (job && !settled)
@@ -74,7 +73,6 @@ static int conclude(struct cli *cli, struct report *report, struct tg_error *err
     const Triga__JobDetails *details = remote_show(cli, target, err);
     if (!details || report_read(report, cli, false, err) < 0)
         return -1;
-    report_print(report, cli->json);
     json_decref(cli->result);
     cli->result = describe_details_json(details, &target);
     report_add_json(report, cli->result);
@@ -101,6 +99,7 @@ int attend(struct submission *submission, struct report *report, struct tg_error
     if (!report->job)
         return -1;
     report->spec = &submission->spec;
+    report->is_live = true;
     report->unread = target_tasks(target_of_job(report->job), report->spec);
     cli->patient = true;
     interrupt_arm(cli);

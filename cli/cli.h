@@ -5,6 +5,7 @@
  * printed however it ends. */
 #pragma once
 
+#include "cli/long_list.h"
 #include "common/json.h"
 #include "common/options.h"
 #include "proto/client.h"
@@ -24,6 +25,7 @@ struct cli {
 
     bool json;
     json_t *result;
+    struct long_list long_list; /* part of it */
 };
 
 typedef int cli_command(struct cli *cli, int argc, char **argv, struct tg_error *err);

@@ -13,6 +13,7 @@
 #include "common/fs.h"
 #include "common/log.h"
 #include "proto/limits.h"
+#include "proto/pack.h"
 #include "proto/status.h"
 #include "proto/tasks.h"
 #include "proto/transfer.h"
@@ -31,6 +32,7 @@ struct fetcher {
     TG_ARRAY(struct transfer_item) items;
     TG_ARRAY(bool) executable;
     struct tg_arena arena;
+    struct unpacker unpacker;
 };
 
 const char *download_default_folder(const Triga__JobSpec *spec, uint64_t job,
@@ -87,7 +89,8 @@ static int flush(struct fetcher *fetcher, struct tg_error *err)
     return status;
 }
 
-static bool is_identical(const char *path, const Triga__File *file)
+/* `unpacked` is the contents of a file that is in a pack, and otherwise NULL. */
+static bool is_identical(const char *path, const Triga__File *file, const void *unpacked)
 {
     struct stat info;
     if (stat(path, &info) < 0)
@@ -100,7 +103,8 @@ static bool is_identical(const char *path, const Triga__File *file)
     uint64_t size_bytes;
     return S_ISREG(info.st_mode) && (uint64_t)info.st_size == file->size_bytes &&
            tg_digest_file(path, &digest, &size_bytes, &unused) == 0 &&
-           strcmp(digest.hex, file->digest) == 0;
+           strcmp(digest.hex,
+                  unpacked ? tg_digest_of(unpacked, (size_t)size_bytes).hex : file->digest) == 0;
 }
 
 static bool is_newer(const char *path, const Triga__JobStatus *status)
@@ -127,6 +131,15 @@ static int refuse_links(char *path, size_t trusted, struct tg_error *err)
     return 0;
 }
 
+static int write_unpacked(struct fetcher *fetcher, const char *path, const Triga__File *file,
+                          const void *unpacked, struct tg_error *err)
+{
+    if (tg_replace_file(path, unpacked, (size_t)file->size_bytes, 0666, err) < 0)
+        return -1;
+    fetcher->download->written++;
+    return finish_file(path, file->executable, fetcher->status->ended_at, err);
+}
+
 static int want_file(struct fetcher *fetcher, uint32_t task, const Triga__File *file,
                      struct tg_error *err)
 {
@@ -139,8 +152,12 @@ static int want_file(struct fetcher *fetcher, uint32_t task, const Triga__File *
     const char *folder = tasks_expand(fetcher->spec, task, fetcher->download->folder, arena);
     char *path = tg_arena_format(arena, "%s/%s", folder, name);
 
+    const void *unpacked = NULL;
+    if (file->pack_bytes > 0 &&
+        !(unpacked = unpacker_read(&fetcher->unpacker, fetcher->cli->client, file, err)))
+        return -1;
     bool is_folder = file->type == TRIGA__FILE__TYPE__FOLDER;
-    if (is_identical(path, file)) {
+    if (is_identical(path, file, unpacked)) {
         fetcher->download->identical += !is_folder;
         return 0;
     }
@@ -155,10 +172,14 @@ static int want_file(struct fetcher *fetcher, uint32_t task, const Triga__File *
         fetcher->download->kept++;
         return 0;
     }
+    if (tg_make_parent_folders(path, 0777, err) < 0)
+        return -1;
+    if (unpacked)
+        return write_unpacked(fetcher, path, file, unpacked, err);
     const char *digest = tg_arena_strdup(arena, file->digest);
-    TG_PUSH(&fetcher->items, (struct transfer_item){path, digest, file->size_bytes});
+    TG_PUSH(&fetcher->items, (struct transfer_item){path, digest, file->size_bytes, NULL});
     TG_PUSH(&fetcher->executable, file->executable);
-    return tg_make_parent_folders(path, 0777, err);
+    return 0;
 }
 
 static int want_outputs(void *context, const Triga__ResultList__Result *result,
@@ -196,5 +217,6 @@ int download_job(struct download *download, struct cli *cli, Triga__Target targe
     TG_ARRAY_FREE(&fetcher.items);
     TG_ARRAY_FREE(&fetcher.executable);
     tg_arena_fini(&fetcher.arena);
+    unpacker_fini(&fetcher.unpacker);
     return outcome;
 }

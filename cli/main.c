@@ -138,7 +138,7 @@ static int run_command(int argc, char **argv)
         status = report_error(command, &cli, &err);
 
     if (cli.json)
-        tg_json_print(json_incref(cli.result));
+        long_list_print(&cli.long_list, json_incref(cli.result));
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0) {
         tg_error_set(&err, EIO, "cannot write to standard output");
         status = report_error(command, &cli, &err);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/long_list.h"
 #include "cli/progress.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
@@ -42,58 +43,26 @@ static json_t *sweep_json(const Triga__JobSpec *spec, uint32_t task)
     return values;
 }
 
-static json_t *make_row(const struct report *report, uint32_t task,
+static json_t *make_row(const struct report *report, uint32_t task, const char *input,
                         const Triga__ResultList__Result *result)
 {
     json_t *row = json_object();
     json_object_set_new(row, "index", json_integer(tasks_label(report->spec, task)));
-    if (report->inputs && task < report->inputs->n_files)
-        json_object_set_new(row, "input",
-                            tg_json_text(bytes_text(report->inputs->files[task]->path)));
+    if (input)
+        json_object_set_new(row, "input", tg_json_text(input));
     if (report->spec->n_sweeps > 0)
         json_object_set_new(row, "sweep", sweep_json(report->spec, task));
     json_object_set_new(row, "state", json_string(status_state_name(result->state)));
     json_object_set_new(row, "reason", tg_json_text(result->reason));
     json_object_set_new(row, "error", tg_json_text(error_of(report, task, result)));
+    json_object_set_new(row, "node", tg_json_text(result->end ? result->node : NULL));
+    json_object_set_new(row, "device", tg_json_text(result->end ? result->device : NULL));
     json_object_set_new(row, "runtime_s", tg_json_real(result->end ? result->end->runtime_s : NAN));
 
     json_t *summary = result->end ? json_loads(result->end->summary, 0, NULL) : NULL;
     json_object_update_missing(row, summary);
     json_decref(summary);
     return row;
-}
-
-struct reader {
-    struct report *report;
-    bool in_order;
-};
-
-static int add_rows(void *context, const Triga__ResultList__Result *result,
-                    TG_UNUSED struct tg_error *err)
-{
-    const struct reader *reader = context;
-    struct report *report = reader->report;
-    struct task_span *unread = &report->unread;
-    if (reader->in_order && result->task > unread->first)
-        return 1;
-    uint32_t end = TG_MIN(result->task + TG_MAX(result->count, 1), unread->end);
-    for (unread->first = TG_MAX(unread->first, result->task); unread->first < end; unread->first++)
-        json_array_append_new(report->rows, make_row(report, unread->first, result));
-    return 0;
-}
-
-int report_read(struct report *report, struct cli *cli, bool in_order, struct tg_error *err)
-{
-    if (!report->rows)
-        report->rows = json_array();
-    if (!report->inputs && *report->spec->task_inputs) {
-        report->inputs =
-            transfer_get_manifest(cli->client, report->spec->task_inputs, &cli->arena, err);
-        if (!report->inputs)
-            return -1;
-    }
-    struct reader reader = {report, in_order};
-    return remote_each_result(cli, report->job, report->unread, add_rows, &reader, err);
 }
 
 static const char *text_at(const json_t *object, const char *key)
@@ -169,27 +138,99 @@ static void print_row(const struct report *report, const json_t *row, bool only_
     tg_buffer_fini(&line);
 }
 
-void report_print(struct report *report, bool only_failures)
+void report_print(const struct report *report)
 {
-    for (; report->printed < json_array_size(report->rows); report->printed++) {
-        progress_clear();
-        print_row(report, json_array_get(report->rows, report->printed), only_failures);
-    }
-    fflush(stdout);
+    for (size_t i = 0; i < json_array_size(report->rows); i++)
+        print_row(report, json_array_get(report->rows, i), false);
 }
 
-static double mean_runtime_s(const json_t *rows)
+static void add_to_mean(struct report_mean *mean, double value)
 {
-    double total_s = 0;
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        if (strcmp(text_at(row, "state"), "done") == 0) {
-            total_s += number_at(row, "runtime_s");
-            count++;
-        }
+    if (isfinite(value)) {
+        mean->total += value;
+        mean->count++;
     }
-    return count > 0 ? total_s / (double)count : NAN;
+}
+
+static double mean_of(struct report_mean mean)
+{
+    return mean.count > 0 ? mean.total / (double)mean.count : NAN;
+}
+
+struct reader {
+    struct report *report;
+    struct cli *cli;
+    bool in_order;
+};
+
+static int take_row(const struct reader *reader, json_t *row, struct tg_error *err)
+{
+    struct report *report = reader->report;
+    if (strcmp(text_at(row, "state"), "done") == 0) {
+        add_to_mean(&report->runtime_s, number_at(row, "runtime_s"));
+        add_to_mean(&report->cycles, number_at(row, "cycles"));
+        add_to_mean(&report->core_share, number_at(row, "core_share"));
+    }
+    if (report->is_live) {
+        progress_clear();
+        print_row(report, row, reader->cli->json);
+    }
+    if (is_inference(report) && reader->cli->json)
+        return long_list_add(&reader->cli->long_list, "results", row, err);
+    if (!is_inference(report) || !report->is_live)
+        json_array_append(report->rows, row);
+    return 0;
+}
+
+/* Sets `*name` to NULL for a task without an input. */
+static int name_input(struct report *report, uint32_t task, const char **name, struct tg_error *err)
+{
+    *name = report->inputs ? report->inputs->inputs.items[task].path : NULL;
+    if (!report->pages.manifest)
+        return 0;
+    const Triga__File *file = pages_find(&report->pages, task, err);
+    if (file)
+        *name = bytes_text(file->path);
+    return file ? 0 : -1;
+}
+
+static int add_rows(void *context, const Triga__ResultList__Result *result, struct tg_error *err)
+{
+    const struct reader *reader = context;
+    struct report *report = reader->report;
+    struct task_span *unread = &report->unread;
+    if (reader->in_order && result->task > unread->first)
+        return 1;
+    uint32_t end = TG_MIN(result->task + TG_MAX(result->count, 1), unread->end);
+    for (unread->first = TG_MAX(unread->first, result->task); unread->first < end;
+         unread->first++) {
+        const char *input;
+        if (name_input(report, unread->first, &input, err) < 0)
+            return -1;
+        json_t *row = make_row(report, unread->first, input, result);
+        int status = take_row(reader, row, err);
+        json_decref(row);
+        if (status < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int report_read(struct report *report, struct cli *cli, bool in_order, struct tg_error *err)
+{
+    if (!report->rows)
+        report->rows = json_array();
+    if (!report->inputs && !report->pages.manifest && *report->spec->task_inputs) {
+        report->pages.client = cli->client;
+        report->pages.manifest =
+            transfer_get_manifest(cli->client, report->spec->task_inputs, &cli->arena, err);
+        if (!report->pages.manifest)
+            return -1;
+    }
+    struct reader reader = {report, cli, in_order};
+    int status = remote_each_result(cli, report->job, report->unread, add_rows, &reader, err);
+    fflush(stdout);
+    return status;
 }
 
 /* Null if it differs between the tasks. */
@@ -205,7 +246,9 @@ static json_t *common_value(const json_t *rows, const char *key)
 void report_add_json(const struct report *report, json_t *job)
 {
     if (is_inference(report)) {
-        json_object_set_new(job, "seconds_per_input", tg_json_real(mean_runtime_s(report->rows)));
+        json_object_set_new(job, "seconds_per_input", tg_json_real(mean_of(report->runtime_s)));
+        json_object_set_new(job, "cycles_per_input", tg_json_real(mean_of(report->cycles)));
+        json_object_set_new(job, "core_share", tg_json_real(mean_of(report->core_share)));
     } else {
         for (size_t i = 0; i < TG_COUNT(training_keys); i++)
             json_object_set_new(job, training_keys[i],
@@ -218,4 +261,5 @@ void report_fini(struct report *report)
 {
     json_decref(report->rows);
     report->rows = NULL;
+    pages_fini(&report->pages);
 }

@@ -6,24 +6,34 @@
 
 #include "cli/cli.h"
 #include "cli/target.h"
+#include "common/input_list.h"
+#include "proto/pages.h"
 
-/* Set the first five fields, of which the last two may be NULL, and zero the rest. */
+struct report_mean {
+    double total;
+    size_t count;
+};
+
+/* Set the first group of fields, of which the last three are optional, and zero the rest. */
 struct report {
     uint64_t job;
     const Triga__JobSpec *spec;
     struct task_span unread;
-    const Triga__Manifest *inputs; /* fetched when it is needed */
-    const char *const *errors;     /* by task: a cause that this process knows better than a node */
+    bool is_live; /* Rows are printed as they are read; under --json, only failures. */
+    const struct tg_input_list *inputs;
+    char *const *errors; /* by task: a cause that this process knows better than a node */
 
-    json_t *rows;
-    size_t printed;
+    json_t *rows; /* Those of inference may be very many, and are kept only for report_print(). */
+    struct pages pages;
+    struct report_mean runtime_s, cycles, core_share; /* of the tasks that are done */
 };
 
 /* Adds rows for the tasks that have ended; with `in_order`, only up to the first that has not. */
 int report_read(struct report *report, struct cli *cli, bool in_order, struct tg_error *err);
 
-/* Prints the rows that are new: results on standard output, failures on standard error. */
-void report_print(struct report *report, bool only_failures);
+/* Prints results on standard output, and failures on standard error. Not for a live report, nor
+ * under --json. */
+void report_print(const struct report *report);
 
 /* Adds `results` and the keys of the job's kind to what `show` gives. */
 void report_add_json(const struct report *report, json_t *job);

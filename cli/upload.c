@@ -22,19 +22,7 @@ static Triga__File *add_entry(struct upload *upload, const char *name)
     return file;
 }
 
-static Triga__File *add_contents(struct upload *upload, const char *source, const char *name,
-                                 struct tg_digest digest, uint64_t size_bytes)
-{
-    struct tg_arena *arena = &upload->cli->arena;
-    Triga__File *file = add_entry(upload, name);
-    file->digest = tg_arena_strdup(arena, digest.hex);
-    file->size_bytes = size_bytes;
-    struct transfer_item item = {source, file->digest, size_bytes};
-    MESSAGE_ADD(arena, upload, items, item);
-    return file;
-}
-
-static int check_regular(const char *source, struct stat *info, struct tg_error *err)
+int upload_check_regular(const char *source, struct stat *info, struct tg_error *err)
 {
     if (stat(source, info) < 0)
         return tg_fail_errno(err, "cannot read %s", source);
@@ -50,19 +38,19 @@ Triga__File *upload_add_file(struct upload *upload, const char *source, const ch
     struct tg_digest digest;
     uint64_t size_bytes;
     progress_show(NAN, source);
-    if (check_regular(source, &info, err) < 0 ||
+    if (upload_check_regular(source, &info, err) < 0 ||
         tg_digest_file(source, &digest, &size_bytes, err) < 0) {
         err->code = EINVAL;
         return NULL;
     }
-    Triga__File *file = add_contents(upload, source, name, digest, size_bytes);
+    struct tg_arena *arena = &upload->cli->arena;
+    Triga__File *file = add_entry(upload, name);
+    file->digest = tg_arena_strdup(arena, digest.hex);
+    file->size_bytes = size_bytes;
+    MESSAGE_ADD(arena, upload, items,
+                ((struct transfer_item){source, file->digest, size_bytes, NULL}));
     file->executable = (info.st_mode & S_IXUSR) != 0;
     return file;
-}
-
-Triga__File *upload_add_empty_file(struct upload *upload, const char *name)
-{
-    return add_contents(upload, "/dev/null", name, tg_digest_of("", 0), 0);
 }
 
 void upload_add_empty_folder(struct upload *upload, const char *name)

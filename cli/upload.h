@@ -2,6 +2,8 @@
  * Everything lives in the cli's arena, and strings that are passed in are borrowed. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "cli/cli.h"
 #include "proto/transfer.h"
 
@@ -14,11 +16,13 @@ struct upload {
 
 void upload_init(struct upload *upload, struct cli *cli);
 
+/* Fills in `info`, and fails unless the path leads to an ordinary file. */
+int upload_check_regular(const char *source, struct stat *info, struct tg_error *err);
+
 /* Reads the file at `source`, which the manifest will call `name`. If it cannot be read, nothing
  * is added and the error's code is EINVAL. */
 Triga__File *upload_add_file(struct upload *upload, const char *source, const char *name,
                              struct tg_error *err);
-Triga__File *upload_add_empty_file(struct upload *upload, const char *name);
 void upload_add_empty_folder(struct upload *upload, const char *name);
 
 /* Stores the files and the manifest, and returns the manifest's digest. */

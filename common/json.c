@@ -21,9 +21,7 @@ json_t *tg_json_real(double value)
 
 void tg_json_print(json_t *value)
 {
-    /* ASCII, so that no control character of a user's reaches a terminal as itself. */
-    json_dumpf(value, stdout,
-               JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    json_dumpf(value, stdout, TG_JSON_FORMAT | JSON_INDENT(2));
     putchar('\n');
     json_decref(value);
 }

@@ -3,6 +3,9 @@
 
 #include <jansson.h>
 
+/* ASCII, so that no control character of a user's reaches a terminal as itself. */
+#define TG_JSON_FORMAT (JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
+
 json_t *tg_json_text(const char *text); /* NULL and "" are null; bad UTF-8 is escaped */
 json_t *tg_json_real(double value);     /* NAN and the infinities are null */
 

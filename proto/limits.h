@@ -23,6 +23,8 @@ enum {
 
     MAX_MANIFEST_FILES = 200000,
     MAX_MANIFEST_BYTES = 64 << 20,
+    MANIFEST_PAGE_FILES = 256,
+    MAX_PACK_BYTES = MAX_CHUNK_BYTES,
     MAX_TASK_END_BYTES = 2 << 20, /* with the list of its outputs: about 15,000 files */
 
     DEFAULT_RESERVE_BYTES = 256 << 20, /* With less disk space free, new jobs are refused. */

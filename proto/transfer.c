@@ -13,6 +13,10 @@
 #include "common/units.h"
 #include "proto/limits.h"
 
+enum {
+    UNASKED_BYTES = 128 * 1024 /* So little is sent sooner than the store is asked if it has it. */
+};
+
 /* Up to MAX_CHUNKS files on their way, in either direction. */
 struct batch {
     struct client *client;
@@ -51,9 +55,14 @@ static Triga__Chunks *call(struct client *client, Triga__Request__BodyCase verb,
     return reply->chunks;
 }
 
-static int read_chunk(const char *path, Triga__Chunk *chunk, size_t size, struct tg_arena *arena,
-                      struct tg_error *err)
+static int read_chunk(const struct transfer_item *item, Triga__Chunk *chunk, size_t size,
+                      struct tg_arena *arena, struct tg_error *err)
 {
+    if (item->data) {
+        chunk->data = (ProtobufCBinaryData){size, (uint8_t *)item->data + chunk->offset};
+        return 0;
+    }
+    const char *path = item->path;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return tg_fail_errno(err, "cannot open %s", path);
@@ -75,7 +84,7 @@ static int put_within(struct batch *batch, size_t room_bytes, struct tg_error *e
     for (size_t i = batch->first; i < batch->count; i++) {
         Triga__Chunk *chunk = add_chunk(batch, &chunks, i);
         size_t size = (size_t)TG_MIN(chunk->size_bytes - chunk->offset, room_bytes);
-        if (size > 0 && read_chunk(batch->items[i].path, chunk, size, &batch->arena, err) < 0)
+        if (size > 0 && read_chunk(&batch->items[i], chunk, size, &batch->arena, err) < 0)
             return -1;
         room_bytes -= size;
         if (size > 0 && room_bytes == 0)
@@ -97,7 +106,10 @@ static int put_within(struct batch *batch, size_t room_bytes, struct tg_error *e
 
 static int ask_what_is_stored(struct batch *batch, struct tg_error *err)
 {
-    return put_within(batch, 0, err);
+    uint64_t total_bytes = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        total_bytes += batch->items[i].size_bytes;
+    return put_within(batch, total_bytes <= UNASKED_BYTES ? MAX_CHUNK_BYTES : 0, err);
 }
 
 static int put_some(struct batch *batch, struct tg_error *err)
@@ -211,25 +223,6 @@ int transfer_get(struct client *client, const struct transfer_item *items, size_
     return transfer(client, items, count, get_some, get_some, progress, err);
 }
 
-static int put_bytes(struct client *client, const struct tg_buffer *bytes, char *digest,
-                     struct tg_arena *arena, struct tg_error *err)
-{
-    Triga__Chunk chunk = TRIGA__CHUNK__INIT;
-    Triga__Chunks chunks = TRIGA__CHUNKS__INIT;
-    MESSAGE_ADD(arena, &chunks, chunks, &chunk);
-    chunk.digest = digest;
-    chunk.size_bytes = bytes->size;
-    do {
-        chunk.data.data = (uint8_t *)bytes->data + chunk.offset;
-        chunk.data.len = TG_MIN(bytes->size - (size_t)chunk.offset, (size_t)MAX_CHUNK_BYTES);
-        Triga__Chunks *stored = call(client, TRIGA__REQUEST__BODY_PUT_FILES, &chunks, arena, err);
-        if (!stored)
-            return -1;
-        chunk.offset = stored->chunks[0]->offset;
-    } while (chunk.offset < bytes->size);
-    return 0;
-}
-
 char *transfer_put_manifest(struct client *client, const Triga__Manifest *manifest,
                             struct tg_arena *arena, struct tg_error *err)
 {
@@ -241,13 +234,14 @@ char *transfer_put_manifest(struct client *client, const Triga__Manifest *manife
     struct tg_buffer packed = {0};
     message_pack(&packed, manifest);
     char *digest = tg_arena_strdup(arena, tg_digest_of(packed.data, packed.size).hex);
-    int status = put_bytes(client, &packed, digest, arena, err);
+    struct transfer_item item = {NULL, digest, packed.size, packed.data};
+    int status = transfer_put(client, &item, 1, NULL, err);
     tg_buffer_fini(&packed);
     return status < 0 ? NULL : digest;
 }
 
-static int get_bytes(struct client *client, const char *digest, struct tg_buffer *bytes,
-                     struct tg_error *err)
+int transfer_get_bytes(struct client *client, const char *digest, uint64_t limit_bytes,
+                       struct tg_buffer *bytes, struct tg_error *err)
 {
     Triga__Chunk chunk = TRIGA__CHUNK__INIT;
     chunk.digest = (char *)digest;
@@ -264,9 +258,12 @@ static int get_bytes(struct client *client, const char *digest, struct tg_buffer
         tg_arena_fini(&arena);
         if (!got)
             return -1;
-        if (chunk.size_bytes > MAX_MANIFEST_BYTES)
-            return tg_fail(err, EINVAL, "the stored file %s is too large for a manifest", digest);
+        if (chunk.size_bytes > limit_bytes)
+            return tg_fail(err, EINVAL, "the stored file %s is larger than the limit of %s", digest,
+                           tg_size_text(limit_bytes).text);
     } while (chunk.offset < chunk.size_bytes);
+    if (strcmp(tg_digest_of(bytes->data, bytes->size).hex, digest) != 0)
+        return tg_fail(err, EIO, "the stored file %s is damaged", digest);
     return 0;
 }
 
@@ -275,7 +272,7 @@ Triga__Manifest *transfer_get_manifest(struct client *client, const char *digest
 {
     struct tg_buffer packed = {0};
     Triga__Manifest *manifest = NULL;
-    if (get_bytes(client, digest, &packed, err) == 0)
+    if (transfer_get_bytes(client, digest, MAX_MANIFEST_BYTES, &packed, err) == 0)
         manifest = message_unpack(arena, &triga__manifest__descriptor, tg_buffer_text(&packed),
                                   packed.size, err);
     tg_buffer_fini(&packed);

@@ -8,6 +8,7 @@ struct transfer_item {
     const char *path; /* on this machine */
     const char *digest;
     uint64_t size_bytes;
+    const void *data; /* for sending: the bytes, if they are in memory; or NULL */
 };
 
 /* Called as bytes move; may be NULL. */
@@ -24,6 +25,10 @@ int transfer_put(struct client *client, const struct transfer_item *items, size_
 /* Each file appears at its path whole and checked, or not at all; its folder must exist. */
 int transfer_get(struct client *client, const struct transfer_item *items, size_t count,
                  const struct transfer_progress *progress, struct tg_error *err);
+
+/* Fills an empty buffer with a stored file of at most `limit_bytes`, checked. */
+int transfer_get_bytes(struct client *client, const char *digest, uint64_t limit_bytes,
+                       struct tg_buffer *bytes, struct tg_error *err);
 
 /* Stores a manifest and returns its digest, in the arena. Send its files first. */
 char *transfer_put_manifest(struct client *client, const Triga__Manifest *manifest,

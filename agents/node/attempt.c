@@ -299,8 +299,8 @@ static void start_staging(struct attempt *attempt)
         end_unstarted(attempt);
         return;
     }
-    staging_init(&attempt->staging, attempt->assignment->start, &attempt->paths, services->cache,
-                 services->manifests);
+    staging_init(&attempt->staging, attempt->assignment->start, !attempt->assignment->other_account,
+                 &attempt->paths, services->cache, services->manifests);
     attempt->staging.errand.done = finish_staging;
     errand_start(services->errands, &attempt->staging.errand);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/array.h"
+#include "proto/pack.h"
 
 enum {
     BLOCK_BYTES = 4096
@@ -72,7 +73,7 @@ void cache_keep(struct cache *cache, uint32_t uid, const Triga__File *file, cons
     char *cached = path_of(cache, uid, file);
     if (chmod(path, file->executable ? 0555 : 0444) == 0 && link(path, cached) == 0) {
         pthread_mutex_lock(&cache->lock);
-        cache->held_bytes += room_for(file->size_bytes);
+        cache->held_bytes += room_for(pack_stored_bytes(file));
         pthread_mutex_unlock(&cache->lock);
     }
     free(cached);

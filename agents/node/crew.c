@@ -7,6 +7,7 @@
 #include "agents/node/state.h"
 #include "agents/node/summon.h"
 #include "agents/node/tree.h"
+#include "common/array.h"
 #include "common/clock.h"
 #include "common/macros.h"
 #include "proto/frame.h"
@@ -30,9 +31,9 @@ struct shepherd {
     uint64_t booked_bytes;
     double idle_since_s;
 
-    char *warm_key; /* NULL if it keeps no worker */
-    uint32_t uid;   /* whose work it did last */
-    char *gpus;
+    char *warm_key;           /* NULL if it keeps no worker */
+    uint32_t uid;             /* whose work it did last */
+    TG_ARRAY(char *) devices; /* the names of those that it was granted */
     uint64_t warm_bytes;
     struct shepherd *prev, *next;
 };
@@ -59,12 +60,28 @@ struct crew *crew_create(uv_loop_t *loop, const char *root, uint64_t memory_byte
     return crew;
 }
 
+static void forget_devices(struct shepherd *shepherd)
+{
+    TG_FOREACH (name, &shepherd->devices)
+        free(*name);
+    TG_ARRAY_FREE(&shepherd->devices);
+}
+
+static size_t count_shared_devices(const struct shepherd *shepherd, const Triga__Start *start)
+{
+    size_t count = 0;
+    TG_FOREACH (name, &shepherd->devices)
+        for (size_t i = 0; i < start->n_grants; i++)
+            count += strcmp(*name, start->grants[i]->device) == 0;
+    return count;
+}
+
 static void free_shepherd(uv_handle_t *handle)
 {
     struct shepherd *shepherd = handle->data;
     tg_buffer_fini(&shepherd->in);
     free(shepherd->warm_key);
-    free(shepherd->gpus);
+    forget_devices(shepherd);
     free(shepherd);
 }
 
@@ -162,8 +179,9 @@ static struct shepherd *recruit(struct crew *crew, struct tg_error *err)
 static void employ(struct shepherd *shepherd, const Triga__Assignment *assignment,
                    const struct shepherd_handlers *handlers, void *context)
 {
-    free(shepherd->gpus);
-    shepherd->gpus = tg_strdup(assignment->gpus);
+    forget_devices(shepherd);
+    for (size_t i = 0; i < assignment->start->n_grants; i++)
+        TG_PUSH(&shepherd->devices, tg_strdup(assignment->start->grants[i]->device));
     shepherd->uid = assignment->start->uid;
     shepherd->booked_bytes = assignment->start->memory_bytes;
     shepherd->handlers = handlers;
@@ -190,7 +208,8 @@ static bool is_warm_for(const struct shepherd *shepherd, const Triga__Assignment
     const Triga__Start *start = assignment->start;
     return start->spec->kind != TRIGA__JOB_SPEC__KIND__COMMAND && shepherd->uid == start->uid &&
            strcmp(shepherd->warm_key, start->spec->program) == 0 &&
-           strcmp(shepherd->gpus, assignment->gpus) == 0;
+           shepherd->devices.count == start->n_grants &&
+           count_shared_devices(shepherd, start) == start->n_grants;
 }
 
 /* Without an assignment, finds one that keeps no worker. */
@@ -209,7 +228,8 @@ static struct shepherd *find_idle(const struct crew *crew, const Triga__Assignme
     return cold;
 }
 
-static void make_room(struct crew *crew)
+/* Nobody knows how much of a device's memory a worker holds, so it gives way to any job there. */
+static void make_room(struct crew *crew, const Triga__Start *start)
 {
     uint64_t room_bytes = crew->memory_bytes;
     struct shepherd *shepherd, *next;
@@ -220,7 +240,8 @@ static void make_room(struct crew *crew)
     DL_FOREACH_SAFE (crew->shepherds, shepherd, next) {
         if (shepherd->handlers || !shepherd->warm_key)
             continue;
-        if (shepherd->warm_bytes > room_bytes || ++kept > MAX_WARM_IDLE)
+        if (shepherd->warm_bytes > room_bytes || count_shared_devices(shepherd, start) > 0 ||
+            ++kept > MAX_WARM_IDLE)
             retire(shepherd);
         else
             room_bytes -= shepherd->warm_bytes;
@@ -237,7 +258,7 @@ struct shepherd *crew_hire(struct crew *crew, const Triga__Assignment *assignmen
     if (!shepherd)
         return NULL;
     employ(shepherd, assignment, handlers, context);
-    make_room(crew);
+    make_room(crew, assignment->start);
     return shepherd;
 }
 

@@ -30,7 +30,7 @@ void crew_tend(struct crew *crew);
 void crew_list_warm(const struct crew *crew, Triga__NodeInfo *info, struct tg_arena *arena);
 
 /* Prefers a shepherd whose worker is warm for the assignment. Then retires idle workers, the
- * longest idle first, whose memory the running attempts have booked. */
+ * longest idle first, whose memory the running attempts have booked, and those on its devices. */
 struct shepherd *crew_hire(struct crew *crew, const Triga__Assignment *assignment,
                            const struct shepherd_handlers *handlers, void *context,
                            struct tg_error *err);

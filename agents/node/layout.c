@@ -11,6 +11,7 @@ struct attempt_paths layout_attempt(const char *root, const char *name, struct t
         .log = tg_arena_format(arena, "%s/logs/%s", root, name),
         .work = tg_arena_format(arena, "%s/work/%s", root, name),
         .inputs = tg_arena_format(arena, "%s/work/%s/inputs", root, name),
+        .task_inputs = tg_arena_format(arena, "%s/work/%s/task-inputs", root, name),
         .outputs = tg_arena_format(arena, "%s/outputs/%s", root, name),
     };
 }
@@ -18,11 +19,6 @@ struct attempt_paths layout_attempt(const char *root, const char *name, struct t
 char *layout_socket(const char *root, uint32_t mark, struct tg_arena *arena)
 {
     return tg_arena_format(arena, "%s/shepherds/%" PRIu32, root, mark);
-}
-
-char *layout_task_input(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena)
-{
-    return tg_arena_format(arena, "%s/task-inputs/%" PRIu32, paths->work, task);
 }
 
 char *layout_task_scratch(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena)

@@ -6,9 +6,10 @@
  *     journals/NAME              an attempt's JournalEntries
  *     logs/NAME                  its LogRecords, if it wrote anything
  *     work/NAME/inputs/          the job's inputs, as read-only links into the cache
- *     work/NAME/task-inputs/N    the input of task N
+ *     work/NAME/task-inputs/     the stored files that hold its tasks' inputs, by digest
  *     work/NAME/task-N/          the scratch folder of task N
  *     outputs/NAME/N/            what task N left to be brought back
+ *     outputs/NAME               for inference, one file: all the outputs, end to end
  *     cache/                     see cache.h
  *
  * Under a system agent, work/NAME belongs to the job's account once its shepherd has begun, and
@@ -34,6 +35,7 @@ struct attempt_paths {
     const char *log;
     const char *work;
     const char *inputs;
+    const char *task_inputs;
     const char *outputs;
 };
 
@@ -41,6 +43,5 @@ struct attempt_paths {
 struct attempt_paths layout_attempt(const char *root, const char *name, struct tg_arena *arena);
 char *layout_socket(const char *root, uint32_t mark, struct tg_arena *arena);
 
-char *layout_task_input(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena);
 char *layout_task_scratch(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena);
 char *layout_task_outputs(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena);

@@ -14,7 +14,7 @@ enum {
 
 struct result {
     Triga__TaskEnd *end;
-    const char *outputs; /* their folder, or NULL */
+    const char *outputs; /* their folder or file, or NULL */
     uint64_t log_bytes;  /* must be durable first */
     struct tg_arena arena;
 };
@@ -50,7 +50,9 @@ void outbox_add_task(struct outbox *outbox, const Triga__TaskEnd *end, bool has_
     struct result *result = TG_NEW(struct result);
     result->end = message_copy(&result->arena, end);
     result->log_bytes = outbox->log_bytes;
-    if (has_outputs)
+    if (end->n_outputs > 0)
+        result->outputs = outbox->paths->outputs;
+    else if (has_outputs)
         result->outputs = layout_task_outputs(outbox->paths, end->task, &result->arena);
     TG_PUSH(&outbox->results, result);
 }

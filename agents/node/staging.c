@@ -1,12 +1,16 @@
 #include "agents/node/staging.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "common/array.h"
 #include "common/clock.h"
+#include "common/digest.h"
 #include "common/fs.h"
 #include "common/macros.h"
 #include "proto/limits.h"
+#include "proto/pack.h"
+#include "proto/pages.h"
 #include "proto/transfer.h"
 
 enum {
@@ -25,7 +29,8 @@ static void place(const struct staging *staging, struct wanted *wanted, const Tr
 {
     if (cache_lend(staging->cache, staging->uid, file, path))
         return;
-    TG_PUSH(&wanted->items, (struct transfer_item){path, file->digest, file->size_bytes});
+    TG_PUSH(&wanted->items,
+            (struct transfer_item){path, file->digest, pack_stored_bytes(file), NULL});
     TG_PUSH(&wanted->files, file);
 }
 
@@ -82,24 +87,41 @@ static int stage_inputs(const struct staging *staging, const struct errand *erra
     return status;
 }
 
-static int choose_task_files(struct staging *staging, const Triga__Manifest *manifest,
-                             struct tg_error *err)
+static int check_task_file(const Triga__File *file, struct tg_error *err)
 {
-    if ((uint64_t)staging->first_task + staging->task_count > manifest->n_files)
-        return tg_fail(err, EINVAL, "the job has more tasks than its %zu inputs",
-                       manifest->n_files);
-    staging->task_files = manifest->files + staging->first_task;
+    if (file->type == TRIGA__FILE__TYPE__FOLDER || !tg_digest_is_valid(file->digest) ||
+        message_size(file) > MAX_TASK_FILES_BYTES)
+        return tg_fail(err, EINVAL, "the input %s is not a file", bytes_text(file->path));
+    return 0;
+}
 
+static int choose_task_files(struct staging *staging, struct pages *pages, struct tg_error *err)
+{
+    staging->task_files =
+        tg_arena_calloc(&staging->arena, staging->task_count, sizeof *staging->task_files);
     size_t total_bytes = 0;
     for (uint32_t i = 0; i < staging->task_count; i++) {
-        const Triga__File *file = staging->task_files[i];
-        if (file->type == TRIGA__FILE__TYPE__FOLDER || message_size(file) > MAX_TASK_FILES_BYTES)
-            return tg_fail(err, EINVAL, "the input %s is not a file", bytes_text(file->path));
+        const Triga__File *file = pages_find(pages, staging->first_task + i, err);
+        if (!file || check_task_file(file, err) < 0)
+            return -1;
+        staging->task_files[i] = message_copy(&staging->arena, file);
         total_bytes += message_size(file);
         if (total_bytes > MAX_TASK_FILES_BYTES)
             staging->task_count = i;
     }
     return 0;
+}
+
+static void place_task_file(const struct staging *staging, struct wanted *wanted,
+                            const Triga__File *file)
+{
+    struct tg_arena *arena = &wanted->arena;
+    const char *path = tg_arena_format(arena, "%s/%s", staging->paths->task_inputs, file->digest);
+    if (access(path, F_OK) == 0)
+        return;
+    if (!*staging->stored_in ||
+        link(tg_arena_format(arena, "%s/%s", staging->stored_in, file->digest), path) < 0)
+        place(staging, wanted, file, path);
 }
 
 static int stage_task_inputs(struct staging *staging, const struct errand *errand,
@@ -109,15 +131,17 @@ static int stage_task_inputs(struct staging *staging, const struct errand *erran
     if (!manifest)
         return -1;
     manifest_unlock(staging->task_inputs);
-    if (choose_task_files(staging, manifest, err) < 0)
-        return -1;
+    struct pages pages = {.client = errand_client(errand), .manifest = manifest};
+    int status = choose_task_files(staging, &pages, err);
+    pages_fini(&pages);
+    if (status == 0)
+        status = tg_make_folders(staging->paths->task_inputs, 0777, err);
 
     struct wanted wanted = {0};
-    int status =
-        tg_make_parent_folders(layout_task_input(staging->paths, 0, &wanted.arena), 0777, err);
+    Triga__File *const *files = staging->task_files;
     for (uint32_t i = 0; status == 0 && i < staging->task_count; i++)
-        place(staging, &wanted, staging->task_files[i],
-              layout_task_input(staging->paths, staging->first_task + i, &wanted.arena));
+        if (i == 0 || strcmp(files[i]->digest, files[i - 1]->digest) != 0)
+            place_task_file(staging, &wanted, files[i]);
     if (status == 0)
         status = fetch(staging, &wanted, errand, err);
     wanted_fini(&wanted);
@@ -142,7 +166,7 @@ bool staging_is_needed(const Triga__JobSpec *spec)
     return spec->inputs[0] || spec->task_inputs[0];
 }
 
-void staging_init(struct staging *staging, const Triga__Start *start,
+void staging_init(struct staging *staging, const Triga__Start *start, bool own_account,
                   const struct attempt_paths *paths, struct cache *cache,
                   struct manifests *manifests)
 {
@@ -152,6 +176,7 @@ void staging_init(struct staging *staging, const Triga__Start *start,
         .paths = paths,
         .uid = start->uid,
         .first_task = start->first_task,
+        .stored_in = own_account ? bytes_text(start->stored_in) : "",
         .task_count = start->task_count,
     };
     if (start->spec->inputs[0])
@@ -164,6 +189,7 @@ void staging_fini(struct staging *staging)
 {
     manifest_release(staging->inputs);
     manifest_release(staging->task_inputs);
+    tg_arena_fini(&staging->arena);
 }
 
 bool staging_is_hopeless(const struct staging *staging)

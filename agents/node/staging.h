@@ -13,6 +13,7 @@ struct staging {
     const struct attempt_paths *paths;
     uint32_t uid;
     uint32_t first_task;
+    const char *stored_in;   /* the daemon's own folder of the files, or "" */
     struct manifest *inputs; /* Either may be NULL. */
     struct manifest *task_inputs;
 
@@ -21,12 +22,14 @@ struct staging {
     uint32_t task_count;      /* perhaps fewer than were ordered, so that the assignment fits */
     Triga__File **task_files; /* one for each task, or NULL; they last until staging_fini() */
     double seconds;
+    struct tg_arena arena;
 };
 
 bool staging_is_needed(const Triga__JobSpec *spec);
 
-/* Prepares the errand, for the caller to give a `done` and start. Borrows the paths. */
-void staging_init(struct staging *staging, const Triga__Start *start,
+/* Prepares the errand, for the caller to give a `done` and start. Borrows the paths
+ * and the start. `own_account` says that the job runs as the agent does. */
+void staging_init(struct staging *staging, const Triga__Start *start, bool own_account,
                   const struct attempt_paths *paths, struct cache *cache,
                   struct manifests *manifests);
 void staging_fini(struct staging *staging);

@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "agents/node/records.h"
 #include "common/array.h"
 #include "common/digest.h"
 #include "common/log.h"
 #include "proto/limits.h"
+#include "proto/pack.h"
 #include "proto/transfer.h"
 
 enum {
@@ -95,7 +98,7 @@ static int list_entry(const struct upload_outputs *task, const FTSENT *entry, tr
 {
     Triga__File *file = message_new(task->arena, &triga__file__descriptor);
     char *path = tg_arena_strdup(task->arena, entry->fts_path);
-    file->path = bytes_of(path + strlen(task->folder) + 1);
+    file->path = bytes_of(path + strlen(task->path) + 1);
     if (entry->fts_info == FTS_DP) {
         file->type = TRIGA__FILE__TYPE__FOLDER;
     } else {
@@ -104,7 +107,7 @@ static int list_entry(const struct upload_outputs *task, const FTSENT *entry, tr
             return -1;
         file->digest = tg_arena_strdup(task->arena, digest.hex);
         file->executable = (entry->fts_statp->st_mode & S_IXUSR) != 0;
-        TG_PUSH(items, (struct transfer_item){path, file->digest, file->size_bytes});
+        TG_PUSH(items, (struct transfer_item){path, file->digest, file->size_bytes, NULL});
     }
     MESSAGE_ADD(task->arena, task->end, outputs, file);
     return 0;
@@ -118,10 +121,10 @@ static int by_name(const FTSENT **left, const FTSENT **right)
 static int list_outputs(const struct upload_outputs *task, transfer_items *items,
                         struct tg_error *err)
 {
-    char *roots[] = {(char *)task->folder, NULL};
+    char *roots[] = {(char *)task->path, NULL};
     FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, by_name);
     if (!walk)
-        return tg_fail_errno(err, "cannot read %s", task->folder);
+        return tg_fail_errno(err, "cannot read %s", task->path);
 
     const size_t framing_bytes = 4;
     size_t total_bytes = message_size(task->end);
@@ -157,7 +160,8 @@ static void give_up_on(const struct upload_outputs *task, const struct tg_error 
     end->message = bytes_of(message);
 }
 
-void upload_outputs(const struct errand *errand, const struct upload_outputs *tasks, size_t count)
+static void upload_folders(const struct errand *errand, const struct upload_outputs *tasks,
+                           size_t count)
 {
     struct tg_error err;
     transfer_items items = {0};
@@ -178,4 +182,65 @@ void upload_outputs(const struct errand *errand, const struct upload_outputs *ta
         if (tasks[i].end->n_outputs > 0)
             give_up_on(&tasks[i], &err);
     TG_ARRAY_FREE(&items);
+}
+
+struct mapping {
+    char *bytes;
+    size_t size;
+};
+
+static int map_file(const char *path, struct mapping *mapping, struct tg_error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return tg_fail_errno(err, "cannot open %s", path);
+    mapping->size = (size_t)lseek(fd, 0, SEEK_END);
+    mapping->bytes = mmap(NULL, mapping->size, PROT_READ, MAP_SHARED, fd, 0);
+    int status = mapping->bytes == MAP_FAILED ? tg_fail_errno(err, "cannot read %s", path) : 0;
+    close(fd);
+    return status;
+}
+
+static int pack_task(const struct errand *errand, struct packer *packer, struct mapping outputs,
+                     const Triga__TaskEnd *end, struct tg_error *err)
+{
+    int tries = 0;
+    for (size_t i = 0; i < end->n_outputs; i++) {
+        Triga__File *file = end->outputs[i];
+        if (file->offset + file->size_bytes > outputs.size)
+            return tg_fail(err, EIO, "they are no longer on the node");
+        while (packer_add(packer, file, outputs.bytes + file->offset, err) < 0)
+            if (!try_again(errand, err, &tries))
+                return -1;
+    }
+    return 0;
+}
+
+static int pack_tasks(const struct errand *errand, const struct upload_outputs *tasks, size_t count,
+                      struct tg_error *err)
+{
+    struct mapping outputs;
+    if (map_file(tasks[0].path, &outputs, err) < 0)
+        return -1;
+
+    /* Results are freed in order, so the last one's arena outlasts the others. */
+    struct packer packer = {.client = errand_client(errand), .arena = tasks[count - 1].arena};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < count; i++)
+        status = pack_task(errand, &packer, outputs, tasks[i].end, err);
+    for (int tries = 0; status == 0 && packer_flush(&packer, err) < 0;)
+        status = try_again(errand, err, &tries) ? 0 : -1;
+    packer_fini(&packer);
+    munmap(outputs.bytes, outputs.size);
+    return status;
+}
+
+void upload_outputs(const struct errand *errand, const struct upload_outputs *tasks, size_t count)
+{
+    struct tg_error err;
+    if (count == 0 || tasks[0].end->n_outputs == 0)
+        upload_folders(errand, tasks, count);
+    else if (pack_tasks(errand, tasks, count, &err) < 0)
+        for (size_t i = 0; i < count; i++)
+            give_up_on(&tasks[i], &err);
 }

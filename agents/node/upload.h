@@ -10,11 +10,12 @@ int upload_log(const struct errand *errand, const char *path, uint64_t attempt, 
                uint64_t end_bytes, bool sync, struct tg_error *err);
 
 struct upload_outputs {
-    const char *folder;
+    const char
+        *path; /* a folder; or if `end` lists the outputs already, the file that holds them */
     Triga__TaskEnd *end;
     struct tg_arena *arena; /* holds `end` */
 };
 
-/* Stores the files under each folder and lists them in its task's end. A task whose files cannot
- * be stored fails with `staging_failed`, unless it had failed already. */
+/* Stores the outputs of one attempt's tasks, and lists them in their ends. A task whose files
+ * cannot be stored fails with `staging_failed`, unless it had failed already. */
 void upload_outputs(const struct errand *errand, const struct upload_outputs *tasks, size_t count);

@@ -1,14 +1,15 @@
 /* Inference as a kind of job. */
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "agents/infer/backends.h"
-#include "agents/worker/infer_session.h"
+#include "agents/worker/infer_pipeline.h"
 #include "common/clock.h"
+#include "common/fs.h"
 #include "common/input_list.h"
 #include "common/json.h"
 #include "common/log.h"
-#include "common/macros.h"
 
 /* In a cluster, inputs come with the tasks and results go back with them. */
 static int parse_job(struct infer_options *options, int argc, char **argv, struct tg_error *err)
@@ -74,12 +75,9 @@ static void *load(int argc, char **argv, const struct worker_grant *grant, struc
     return infer_session_create(&options, err);
 }
 
-static json_t *run(void *session, const struct worker_task *task, struct tg_error *err)
+static void run_range(void *session, const struct worker_range *range)
 {
-    json_t *summary = infer_session_run(session, task, err);
-    if (summary)
-        infer_session_print(session, task->input_name, summary);
-    return summary;
+    infer_pipeline_run(session, range);
 }
 
 static void unload(void *session)
@@ -87,36 +85,52 @@ static void unload(void *session)
     infer_session_destroy(session);
 }
 
-static void ignore_progress(void *context TG_UNUSED, double done TG_UNUSED, double total TG_UNUSED)
+/* A job with no cluster. */
+struct lone_job {
+    const struct infer_session *session;
+    const struct tg_input_list *list;
+    const char *out;
+    json_t *results; /* NULL to print them instead */
+    size_t successes;
+};
+
+static struct worker_input listed_input(void *context, size_t index)
 {
+    const struct lone_job *job = context;
+    const struct tg_input *input = &job->list->inputs.items[index];
+    return (struct worker_input){input->path, 0, WORKER_WHOLE_FILE, input->path, input->stem};
 }
 
-/* Adds the input's result to `results`, or prints it if that is NULL. A failure is reported here.
- */
-static bool run_input(struct infer_session *session, const struct tg_input *input, const char *out,
-                      json_t *results)
+static int write_output(void *context, const char *name, const void *data, size_t size,
+                        struct tg_error *err)
 {
-    struct tg_error err;
-    struct worker_task task = {
-        .input_path = input->path,
-        .input_name = input->path,
-        .output_folder = out,
-        .output_stem = input->stem,
-        .progress = ignore_progress,
-    };
-    json_t *summary = results ? infer_session_run(session, &task, &err) : run(session, &task, &err);
-    bool succeeded = summary != NULL;
-    if (!succeeded) {
-        tg_complain("%s", err.message);
-        summary = json_pack("{s:o}", "error", tg_json_text(err.message));
-    }
-    if (results) {
-        json_t *result = json_pack("{s:o}", "input", tg_json_text(input->path));
-        json_object_update(result, summary);
-        json_array_append_new(results, result);
-    }
-    json_decref(summary);
-    return succeeded;
+    const struct lone_job *job = context;
+    char *path = tg_format("%s/%s", job->out, name);
+    int status = tg_make_parent_folders(path, 0777, err);
+    if (status == 0)
+        status = tg_replace_file(path, data, size, 0666, err);
+    free(path);
+    return status;
+}
+
+static void take_end(void *context, const struct worker_end *end)
+{
+    struct lone_job *job = context;
+    const char *name = job->list->inputs.items[end->index].path;
+    job->successes += end->summary != NULL;
+    if (!end->summary)
+        tg_complain("%s", end->failure->message);
+    else if (!job->results)
+        infer_session_print(job->session, name, end->summary);
+    if (!job->results)
+        return;
+
+    json_t *result = json_pack("{s:o}", "input", tg_json_text(name));
+    if (end->summary)
+        json_object_update(result, end->summary);
+    else
+        json_object_set_new(result, "error", tg_json_text(end->failure->message));
+    json_array_append_new(job->results, result);
 }
 
 static int run_inputs(struct infer_session *session, const struct infer_options *options,
@@ -124,19 +138,26 @@ static int run_inputs(struct infer_session *session, const struct infer_options 
 {
     if (options->out && tg_input_list_check_folder(list, options->out, err) < 0)
         return -1;
-    fprintf(stderr, "%s\n", infer_session_model(session)->note);
+    fprintf(stderr, "%s\n", session->model->note);
 
-    json_t *results = options->json ? json_array() : NULL;
-    size_t failures = 0;
+    struct lone_job job = {session, list, options->out, options->json ? json_array() : NULL, 0};
+    struct worker_range range = {
+        .count = list->inputs.count,
+        .hand_back_at_s = INFINITY,
+        .input = listed_input,
+        .save = options->out ? write_output : NULL,
+        .end = take_end,
+        .context = &job,
+    };
     double start_s = tg_monotonic_s();
-    TG_FOREACH (input, &list->inputs)
-        failures += !run_input(session, input, options->out, results);
-    double each_s = (tg_monotonic_s() - start_s) / (double)list->inputs.count;
+    infer_pipeline_run(session, &range);
+    double each_s = (tg_monotonic_s() - start_s) / (double)range.count;
 
-    if (results)
-        tg_json_print(json_pack("{s:o, s:f}", "results", results, "seconds_per_input", each_s));
-    if (failures > 0)
-        return tg_fail(err, EIO, "%zu of %zu inputs failed", failures, list->inputs.count);
+    if (job.results)
+        tg_json_print(json_pack("{s:o, s:f}", "results", job.results, "seconds_per_input", each_s));
+    if (job.successes < range.count)
+        return tg_fail(err, EIO, "%zu of %zu inputs failed", range.count - job.successes,
+                       range.count);
     return 0;
 }
 
@@ -148,7 +169,7 @@ static int run_job(const struct infer_options *options, struct tg_error *err)
 
     struct tg_input_list list;
     int status = tg_input_list_init(&list, options->inputs.items, options->inputs.count,
-                                    infer_session_model(session)->graph.output_count, err);
+                                    session->model->graph.output_count, err);
     if (status == 0)
         status = run_inputs(session, options, &list, err);
     tg_input_list_fini(&list);
@@ -171,7 +192,7 @@ const struct worker_kind worker_infer = {
     .usage = infer_usage,
     .check = check,
     .load = load,
-    .run = run,
+    .run_range = run_range,
     .unload = unload,
     .run_alone = run_alone,
 };

@@ -1,32 +1,20 @@
 #include "agents/worker/infer_session.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "agents/infer/backends.h"
 #include "agents/infer/npy.h"
 #include "common/fs.h"
 #include "common/input_list.h"
 #include "common/json.h"
+#include "common/macros.h"
 #include "common/text.h"
 #include "common/units.h"
 
 #define INPUT_LIMIT_BYTES (512 * TG_MIB)
-
-struct infer_session {
-    struct infer_model *model;
-    const struct infer_backend *backend;
-    void *engine;
-    size_t top;
-    struct tg_arena arena; /* holds the elements */
-    void *input;
-    void **outputs;
-};
-
-static void *elements_for(struct infer_session *session, const struct infer_tensor *tensor)
-{
-    return tg_arena_calloc(&session->arena, infer_shape_count(&tensor->shape), 1);
-}
 
 /* Puts a back end's error in the terms of kind.h. */
 static void assign_blame(struct tg_error *err)
@@ -40,6 +28,7 @@ struct infer_session *infer_session_create(const struct infer_options *options,
 {
     struct infer_session *session = TG_NEW(struct infer_session);
     session->top = options->top;
+    session->threads = TG_MAX(options->grant.threads, 1U);
     session->model = infer_model_load(&options->model, err);
     if (!session->model)
         goto fail;
@@ -49,16 +38,12 @@ struct infer_session *infer_session_create(const struct infer_options *options,
         infer_backend_choose(graph, options->grant.device_type, options->backend, err);
     if (!session->backend)
         goto fail;
-    struct infer_grant grant = {.threads = options->grant.threads};
+    struct infer_grant grant = {.threads = session->threads};
     session->engine = session->backend->create(graph, &grant, err);
     if (!session->engine) {
         assign_blame(err);
         goto fail;
     }
-    session->input = elements_for(session, graph->input);
-    session->outputs = tg_arena_calloc(&session->arena, graph->output_count, sizeof(void *));
-    for (size_t i = 0; i < graph->output_count; i++)
-        session->outputs[i] = elements_for(session, graph->outputs[i]);
     return session;
 
 fail:
@@ -73,41 +58,44 @@ void infer_session_destroy(struct infer_session *session)
     if (session->backend)
         session->backend->destroy(session->engine);
     infer_model_destroy(session->model);
-    tg_arena_fini(&session->arena);
     free(session);
 }
 
-const struct infer_model *infer_session_model(const struct infer_session *session)
+static int read_part(const struct worker_input *input, struct tg_buffer *bytes,
+                     struct tg_error *err)
 {
-    return session->model;
+    if (input->size_bytes > INPUT_LIMIT_BYTES)
+        return tg_fail(err, EFBIG, "it is larger than the limit of %s",
+                       tg_size_text(INPUT_LIMIT_BYTES).text);
+    int fd = open(input->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return tg_fail_errno(err, "cannot open %s", input->path);
+    size_t size = (size_t)input->size_bytes;
+    ssize_t got = pread(fd, tg_buffer_extend(bytes, size), size, (off_t)input->offset);
+    close(fd);
+    return got == (ssize_t)size ? 0 : tg_fail(err, EIO, "cannot read all of %s", input->path);
 }
 
-static int read_input(struct infer_session *session, const char *path, struct tg_error *err)
+int infer_session_decode(const struct infer_session *session, const struct worker_input *input,
+                         void *elements, struct tg_error *err)
 {
-    struct tg_buffer file = {0};
-    int status = tg_read_file(path, INPUT_LIMIT_BYTES, &file, err);
+    struct tg_buffer bytes = {0};
+    int status = input->size_bytes == WORKER_WHOLE_FILE
+                     ? tg_read_file(input->path, INPUT_LIMIT_BYTES, &bytes, err)
+                     : read_part(input, &bytes, err);
     if (status == 0)
-        status =
-            infer_input_decode(&session->model->input, file.data, file.size, session->input, err);
-    tg_buffer_fini(&file);
+        status = infer_input_decode(&session->model->input, bytes.data, bytes.size, elements, err);
+    tg_buffer_fini(&bytes);
     return status;
 }
 
-static int write_output(const struct infer_session *session, const struct worker_task *task,
-                        size_t index, struct tg_error *err)
+int infer_session_run(struct infer_session *session, const struct infer_frame *frames, size_t count,
+                      struct tg_error *err)
 {
-    char *name = tg_input_result_name(task->output_stem, index);
-    char *path = tg_format("%s/%s", task->output_folder, name);
-    struct tg_buffer file = {0};
-    npy_encode(&file, session->model->graph.outputs[index], session->outputs[index]);
-
-    int status = tg_make_parent_folders(path, 0777, err);
-    if (status == 0)
-        status = tg_replace_file(path, file.data, file.size, 0666, err);
-    tg_buffer_fini(&file);
-    free(path);
-    free(name);
-    return status;
+    if (session->backend->run(session->engine, frames, count, err) == 0)
+        return 0;
+    assign_blame(err);
+    return -1;
 }
 
 static void add_figure(json_t *summary, const char *name, double value)
@@ -116,10 +104,10 @@ static void add_figure(json_t *summary, const char *name, double value)
         json_object_set_new(summary, name, json_real(value));
 }
 
-static json_t *summarise(const struct infer_session *session)
+static json_t *summarise(const struct infer_session *session, void *const *outputs)
 {
     struct infer_score *scores = tg_calloc(session->top, sizeof *scores);
-    size_t count = infer_model_top(session->model, session->outputs[0], scores, session->top);
+    size_t count = infer_model_top(session->model, outputs[0], scores, session->top);
     json_t *top = json_array();
     for (const struct infer_score *at = scores; at < scores + count; at++) {
         const char *label = infer_label(&session->model->labels, at->class_index);
@@ -138,20 +126,21 @@ static json_t *summarise(const struct infer_session *session)
     return summary;
 }
 
-json_t *infer_session_run(struct infer_session *session, const struct worker_task *task,
-                          struct tg_error *err)
+json_t *infer_session_conclude(const struct infer_session *session, void *const *outputs,
+                               const char *stem, const struct worker_range *range,
+                               struct tg_error *err)
 {
-    size_t file_count = task->output_folder ? session->model->graph.output_count : 0;
-    struct infer_frame frame = {session->input, session->outputs};
-    int status = read_input(session, task->input_path, err);
-    if (status == 0 && (status = session->backend->run(session->engine, &frame, 1, err)) < 0)
-        assign_blame(err);
-    for (size_t i = 0; status == 0 && i < file_count; i++)
-        status = write_output(session, task, i, err);
-    if (status == 0)
-        return summarise(session);
-    tg_error_prefix(err, "%s", task->input_name);
-    return NULL;
+    const struct infer_graph *graph = &session->model->graph;
+    int status = 0;
+    for (size_t i = 0; range->save && status == 0 && i < graph->output_count; i++) {
+        char *name = tg_input_result_name(stem, i);
+        struct tg_buffer file = {0};
+        npy_encode(&file, graph->outputs[i], outputs[i]);
+        status = range->save(range->context, name, file.data, file.size, err);
+        tg_buffer_fini(&file);
+        free(name);
+    }
+    return status == 0 ? summarise(session, outputs) : NULL;
 }
 
 static void describe_classes(struct tg_buffer *line, const json_t *top)

@@ -11,19 +11,55 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 #include "common/error.h"
 
-/* One task of a job. Every string is borrowed. */
+/* A task that has no input of its own. Every string is borrowed. */
 struct worker_task {
-    const char *input_path;    /* the file to read; "" for a kind that takes none */
-    const char *input_name;    /* what the user calls that file */
     const char *output_folder; /* where the task leaves its files; NULL if nobody wants them */
-    const char *output_stem;   /* their path in that folder, less the extension; may be "" */
 
     /* Never NULL. Says that `done` of `total` units of work are finished. Call it as often as is
      * convenient: the receiver limits the rate. */
     void (*progress)(void *context, double done, double total);
+    void *context;
+};
+
+#define WORKER_WHOLE_FILE UINT64_MAX
+
+/* Every string is borrowed. */
+struct worker_input {
+    const char *path;
+    uint64_t offset;
+    uint64_t size_bytes; /* or WORKER_WHOLE_FILE */
+    const char *name;    /* what the user calls it */
+    const char *stem;    /* what its outputs are named after */
+};
+
+/* How the task of one input ended. All of it is borrowed. */
+struct worker_end {
+    size_t index;
+    json_t *summary; /* NULL if it failed */
+    const struct tg_error *failure;
+    double runtime_s; /* its share */
+    bool more;        /* Another end follows. */
+};
+
+/* Tasks that each have an input. Their ends come in order, on the caller's thread, and stop early
+ * only after a fault of the device or past `hand_back_at_s`. There is always a first. */
+struct worker_range {
+    size_t count;
+    double hand_back_at_s; /* on the monotonic clock */
+
+    /* Any thread may call this one. */
+    struct worker_input (*input)(void *context, size_t index);
+
+    /* Keeps a file of the task that ends next. NULL if nobody wants them. */
+    int (*save)(void *context, const char *name, const void *data, size_t size,
+                struct tg_error *err);
+
+    void (*end)(void *context, const struct worker_end *end);
     void *context;
 };
 
@@ -42,12 +78,13 @@ struct worker_kind {
      * it) and "note" (one line for the user). */
     json_t *(*check)(int argc, char **argv, struct tg_error *err);
 
-    /* Prepares what the tasks of a job share. The state serves any number of tasks, one at a
+    /* Prepares what the tasks of a job share. The state serves any number of calls, one at a
      * time, also after one has failed. */
     void *(*load)(int argc, char **argv, const struct worker_grant *grant, struct tg_error *err);
 
-    /* Runs one task, and returns its summary as a small new object. */
+    /* A kind has one of these two. The first returns the task's summary as a small new object. */
     json_t *(*run)(void *state, const struct worker_task *task, struct tg_error *err);
+    void (*run_range)(void *state, const struct worker_range *range);
 
     void (*unload)(void *state); /* Accepts NULL. */
 

@@ -2,17 +2,15 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "agents/worker/kinds.h"
+#include "agents/worker/serve_replies.h"
 #include "common/clock.h"
 #include "common/fs.h"
 #include "proto/frame.h"
 #include "proto/worker.pb-c.h"
-
-#define PROGRESS_INTERVAL_S 0.1
 
 /* What is loaded. Zeroed, nothing is. */
 struct warm {
@@ -22,9 +20,11 @@ struct warm {
     struct tg_arena arena;   /* holds that order, and so the arguments that the state borrows */
 };
 
-struct progress_sender {
-    int fd;
-    double next_s;
+/* One order on its way to being answered. */
+struct errand {
+    const Triga__WorkOrder *order;
+    const char **paths; /* of its inputs */
+    struct replies replies;
 };
 
 static const struct worker_kind *kind_of(const Triga__WorkOrder *order)
@@ -60,7 +60,9 @@ static int warm_load(struct warm *warm, const Triga__WorkOrder *order, struct tg
 {
     warm_fini(warm);
     warm->kind = kind_of(order);
-    warm->order = message_copy(&warm->arena, order);
+    Triga__WorkOrder terms = *order;
+    terms.n_inputs = 0;
+    warm->order = message_copy(&warm->arena, &terms);
 
     char **argv = tg_arena_calloc(&warm->arena, order->n_arguments + 1, sizeof *argv);
     for (size_t i = 0; i < order->n_arguments; i++)
@@ -69,28 +71,6 @@ static int warm_load(struct warm *warm, const Triga__WorkOrder *order, struct tg
                                  order->threads};
     warm->state = warm->kind->load((int)order->n_arguments, argv, &grant, err);
     return warm->state ? 0 : -1;
-}
-
-static void send_progress(void *context, double done, double total)
-{
-    struct progress_sender *sender = context;
-    double now_s = tg_monotonic_s();
-    if (now_s < sender->next_s)
-        return;
-    sender->next_s = now_s + PROGRESS_INTERVAL_S;
-
-    Triga__Progress progress = TRIGA__PROGRESS__INIT;
-    Triga__WorkUpdate update = TRIGA__WORK_UPDATE__INIT;
-    progress.done = done;
-    progress.total = total;
-    update.body_case = TRIGA__WORK_UPDATE__BODY_PROGRESS;
-    update.progress = &progress;
-
-    /* With the shepherd gone nobody would take the result, and the task might run for hours. */
-    struct tg_error err;
-    fflush(stdout);
-    if (frame_write(sender->fd, &update, &err) < 0)
-        _exit(EXIT_FAILURE);
 }
 
 /* Fails if the order cannot be run on this node, through no fault of the job. */
@@ -105,72 +85,107 @@ static int prepare_node(const Triga__WorkOrder *order, struct tg_error *err)
     return 0;
 }
 
-static json_t *run_task(struct warm *warm, const Triga__WorkOrder *order, int fd, double *load_s,
-                        struct tg_error *err)
+static void send_progress(void *context, double done, double total)
 {
-    struct progress_sender sender = {.fd = fd};
-    struct worker_task task = {
-        .input_path = bytes_text(order->input_path),
-        .input_name = bytes_text(order->input_name),
-        .output_folder = order->output_folder.len > 0 ? bytes_text(order->output_folder) : NULL,
-        .output_stem = bytes_text(order->output_name),
-        .progress = send_progress,
-        .context = &sender,
-    };
-    if (*task.output_stem && !tg_path_stays_inside(task.output_stem)) {
-        tg_error_set(err, EINVAL, "the output name %s leaves the output folder", task.output_stem);
-        return NULL;
-    }
-    if (!is_warm_for(warm, order)) {
-        double start_s = tg_monotonic_s();
-        if (warm_load(warm, order, err) < 0)
-            return NULL;
-        *load_s = tg_monotonic_s() - start_s;
-    }
-    return warm->kind->run(warm->state, &task, err);
+    struct errand *errand = context;
+    replies_add_progress(&errand->replies, done, total);
 }
 
-static int answer(struct warm *warm, const Triga__WorkOrder *order, int fd, struct tg_error *err)
+static void run_task(const struct warm *warm, struct errand *errand)
 {
-    Triga__WorkResult result = TRIGA__WORK_RESULT__INIT;
-    struct tg_error failure = {0};
-    json_t *summary = NULL;
-    if (prepare_node(order, &failure) < 0) {
-        result.outcome = TRIGA__TASK_END__OUTCOME__NODE_FAULT;
-        result.reason = "cannot_start";
-    } else if (!(summary = run_task(warm, order, fd, &result.load_s, &failure))) {
-        result.outcome = TRIGA__TASK_END__OUTCOME__FAILED;
-        result.reason = failure.code == EINVAL ? "bad_input" : "error";
-        if (failure.code == ENODEV) {
-            result.outcome = TRIGA__TASK_END__OUTCOME__DEVICE_FAULT;
-            result.reason = "device_fault";
-        }
-    }
-    char *text = summary ? json_dumps(summary, JSON_COMPACT | JSON_REAL_PRECISION(15)) : NULL;
-    if (text)
-        result.summary = text;
-    else
-        result.message = bytes_of(failure.message);
+    const Triga__WorkOrder *order = errand->order;
+    struct worker_task task = {
+        .output_folder = order->output_folder.len > 0 ? bytes_text(order->output_folder) : NULL,
+        .progress = send_progress,
+        .context = errand,
+    };
+    struct tg_error failure;
+    struct worker_end end = {.failure = &failure};
+    end.summary = warm->kind->run(warm->state, &task, &failure);
+    replies_add_result(&errand->replies, &end);
+    json_decref(end.summary);
+}
 
-    Triga__WorkUpdate update = TRIGA__WORK_UPDATE__INIT;
-    update.body_case = TRIGA__WORK_UPDATE__BODY_RESULT;
-    update.result = &result;
-    fflush(stdout);
-    int status = frame_write(fd, &update, err);
-    free(text);
-    json_decref(summary);
+static struct worker_input ordered_input(void *context, size_t index)
+{
+    const struct errand *errand = context;
+    const Triga__WorkOrder__Input *input = errand->order->inputs[index];
+    return (struct worker_input){errand->paths[index], input->offset, input->size_bytes,
+                                 bytes_text(input->name), bytes_text(input->output_name)};
+}
+
+static int send_output(void *context, const char *name, const void *data, size_t size,
+                       struct tg_error *err)
+{
+    struct errand *errand = context;
+    if (!tg_path_stays_inside(name))
+        return tg_fail(err, EINVAL, "the output name %s leaves the output folder", name);
+    replies_add_output(&errand->replies, name, data, size);
+    return 0;
+}
+
+static void send_end(void *context, const struct worker_end *end)
+{
+    struct errand *errand = context;
+    replies_add_result(&errand->replies, end);
+}
+
+static void run_range(const struct warm *warm, struct errand *errand, struct tg_arena *arena)
+{
+    const Triga__WorkOrder *order = errand->order;
+    errand->paths = tg_arena_calloc(arena, order->n_inputs, sizeof *errand->paths);
+    for (size_t i = 0; i < order->n_inputs; i++)
+        errand->paths[i] = tg_arena_format(arena, "%s/%s", bytes_text(order->inputs_folder),
+                                           bytes_text(order->inputs[i]->file));
+    struct worker_range range = {
+        .count = order->n_inputs,
+        .hand_back_at_s = tg_monotonic_s() + order->hand_back_s,
+        .input = ordered_input,
+        .save = send_output,
+        .end = send_end,
+        .context = errand,
+    };
+    warm->kind->run_range(warm->state, &range);
+}
+
+static int prepare_job(struct warm *warm, struct errand *errand, struct tg_error *err)
+{
+    const Triga__WorkOrder *order = errand->order;
+    const struct worker_kind *kind = kind_of(order);
+    if (kind->run_range && order->n_inputs == 0)
+        return tg_fail(err, EINVAL, "each task of %s needs an input", kind->name);
+    if (is_warm_for(warm, order))
+        return 0;
+    double start_s = tg_monotonic_s();
+    int status = warm_load(warm, order, err);
+    errand->replies.load_s = tg_monotonic_s() - start_s;
     return status;
+}
+
+static void answer(struct warm *warm, const Triga__WorkOrder *order, int fd, struct tg_arena *arena)
+{
+    struct errand errand = {.order = order, .replies = {.fd = fd, .counted_cpu_s = tg_cpu_s()}};
+    struct tg_error failure;
+    if (prepare_node(order, &failure) < 0)
+        replies_add_node_fault(&errand.replies, &failure);
+    else if (prepare_job(warm, &errand, &failure) < 0)
+        replies_add_result(&errand.replies, &(struct worker_end){.failure = &failure});
+    else if (warm->kind->run_range)
+        run_range(warm, &errand, arena);
+    else
+        run_task(warm, &errand);
 }
 
 int worker_serve(int fd, struct tg_error *err)
 {
     struct warm warm = {0};
-    int status = 0;
     signal(SIGPIPE, SIG_IGN);
-    while (status == 0) {
+    for (bool is_open = true; is_open;) {
         struct tg_arena arena = {0};
         Triga__WorkOrder *order = frame_read(fd, &arena, &triga__work_order__descriptor, err);
-        status = order ? answer(&warm, order, fd, err) : -1;
+        is_open = order != NULL;
+        if (order)
+            answer(&warm, order, fd, &arena);
         tg_arena_fini(&arena);
     }
     warm_fini(&warm);

@@ -19,8 +19,7 @@ static const char usage[] =
 /* "FOLDER/NAME" or "FOLDER/STEM.NAME", for the caller to free. */
 static char *output_path(const struct worker_task *task, const char *name)
 {
-    const char *stem = task->output_stem;
-    return tg_format("%s/%s%s%s", task->output_folder, stem, *stem ? "." : "", name);
+    return tg_format("%s/%s", task->output_folder, name);
 }
 
 static int save_curve(const struct tg_buffer *curve, const struct worker_task *task,
@@ -145,10 +144,7 @@ static int run_alone(int argc, char **argv, struct tg_error *err)
         return -1;
 
     struct worker_task task = {
-        .input_path = "",
-        .input_name = "",
         .output_folder = options.out_folder,
-        .output_stem = "",
         .progress = ignore_progress,
     };
     json_t *summary = train(&options, &task, err);

@@ -2,6 +2,7 @@
 
 #include "cli/attend.h"
 #include "cli/commands/commands.h"
+#include "cli/task_inputs.h"
 #include "cli/terminal.h"
 #include "cli/worker.h"
 #include "common/input_list.h"
@@ -96,23 +97,22 @@ static int add_model(struct inference *inference, const char *model, struct tg_e
     return outputs;
 }
 
-/* An input that cannot be read goes as an empty file. It then fails alone like any other bad one,
- * and the job does not pass for done. */
-static const char **add_inputs(struct upload *upload, const struct tg_input_list *list)
+static int run_job(struct inference *inference, const struct tg_input_list *list, char **errors,
+                   struct tg_error *err)
 {
-    struct tg_arena *arena = &upload->cli->arena;
-    const char **errors = tg_arena_calloc(arena, list->inputs.count, sizeof *errors);
-    for (size_t i = 0; i < list->inputs.count; i++) {
-        struct tg_error err;
-        const char *path = tg_arena_strdup(arena, list->inputs.items[i].path);
-        Triga__File *file = upload_add_file(upload, path, path, &err);
-        if (!file) {
-            errors[i] = tg_arena_strdup(arena, err.message);
-            file = upload_add_empty_file(upload, path);
-        }
-        file->output_name = bytes_of(tg_arena_strdup(arena, list->inputs.items[i].stem));
-    }
-    return errors;
+    struct submission *submission = &inference->submission;
+    Triga__JobSpec *spec = &submission->spec;
+    spec->task_input_count = (uint32_t)list->inputs.count;
+    spec->task_inputs = task_inputs_store(submission->cli, list, list->inputs.count, errors, err);
+    if (!spec->task_inputs)
+        return -1;
+    if (!inference->detach)
+        return attend(submission, &(struct report){.inputs = list, .errors = errors}, err);
+
+    for (size_t i = 0; i < list->inputs.count; i++)
+        if (errors[i])
+            tg_complain("%s", errors[i]);
+    return submission_detach(submission, err);
 }
 
 static int submit_inputs(struct inference *inference, const struct tg_input_list *list,
@@ -129,20 +129,12 @@ static int submit_inputs(struct inference *inference, const struct tg_input_list
         tg_complain("skipped %zu file%s of other types", list->skipped_count,
                     plural(list->skipped_count));
 
-    struct upload upload;
-    upload_init(&upload, submission->cli);
-    struct report report = {.inputs = &upload.manifest, .errors = add_inputs(&upload, list)};
-    spec->task_input_count = (uint32_t)list->inputs.count;
-    spec->task_inputs = upload_store(&upload, err);
-    if (!spec->task_inputs)
-        return -1;
-    if (!inference->detach)
-        return attend(submission, &report, err);
-
+    char **errors = tg_calloc(list->inputs.count, sizeof *errors);
+    int status = run_job(inference, list, errors, err);
     for (size_t i = 0; i < list->inputs.count; i++)
-        if (report.errors[i])
-            tg_complain("%s", report.errors[i]);
-    return submission_detach(submission, err);
+        free(errors[i]);
+    free(errors);
+    return status;
 }
 
 int command_infer(struct cli *cli, int argc, char **argv, struct tg_error *err)

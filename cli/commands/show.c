@@ -178,7 +178,7 @@ static int show_results(struct cli *cli, const Triga__JobSpec *spec, Triga__Targ
         report_add_json(&report, cli->result);
     } else if (status == 0 && json_array_size(report.rows) > 0) {
         putchar('\n');
-        report_print(&report, false);
+        report_print(&report);
         if (report.unread.end < all.end)
             terminal_say("--json gives the results of all %u tasks.", all.end);
     }

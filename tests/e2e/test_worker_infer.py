@@ -1,5 +1,6 @@
 """triga-worker's inference, through its commands and its socket."""
 
+import io
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import BIN, REPOSITORY
+from wire import frame, message
 
 WORKER = BIN / "triga-worker"
 DIGITS = REPOSITORY / "examples/digits"
@@ -195,73 +197,76 @@ def test_a_bad_option_is_refused_with_its_cause(option, cause):
     assert cause in refusal(f"--model={MODEL}", option)
 
 
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number % 128 + 128]) + varint(number // 128)
-
-
-def decode_fields(data):
-    """A protobuf message as {field number: value}."""
-    stream = iter(data)
-
-    def number():
-        byte = next(stream)
-        return byte if byte < 128 else byte - 128 + 128 * number()
-
-    fields = {}
-    for tag in stream:
-        size = 8 if tag % 8 == 1 else number()
-        fields[tag // 8] = size if tag % 8 == 0 else bytes(next(stream) for _ in range(size))
-    return fields
-
-
-OUTCOME, MESSAGE, SUMMARY, LOAD_S = 1, 3, 4, 5
 FAILED = 1
 
 
 @pytest.fixture
 def order(tmp_path):
-    """Starts a worker as a shepherd does. Gives a function that has it run one task."""
+    """Starts a worker as a shepherd does. Gives a function that has it run inputs from one file,
+    and returns their results and the files that they made."""
     ours, theirs = socket.socketpair()
     ours.settimeout(60)
-    with open("log", "w") as log:
-        command = ["sh", "-c", 'exec "$0" serve 3<&0 </dev/null', WORKER]
-        process = subprocess.Popen(command, stdin=theirs, stdout=log, cwd="/")
+    command = ["sh", "-c", 'exec "$0" serve 3<&0 </dev/null', WORKER]
+    process = subprocess.Popen(command, stdin=theirs, cwd="/")
     theirs.close()
+    replies = ours.makefile("rb")
 
-    def run(path, key="key", stem="pets/a.png", option="--top=1"):
-        texts = [(2, "--model=m.tflite"), (2, option), (3, tmp_path), (4, key), (5, path)]
-        texts += [(6, "a.png"), (7, stem), (8, tmp_path / "out")]
-        body = b"\x08\x01"
-        for field, text in texts:
-            body += bytes([field * 8 + 2]) + varint(len(os.fsencode(text))) + os.fsencode(text)
-        ours.sendall(struct.pack(">BQ", 1, len(body)) + body)
-        with ours.makefile("rb") as replies:
+    def run(*paths, key="key", stem="pets/", option="--top=1", hand_back_s=600, threads=1):
+        folder = bytes(tmp_path)
+        sent = message("WorkOrder", kind="INFER", folder=folder, inputs_folder=folder)
+        sent.arguments.extend([b"--model=m.tflite", option.encode()])
+        sent.warm_key, sent.hand_back_s, sent.threads = key, hand_back_s, threads
+        with open("pack", "wb") as pack:
+            for path in paths:
+                names = {"name": path.name.encode(), "output_name": (stem + path.name).encode()}
+                offset, size = pack.tell(), pack.write(path.read_bytes())
+                sent.inputs.add(file=b"pack", offset=offset, size_bytes=size, **names)
+        ours.sendall(frame(sent.SerializeToString()))
+
+        results, files = [], {}
+        while not results or results[-1].more:
             _, size = struct.unpack(">BQ", replies.read(9))
-            return decode_fields(decode_fields(replies.read(size))[2])
+            update = message("WorkUpdate").FromString(replies.read(size))
+            if update.HasField("result"):
+                results.append(update.result)
+            else:
+                files[update.output.name.decode()] = update.output.data
+        return results, files
 
     shutil.copy(MODEL, "m.tflite")
     yield run
+    replies.close()
     ours.close()
     assert process.wait(60) == 0
 
 
-def test_a_served_task_leaves_its_file_its_line_and_its_summary(order):
-    result = order(DIGITS / "images/3.png")
-    assert OUTCOME not in result
-    assert [entry["label"] for entry in json.loads(result[SUMMARY])["top"]] == ["three"]
-    assert Path("log").read_text().startswith("a.png: three (")
-    assert np.load("out/pets/a.png.npy").argmax() == 3
-    assert order(DIGITS / "images/3.png", stem="../a")[OUTCOME] == FAILED
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_range_is_answered_in_order_and_a_bad_input_fails_alone(order, threads):
+    digits = [3, 1, 4, 1, 5, 9, 2, 6] * 5
+    paths = [DIGITS / f"images/{digit}.png" for digit in digits]
+    results, files = order(*paths[:7], DIGITS / "train.py", *paths[7:], threads=threads)
+    failure = results.pop(7)
+    assert failure.outcome == FAILED and failure.message.startswith(b"train.py: it is not a JPEG")
+    assert [json.loads(result.summary)["top"][0]["class"] for result in results] == digits
+    assert len(files) == len(set(digits))
+    assert np.load(io.BytesIO(files["pets/3.png.npy"])).argmax() == 3
+    assert order(paths[0], stem="../")[0][0].outcome == FAILED
+
+
+def test_a_range_that_overruns_is_cut_short(order):
+    results, _ = order(*[DIGITS / "images/3.png"] * 500, hand_back_s=0, threads=2)
+    assert 1 <= len(results) < 500
 
 
 def test_a_worker_stays_warm_through_failures_until_the_key_or_arguments_change(order):
-    picture = DIGITS / "images/3.png"
-    assert LOAD_S in order(picture)
-    assert LOAD_S in order(picture, option="--top=2")
-    assert LOAD_S in order(picture)
+    def result(path=DIGITS / "images/3.png", **options):
+        return order(path, **options)[0][0]
+
+    assert result().load_s > 0
+    assert result(option="--top=2").load_s > 0
+    assert result().load_s > 0
     os.remove("m.tflite")
 
-    failure = order(DIGITS / "train.py")
-    assert failure[OUTCOME] == FAILED and failure[MESSAGE].startswith(b"a.png: it is not a JPEG")
-    assert set(order(picture)) == {SUMMARY}
-    assert b"m.tflite: No such file" in order(picture, key="other")[MESSAGE]
+    assert result(DIGITS / "train.py").outcome == FAILED
+    assert (result().outcome, result().load_s) == (0, 0)
+    assert b"m.tflite: No such file" in result(key="other").message

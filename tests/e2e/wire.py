@@ -18,6 +18,7 @@ GREETING = b"\0SP\0\0\x10\0\0"
 @functools.cache
 def message_types():
     command = "protoc --include_imports --descriptor_set_out=/dev/stdout proto/triga.proto"
+    command += " proto/worker.proto"
     packed = subprocess.run(command.split(), cwd=REPOSITORY, capture_output=True, check=True).stdout
     return message_factory.GetMessages(descriptor_pb2.FileDescriptorSet.FromString(packed).file)
 

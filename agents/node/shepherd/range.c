@@ -20,6 +20,7 @@ struct range {
     struct spool spool;
     const Triga__Assignment *assignment;
     const struct account *account; /* once it has been found, if it is another */
+    double hand_back_at_s;
     Triga__AttemptEnd end;
     struct tg_arena arena;
 };
@@ -112,6 +113,7 @@ static bool run_task(struct range *range, uint32_t number)
         .line = range->line,
         .spool = &range->spool,
         .number = number,
+        .hand_back_at_s = range->hand_back_at_s,
         .end = TRIGA__TASK_END__INIT,
     };
     task.end.attempt = range->end.attempt;
@@ -135,12 +137,14 @@ static void run_tasks(struct range *range)
     for (size_t i = 0; i < start->n_skip; i++)
         TG_PUSH(&line->orders.stopped_tasks, start->skip[i]);
 
-    double hand_back_at_s = tg_monotonic_s() + start->hand_back_s;
+    range->hand_back_at_s = tg_monotonic_s() + start->hand_back_s;
     for (uint32_t i = 0; i < start->task_count && !line->orders.stop && !line->orders.evict; i++) {
         uint32_t task = start->first_task + i;
         if (line_stops_task(line, task))
             continue;
-        if (!run_task(range, task) || tg_monotonic_s() >= hand_back_at_s)
+        if (!run_task(range, task))
+            return;
+        if (tg_monotonic_s() >= range->hand_back_at_s && !worker_is_ahead(range->worker))
             return;
     }
 }

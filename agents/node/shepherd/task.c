@@ -36,6 +36,11 @@ uint32_t task_threads(const struct task *task)
     return TG_MAX(task->assignment->start->cpu_milli / 1000, 1);
 }
 
+const char *task_worker_folder(const struct task *task)
+{
+    return task->spec->inputs[0] ? task->paths->inputs : task->paths->work;
+}
+
 const char *task_device_names(const Triga__Start *start, struct tg_arena *arena)
 {
     const char *names = "";

@@ -13,6 +13,7 @@ struct task {
     struct line *line;
     struct spool *spool;
     uint32_t number;
+    double hand_back_at_s; /* No task of the range starts after this. */
     struct tg_arena arena; /* lasts until its end is in the journal */
 
     /* What comes of it. It has succeeded until something says otherwise. */
@@ -31,6 +32,9 @@ void task_mark_stopped(struct task *task);
 char *task_expand(struct task *task, ProtobufCBinaryData text);
 
 uint32_t task_threads(const struct task *task);
+
+/* Where a worker finds the job's files. */
+const char *task_worker_folder(const struct task *task);
 
 /* Of the devices granted, with commas between. */
 const char *task_device_names(const Triga__Start *start, struct tg_arena *arena);

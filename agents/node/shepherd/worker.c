@@ -14,10 +14,7 @@
 #include "common/clock.h"
 #include "common/fs.h"
 #include "common/macros.h"
-#include "proto/frame.h"
-#include "proto/worker.pb-c.h"
 
-static const double progress_every_s = 0.25;
 static const double kill_again_s = 0.02;
 
 void worker_init(struct worker *worker, struct line *line)
@@ -30,6 +27,7 @@ void worker_dismiss(struct worker *worker)
     if (worker->fd < 0)
         return;
     close(worker->fd);
+    dialogue_close(&worker->dialogue);
     pen_kill(&worker->pen);
     while (child_reap(&worker->child)) {
         tree_signal_descendants(SIGKILL);
@@ -54,10 +52,16 @@ void worker_check(struct worker *worker)
     }
 }
 
+bool worker_is_ahead(const struct worker *worker)
+{
+    return worker->dialogue.tasks_due > 0;
+}
+
 bool worker_suits(const struct worker *worker, const Triga__Assignment *assignment)
 {
     const Triga__Start *start = assignment->start;
-    if (worker->fd < 0 || start->spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
+    if (worker->fd < 0 || worker_is_ahead(worker) ||
+        start->spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
         return false;
     struct tg_arena arena = {0};
     bool suits = worker->uid == start->uid && worker->warm.key[0] &&
@@ -109,79 +113,6 @@ static int make_ready(struct worker *worker, struct task *task, struct tg_error 
     return -1;
 }
 
-static Triga__WorkOrder *write_order(struct task *task, const char *outputs)
-{
-    const Triga__Assignment *assignment = task->assignment;
-    Triga__WorkOrder *order = message_new(&task->arena, &triga__work_order__descriptor);
-    order->kind = task->spec->kind;
-    for (size_t i = 0; i < task->spec->n_argv; i++)
-        MESSAGE_ADD(&task->arena, order, arguments,
-                    bytes_of(task_expand(task, task->spec->argv[i])));
-    order->folder = bytes_of(task->spec->inputs[0] ? task->paths->inputs : task->paths->work);
-    order->warm_key = task->spec->program;
-    order->output_folder = bytes_of(outputs);
-    order->device_type = assignment->start->device_type;
-    order->threads = task_threads(task);
-    order->member = assignment->start->member;
-
-    size_t place = task->number - assignment->start->first_task;
-    if (place < assignment->n_task_inputs) {
-        order->input_path = bytes_of(layout_task_input(task->paths, task->number, &task->arena));
-        order->input_name = assignment->task_inputs[place]->path;
-        order->output_name = assignment->task_inputs[place]->output_name;
-    }
-    return order;
-}
-
-/* Takes the whole updates that have come. Returns -1 if the worker talks nonsense. */
-static int take_updates(struct worker *worker, struct task *task, struct tg_buffer *heard,
-                        struct tg_arena *latest, const Triga__WorkResult **result)
-{
-    struct tg_error err;
-    ssize_t length;
-    while ((length = frame_length(heard->data, heard->size, &err)) > 0 &&
-           (size_t)length <= heard->size) {
-        worker->line->progress = NULL;
-        tg_arena_fini(latest);
-        size_t used = 0;
-        void *message;
-        if (frame_next(heard, &used, latest, &triga__work_update__descriptor, &message, &err) <= 0)
-            return -1;
-        tg_buffer_consume(heard, used);
-
-        Triga__WorkUpdate *update = message;
-        if (update->body_case == TRIGA__WORK_UPDATE__BODY_RESULT) {
-            *result = message_copy(&task->arena, update->result);
-        } else if (update->body_case == TRIGA__WORK_UPDATE__BODY_PROGRESS) {
-            worker->line->progress = update->progress;
-            line_ring(worker->line, progress_every_s);
-        }
-    }
-    return length < 0 ? -1 : 0;
-}
-
-/* The result, in the task's arena; NULL if the worker died or has to. It reads only what is there,
- * so a worker that stalls in the middle of a message cannot escape its limits or a cancel. */
-static const Triga__WorkResult *await_result(struct worker *worker, struct watch *watch)
-{
-    const Triga__WorkResult *result = NULL;
-    struct tg_arena latest = {0};
-    struct tg_buffer heard = {0};
-    while (!result && watch_until_readable(watch, worker->fd)) {
-        char bytes[4096];
-        ssize_t got = TEMP_FAILURE_RETRY(read(worker->fd, bytes, sizeof bytes));
-        if (got <= 0)
-            break;
-        tg_buffer_append(&heard, bytes, (size_t)got);
-        if (take_updates(worker, watch->task, &heard, &latest, &result) < 0)
-            break;
-    }
-    worker->line->progress = NULL;
-    tg_buffer_fini(&heard);
-    tg_arena_fini(&latest);
-    return result;
-}
-
 static double cpu_used_s(const struct child *child)
 {
     clockid_t clock;
@@ -193,21 +124,32 @@ static double cpu_used_s(const struct child *child)
     return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
 }
 
-static void take_result(struct worker *worker, struct watch *watch, const Triga__WorkResult *result)
+static void note_warmth(struct worker *worker, struct task *task)
 {
-    struct task *task = watch->task;
     child_drain(&worker->child, child_to_spool, task->spool);
     worker->warm.memory_bytes = meter_process_bytes(worker->child.pid);
     worker->line->warm = worker->warm.key[0] ? &worker->warm : NULL;
+}
 
+static void take_result(struct worker *worker, struct watch *watch, const Triga__WorkResult *result)
+{
+    struct task *task = watch->task;
+    Triga__TaskEnd *end = &task->end;
+    if (!worker_is_ahead(worker))
+        note_warmth(worker, task);
+    if (end->outcome == TRIGA__TASK_END__OUTCOME__SUCCEEDED) { /* Its outputs were kept. */
+        end->outcome = result->outcome;
+        end->reason = result->reason;
+        end->message = result->message;
+        end->summary = result->summary;
+    }
     task->load_s = result->load_s;
-    task->end.outcome = result->outcome;
-    task->end.reason = result->reason;
-    task->end.message = result->message;
-    task->end.summary = result->summary;
-    task->end.exit_code = result->outcome == TRIGA__TASK_END__OUTCOME__SUCCEEDED ? 0 : 1;
-    task->end.runtime_s = fmax(tg_monotonic_s() - watch->began_s - result->load_s, 0);
-    task->end.peak_memory_bytes = TG_MAX(watch->meter.peak_bytes, worker->warm.memory_bytes);
+    end->exit_code = end->outcome == TRIGA__TASK_END__OUTCOME__SUCCEEDED ? 0 : 1;
+    end->runtime_s = result->runtime_s > 0
+                         ? result->runtime_s
+                         : fmax(tg_monotonic_s() - watch->began_s - result->load_s, 0);
+    end->cpu_s = result->cpu_s;
+    end->peak_memory_bytes = TG_MAX(watch->meter.peak_bytes, worker->warm.memory_bytes);
 }
 
 static void take_death(struct watch *watch)
@@ -221,30 +163,66 @@ static void take_death(struct watch *watch)
               task->end.message.len > 0 ? bytes_text(task->end.message) : "it exited");
 }
 
-static void put_to_work(struct worker *worker, struct task *task, const char *outputs)
+/* Hooks run between tasks, so nothing may go ahead of them. */
+static bool must_go_alone(const struct worker *worker, const struct task *task)
+{
+    return task->assignment->hooks || worker->careful_attempt == task->end.attempt;
+}
+
+/* With several inputs under way nobody knows which was to blame. */
+static void start_again_carefully(struct worker *worker, struct task *task)
+{
+    worker_dismiss(worker);
+    worker->careful_attempt = task->end.attempt;
+}
+
+/* Returns false if the task has no end yet, and must be ordered again. */
+static bool put_to_work(struct worker *worker, struct task *task, const char *outputs)
 {
     struct tg_error err;
-    if (make_ready(worker, task, &err) < 0) {
+    struct dialogue *dialogue = &worker->dialogue;
+    bool was_ordered = worker_is_ahead(worker);
+    if (!was_ordered && make_ready(worker, task, &err) < 0) {
         task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", "%s", err.message);
-        return;
+        return true;
     }
+    task->end.folder = bytes_of(task_worker_folder(task));
+    task->end.scratch = true;
 
     struct watch watch;
     watch_begin(&watch, task, &worker->child, &worker->pen);
+    if (was_ordered)
+        watch.meter = worker->meter;
     double earlier_cpu_s = cpu_used_s(&worker->child);
-    const Triga__WorkOrder *order = write_order(task, outputs);
-    task->end.folder = order->folder;
-    task->end.scratch = true;
-    const Triga__WorkResult *result =
-        frame_write(worker->fd, order, &err) == 0 ? await_result(worker, &watch) : NULL;
-    if (result)
-        take_result(worker, &watch, result);
-    else
-        take_death(&watch);
-    task->end.cpu_s = cpu_used_s(&worker->child) - earlier_cpu_s;
+    const Triga__WorkResult *result = NULL;
+    if (was_ordered ||
+        dialogue_open(dialogue, worker->fd, task, outputs, must_go_alone(worker, task)) == 0)
+        result = dialogue_await(dialogue, worker->fd, &watch);
+    worker->meter = watch.meter;
 
+    if (result) {
+        take_result(worker, &watch, result);
+    } else if (!worker_is_ahead(worker)) {
+        return false;
+    } else if (dialogue->tasks_due > 1 && watch.verdict != WATCH_STOPPED) {
+        start_again_carefully(worker, task);
+        return false;
+    } else {
+        take_death(&watch);
+        task->end.cpu_s = cpu_used_s(&worker->child) - earlier_cpu_s;
+    }
     if (!result || result->outcome == TRIGA__TASK_END__OUTCOME__DEVICE_FAULT)
         worker_dismiss(worker);
+    return true;
+}
+
+static void run_input(struct worker *worker, struct task *task)
+{
+    const Triga__TaskEnd untouched = task->end;
+    while (!put_to_work(worker, task, NULL))
+        task->end = untouched;
+    if (task->end.outcome != TRIGA__TASK_END__OUTCOME__SUCCEEDED)
+        task->end.n_outputs = 0;
 }
 
 /* Another account cannot reach the outputs, so it leaves its files in a scratch folder. */
@@ -260,6 +238,10 @@ static void work_apart(struct worker *worker, struct task *task)
 
 void worker_run(struct worker *worker, struct task *task)
 {
+    if (task->spec->kind == TRIGA__JOB_SPEC__KIND__INFER) {
+        run_input(worker, task);
+        return;
+    }
     struct tg_error err;
     const char *outputs = layout_task_outputs(task->paths, task->number, &task->arena);
     if (tg_make_folders(task->paths->work, 0700, &err) < 0 ||

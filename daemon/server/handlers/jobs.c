@@ -11,25 +11,24 @@
 #include "daemon/server/rows.h"
 #include "daemon/server/slurm/slurm.h"
 #include "daemon/server/spec.h"
-#include "daemon/server/storage/file_store.h"
+#include "daemon/server/storage/manifest.h"
 #include "daemon/server/storage/retention.h"
 #include "db/results.h"
 #include "proto/status.h"
 #include "proto/tasks.h"
 
-/* How much work an attempt should hold. Inference stages a file each way for every task, so it
- * needs longer ranges to hide the round trips. */
+/* How much work an attempt should hold. A worker's slot is idle between two ranges, while files
+ * are synced and staged, so it needs longer ones. */
 static const double command_range_s = 0.1;
-static const double worker_range_s = 0.25;
+static const double worker_range_s = 1;
 
 static int check_inputs(void *files, struct call *call, struct tg_error *err)
 {
     const Triga__JobSpec *spec = call->request->submit;
-    if (spec->inputs[0] && file_store_check_manifest(files, call->uid, spec->inputs, 0, err) < 0)
+    if (spec->inputs[0] && manifest_check(files, call->uid, spec->inputs, 0, err) < 0)
         return -1;
     if (spec->task_inputs[0])
-        return file_store_check_manifest(files, call->uid, spec->task_inputs,
-                                         spec->task_input_count, err);
+        return manifest_check(files, call->uid, spec->task_inputs, spec->task_input_count, err);
     return 0;
 }
 

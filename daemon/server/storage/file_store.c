@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,7 @@
 #include "common/text.h"
 #include "proto/limits.h"
 #include "proto/message.h"
+#include "proto/pack.h"
 
 enum {
     ARRIVING_S = 60 /* A partial upload that has grown this lately is in progress. */
@@ -75,12 +77,12 @@ bool file_store_has(const struct file_store *store, uint32_t uid, const Triga__F
 {
     if (file->type == TRIGA__FILE__TYPE__FOLDER)
         return true;
-    if (!tg_digest_is_valid(file->digest))
+    if (!tg_digest_is_valid(file->digest) || !pack_holds(file))
         return false;
 
     /* Retention goes by the stated size, so a false one would push out other users' files. */
     struct path path = path_of(store, uid, file->digest, "");
-    return count_on(path) && (uint64_t)size_at(path) == file->size_bytes;
+    return count_on(path) && (uint64_t)size_at(path) == pack_stored_bytes(file);
 }
 
 /* One chunk's file, in its two forms. */
@@ -226,48 +228,16 @@ int file_store_get(const struct file_store *store, uint32_t uid, Triga__Chunks *
     return 0;
 }
 
-static int check_entries(const struct file_store *store, uint32_t uid,
-                         const Triga__Manifest *manifest, uint32_t task_count, struct tg_error *err)
+int file_store_read(const struct file_store *store, uint32_t uid, const char *digest,
+                    uint64_t limit_bytes, struct tg_buffer *bytes, struct tg_error *err)
 {
-    if (manifest->n_files > MAX_MANIFEST_FILES)
-        return tg_fail(err, EINVAL, "a job may carry at most %d files", MAX_MANIFEST_FILES);
-    if (task_count > 0 && manifest->n_files != task_count)
-        return tg_fail(err, EINVAL, "the job has %u tasks, but %zu inputs", task_count,
-                       manifest->n_files);
-    for (size_t i = 0; i < manifest->n_files; i++) {
-        const Triga__File *file = manifest->files[i];
-        if (task_count == 0 && !tg_path_stays_inside(bytes_text(file->path)))
-            return tg_fail(err, EINVAL, "the input %s would land outside the job's folder",
-                           bytes_text(file->path));
-        if (!file_store_has(store, uid, file))
-            return tg_fail(err, EINVAL, "the input %s has not been sent", bytes_text(file->path));
-    }
-    return 0;
+    return tg_read_file(path_of(store, uid, digest, "").text, limit_bytes, bytes, err);
 }
 
-Triga__Manifest *file_store_read_manifest(const struct file_store *store, uint32_t uid,
-                                          const char *digest, struct tg_arena *arena,
-                                          struct tg_error *err)
+char *file_store_folder(const struct file_store *store, uint32_t uid, struct tg_arena *arena)
 {
-    struct tg_buffer packed = {0};
-    Triga__Manifest *manifest = NULL;
-    if (tg_read_file(path_of(store, uid, digest, "").text, MAX_MANIFEST_BYTES, &packed, err) == 0)
-        manifest =
-            message_unpack(arena, &triga__manifest__descriptor, packed.data, packed.size, err);
-    tg_buffer_fini(&packed);
-    return manifest;
-}
-
-int file_store_check_manifest(const struct file_store *store, uint32_t uid, const char *digest,
-                              uint32_t task_count, struct tg_error *err)
-{
-    if (!count_on(path_of(store, uid, digest, "")))
-        return tg_fail(err, EINVAL, "the manifest %s has not been sent", digest);
-    struct tg_arena arena = {0};
-    const Triga__Manifest *manifest = file_store_read_manifest(store, uid, digest, &arena, err);
-    int status = manifest ? check_entries(store, uid, manifest, task_count, err) : -1;
-    tg_arena_fini(&arena);
-    return status;
+    char real[PATH_MAX];
+    return realpath(path_of(store, uid, "", "").text, real) ? tg_arena_strdup(arena, real) : NULL;
 }
 
 static bool is_touched_since(const char *path, double since)

@@ -11,6 +11,7 @@
 #include <stdbool.h>
 
 #include "common/arena.h"
+#include "common/buffer.h"
 #include "proto/triga.pb-c.h"
 
 struct file_store;
@@ -26,15 +27,12 @@ int file_store_get(const struct file_store *store, uint32_t uid, Triga__Chunks *
 
 bool file_store_has(const struct file_store *store, uint32_t uid, const Triga__File *file);
 
-/* Checks that the manifest and all of its files are stored. With a `task_count` it must list that
- * many inputs; with 0 it lists a scratch folder, and its paths must stay inside. */
-int file_store_check_manifest(const struct file_store *store, uint32_t uid, const char *digest,
-                              uint32_t task_count, struct tg_error *err);
+/* Appends a whole file, whose digest must be valid. Fails with ENOENT if it is not stored. */
+int file_store_read(const struct file_store *store, uint32_t uid, const char *digest,
+                    uint64_t limit_bytes, struct tg_buffer *bytes, struct tg_error *err);
 
-/* In the arena. Fails with ENOENT if it is not stored. */
-Triga__Manifest *file_store_read_manifest(const struct file_store *store, uint32_t uid,
-                                          const char *digest, struct tg_arena *arena,
-                                          struct tg_error *err);
+/* The absolute path of the user's files, or NULL if there are none. */
+char *file_store_folder(const struct file_store *store, uint32_t uid, struct tg_arena *arena);
 
 /* Removes the partial uploads, and the files that `keeps` does not claim, of those that nobody has
  * counted on since `unused_since`. A user's files all stay while a large one is still arriving. */

@@ -7,8 +7,8 @@
 #include "common/array.h"
 #include "common/digest.h"
 #include "common/macros.h"
+#include "daemon/server/storage/manifest.h"
 #include "proto/limits.h"
-#include "proto/message.h"
 
 enum {
     KEPT_MANIFESTS = 32,
@@ -61,21 +61,35 @@ static int compare_keys(const void *left, const void *right)
     return memcmp(left, right, sizeof(struct key));
 }
 
+static void add_key(struct listing *listing, const char *digest)
+{
+    if (!tg_digest_is_valid(digest))
+        return;
+    struct key key;
+    memcpy(key.hex, digest, sizeof key.hex);
+    TG_PUSH(&listing->keys, key);
+}
+
+static int add_keys(void *listing, const struct manifest_part *part, struct tg_error *err TG_UNUSED)
+{
+    add_key(listing, part->digest);
+    const char *last = ""; /* Neighbours share a pack. */
+    for (size_t i = 0; i < part->manifest->n_files; i++) {
+        const char *digest = part->manifest->files[i]->digest;
+        if (strcmp(digest, last) != 0)
+            add_key(listing, digest);
+        last = digest;
+    }
+    return 0;
+}
+
 static int read_listing(const struct file_store *files, uint32_t owner, const char *digest,
                         struct listing *listing, struct tg_error *err)
 {
-    struct tg_arena arena = {0};
-    const Triga__Manifest *manifest = file_store_read_manifest(files, owner, digest, &arena, err);
-    for (size_t i = 0; manifest && i < manifest->n_files; i++) {
-        if (!tg_digest_is_valid(manifest->files[i]->digest))
-            continue;
-        struct key key;
-        memcpy(key.hex, manifest->files[i]->digest, sizeof key.hex);
-        TG_PUSH(&listing->keys, key);
-    }
-    tg_arena_fini(&arena);
-    if (!manifest)
+    if (manifest_walk(files, owner, digest, add_keys, listing, err) < 0) {
+        forget(listing);
         return -1;
+    }
     if (listing->keys.count > 0)
         qsort(listing->keys.items, listing->keys.count, sizeof(struct key), compare_keys);
     memcpy(listing->manifest.hex, digest, sizeof listing->manifest.hex);
@@ -120,10 +134,9 @@ static int mark_listed(struct input_index *index, uint32_t owner, const char *ma
     const struct listing *listing = find_listing(index, owner, manifest, err);
     for (size_t i = 0; listing && i < chunks->n_chunks; i++) {
         const char *digest = chunks->chunks[i]->digest;
-        listed[i] =
-            listed[i] || strcmp(digest, manifest) == 0 ||
-            (listing->keys.count > 0 && bsearch(digest, listing->keys.items, listing->keys.count,
-                                                sizeof(struct key), compare_keys));
+        listed[i] = listed[i] || (listing->keys.count > 0 &&
+                                  bsearch(digest, listing->keys.items, listing->keys.count,
+                                          sizeof(struct key), compare_keys));
     }
     pthread_mutex_unlock(&index->lock);
     return listing ? 0 : -1;

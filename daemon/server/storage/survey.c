@@ -6,13 +6,16 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/macros.h"
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/spec.h"
 #include "daemon/server/storage/backup.h"
 #include "daemon/server/storage/digest_set.h"
 #include "daemon/server/storage/file_store.h"
 #include "daemon/server/storage/log_store.h"
+#include "daemon/server/storage/manifest.h"
 #include "db/results.h"
+#include "proto/pack.h"
 
 enum {
     FETCHING_S = 600 /* A job that ended this lately may still be followed or fetched. */
@@ -42,21 +45,23 @@ static void hold_files(struct census *census, Triga__File *const *files, size_t 
 {
     for (size_t i = 0; i < count; i++)
         if (files[i]->type == TRIGA__FILE__TYPE__REGULAR)
-            hold_file(census, files[i]->digest, files[i]->size_bytes);
+            hold_file(census, files[i]->digest, pack_stored_bytes(files[i]));
+}
+
+static int hold_part(void *census, const struct manifest_part *part, struct tg_error *err TG_UNUSED)
+{
+    hold_file(census, part->digest, part->size_bytes);
+    hold_files(census, part->manifest->files, part->manifest->n_files);
+    return 0;
 }
 
 static int hold_manifest(struct census *census, uint32_t uid, const char *digest,
-                         struct tg_arena *arena, struct tg_error *err)
+                         struct tg_error *err)
 {
-    if (!digest[0])
+    if (!digest[0] ||
+        manifest_walk(census->survey->files, uid, digest, hold_part, census, err) == 0)
         return 0;
-    const Triga__Manifest *manifest =
-        file_store_read_manifest(census->survey->files, uid, digest, arena, err);
-    if (!manifest)
-        return err->code == ENOENT ? 0 : -1;
-    hold_file(census, digest, message_size(manifest));
-    hold_files(census, manifest->files, manifest->n_files);
-    return 0;
+    return err->code == ENOENT ? 0 : -1;
 }
 
 static void hold_outputs(struct census *census, uint64_t job)
@@ -77,9 +82,9 @@ static int hold_files_of(struct census *census, const struct store_kept_job *job
 {
     struct tg_arena arena = {0};
     const Triga__JobSpec *spec = spec_load(census->db, job->id, &arena);
-    int status = hold_manifest(census, job->uid, spec->inputs, &arena, err);
+    int status = hold_manifest(census, job->uid, spec->inputs, err);
     if (status == 0)
-        status = hold_manifest(census, job->uid, spec->task_inputs, &arena, err);
+        status = hold_manifest(census, job->uid, spec->task_inputs, err);
     tg_arena_fini(&arena);
     hold_outputs(census, job->id);
     return status;

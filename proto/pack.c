@@ -1,0 +1,126 @@
+#include "proto/pack.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "proto/limits.h"
+#include "proto/transfer.h"
+
+uint64_t pack_stored_bytes(const Triga__File *file)
+{
+    return file->pack_bytes > 0 ? file->pack_bytes : file->size_bytes;
+}
+
+bool pack_holds(const Triga__File *file)
+{
+    uint64_t stored_bytes = pack_stored_bytes(file);
+    return file->pack_bytes <= MAX_PACK_BYTES && file->offset <= stored_bytes &&
+           file->size_bytes <= stored_bytes - file->offset;
+}
+
+static struct transfer_item item_of(const void *data, size_t size, struct tg_arena *arena)
+{
+    return (struct transfer_item){
+        .digest = tg_arena_strdup(arena, tg_digest_of(data, size).hex),
+        .size_bytes = size,
+        .data = data,
+    };
+}
+
+/* A file that fills its pack is stored as any other is. */
+static void place(Triga__File *file, const struct transfer_item *pack, uint64_t offset)
+{
+    file->digest = (char *)pack->digest;
+    file->pack_bytes = file->size_bytes == pack->size_bytes ? 0 : pack->size_bytes;
+    file->offset = offset;
+}
+
+static struct transfer_item seal(struct packer *packer)
+{
+    struct transfer_item pack = item_of(packer->bytes.data, packer->bytes.size, packer->arena);
+    uint64_t offset = 0;
+    TG_FOREACH (member, &packer->members) {
+        place(*member, &pack, offset);
+        offset += (*member)->size_bytes;
+    }
+    return pack;
+}
+
+static int store(struct packer *packer, const struct transfer_item *items, size_t count,
+                 struct tg_error *err)
+{
+    if (transfer_put(packer->client, items, count, NULL, err) < 0)
+        return -1;
+    tg_buffer_truncate(&packer->bytes, 0);
+    packer->members.count = 0;
+    return 0;
+}
+
+int packer_flush(struct packer *packer, struct tg_error *err)
+{
+    if (packer->members.count == 0)
+        return 0;
+    struct transfer_item pack = seal(packer);
+    return store(packer, &pack, 1, err);
+}
+
+int packer_flush_with(struct packer *packer, const Triga__Manifest *manifest,
+                      struct tg_digest *digest, struct tg_error *err)
+{
+    struct transfer_item items[2];
+    size_t count = 0;
+    if (packer->members.count > 0)
+        items[count++] = seal(packer);
+    struct tg_buffer encoded = {0};
+    message_pack(&encoded, manifest);
+    *digest = tg_digest_of(encoded.data, encoded.size);
+    items[count++] = (struct transfer_item){NULL, digest->hex, encoded.size, encoded.data};
+    int status = store(packer, items, count, err);
+    tg_buffer_fini(&encoded);
+    return status;
+}
+
+int packer_add(struct packer *packer, Triga__File *file, const void *data, struct tg_error *err)
+{
+    size_t size = (size_t)file->size_bytes;
+    if (size > MAX_PACK_BYTES) {
+        struct transfer_item alone = item_of(data, size, packer->arena);
+        if (transfer_put(packer->client, &alone, 1, NULL, err) < 0)
+            return -1;
+        place(file, &alone, 0);
+        return 0;
+    }
+    if (packer->bytes.size + size > MAX_PACK_BYTES && packer_flush(packer, err) < 0)
+        return -1;
+    tg_buffer_append(&packer->bytes, data, size);
+    TG_PUSH(&packer->members, file);
+    return 0;
+}
+
+void packer_fini(struct packer *packer)
+{
+    tg_buffer_fini(&packer->bytes);
+    TG_ARRAY_FREE(&packer->members);
+}
+
+const void *unpacker_read(struct unpacker *unpacker, struct client *client, const Triga__File *file,
+                          struct tg_error *err)
+{
+    if (strcmp(unpacker->digest.hex, file->digest) != 0) {
+        unpacker_fini(unpacker);
+        if (transfer_get_bytes(client, file->digest, MAX_PACK_BYTES, &unpacker->bytes, err) < 0)
+            return NULL;
+        snprintf(unpacker->digest.hex, sizeof unpacker->digest.hex, "%s", file->digest);
+    }
+    if (!pack_holds(file) || pack_stored_bytes(file) != unpacker->bytes.size) {
+        tg_error_set(err, EPROTO, "%s lies outside its pack", bytes_text(file->path));
+        return NULL;
+    }
+    return tg_buffer_text(&unpacker->bytes) + file->offset;
+}
+
+void unpacker_fini(struct unpacker *unpacker)
+{
+    tg_buffer_fini(&unpacker->bytes);
+    *unpacker = (struct unpacker){0};
+}
