@@ -169,6 +169,11 @@ static bool must_go_alone(const struct worker *worker, const struct task *task)
     return task->assignment->hooks || worker->careful_attempt == task->end.attempt;
 }
 
+static bool was_interrupted(const struct watch *watch)
+{
+    return watch->verdict == WATCH_STOPPED || watch->verdict == WATCH_EVICTED;
+}
+
 /* With several inputs under way nobody knows which was to blame. */
 static void start_again_carefully(struct worker *worker, struct task *task)
 {
@@ -204,7 +209,7 @@ static bool put_to_work(struct worker *worker, struct task *task, const char *ou
         take_result(worker, &watch, result);
     } else if (!worker_is_ahead(worker)) {
         return false;
-    } else if (dialogue->tasks_due > 1 && watch.verdict != WATCH_STOPPED) {
+    } else if (dialogue->tasks_due > 1 && !was_interrupted(&watch)) {
         start_again_carefully(worker, task);
         return false;
     } else {
