@@ -18,6 +18,7 @@ enum {
     ESTIMATES,
     SPEEDS,
     WAIT_BOUND,
+    FAIR_SHARE,
     NOISE,
     SEED,
     PLOT,
@@ -37,6 +38,8 @@ static const struct tg_option options[] = {
      "the wait after which a job gets a reservation, or none (default 14d for Gavel, the "
      "daemon's for a triga.db, and 3d otherwise)",
      0},
+    {FAIR_SHARE, "fair-share", "TIME",
+     "share among the trace's users as the daemon does, with this half-life, as in 24h", 0},
     {NOISE, "noise", "SHARE", "vary each run time at random by about this share, as in 0.1", 0},
     {SEED, "seed", "N", "of that noise (default 1)", 0},
     {PLOT, "plot", "FILE.svg", "draw completion times and utilisation", 0},
@@ -69,6 +72,7 @@ struct request {
     struct comparison comparison;
     enum replay_estimates estimates;
     double wait_bound_s; /* NAN for the trace's */
+    double half_life_s;
     double noise;
     int64_t seed;
     const char *plot_path;
@@ -141,6 +145,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return strcasecmp(value, "none") == 0
                    ? 0
                    : tg_parse_duration(value, &request->wait_bound_s, err);
+    case FAIR_SHARE:
+        return tg_parse_duration(value, &request->half_life_s, err);
     case NOISE:
         return tg_parse_real(value, 0, 1, &request->noise, err);
     case SEED:
@@ -192,6 +198,8 @@ static int compare(struct request *request, struct trace *trace, struct tg_error
     comparison->replay.estimates = request->estimates;
     if (!isnan(request->wait_bound_s))
         comparison->replay.core.wait_bound_s = request->wait_bound_s;
+    comparison->replay.core.share_half_life_s = request->half_life_s;
+    comparison->replay.core.guards_every_policy = request->half_life_s > 0;
     TG_FOREACH (contestant, &comparison->contestants)
         run_contestant(comparison->replay, contestant);
 

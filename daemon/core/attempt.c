@@ -69,6 +69,37 @@ static void describe_pool(struct attempt *attempt)
     attempt->shown.simulated = pool && pool->simulated;
 }
 
+static void charge(struct attempts *attempts, struct attempt *attempt, double ends_at)
+{
+    struct job *job = attempt->job;
+    const struct request_key *key = job->request->key;
+    const struct shape *shape =
+        &key->options[attempt->shown.option < key->option_count ? attempt->shown.option : 0];
+    uint64_t device_milli = 0;
+    TG_FOREACH (share, &attempt->placement.shares)
+        device_milli += (uint64_t)share->device_count * share->device_milli;
+
+    attempt->payer = job->request->account;
+    attempt->claim = shape_claim(shape, attempt->pool, device_milli);
+    attempt->charged_s = ends_at - attempt->shown.started_at;
+    account_charge(attempt->payer, &attempt->claim, attempt->shown.started_at);
+    account_stop_keeping(attempt->payer, job->id);
+    job_progress(job)->running++;
+    attempts->charged++;
+    attempts->charged_s += attempt->charged_s;
+}
+
+void attempts_discharge(struct attempts *attempts, struct attempt *attempt, double now)
+{
+    if (!attempt->payer)
+        return;
+    account_discharge(attempt->payer, &attempt->claim, now);
+    attempt->payer = NULL;
+    attempt->job->progress->running--;
+    attempts->charged--;
+    attempts->charged_s = attempts->charged ? attempts->charged_s - attempt->charged_s : 0;
+}
+
 struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster, struct job *job,
                               const struct core_attempt *shown, struct placement placement,
                               double ends_at)
@@ -89,6 +120,7 @@ struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster
             .node = cluster_find(cluster, share->node),
             .attempt = shown->id,
             .job = shown->job,
+            .payer = job ? job->request->account : NULL,
             .ends_at = ends_at,
         };
         cluster_book(cluster, &attempt->bookings[i]);
@@ -101,6 +133,8 @@ struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster
         DL_APPEND(job_progress(job)->attempts, attempt);
     if (job && job->checkpoints && !attempt_is_evicted(attempt))
         DL_APPEND2(attempts->movable, attempt, prev_movable, next_movable);
+    if (job && !shown->superseded)
+        charge(attempts, attempt, ends_at);
     if (attempts->next_id <= shown->id)
         attempts->next_id = shown->id + 1;
     return attempt;

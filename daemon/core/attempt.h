@@ -25,6 +25,9 @@ struct attempt {
     double assessed_at;
     double evicted_run_s; /* how long its task had run when it gave way */
     struct attempt *prev_movable, *next_movable;
+    struct account *payer; /* NULL unless it is charged for `claim` */
+    struct claim claim;
+    double charged_s; /* its expected length at its start */
 
     double revise_at;
     uint32_t slot;
@@ -39,6 +42,8 @@ struct attempts {
     struct attempt *movable; /* those that could be evicted and resume; the oldest first */
     struct attempt *closed;  /* decisions may still point to these */
     uint64_t next_id;
+    size_t charged; /* attempts that have a payer, and the sum of their `charged_s` */
+    double charged_s;
 };
 
 /* All must have been closed. */
@@ -54,6 +59,9 @@ bool job_has_live_attempt(const struct job *job);
 struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster, struct job *job,
                               const struct core_attempt *shown, struct placement placement,
                               double ends_at);
+
+/* Stops counting it against its user's and its job's limits. Repeats are harmless. */
+void attempts_discharge(struct attempts *attempts, struct attempt *attempt, double now);
 
 /* Releases what it holds, and parts it from its job. */
 void attempts_close(struct attempts *attempts, struct cluster *cluster, struct attempt *attempt);

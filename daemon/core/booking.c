@@ -12,12 +12,17 @@ static uint64_t less(uint64_t total, uint64_t booked)
 
 bool node_takes_work(const struct node *node)
 {
-    return node->connected && !node->spec.draining;
+    return node->connected && !node->spec.draining && node->suspect.until == 0;
+}
+
+bool node_admits(const struct node *node, uint32_t user)
+{
+    return !node->reserved_for || account_includes(node->reserved_for, user);
 }
 
 uint32_t device_usable_milli(const struct device *device)
 {
-    if (!device->spec || device->spec->unhealthy)
+    if (!device->spec || device->spec->unhealthy || device->suspect.until > 0)
         return 0;
     return (uint32_t)less(device->spec->capacity_milli, device->spec->foreign_milli);
 }

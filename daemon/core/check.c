@@ -76,15 +76,19 @@ static int check_tasks(const struct job *job, struct tg_error *err)
         phases[retry->phase]++;
     }
     uint32_t running = 0;
+    uint32_t charged = 0;
     for (const struct attempt *attempt = progress->attempts; attempt; attempt = attempt->next) {
         REQUIRE(!attempt->shown.stopping || attempt->remaining.tasks == 0);
+        REQUIRE(!attempt->payer == attempt->shown.superseded);
         running += attempt->remaining.tasks;
+        charged += attempt->payer != NULL;
     }
     uint32_t total = 0;
     for (enum core_state state = CORE_QUEUED; state < CORE_STATES; state++)
         total += progress->tasks[state];
 
     REQUIRE(total == job->task_count);
+    REQUIRE(charged == progress->running);
     REQUIRE(running == progress->tasks[CORE_RUNNING]);
     REQUIRE(phases[RETRY_READY] == progress->ready_count);
     REQUIRE(progress->waiting.tasks + phases[RETRY_READY] + phases[RETRY_BACKING_OFF] ==

@@ -26,6 +26,8 @@ void cluster_fini(struct cluster *cluster)
         pool_destroy(*pool);
     TG_ARRAY_FREE(&cluster->nodes);
     TG_ARRAY_FREE(&cluster->pools);
+    TG_ARRAY_FREE(&cluster->reserved);
+    TG_ARRAY_FREE(&cluster->quarantined);
 }
 
 struct node *cluster_find(const struct cluster *cluster, uint64_t id)
@@ -40,6 +42,14 @@ struct node *cluster_find_named(const struct cluster *cluster, const char *name)
     struct node *node;
     HASH_FIND(by_name, cluster->by_name, name, strlen(name), node);
     return node;
+}
+
+uint64_t cluster_capacity(const struct cluster *cluster, const char *type)
+{
+    uint64_t milli = 0;
+    TG_FOREACH (pool, &cluster->pools)
+        milli += strcmp((*pool)->type, type) == 0 ? (*pool)->milli[HORIZON_KNOWN] : 0;
+    return milli;
 }
 
 struct device *node_device(struct node *node, const char *name)
@@ -154,6 +164,7 @@ void cluster_vacate(struct cluster *cluster, struct node *node)
     HASH_DELETE(hh, cluster->by_id, node);
     HASH_DELETE(by_name, cluster->by_name, node);
     cluster->ending_nodes -= node->spec.ends_at > 0;
+    cluster->memory_bytes -= node->spec.memory_bytes;
     TG_FOREACH (device, &node->devices)
         (*device)->spec = NULL;
     node->spec = (struct core_node){.id = CORE_NO_NODE, .name = ""};
@@ -168,6 +179,7 @@ struct node *cluster_put(struct cluster *cluster, const struct core_node *spec)
     if (node) {
         HASH_DELETE(by_name, cluster->by_name, node);
         cluster->ending_nodes -= node->spec.ends_at > 0;
+        cluster->memory_bytes -= node->spec.memory_bytes;
     } else {
         node = take_vacancy(cluster);
         node->id = spec->id;
@@ -184,6 +196,7 @@ struct node *cluster_put(struct cluster *cluster, const struct core_node *spec)
 
     HASH_ADD_KEYPTR(by_name, cluster->by_name, node->spec.name, strlen(node->spec.name), node);
     cluster->ending_nodes += node->spec.ends_at > 0;
+    cluster->memory_bytes += node->spec.memory_bytes;
     cluster_set_warm(cluster, node, given.warm_keys, given.warm_key_count);
     cluster_node_changed(cluster, node);
     return node;

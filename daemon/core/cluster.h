@@ -4,14 +4,16 @@
 #pragma once
 
 #include "common/arena.h"
-#include "daemon/core/core.h"
+#include "daemon/core/account.h"
 #include "daemon/core/pool.h"
+#include "daemon/core/suspect.h"
 #include "policies/cost/table.h"
 
 struct device {
     struct core_device *spec; /* in its node's; NULL once it has gone */
     struct pool *pool;        /* the last that it was in, if any */
     uint32_t booked_milli;
+    struct suspect suspect;
     char name[];
 };
 
@@ -28,8 +30,9 @@ struct booking {
     struct node *node;
     uint64_t attempt;
     uint64_t job;
-    double ends_at;        /* expected */
-    struct pool *cpu_pool; /* the pools that list its release, or NULL */
+    const struct account *payer; /* may be NULL */
+    double ends_at;              /* expected */
+    struct pool *cpu_pool;       /* the pools that list its release, or NULL */
     struct pool *device_pool;
     struct booking *prev, *next;
 };
@@ -50,6 +53,10 @@ struct node {
     double heard_at;
     struct node *prev, *next; /* among those that are not lost */
 
+    const struct account *reserved_for; /* may be NULL */
+    double reserved_until;
+    struct suspect suspect;
+
     uint64_t booked_cpu_milli;
     uint64_t booked_memory_bytes;
     struct booking *bookings; /* oldest first */
@@ -58,15 +65,29 @@ struct node {
     UT_hash_handle by_name;
 };
 
+/* A node, or one of its devices. */
+struct site {
+    struct node *node;
+    struct device *device; /* may be NULL */
+};
+
+static inline bool site_equals(struct site a, struct site b)
+{
+    return a.node == b.node && a.device == b.device;
+}
+
 struct cluster {
     TG_ARRAY(struct node *) nodes;
     TG_ARRAY(struct node *) vacant; /* those of them that were removed */
     TG_ARRAY(struct pool *) pools;
+    TG_ARRAY(struct node *) reserved;
+    TG_ARRAY(struct site) quarantined;
     struct node *by_id;
     struct node *by_name;
     struct node *by_silence; /* those that are not lost, the longest silent first */
     size_t ending_nodes;     /* that have an end time */
     size_t live_bookings;    /* on nodes that take work */
+    uint64_t memory_bytes;   /* of all nodes */
 
     /* For caches. */
     uint64_t layout_version; /* of the nodes and devices that can take work */
@@ -77,6 +98,9 @@ void cluster_fini(struct cluster *cluster);
 
 struct node *cluster_find(const struct cluster *cluster, uint64_t id);
 struct node *cluster_find_named(const struct cluster *cluster, const char *name);
+
+/* The thousandths of "cpu" or of a device type that the nodes have, in service or not. */
+uint64_t cluster_capacity(const struct cluster *cluster, const char *type);
 
 /* The spec must be valid. A new node has no link, and counts as lost until it is heard. */
 struct node *cluster_put(struct cluster *cluster, const struct core_node *spec);
@@ -102,9 +126,10 @@ struct device *share_device(const struct core_share *share, size_t index);
 
 const struct member *node_member(const struct node *node, const struct pool *pool);
 bool node_takes_work(const struct node *node);
+bool node_admits(const struct node *node, uint32_t user); /* as far as a reservation goes */
 bool node_is_warm(const struct node *node, uint64_t hash);
 
-/* Both are zero for a device that is unhealthy or has gone, and leave out foreign use. */
+/* Both are zero for a device that is unhealthy, quarantined or gone, and leave out foreign use. */
 uint32_t device_usable_milli(const struct device *device);
 uint32_t device_free_milli(const struct device *device);
 

@@ -9,6 +9,7 @@ struct core_config core_default_config(void)
         .backoff_s = 1,
         .max_backoff_s = 60,
         .move_cost_s = 120,
+        .share_tolerance = 0.03,
         .refresh_jobs = 16,
     };
 }
@@ -25,6 +26,7 @@ struct core *core_create(const struct core_config *config)
     core->config = *config;
     core->attempts.next_id = config->first_attempt_id;
     core->holds.trust_estimates = config->backfill_on_estimates;
+    core->accounts.half_life_s = config->share_half_life_s;
     core->serving_since = -INFINITY;
     core->wake_at = INFINITY;
     return core;
@@ -45,6 +47,8 @@ void core_destroy(struct core *core)
     view_fini(&core->view);
     queue_fini(&core->queue);
     cluster_fini(&core->cluster);
+    accounts_fini(&core->accounts);
+    TG_ARRAY_FREE(&core->fairness.least);
     TG_ARRAY_FREE(&core->jobs.backing_off);
     TG_ARRAY_FREE(&core->holds);
     TG_ARRAY_FREE(&core->elastic);
@@ -66,6 +70,7 @@ struct view_source core_view_source(struct core *core, double now)
         .cost = core->config.cost,
         .now = now,
         .wait_bound_s = core->config.wait_bound_s,
+        .most_usage = INFINITY,
         .window = core->config.policy->window,
         .refreshes = core->config.refresh_jobs,
     };

@@ -47,6 +47,10 @@ struct core_config {
     double backoff_s;      /* before the first retry; it doubles with each failure */
     double max_backoff_s;
     double move_cost_s;         /* of checkpointing and resuming, until that has been measured */
+    double share_half_life_s;   /* of the usage that fair share goes by; 0 switches that off */
+    double share_tolerance;     /* users whose usage is within this part of the least are level */
+    double quarantine_s;        /* the first; each that follows is twice as long. 0 for none */
+    bool guards_every_policy;   /* even those that would keep the oldest job's place themselves */
     uint32_t refresh_jobs;      /* queued jobs estimated afresh each time the cost model learns */
     bool backfill_on_estimates; /* a reservation trusts estimates, not only time limits */
     bool explains_starts;       /* each attempt keeps its grounds, for core_why_started() */
@@ -151,6 +155,7 @@ struct core_job {
     const struct shape *options;
     size_t option_count;
     uint32_t task_count;
+    uint32_t most_running; /* attempts at once; 0 for any number */
     uint32_t retries;
     bool no_rerun;
     bool checkpoints;      /* it can be evicted, and resumes from what it saved */
@@ -181,6 +186,21 @@ bool core_cancel_task(struct core *core, double now, uint64_t job, uint32_t task
 /* A held job starts no attempt; those that are open go on. Its wait counts from its release.
  * Returns false if nothing changed. */
 bool core_hold_job(struct core *core, double now, uint64_t job, bool held);
+
+struct core_update {
+    int32_t priority;
+    bool priority_is_global;
+    double time_limit_s;
+};
+
+/* Replaces all three. Returns false if the job has ended. */
+bool core_update_job(struct core *core, double now, uint64_t job, const struct core_update *update);
+
+/* Not for a gang. Queues tasks that have failed, with their retries unspent. Each must have failed,
+ * and be in the range of no open attempt unless that is superseded. Returns false if the core has
+ * forgotten the job: restore it and its ended tasks (restore.h), and call this again. */
+bool core_retry_tasks(struct core *core, double now, uint64_t job, const struct core_range *ranges,
+                      size_t count);
 
 /* Attempts */
 
@@ -238,6 +258,7 @@ struct core_result {
     enum core_outcome outcome;
     const char *reason; /* a word of the caller's; may be NULL */
     double run_s;
+    bool spares_node; /* it says nothing about the health of the node or its devices */
 };
 
 enum core_verdict {
@@ -297,14 +318,16 @@ enum core_decision_kind {
     CORE_ATTEMPT_CLOSED,     /* attempt, record */
     CORE_JOB_ENDED,          /* state, reason: that of the first task to end in that state */
     CORE_NODE_LOST,          /* node */
+    CORE_QUARANTINED,        /* node, device */
 };
 
 /* The core's own reasons are "cancelled", "dependency_failed" and "node_lost"; and for the members
  * of gangs "gang_broken", "gave_way" and "not_needed". */
 struct core_decision {
     enum core_decision_kind kind;
-    uint32_t node; /* the one that was lost, or the attempt's first */
-    uint64_t job;  /* for all but CORE_NODE_LOST */
+    uint32_t node;      /* the one that was lost, or the attempt's first */
+    uint64_t job;       /* for all but those about a node */
+    const char *device; /* its name; NULL for the whole node */
     const struct core_attempt *attempt;
     const struct cost_record *record;
     struct core_range tasks;

@@ -80,6 +80,35 @@ bool demand_accepts(const struct demand *demand, const struct node *node)
     return true;
 }
 
+struct claim shape_claim(const struct shape *shape, const struct pool *pool, uint64_t milli)
+{
+    struct claim claim = {
+        .attempts = 1, .cpu_milli = shape->cpu_milli, .memory_bytes = shape->memory_bytes};
+    if (!*shape->device_type && !shape->cpu_milli)
+        claim.cpu_milli = SHAPE_WHOLE;
+    if (pool && !pool->is_cpu) {
+        claim.device_milli = milli;
+        claim.device_type = pool->type;
+    }
+    return claim;
+}
+
+struct claim shape_least_claim(const struct shape *shape, uint32_t attempts)
+{
+    struct claim claim = shape_claim(shape, NULL, 0);
+    if (*shape->device_type) {
+        /* A share of a device's memory may be as small as any. */
+        uint32_t unstated_milli = shape->device_memory_bytes ? 1 : SHAPE_WHOLE;
+        claim.device_milli = shape->device_milli ? shape->device_milli : unstated_milli;
+        claim.device_type = shape->device_type;
+    }
+    claim.attempts = attempts;
+    claim.cpu_milli *= attempts;
+    claim.memory_bytes *= attempts;
+    claim.device_milli *= attempts;
+    return claim;
+}
+
 bool demand_is_choosy(const struct demand *demand)
 {
     return *demand->shape->node || *demand->shape->labels;

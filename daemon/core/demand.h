@@ -22,6 +22,17 @@ bool demand_init(struct demand *demand, const struct shape *shape, uint32_t user
 /* True if the node's owner, name and labels allow it, whatever its size. */
 bool demand_accepts(const struct demand *demand, const struct node *node);
 
+/* What an attempt of the shape counts for, with so much of a pool. The pool may be NULL. */
+struct claim shape_claim(const struct shape *shape, const struct pool *pool, uint64_t milli);
+
+/* The least that so many count for, whatever the pool. */
+struct claim shape_least_claim(const struct shape *shape, uint32_t attempts);
+
+static inline struct claim demand_claim(const struct demand *demand)
+{
+    return shape_claim(demand->shape, demand->pool, demand->milli);
+}
+
 /* True if it names a node or a label. */
 bool demand_is_choosy(const struct demand *demand);
 

@@ -44,14 +44,23 @@ static bool fits_beside(const struct demand *demand, const struct node *node,
 }
 
 /* The demand must fit the node when that is empty. */
-static double ready_at(const struct demand *demand, const struct node *node, double now)
+static double ready_at(const struct search *search, const struct node *node, double now)
 {
+    const struct demand *demand = search->demand;
     TG_ARRAY(const struct booking *) bookings = {0};
     for (const struct booking *booking = node->bookings; booking; booking = booking->next)
         TG_PUSH(&bookings, booking);
     if (bookings.count == 0)
         return now;
-    qsort(bookings.items, bookings.count, sizeof *bookings.items, compare_ends);
+    size_t ending = search->counts_on_others ? 0 : bookings.count;
+    for (size_t i = ending; i < bookings.count; i++) {
+        const struct booking *booking = bookings.items[i];
+        if (booking->payer != search->payer) {
+            bookings.items[i] = bookings.items[ending];
+            bookings.items[ending++] = booking;
+        }
+    }
+    qsort(bookings.items, ending, sizeof *bookings.items, compare_ends);
 
     size_t low = 0; /* the fewest that must end */
     size_t high = bookings.count;
@@ -64,7 +73,7 @@ static double ready_at(const struct demand *demand, const struct node *node, dou
     }
     double at = low ? fmax(bookings.items[low - 1]->ends_at, now) : now;
     TG_ARRAY_FREE(&bookings);
-    return at;
+    return low > ending ? INFINITY : at;
 }
 
 static bool consider(struct forecast *best, const struct search *search, struct node *node,
@@ -72,7 +81,7 @@ static bool consider(struct forecast *best, const struct search *search, struct 
 {
     if (!node || !place_parts_on(search, node))
         return false;
-    double at = ready_at(search->demand, node, now);
+    double at = ready_at(search, node, now);
     if (!best->node || at < best->at)
         *best = (struct forecast){.at = at, .node = node};
     return true;

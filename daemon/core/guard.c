@@ -5,10 +5,14 @@
  *
  * Estimates only choose the place. What may slip into held room is decided by time limits, against
  * a time that is fixed when the hold is made, so no error in them can put the start off for ever.
+ *
+ * A backlog that is long enough is all overdue, and would turn fair share into order of arrival. So
+ * a user who is ahead of their share is served once in each bound, and no more.
  */
 #include "daemon/core/state.h"
 
 #include "common/macros.h"
+#include "daemon/core/fair.h"
 #include "daemon/core/forecast.h"
 #include "daemon/core/gang.h"
 
@@ -21,12 +25,16 @@ enum {
 static const struct heap_order by_age = {job_has_waited_longer,
                                          offsetof(struct job, seat.walk_slot)};
 
+static bool stands_aside(const struct core *core)
+{
+    return core->config.policy->starves_nobody && !core->config.guards_every_policy;
+}
+
 /* No policy can keep a gang's place, since it sees only rank 0's class. */
 static double overdue_at(const struct core *core, const struct job *job)
 {
-    return core->config.policy->starves_nobody && !job->gang
-               ? INFINITY
-               : job->seat.waiting_since + core->config.wait_bound_s;
+    return stands_aside(core) && !job->gang ? INFINITY
+                                            : job->seat.waiting_since + core->config.wait_bound_s;
 }
 
 bool guard_is_overdue(const struct core *core, const struct job *job, double now)
@@ -42,12 +50,29 @@ const struct hold *guard_find_hold(const struct core *core, uint64_t job)
     return NULL;
 }
 
+/* Holds for fair share yield to the others, so the guard looks through them. */
 static const struct hold *hold_on(const struct holds *holds, const struct pool *pool)
 {
     TG_FOREACH (hold, holds)
-        if ((*hold)->demand.pool == pool)
+        if ((*hold)->demand.pool == pool && !(*hold)->is_for_share)
             return *hold;
     return NULL;
+}
+
+static size_t count_own_holds(const struct holds *holds)
+{
+    size_t count = 0;
+    while (count < holds->count && !holds->items[count]->is_for_share)
+        count++;
+    return count;
+}
+
+bool guard_holds_pool(const struct core *core, const struct pool *pool)
+{
+    TG_FOREACH (hold, &core->holds)
+        if ((*hold)->demand.pool == pool)
+            return true;
+    return false;
 }
 
 static void drop_hold(struct core *core, size_t index)
@@ -67,6 +92,7 @@ static void drop_holds_of(struct core *core, uint64_t job)
 
 void guard_drop_all(struct core *core)
 {
+    accounts_stop_keeping(&core->accounts);
     while (core->holds.count)
         drop_hold(core, core->holds.count - 1);
 }
@@ -107,6 +133,17 @@ static bool still_serves(const struct hold *hold, const struct outlook *outlook)
                       : place_exists(outlook->cluster, &search);
 }
 
+/* A hold for fair share gives way to priority, and to one that the guard makes for its job. */
+static bool has_lapsed(struct core *core, const struct hold *hold, const struct job *job,
+                       double now)
+{
+    if (!hold->is_for_share)
+        return false;
+    queue_raise_bars(&core->queue, &core->cluster);
+    return guard_is_overdue(core, job, now) ||
+           queue_is_barred(&core->queue, job, hold->demand.pool);
+}
+
 /* Starts the hold's job, or drops a hold that is of no more use, or returns false. */
 static bool resolve_hold(struct core *core, size_t index, double now)
 {
@@ -114,16 +151,19 @@ static bool resolve_hold(struct core *core, size_t index, double now)
     if (index > 0 && core->holds.items[index - 1]->job == hold->job)
         return false;
     struct job *job = jobs_find(&core->jobs, hold->job);
-    if (job && job->seat.tasks > 0) {
+    if (job && job->seat.tasks > 0 && !has_lapsed(core, hold, job, now)) {
         struct outlook outlook = outlook_for(core, job, now);
         outlook.hold_count = index;
-        if (outlook_obstacle(&outlook, hold->choice) == OBSTACLE_NONE ||
+        enum obstacle obstacle = outlook_obstacle(&outlook, hold->choice);
+        if (obstacle == OBSTACLE_NONE ||
             (job->gang && gang_fits_held_room(&outlook, hold->choice, HORIZON_NOW))) {
             schedule_start(core, &outlook, hold->choice);
             return true;
         }
-        if (still_serves(hold, &outlook))
+        if (obstacle != OBSTACLE_LIMIT && still_serves(hold, &outlook)) {
+            job_keep_headroom(job, &job->request->choices.items[hold->choice]);
             return false;
+        }
     }
     drop_holds_of(core, hold->job);
     return true;
@@ -132,6 +172,7 @@ static bool resolve_hold(struct core *core, size_t index, double now)
 static void add_hold(struct core *core, const struct outlook *outlook, size_t choice,
                      const struct forecast *forecast)
 {
+    job_keep_headroom(outlook->job, &outlook->job->request->choices.items[choice]);
     if (outlook->job->gang) {
         gang_hold(core, outlook, choice);
         return;
@@ -184,7 +225,7 @@ static struct prospect best_prospect(const struct outlook *outlook)
     double best_end = INFINITY;
     for (size_t i = 0; i < outlook->job->request->choices.count; i++) {
         enum obstacle obstacle = outlook_obstacle(outlook, i);
-        if (obstacle == OBSTACLE_UNAVAILABLE)
+        if (obstacle >= OBSTACLE_LIMIT)
             continue;
         struct prospect prospect = {(int)i, obstacle == OBSTACLE_NONE, {.at = outlook->now}};
         if (!prospect.can_start)
@@ -196,6 +237,29 @@ static struct prospect best_prospect(const struct outlook *outlook)
         }
     }
     return best;
+}
+
+bool guard_hold_for_share(struct core *core, struct job *job, double now)
+{
+    struct outlook outlook = outlook_for(core, job, now);
+    struct prospect prospect = best_prospect(&outlook);
+    if (prospect.choice < 0 || prospect.can_start || guard_is_overdue(core, job, now) ||
+        isinf(prospect.forecast.at))
+        return false;
+    const struct pool *pool = job->request->choices.items[prospect.choice].demand.pool;
+    if (pool->milli[HORIZON_NOW] == 0 || guard_holds_pool(core, pool) ||
+        queue_is_barred(&core->queue, job, pool))
+        return false;
+
+    /* To follow their own work on a node would not bring the user nearer to their share. */
+    struct search search = outlook_search(&outlook, prospect.choice);
+    search.counts_on_others = true;
+    struct forecast gain = forecast_room(&core->cluster, &search, now);
+    size_t first = core->holds.count;
+    add_hold(core, &outlook, prospect.choice, isfinite(gain.at) ? &gain : &prospect.forecast);
+    for (size_t i = first; i < core->holds.count; i++)
+        core->holds.items[i]->is_for_share = true;
+    return true;
 }
 
 /* An option that could use a held pool is in line behind that hold, and left to the policy until
@@ -213,22 +277,57 @@ static bool is_worth_a_look(const struct core *core, struct request *rough, size
     return refusals < MOST_REFUSALS ? possible != in_line : possible && !in_line;
 }
 
+/* A job that only a limit stops gets the next of it that comes free. */
+static bool wait_under_limit(const struct outlook *outlook)
+{
+    const struct request *request = outlook->job->request;
+    for (size_t i = 0; i < request->choices.count; i++) {
+        if (outlook_obstacle(outlook, i) == OBSTACLE_LIMIT &&
+            !job_blocker(outlook->job, &request->choices.items[i]).is_for_good) {
+            job_keep_headroom(outlook->job, &request->choices.items[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Returns true if the job is no longer the oldest of its lane. */
 static bool serve(struct core *core, struct job *job, double now)
 {
     struct outlook outlook = outlook_for(core, job, now);
+    outlook.hold_count = count_own_holds(&core->holds);
     struct prospect prospect = best_prospect(&outlook);
+    if (prospect.choice < 0 && wait_under_limit(&outlook))
+        return false;
     if (prospect.choice < 0) {
         /* It waits for a node rather than for its turn, and must not hide the jobs behind it. */
         job->seat.waiting_since = now;
         job_settle(core, job, now);
         return overdue_at(core, job) > now;
     }
-    if (prospect.can_start)
+    if (!prospect.can_start &&
+        hold_on(&core->holds, job->request->choices.items[prospect.choice].demand.pool))
+        return false;
+
+    if (fair_is_ahead(core, job))
+        job->request->account->favoured_at = now;
+    if (prospect.can_start) {
         schedule_start(core, &outlook, prospect.choice);
-    else if (!hold_on(&core->holds, job->request->choices.items[prospect.choice].demand.pool))
-        add_hold(core, &outlook, prospect.choice, &prospect.forecast);
-    return prospect.can_start;
+        return true;
+    }
+    while (core->holds.count > outlook.hold_count)
+        drop_hold(core, core->holds.count - 1);
+    add_hold(core, &outlook, prospect.choice, &prospect.forecast);
+    return false;
+}
+
+static bool must_leave_to_share(struct core *core, const struct job *job, double now)
+{
+    double next_favour_at = job->request->account->favoured_at + core->config.wait_bound_s;
+    if (next_favour_at <= now || !fair_is_ahead(core, job))
+        return false;
+    core->wake_at = fmin(core->wake_at, next_favour_at);
+    return true;
 }
 
 static void watch_lane(struct core *core, const struct lane *lane, struct heap *overdue, double now)
@@ -246,17 +345,20 @@ static bool serve_overdue(struct core *core, struct heap *overdue, double now)
 {
     size_t starts = 0;
     size_t refusals = 0;
+    fair_survey_pools(core, now);
     while (overdue->count && starts < MOST_STARTS) {
         struct job *job = heap_first(overdue);
         struct request *rough = job->request->rough;
         heap_remove(overdue, job, by_age);
-        if (!is_worth_a_look(core, rough, refusals) || guard_find_hold(core, job->id))
+        if (!is_worth_a_look(core, rough, refusals) || guard_find_hold(core, job->id) ||
+            must_leave_to_share(core, job, now))
             continue;
         if (!serve(core, job, now)) {
             refusals++;
             continue;
         }
         starts++;
+        fair_survey_pools(core, now);
         if (rough->lane)
             watch_lane(core, rough->lane, overdue, now);
     }
@@ -265,10 +367,11 @@ static bool serve_overdue(struct core *core, struct heap *overdue, double now)
 
 bool guard_run(struct core *core, double now)
 {
-    if (core->config.policy->starves_nobody && core->jobs.gang_count + core->holds.count == 0)
-        return true;
+    accounts_stop_keeping(&core->accounts);
     for (size_t index = 0; index < core->holds.count;)
         index += !resolve_hold(core, index, now);
+    if (stands_aside(core) && core->jobs.gang_count == 0)
+        return true;
 
     double first_overdue_at = core->queue.oldest_since + core->config.wait_bound_s;
     if (first_overdue_at > now) {

@@ -48,13 +48,18 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
  * The reasons for waiting:
  *   held           it has not been released
  *   dependency     a job that it comes after has not ended
+ *   array_limit    as many of its tasks run as it allows
  *   retry_backoff  it failed a moment ago
  *   gang_restart   the members of a gang's last run are still stopping
  *   elastic        the gang runs, and these members would be above their role's least number
  *   never_fits     no known node could run it
  *   unavailable    those that could are disconnected, draining, unhealthy or about to end
+ *   quarantine     one that could is in quarantine, or its devices are
+ *   node_reserved  one that could is reserved for somebody else
+ *   limit          it would pass a limit of its user or their groups
  *   resources      they are busy
  *   reserved       there is room, but it is held for a job that has waited too long
+ *   fair_share     there is room, but it is held for a user who is behind their share
  *   priority       a job of higher priority wants the same devices
  *   policy         there is room, but it is expected to end sooner elsewhere, or it is not its turn
  */
@@ -103,6 +108,7 @@ struct core_why {
     double predicted_s;
     double expected_start;
     bool overdue;                    /* it has waited past the bound */
+    size_t users_ahead;              /* who wait too, and go first by fair share */
     uint32_t reserved_node;          /* held for it, or CORE_NO_NODE */
     uint64_t parents[CORE_WHY_JOBS]; /* some of those that it waits for */
     size_t parent_count;
@@ -111,6 +117,19 @@ struct core_why {
 };
 
 bool core_why(struct core *core, double now, uint64_t job, struct core_why *why);
+
+enum {
+    CORE_LINEUP_JOBS = 1024
+};
+
+struct core_in_line {
+    uint64_t job;
+    double expected_start;
+};
+
+/* The first jobs that wait only for room or their turn, in the order in which they are expected to
+ * get it. The caller frees the array. */
+struct core_in_line *core_lineup(struct core *core, double now, size_t *count);
 
 /* How the job's options stood when an attempt was started. Their reason is "policy" if they had
  * room, and their expected start counts running work only. */

@@ -24,12 +24,17 @@ struct job *jobs_find(const struct jobs *jobs, uint64_t id)
     return job;
 }
 
+int64_t job_standing(int32_t priority, bool is_global)
+{
+    return priority * (is_global ? INT64_C(1) << 32 : 1);
+}
+
 struct job *jobs_add(struct jobs *jobs, const struct core_job *spec, struct request *request)
 {
     struct job *job = TG_NEW(struct job);
     *job = (struct job){
         .id = spec->id,
-        .standing = spec->priority * (spec->priority_is_global ? INT64_C(1) << 32 : 1),
+        .standing = job_standing(spec->priority, spec->priority_is_global),
         .request = request,
         .seat.waiting_since = spec->submitted_at,
         .signature = spec->signature,
@@ -40,6 +45,7 @@ struct job *jobs_add(struct jobs *jobs, const struct core_job *spec, struct requ
         .warm = cluster_warm_hash(spec->warm_key),
         .range_s = spec->checkpoints ? 0 : (float)spec->range_s,
         .task_count = spec->task_count,
+        .most_running = spec->most_running,
         .retries = spec->retries,
         .no_rerun = spec->no_rerun,
         .checkpoints = spec->checkpoints,
@@ -62,6 +68,7 @@ void jobs_remove(struct jobs *jobs, struct job *job)
                 heap_remove(&jobs->backing_off, retry, by_due);
         TABLE_DESTROY(progress->retries, free);
         TG_ARRAY_FREE(&progress->waiting);
+        TG_ARRAY_FREE(&progress->accused);
         TG_ARRAY_FREE(&progress->parents);
         TG_ARRAY_FREE(&progress->dependants);
         free(progress);
@@ -108,9 +115,14 @@ static bool gang_is_ready(const struct job *job)
            (!retry || retry->phase == RETRY_READY);
 }
 
+bool job_is_full(const struct job *job)
+{
+    return job->most_running && job->progress && job->progress->running >= job->most_running;
+}
+
 uint32_t job_ready_tasks(const struct job *job)
 {
-    if (job->parents_left || job->held)
+    if (job->parents_left || job->held || job_is_full(job))
         return 0;
     if (job->gang)
         return gang_is_ready(job);
@@ -242,4 +254,10 @@ void job_end_tasks(struct job *job, struct core_range tasks, enum core_state sta
     if (reason && progress->tasks[state] == 0)
         snprintf(progress->reasons[state], CORE_REASON_BYTES, "%s", reason);
     move_tasks(job, tasks.count, CORE_RUNNING, state);
+}
+
+void job_reopen_failed(struct job *job, struct core_range tasks)
+{
+    ranges_add(&job->progress->waiting, tasks);
+    move_tasks(job, tasks.count, CORE_FAILED, CORE_QUEUED);
 }

@@ -37,6 +37,9 @@ struct progress {
     uint32_t tasks[CORE_STATES];
     char reasons[CORE_STATES][CORE_REASON_BYTES]; /* of the first task to end in each state */
     struct attempt *attempts;                     /* the open ones, oldest first */
+    uint32_t running;                             /* those of them that are not superseded */
+    TG_ARRAY(struct site) accused;                /* where it has failed lately */
+    struct site closed;                           /* the one that it helped to quarantine */
     TG_ARRAY(uint64_t) parents;
     TG_ARRAY(uint64_t) dependants;
 };
@@ -78,6 +81,7 @@ struct job {
     uint64_t warm;
     float range_s;
     uint32_t task_count;
+    uint32_t most_running;
     uint32_t retries;
     uint32_t parents_left;
     bool no_rerun;
@@ -108,10 +112,13 @@ double jobs_next_due(const struct jobs *jobs);
 /* Makes one retry that is due ready, and returns its job; NULL if none is due. */
 struct job *jobs_ripen(struct jobs *jobs, double now);
 
+int64_t job_standing(int32_t priority, bool is_global);
+
 struct progress *job_progress(struct job *job);
 struct retry *job_find_retry(const struct job *job, uint64_t task);
 uint32_t job_tasks(const struct job *job, enum core_state state);
 uint32_t job_ready_tasks(const struct job *job); /* A gang that is ready counts as one. */
+bool job_is_full(const struct job *job);         /* It runs as many attempts as it may. */
 
 /* Done, failed or cancelled, or CORE_QUEUED while a task has not ended. */
 enum core_state job_outcome(const struct job *job);
@@ -130,3 +137,6 @@ void job_put_back(struct job *job, struct core_range tasks);
 void job_back_off(struct jobs *jobs, struct job *job, const struct core_retry *state);
 void job_end_tasks(struct job *job, struct core_range tasks, enum core_state state,
                    const char *reason);
+
+/* Failed tasks wait again. */
+void job_reopen_failed(struct job *job, struct core_range tasks);

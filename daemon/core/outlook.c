@@ -1,5 +1,7 @@
 #include "daemon/core/outlook.h"
 
+#include "daemon/core/cast.h"
+
 double outlook_hand_back_s(const struct job *job)
 {
     return job->seat.tasks > 1 ? 2.0 * job->range_s : 0;
@@ -18,6 +20,8 @@ struct search outlook_search(const struct outlook *outlook, size_t choice)
         .demand = &job->request->choices.items[choice].demand,
         .horizon = HORIZON_NOW,
         .avoid = outlook->avoid,
+        .payer = job->request->account,
+        .job = job->id,
         .expected_end = last_start + (isfinite(expected_s) ? expected_s : 0),
         .length_is_unknown = !isfinite(expected_s),
         .latest_end = last_start + longest_s,
@@ -32,6 +36,7 @@ static bool has_place(const struct outlook *outlook, size_t choice, enum horizon
     struct search search = outlook_search(outlook, choice);
     search.horizon = horizon;
     search.hold_count = hold_count;
+    search.payer = NULL;
     return place_exists(outlook->cluster, &search);
 }
 
@@ -87,14 +92,54 @@ static bool has_room_beside_holds(const struct outlook *outlook, size_t index)
     return choice->has_open_room;
 }
 
+/* What the job's next start would take; for a gang, at the least. Returns how many claims. */
+static size_t list_claims(const struct choice *choice, struct claim claims[CORE_MAX_OPTIONS])
+{
+    const struct cast *cast = choice->demand.cast;
+    if (!cast) {
+        claims[0] = demand_claim(&choice->demand);
+        return 1;
+    }
+    claims[0] = shape_least_claim(choice->demand.shape, cast->roles->spec.least);
+    for (uint32_t i = 1; i < cast->role_count; i++) {
+        const struct role *role = &cast->roles[i];
+        claims[i] = role->spec.option_count == 1
+                        ? shape_least_claim(&cast->options[role->first_option], role->spec.least)
+                        : (struct claim){.attempts = role->spec.least};
+    }
+    return cast->role_count;
+}
+
+struct blocker job_blocker(const struct job *job, const struct choice *choice)
+{
+    if (!account_is_limited(job->request->account))
+        return (struct blocker){0};
+    struct claim claims[CORE_MAX_OPTIONS];
+    size_t count = list_claims(choice, claims);
+    return account_blocker(job->request->account, claims, count, job->id);
+}
+
+void job_keep_headroom(const struct job *job, const struct choice *choice)
+{
+    struct claim claims[CORE_MAX_OPTIONS];
+    size_t count = list_claims(choice, claims);
+    account_keep(job->request->account, claims, count, job->id);
+}
+
 enum obstacle outlook_obstacle(const struct outlook *outlook, size_t choice)
 {
     if (!is_available(outlook, choice))
         return OBSTACLE_UNAVAILABLE;
+    if (job_blocker(outlook->job, &outlook->job->request->choices.items[choice]).meter)
+        return OBSTACLE_LIMIT;
     if (!choice_has_room(&outlook->job->request->choices.items[choice], outlook->cluster) ||
         (!is_typical(outlook) && !has_place(outlook, choice, HORIZON_NOW, 0)))
         return OBSTACLE_RESOURCES;
     if (outlook->hold_count && !has_room_beside_holds(outlook, choice))
         return OBSTACLE_RESERVED;
+    if (outlook->job->gang && account_is_limited(outlook->job->request->account)) {
+        struct search search = outlook_search(outlook, choice);
+        return place_exists(outlook->cluster, &search) ? OBSTACLE_NONE : OBSTACLE_LIMIT;
+    }
     return OBSTACLE_NONE;
 }

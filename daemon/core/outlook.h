@@ -4,7 +4,8 @@
 
 #include "daemon/core/estimate.h"
 
-/* Oldest first. Whoever changes them raises the cluster's version. */
+/* Oldest first, but those for fair share after the others. Whoever changes them raises the
+ * cluster's version. */
 struct holds {
     struct hold **items;
     size_t count;
@@ -18,6 +19,7 @@ enum obstacle {
     OBSTACLE_PRIORITY, /* the queue finds this one */
     OBSTACLE_RESERVED,
     OBSTACLE_RESOURCES,
+    OBSTACLE_LIMIT, /* from here on, room that comes free would not help */
     OBSTACLE_UNAVAILABLE,
 };
 
@@ -39,6 +41,12 @@ struct outlook outlook_of(const struct cluster *cluster, const struct holds *hol
 struct search outlook_search(const struct outlook *outlook, size_t choice);
 
 enum obstacle outlook_obstacle(const struct outlook *outlook, size_t choice);
+
+/* The limit of its user or their groups that keeps the job from this choice, if any. */
+struct blocker job_blocker(const struct job *job, const struct choice *choice);
+
+/* Keeps what the choice needs of those limits for the job, until the guard next runs. */
+void job_keep_headroom(const struct job *job, const struct choice *choice);
 
 /* How long an attempt of several of the job's tasks may go on starting them. */
 double outlook_hand_back_s(const struct job *job);

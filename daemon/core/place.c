@@ -46,7 +46,8 @@ static struct room room_for(const struct search *search, const struct node *node
                          ? node->spec.unknown_work_until
                          : node->spec.ends_at;
     bool ends_too_soon = ends_at > 0 && ends_at < search->expected_end;
-    if (node == search->avoid || ends_too_soon || !demand_accepts(demand, node))
+    bool is_anothers = search->horizon != HORIZON_KNOWN && !node_admits(node, demand->user);
+    if (node == search->avoid || ends_too_soon || is_anothers || !demand_accepts(demand, node))
         return (struct room){0};
 
     struct room room = *room_tree_get(&demand->pool->trees[search->horizon], leaf);
@@ -205,9 +206,23 @@ bool place_exists(const struct cluster *cluster, const struct search *search)
                                 : gather(cluster, search, 0, NULL);
 }
 
+/* A user's work goes to the nodes that are reserved for them first, which nobody else can use. */
+static bool place_on_reserved(const struct cluster *cluster, const struct search *search,
+                              struct placement *placement)
+{
+    TG_FOREACH (node, &cluster->reserved) {
+        const struct member *member = node_member(*node, search->demand->pool);
+        if (member && take_from(search, member->leaf, 1, placement))
+            return true;
+    }
+    return false;
+}
+
 void place(const struct cluster *cluster, const struct search *search, uint64_t warm,
            struct placement *placement)
 {
+    if (search->demand->parts == 1 && place_on_reserved(cluster, search, placement))
+        return;
     bool placed = warm && search->demand->parts == 1 && gather(cluster, search, warm, placement);
     if (!placed)
         placed = gather(cluster, search, 0, placement);

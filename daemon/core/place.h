@@ -13,6 +13,7 @@ struct hold {
     struct node *node;    /* NULL if the job spans nodes: then the whole pool is held */
     double until;         /* work that is sure to have ended by then may use the room */
     uint64_t spare_milli; /* of a held pool, that others may still take */
+    bool is_for_share;    /* the job is not overdue, but its user is behind their share */
 };
 
 struct search {
@@ -24,6 +25,11 @@ struct search {
     double latest_end;        /* holds that last until then or longer do not bind */
     struct hold *const *holds;
     size_t hold_count;
+
+    /* A gang's members are seated within these limits, if this is not NULL. */
+    const struct account *payer;
+    uint64_t job;
+    bool counts_on_others; /* a forecast takes the payer's own work never to end */
 };
 
 /* What one attempt takes. A zeroed placement is empty. */

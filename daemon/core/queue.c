@@ -1,6 +1,7 @@
 #include "daemon/core/queue.h"
 
 #include "common/macros.h"
+#include "daemon/core/outlook.h"
 
 enum {
     MOST_REFRESHED = 512,
@@ -203,10 +204,12 @@ void queue_raise_bars(struct queue *queue, const struct cluster *cluster)
             /* A job that waits for one particular node must not idle the rest of the pool. */
             bool wants_pool = demand_is_choosy(&choice->demand) ? choice_has_room(choice, cluster)
                                                                 : choice->possible;
-            if (!wants_pool)
+            struct blocker blocker = job_blocker(first, choice);
+            if (!wants_pool || blocker.is_for_good)
                 continue;
             raise_bar(&(*lane)->owner->bars, choice->demand.pool, first->standing);
-            raise_bar(&queue->global_bars, choice->demand.pool, global_part(first->standing));
+            if (!blocker.meter)
+                raise_bar(&queue->global_bars, choice->demand.pool, global_part(first->standing));
         }
     }
 }

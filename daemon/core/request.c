@@ -212,7 +212,8 @@ static bool find_room(const struct choice *choice, const struct cluster *cluster
     for (uint64_t gain = choice->room_gains; gain < pool->gains; gain++) {
         uint32_t leaf = pool->recent[gain % POOL_RECENT];
         if (room_covers(room_tree_get(&pool->trees[HORIZON_NOW], leaf), &demand->part) &&
-            demand_accepts(demand, pool->nodes.items[leaf]))
+            demand_accepts(demand, pool->nodes.items[leaf]) &&
+            node_admits(pool->nodes.items[leaf], demand->user))
             return true;
     }
     return false;

@@ -30,6 +30,7 @@ struct request_key {
 struct request {
     struct request_key *key;
     size_t references;
+    struct account *account; /* its user's, once a job has it */
     struct cast *cast; /* for gangs, whose choices are rank 0's. They have no rough request. */
 
     /* The same with its sizes rounded down, or itself. Jobs queue by this, so that a sweep over

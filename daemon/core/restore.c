@@ -102,6 +102,7 @@ void core_restore_finish(struct core *core, double now)
     struct job *next;
     HASH_ITER (hh, core->jobs.table, job, next) {
         job->has_ended = job_outcome(job) != CORE_QUEUED;
+        job->request->account->jobs -= job->has_ended;
         job_settle(core, job, now);
     }
     core_resume(core, now);

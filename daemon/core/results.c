@@ -108,6 +108,7 @@ enum core_verdict core_task_ended(struct core *core, double now, const struct co
 
     enum cost_end end = end_of(result->outcome);
     tally(attempt, end, result->run_s);
+    quarantine_note_result(core, attempt, result, now);
     bool retried =
         (end == COST_END_FAILED || end == COST_END_LOST) &&
         retry_task(core, attempt, result->task, end == COST_END_LOST, result->reason, now);
@@ -148,6 +149,7 @@ void attempt_supersede(struct core *core, struct attempt *attempt, double now)
 {
     if (attempt->shown.superseded)
         return;
+    attempts_discharge(&core->attempts, attempt, now);
     attempt->shown.superseded = true;
     attempt->shown.stopping = true;
     decisions_add(
@@ -182,6 +184,7 @@ bool core_attempt_ended(struct core *core, double now, const struct core_attempt
                                          .attempt = &attempt->shown,
                                          .record = &attempt->record},
                   NULL);
+    attempts_discharge(&core->attempts, attempt, now);
     attempts_close(&core->attempts, &core->cluster, attempt);
     if (job)
         job_settle(core, job, now);

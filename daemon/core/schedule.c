@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "common/macros.h"
+#include "daemon/core/fair.h"
 #include "daemon/core/gang.h"
 
 enum {
@@ -104,15 +105,28 @@ static const struct policy_move *ask_policy(struct core *core, const struct poli
     return NULL;
 }
 
+/* Gives users their turns until the policy takes a move. */
+static const struct policy_move *next_move(struct core *core, struct view_source *source,
+                                           struct turns *turns)
+{
+    for (;;) {
+        source->most_usage = fair_next_turn(core, turns, source->now);
+        const struct policy_move *move =
+            view_build(&core->view, source) ? ask_policy(core, &core->view.shown) : NULL;
+        if (move || isinf(source->most_usage))
+            return move;
+        fair_decline_turn(turns, source->most_usage);
+    }
+}
+
 /* Returns false if the budget ran out first. */
 static bool dispatch(struct core *core, double now, size_t work)
 {
     struct view *view = &core->view;
     struct view_source source = core_view_source(core, now);
+    struct turns turns = {0};
     do {
-        if (!view_build(view, &source))
-            return true;
-        const struct policy_move *move = ask_policy(core, &view->shown);
+        const struct policy_move *move = next_move(core, &source, &turns);
         if (!move)
             return true;
         struct pick pick = view->picks.items[move - view->shown.moves];
@@ -133,6 +147,8 @@ void core_schedule(struct core *core, double now)
 {
     core->wake_at = INFINITY;
     nodes_lose_silent(core, now);
+    reservations_expire(core, now);
+    quarantines_expire(core, now);
     for (struct job *job = jobs_ripen(&core->jobs, now); job; job = jobs_ripen(&core->jobs, now))
         job_settle(core, job, now);
     if (core->queue.jobs.count == 0) {

@@ -1,8 +1,8 @@
 /* state.h - the parts of the core, and the steps that its events share. Only the files that
  * handle events include this; the parts know nothing of it.
  *
- *     cluster  <-  requests  <-  jobs  <-  queue  <-  view
- *                                  ^--  attempts
+ *     accounts  <-  cluster  <-  requests  <-  jobs  <-  queue  <-  view
+ *                                                ^--  attempts
  */
 #pragma once
 
@@ -11,8 +11,16 @@
 #include "daemon/core/overheads.h"
 #include "daemon/core/view.h"
 
+/* fair.c's own. */
+struct fairness {
+    uint64_t stamp;         /* of the last measuring */
+    TG_ARRAY(double) least; /* for each pool, the least usage among those who wait for it */
+};
+
 struct core {
     struct core_config config;
+    struct accounts accounts;
+    struct fairness fairness;
     struct cluster cluster;
     struct requests requests;
     struct jobs jobs;
@@ -80,6 +88,16 @@ double nodes_next_loss(const struct core *core);
 void nodes_lose_silent(struct core *core, double now);
 void nodes_mark_lost(struct cluster *cluster, struct node *node);
 
+/* reservation.c and quarantine.c. Expiring lowers core->wake_at to the next end. */
+
+void reservation_end(struct cluster *cluster, struct node *node);
+void reservations_expire(struct core *core, double now);
+
+/* For a result that counts. */
+void quarantine_note_result(struct core *core, const struct attempt *attempt,
+                            const struct core_result *result, double now);
+void quarantines_expire(struct core *core, double now);
+
 /* schedule.c */
 
 /* Starts the job's next attempt. Nothing may stand in the way of the choice. */
@@ -100,6 +118,10 @@ bool guard_run(struct core *core, double now);
 /* Takes note that the job starts where the search says. */
 void guard_note_start(struct core *core, const struct job *job, const struct search *search);
 
+/* Holds room for a job whose user is behind their share. False if it cannot be. */
+bool guard_hold_for_share(struct core *core, struct job *job, double now);
+
+bool guard_holds_pool(const struct core *core, const struct pool *pool);
 bool guard_is_overdue(const struct core *core, const struct job *job, double now);
 const struct hold *guard_find_hold(const struct core *core, uint64_t job);
 void guard_drop_node(struct core *core, const struct node *node);

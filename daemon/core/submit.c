@@ -25,6 +25,9 @@ struct job *job_admit(struct core *core, const struct core_job *spec, bool *orph
     if (check_job(core, spec, err) < 0)
         return NULL;
     struct request *request = request_get(&core->requests, &core->cluster, spec);
+    request->account = accounts_user(&core->accounts, spec->user);
+    request->rough->account = request->account;
+    request->account->jobs++;
     struct job *job = jobs_add(&core->jobs, spec, request);
 
     *orphaned = false;
@@ -145,6 +148,7 @@ static void announce_end(struct core *core, struct job *job, double now, struct 
 {
     enum core_state state = job_outcome(job);
     job->has_ended = true;
+    job->request->account->jobs--;
     queue_remove(&core->queue, job);
     decisions_add(&core->decisions,
                   (struct core_decision){.kind = CORE_JOB_ENDED, .job = job->id, .state = state},

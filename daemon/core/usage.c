@@ -124,6 +124,20 @@ static bool choose_devices(struct seating *seating, struct berth *berth, const s
     return true;
 }
 
+static bool passes_a_limit(const struct seating *seating, const struct demand *demand)
+{
+    const struct search *search = &seating->search;
+    if (search->horizon != HORIZON_NOW || !search->payer || !account_is_limited(search->payer))
+        return false;
+    TG_ARRAY(struct claim) claims = {0};
+    TG_PUSH(&claims, demand_claim(demand));
+    TG_FOREACH (berth, &seating->berths)
+        TG_PUSH(&claims, demand_claim(&berth->demand));
+    bool passes = account_blocker(search->payer, claims.items, claims.count, search->job).meter;
+    TG_ARRAY_FREE(&claims);
+    return passes;
+}
+
 bool usage_seat(struct seating *seating, uint32_t role, const struct demand *demand,
                 struct node *node)
 {
@@ -138,7 +152,7 @@ bool usage_seat(struct seating *seating, uint32_t role, const struct demand *dem
                   .cpu_milli = demand->part.cpu_milli,
                   .memory_bytes = demand->part.memory_bytes},
     };
-    if (!room_covers(&room, &demand->part) ||
+    if (!room_covers(&room, &demand->part) || passes_a_limit(seating, demand) ||
         (!demand->pool->is_cpu && !choose_devices(seating, &berth, &room)))
         return false;
     if (seating->is_generous && !demand->pool->is_cpu)

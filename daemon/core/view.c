@@ -67,10 +67,10 @@ static bool add_job(struct view *view, struct view_source *source, struct job *j
     for (size_t i = 0; i < estimates->count; i++) {
         const struct demand *demand = &job->request->choices.items[i].demand;
         enum obstacle obstacle = outlook_obstacle(&outlook, i);
-        if (obstacle == OBSTACLE_UNAVAILABLE ||
-            (may_start && queue_is_barred(source->queue, job, demand->pool)))
+        bool is_barred = may_start && queue_is_barred(source->queue, job, demand->pool);
+        if (obstacle >= OBSTACLE_LIMIT || (is_barred && !source->is_for_reading))
             continue;
-        bool legal = may_start && obstacle == OBSTACLE_NONE;
+        bool legal = may_start && !is_barred && obstacle == OBSTACLE_NONE;
         TG_PUSH(&view->moves,
                 (struct policy_move){&estimates->items[i], demand->pool->index, demand->milli,
                                      legal, demand_fits_anywhere(demand)});
@@ -144,13 +144,19 @@ struct walk {
     size_t useful;    /* jobs listed, up to the last of those */
 };
 
+static bool has_turn(const struct view_source *source, const struct request *request)
+{
+    return source->most_usage == INFINITY || request->account->usage <= source->most_usage;
+}
+
 /* Jobs that cannot start are listed only once one that might turns up behind them. */
 static void list_passed_over(struct walk *walk)
 {
     struct job **front = walk->source->queue->order.front.items;
     for (; walk->passed < walk->read && walk->view->jobs.count < walk->source->window;
          walk->passed++)
-        add_job(walk->view, walk->source, front[walk->passed], true);
+        if (has_turn(walk->source, front[walk->passed]->request))
+            add_job(walk->view, walk->source, front[walk->passed], true);
     walk->passed = walk->read;
 }
 
@@ -177,7 +183,7 @@ static void read_front(struct walk *walk)
     size_t count = TG_MIN(order->front.count, TG_MAX(source->window, (size_t)LEAST_READ));
     for (; walk->read < count && walk->startable < source->window; walk->read++) {
         struct job *job = order->front.items[walk->read];
-        if (source->is_for_reading || request_has_room(job->request, source->cluster)) {
+        if (has_turn(source, job->request) && request_has_room(job->request, source->cluster)) {
             offer(walk, job);
             walk->passed++;
         }
@@ -199,7 +205,8 @@ static void merge_lanes(struct walk *walk)
     const struct view_source *source = walk->source;
     TG_FOREACH (lane, &source->queue->lanes) {
         (*lane)->misses = 0;
-        if (request_has_room((*lane)->request, source->cluster))
+        if (has_turn(source, (*lane)->request) &&
+            request_has_room((*lane)->request, source->cluster))
             heap_push(&view->frontier, heap_first(&(*lane)->by_rank), by_key);
     }
     view->work += source->queue->lanes.count;
@@ -233,19 +240,27 @@ static bool may_have_room(const struct view_source *source)
 bool view_build(struct view *view, struct view_source *source)
 {
     clear(view);
-    if (!source->is_for_reading && !may_have_room(source))
+    if (!may_have_room(source))
         return false;
 
     struct walk walk = {.view = view, .source = source};
     queue_raise_bars(source->queue, source->cluster);
     read_front(&walk);
-    if (!source->is_for_reading) {
-        if (walk.startable < source->window && walk.read < source->queue->jobs.count)
-            merge_lanes(&walk);
-        keep_jobs(view, walk.useful);
-    }
+    if (walk.startable < source->window && walk.read < source->queue->jobs.count)
+        merge_lanes(&walk);
+    keep_jobs(view, walk.useful);
     finish(view, source);
     return walk.useful > 0;
+}
+
+void view_build_listed(struct view *view, struct view_source *source, struct job *const *jobs,
+                       size_t count)
+{
+    clear(view);
+    queue_raise_bars(source->queue, source->cluster);
+    for (size_t i = 0; i < count; i++)
+        add_job(view, source, jobs[i], true);
+    finish(view, source);
 }
 
 const struct policy_job *view_build_arrival(struct view *view, struct view_source *source,

@@ -28,15 +28,20 @@ struct view_source {
     struct cost_model *cost;
     double now;
     double wait_bound_s;
+    double most_usage; /* the jobs of users beyond this are left out; see fair.h */
     size_t window;
     size_t refreshes;    /* stale estimates that may yet be renewed; counted down */
-    bool is_for_reading; /* list the window even if nothing can start, and change no job */
+    bool is_for_reading; /* change no job, and list the moves that priority bars too */
 };
 
 void view_fini(struct view *view);
 
 /* False if no job can start. */
 bool view_build(struct view *view, struct view_source *source);
+
+/* These jobs in this order, whether they can start or not. */
+void view_build_listed(struct view *view, struct view_source *source, struct job *const *jobs,
+                       size_t count);
 
 /* One job by itself, with no legal move. NULL if it has no moves at all. */
 const struct policy_job *view_build_arrival(struct view *view, struct view_source *source,

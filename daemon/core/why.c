@@ -5,19 +5,26 @@
 #include <stdio.h>
 
 #include "common/macros.h"
+#include "daemon/core/fair.h"
 #include "daemon/core/forecast.h"
 #include "daemon/core/gang.h"
-#include "policies/plan.h"
+#include "daemon/core/lineup.h"
 
+/* A job's reason is the first that one of its choices has. */
 enum reason {
-    REASON_POLICY = OBSTACLE_NONE,
-    REASON_PRIORITY = OBSTACLE_PRIORITY,
-    REASON_RESERVED = OBSTACLE_RESERVED,
-    REASON_RESOURCES = OBSTACLE_RESOURCES,
-    REASON_UNAVAILABLE = OBSTACLE_UNAVAILABLE,
+    REASON_POLICY,
+    REASON_PRIORITY,
+    REASON_FAIR_SHARE,
+    REASON_RESERVED,
+    REASON_RESOURCES,
+    REASON_LIMIT,
+    REASON_QUARANTINE,
+    REASON_NODE_RESERVED,
+    REASON_UNAVAILABLE,
     REASON_NEVER_FITS,
     REASON_HELD,
     REASON_DEPENDENCY,
+    REASON_ARRAY_LIMIT,
     REASON_RETRY_BACKOFF,
     REASON_GANG_RESTART,
     REASON_ELASTIC,
@@ -32,6 +39,12 @@ static const struct {
         {"policy", "there is room, but other work comes first or it should end sooner elsewhere"},
     [REASON_PRIORITY] = {"priority",
                          "there is room, but a job of higher priority is waiting for it"},
+    [REASON_FAIR_SHARE] = {"fair_share",
+                           "there is room, but it is held for a user who is behind their share"},
+    [REASON_LIMIT] = {"limit", "it would pass a limit"},
+    [REASON_QUARANTINE] = {"quarantine", "what could run it is in quarantine for failing jobs"},
+    [REASON_NODE_RESERVED] = {"node_reserved", "what could run it is reserved for somebody else"},
+    [REASON_ARRAY_LIMIT] = {"array_limit", "as many of its tasks run as it allows at once"},
     [REASON_RESERVED] = {"reserved",
                          "there is room, but it is held for a job that has waited too long"},
     [REASON_RESOURCES] = {"resources", "every node that could run it is busy"},
@@ -83,7 +96,53 @@ static enum reason reason_outside_queue(const struct job *job)
         struct census census = gang_census(job);
         return gang_is_whole(job, &census) ? REASON_ELASTIC : REASON_GANG_RESTART;
     }
-    return job->parents_left ? REASON_DEPENDENCY : REASON_RETRY_BACKOFF;
+    if (job->parents_left)
+        return REASON_DEPENDENCY;
+    return job_is_full(job) ? REASON_ARRAY_LIMIT : REASON_RETRY_BACKOFF;
+}
+
+/* When the first quarantine or reservation ends that keeps the choice from a node. */
+struct closure {
+    enum reason reason;
+    double until;
+};
+
+static void consider_closure(struct closure *first, const struct search *search,
+                             const struct node *node, struct closure closure)
+{
+    if (closure.until < first->until && node->connected && !node->spec.draining &&
+        place_parts_on(search, node) > 0)
+        *first = closure;
+}
+
+static struct closure find_closure(const struct inquiry *inquiry, size_t choice)
+{
+    const struct cluster *cluster = &inquiry->core->cluster;
+    struct search search = outlook_search(&inquiry->outlook, choice);
+    search.horizon = HORIZON_KNOWN;
+    search.hold_count = 0;
+    struct closure first = {REASON_UNAVAILABLE, INFINITY};
+    TG_FOREACH (node, &cluster->reserved)
+        if (!node_admits(*node, search.demand->user))
+            consider_closure(&first, &search, *node,
+                             (struct closure){REASON_NODE_RESERVED, (*node)->reserved_until});
+    TG_FOREACH (site, &cluster->quarantined) {
+        double until = site->device ? site->device->suspect.until : site->node->suspect.until;
+        if (node_admits(site->node, search.demand->user) &&
+            (!site->device || site->device->pool == search.demand->pool))
+            consider_closure(&first, &search, site->node,
+                             (struct closure){REASON_QUARANTINE, until});
+    }
+    return first;
+}
+
+static enum reason reason_for_held_room(const struct inquiry *inquiry, size_t choice)
+{
+    struct outlook outlook = inquiry->outlook;
+    while (outlook.hold_count && outlook.holds->items[outlook.hold_count - 1]->is_for_share)
+        outlook.hold_count--;
+    return outlook_obstacle(&outlook, choice) == OBSTACLE_NONE ? REASON_FAIR_SHARE
+                                                               : REASON_RESERVED;
 }
 
 static enum reason reason_for_choice(const struct inquiry *inquiry, size_t choice)
@@ -96,10 +155,19 @@ static enum reason reason_for_choice(const struct inquiry *inquiry, size_t choic
         return REASON_NEVER_FITS;
     if (inquiry->job->seat.tasks == 0)
         return reason_outside_queue(inquiry->job);
-    if (obstacle == OBSTACLE_NONE &&
-        queue_is_barred(&inquiry->core->queue, inquiry->job, demand->pool))
-        return REASON_PRIORITY;
-    return (enum reason)obstacle;
+    switch (obstacle) {
+    case OBSTACLE_RESERVED:
+        return reason_for_held_room(inquiry, choice);
+    case OBSTACLE_RESOURCES:
+        return REASON_RESOURCES;
+    case OBSTACLE_LIMIT:
+        return REASON_LIMIT;
+    case OBSTACLE_UNAVAILABLE:
+        return find_closure(inquiry, choice).reason;
+    default:
+        return queue_is_barred(&inquiry->core->queue, inquiry->job, demand->pool) ? REASON_PRIORITY
+                                                                                  : REASON_POLICY;
+    }
 }
 
 static struct core_glance glance_at(const struct inquiry *inquiry)
@@ -170,7 +238,7 @@ static void look_ahead(struct core_why_option *option, const struct inquiry *inq
     option->expected_start = inquiry->outlook.now;
     if (reason == REASON_PRIORITY) {
         blame_outranking(option, inquiry, pool);
-    } else if (reason == REASON_RESERVED) {
+    } else if (reason == REASON_RESERVED || reason == REASON_FAIR_SHARE) {
         TG_FOREACH (hold, &core->holds) {
             if ((*hold)->job == inquiry->job->id ||
                 ((*hold)->node && !node_member((*hold)->node, pool)))
@@ -206,6 +274,14 @@ static struct core_why_option explain_choice(const struct inquiry *inquiry, size
     snprintf(option.detail, sizeof option.detail, "%s", reasons[reason].sentence);
     if (reason <= REASON_RESOURCES)
         look_ahead(&option, inquiry, choice, reason);
+    if (reason == REASON_QUARANTINE || reason == REASON_NODE_RESERVED)
+        option.expected_start = find_closure(inquiry, choice).until;
+    if (reason == REASON_LIMIT) {
+        struct blocker blocker =
+            job_blocker(inquiry->job, &inquiry->job->request->choices.items[choice]);
+        if (blocker.meter)
+            blocker_describe(&blocker, option.detail, sizeof option.detail);
+    }
     return option;
 }
 
@@ -258,19 +334,12 @@ static double *plan_waits(const struct inquiry *inquiry)
     if (is_held || inquiry->job->seat.tasks == 0)
         return waits_s;
 
-    struct view_source source = core_view_source(inquiry->core, inquiry->outlook.now);
-    source.window = ORDER_FRONT;
-    source.refreshes = 0;
-    source.is_for_reading = true;
-    struct view view = {0};
-    struct plan plan = {0};
-    view_build(&view, &source);
-    plan_make(&plan, &view.shown);
-    for (size_t i = 0; i < view.picks.count; i++)
-        if (view.picks.items[i].job == inquiry->job)
-            waits_s[view.picks.items[i].choice] = plan.moves.items[i].start_s;
-    plan_fini(&plan);
-    view_fini(&view);
+    struct lineup lineup;
+    lineup_make(&lineup, inquiry->core, inquiry->outlook.now);
+    for (size_t i = 0; i < lineup.view.picks.count; i++)
+        if (lineup.view.picks.items[i].job == inquiry->job)
+            waits_s[lineup.view.picks.items[i].choice] = lineup.plan.moves.items[i].start_s;
+    lineup_fini(&lineup);
     return waits_s;
 }
 
@@ -281,7 +350,10 @@ static void explain_choices(struct core_why *why, const struct inquiry *inquiry)
     for (size_t i = 0; i < inquiry->estimates->count && why->option_count < CORE_WHY_OPTIONS; i++) {
         if (!demand_is_known_to_fit(demand_of(inquiry, i), &inquiry->core->cluster))
             continue;
-        struct core_why_option option = explain_choice(inquiry, i, reason_for_choice(inquiry, i));
+        enum reason reason = reason_for_choice(inquiry, i);
+        struct core_why_option option = explain_choice(inquiry, i, reason);
+        if (reason == REASON_QUARANTINE || reason == REASON_NODE_RESERVED)
+            waits_s[i] = 0;
         bool is_foreseen = isfinite(option.expected_start) && isfinite(waits_s[i]);
         option.expected_start =
             is_foreseen ? fmax(option.expected_start, inquiry->outlook.now + waits_s[i]) : NAN;
@@ -325,7 +397,9 @@ bool core_why(struct core *core, double now, uint64_t job, struct core_why *why)
     };
     explain_choices(why, &inquiry);
     explain_misfits(why, &inquiry);
-    if (inquiry.job->seat.tasks == 0 && !inquiry.job->held)
+    if (inquiry.job->seat.tasks > 0)
+        why->users_ahead = fair_users_ahead(core, inquiry.job, now);
+    else if (!inquiry.job->held && !job_is_full(inquiry.job))
         explain_time_outside_queue(why, &inquiry);
     free(inquiry.estimates);
     return true;

@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "common/units.h"
+#include "daemon/core/sharing.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/hooks.h"
 #include "daemon/server/learning/grounds.h"
@@ -81,6 +82,15 @@ static void lose_node(struct scheduler *scheduler, const struct node *node)
         connection_close(node->connection);
 }
 
+static void log_quarantine(const struct scheduler *scheduler, const struct node *node,
+                           const char *device)
+{
+    double until = core_quarantined_until(scheduler->core, node->id, device);
+    tg_log_warning("%s%snode %s keeps failing jobs, and is in quarantine for %s",
+                   device ? device : "", device ? " of " : "", node->name,
+                   tg_duration_text(until - scheduler_now(scheduler)).text);
+}
+
 static void carry_out(struct scheduler *scheduler, const struct core_decision *decision)
 {
     struct node *node = node_by_id(&scheduler->nodes, decision->node);
@@ -122,6 +132,9 @@ static void carry_out(struct scheduler *scheduler, const struct core_decision *d
         break;
     case CORE_NODE_LOST:
         lose_node(scheduler, node);
+        break;
+    case CORE_QUARANTINED:
+        log_quarantine(scheduler, node, decision->device);
         break;
     }
 }

@@ -39,6 +39,9 @@ struct rig *rig_create(struct rig_options options)
     rig->config.policy = policy_create(options.policy ? options.policy : "advantage", &err);
     rig->config.wait_bound_s = options.wait_bound_s > 0 ? options.wait_bound_s : INFINITY;
     rig->config.node_timeout_s = options.node_timeout_s > 0 ? options.node_timeout_s : INFINITY;
+    rig->config.share_half_life_s = options.half_life_s;
+    rig->config.guards_every_policy = options.half_life_s > 0;
+    rig->config.quarantine_s = options.quarantine_s;
     rig->core = core_create(&rig->config);
     return rig;
 }
@@ -169,6 +172,10 @@ static void print_decision(struct rig *rig, const struct core_decision *decision
         if (*decision->reason)
             tg_buffer_printf(out, " (%s)", decision->reason);
         break;
+    case CORE_QUARANTINED:
+        tg_buffer_printf(out, "quarantine %s%s%s", node_name(rig, decision->node),
+                         decision->device ? "/" : "", decision->device ? decision->device : "");
+        break;
     default:
         tg_buffer_printf(out, "lost %s", node_name(rig, decision->node));
     }
@@ -206,7 +213,7 @@ const struct core_attempt *rig_attempt(struct rig *rig, uint64_t job)
 enum core_verdict rig_report(struct rig *rig, uint64_t attempt, uint32_t task,
                              enum core_outcome outcome)
 {
-    struct core_result result = {attempt, task, outcome, outcome ? "bad" : NULL, 0};
+    struct core_result result = {attempt, task, outcome, outcome ? "bad" : NULL, 0, false};
     struct core_open_attempt open;
     if (core_find_attempt(rig->core, attempt, &open))
         result.run_s = (rig->now - open.attempt->started_at) / open.attempt->range.count;

@@ -13,6 +13,7 @@
 
 #include "common/buffer.h"
 #include "daemon/core/inspect.h"
+#include "daemon/core/sharing.h"
 
 /* Takes a job's size, over the device's nominal speed and times `error`, as its run time. */
 struct oracle {
@@ -36,6 +37,8 @@ struct rig_options {
     bool learns;           /* the real cost model, not the oracle */
     double wait_bound_s;   /* 0 for never */
     double node_timeout_s; /* 0 for never */
+    double half_life_s;    /* of fair share, which also guards every policy; 0 for none */
+    double quarantine_s;
 };
 
 #define RIG(...) rig_create((struct rig_options){__VA_ARGS__})
