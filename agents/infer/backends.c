@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "agents/infer/cpu/cpu.h"
 #include "common/buffer.h"
 
 const struct infer_backend *const infer_backends[] = {
+    &infer_cpu_backend,
     &infer_reference_backend,
     NULL,
 };

@@ -1,11 +1,15 @@
 INFER_OBJECTS := $(call objects,agents/infer/*.c agents/infer/*/*.c)
-INFER_LDLIBS := -ljpeg -lpng -lexif -lstb -larchive
+INFER_LDLIBS := -ljpeg -lpng -lexif -lstb -larchive -pthread
 
 $(LIB)/infer.a: $(INFER_OBJECTS)
 
 # A fused multiply-add rounds once rather than twice, so it would give Arm other bytes than x86.
 $(INFER_OBJECTS): TUNING := -ffp-contract=off
 $(call objects,agents/infer/reference/*.c agents/infer/image/resize.c): TUNING += -O3
+# These leave their loops to the compiler, which vectorises a comparison of floats only if it may
+# ignore traps.
+$(call objects,$(patsubst %,agents/infer/cpu/%.c,elementwise pictures portable reductions step)): \
+	TUNING += -O3 -fno-trapping-math
 
 UNIT_TESTS += $(UNIT)/infer
 $(UNIT)/infer: $(call objects,tests/unit/infer/*.c) $(LIB)/infer.a $(LIB)/common.a

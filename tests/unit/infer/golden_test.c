@@ -1,6 +1,7 @@
 /* Real models, against the bytes that TensorFlow Lite's reference kernels gave. */
 
 #include "agents/infer/backend.h"
+#include "agents/infer/cpu/cpu.h"
 #include "agents/infer/model.h"
 #include "agents/infer/npy.h"
 #include "agents/infer/reference/reference.h"
@@ -79,6 +80,27 @@ static void expect_photo(const struct infer_model *model, const char *example, c
     }
 }
 
+/* The CPU back end with the instruction set of that index; the best one has two threads. */
+static void check_cpu(const struct infer_graph *graph, const char *name, const char *kind,
+                      size_t index)
+{
+    setenv(CPU_KERNELS_VARIABLE, cpu_instruction_set(index), 1);
+    struct infer_grant grant = {.threads = index == 0 ? 2 : 1};
+    void *engine = infer_cpu_backend.create(graph, &grant, &err);
+    size_t size = infer_tensor_bytes(graph->outputs[0]);
+    void *output = scratch(size);
+    for (struct table row = table_of(slurp(GOLDEN "cases.tsv", name)); table_next(&row);) {
+        const char *example = row.fields[0];
+        void *input = elements_of(slurp(GOLDEN "%s.input.npy", name, example), graph->input);
+        struct blob golden = slurp(GOLDEN "%s.%s.npy", name, example, kind);
+        cr_assert_eq(infer_cpu_backend.run(engine, &(struct infer_frame){input, &output}, 1, &err),
+                     0);
+        cr_expect(memcmp(output, elements_of(golden, graph->outputs[0]), size) == 0, "%s of %s, %s",
+                  kind, example, cpu_instruction_set(index));
+    }
+    infer_cpu_backend.destroy(engine);
+}
+
 static void check_model(const char *name)
 {
     struct infer_model *model = load(name, false);
@@ -101,6 +123,10 @@ static void check_model(const char *name)
                     example);
         expect_top(model, output, row.fields[3]);
         expect_photo(model, example, input);
+    }
+    for (size_t i = 0; cpu_instruction_set(i); i++) {
+        check_cpu(graph, name, "output", i);
+        check_cpu(&cut->graph, name, "logits", i);
     }
     infer_reference_backend.destroy(engine);
     infer_model_destroy(cut);

@@ -15,6 +15,14 @@ static const void *make_elements(struct builder *builder, enum infer_type type, 
     return elements;
 }
 
+static const struct infer_tensor *make_constant(struct builder *builder, enum infer_type type,
+                                                struct infer_shape shape)
+{
+    struct infer_tensor *tensor = random_tensor(builder, type, shape);
+    tensor->constant = make_elements(builder, type, (int)infer_shape_count(&shape));
+    return tensor;
+}
+
 static bool odd_shape(struct builder *builder, int chances)
 {
     return !builder->limits.plain_shapes && one_in(builder, chances);
@@ -81,6 +89,13 @@ static void make_odd(struct builder *builder, struct infer_axis *axis, bool dila
     axis->dilation = dilates && one_in(builder, 2) ? draw(builder, 2, 4) : 1;
 }
 
+/* As a PAD that was folded into the window does. */
+static void pad_more(struct builder *builder, struct infer_axis *axis, int *output_size)
+{
+    axis->padding += draw(builder, 0, 3);
+    *output_size += draw(builder, 0, 3);
+}
+
 /* Gives the shape its new rows and columns. */
 static struct infer_window make_window(struct builder *builder, const struct infer_node *node,
                                        struct infer_shape *shape)
@@ -91,14 +106,18 @@ static struct infer_window make_window(struct builder *builder, const struct inf
     if (one_in(builder, 4))
         axis.stride = 2;
     struct infer_window window = {axis, axis};
+    bool is_filter = node->op == INFER_CONV || node->op == INFER_DEPTHWISE;
     if (odd_shape(builder, 3)) {
-        bool dilates = node->op == INFER_CONV || node->op == INFER_DEPTHWISE;
-        make_odd(builder, &window.rows, dilates);
-        make_odd(builder, &window.columns, dilates);
+        make_odd(builder, &window.rows, is_filter);
+        make_odd(builder, &window.columns, is_filter);
     }
     bool same = !one_in(builder, 4);
     shape->dims[1] = pad_axis(&window.rows, shape->dims[1], same);
     shape->dims[2] = pad_axis(&window.columns, shape->dims[2], same);
+    if (is_filter && odd_shape(builder, 6)) {
+        pad_more(builder, &window.rows, &shape->dims[1]);
+        pad_more(builder, &window.columns, &shape->dims[2]);
+    }
     return window;
 }
 
@@ -188,9 +207,7 @@ static void add_operand(struct builder *builder, struct infer_node *node)
         struct infer_shape shape = {.rank = draw(builder, 0, 4)};
         for (int i = 0; i < shape.rank; i++)
             shape.dims[i] = one_in(builder, 3) ? 1 : first->shape.dims[4 - shape.rank + i];
-        struct infer_tensor *constant = random_tensor(builder, first->type, shape);
-        constant->constant = make_elements(builder, first->type, (int)infer_shape_count(&shape));
-        second = constant;
+        second = make_constant(builder, first->type, shape);
     }
     bool swapped = one_in(builder, 2);
     node->inputs[swapped] = first;
@@ -274,6 +291,107 @@ static struct infer_tensor *softmax(struct builder *builder, struct infer_node *
     return output;
 }
 
+static struct infer_tensor *multiply(struct builder *builder, struct infer_node *node)
+{
+    struct infer_shape shape = node->inputs[0]->shape;
+    add_operand(builder, node);
+    node->multiply = multiplier_near(builder, 0.01);
+    return make_activated(builder, node, shape);
+}
+
+static const void *make_table(struct builder *builder, int count)
+{
+    uint8_t *table = allocate(builder, count, 1);
+    for (int i = 0; i < count; i++)
+        table[i] = (uint8_t)draw(builder, 0, UINT8_MAX);
+    return table;
+}
+
+static struct infer_tensor *lookup(struct builder *builder, struct infer_node *node)
+{
+    node->table = make_table(builder, 256);
+    enum infer_type type = one_in(builder, 2) ? INFER_INT8 : INFER_UINT8;
+    return make_output(builder, node, type, node->inputs[0]->shape);
+}
+
+static struct infer_tensor *lookup_pair(struct builder *builder, struct infer_node *node)
+{
+    struct infer_shape shape = node->inputs[0]->shape;
+    add_operand(builder, node);
+    node->table = make_table(builder, 256 * 256);
+    return make_output(builder, node, node->inputs[0]->type, shape);
+}
+
+/* Each axis is padded or sliced, forwards or backwards, and at times two change places. */
+static struct infer_tensor *gather(struct builder *builder, struct infer_node *node)
+{
+    const struct infer_tensor *input = node->inputs[0];
+    struct infer_shape shape = input->shape;
+    int rank = draw(builder, 1, 4);
+    bool transposes = rank > 2 && one_in(builder, 3);
+    for (int axis = 0; axis < rank; axis++) {
+        int source = transposes && axis >= rank - 2 ? 2 * rank - 3 - axis : axis;
+        int size = input->shape.dims[source];
+        int step = one_in(builder, 4) ? draw(builder, -1, 2) : 1;
+        int start = step < 0 ? size - 1 : draw(builder, -1, 1);
+        int change = axis == 0 ? 0 : draw(builder, -2, 2);
+        shape.dims[axis] = TG_MAX(size + change, 1);
+        int32_t *offsets = allocate(builder, shape.dims[axis], sizeof *offsets);
+        for (int i = 0, at = start; i < shape.dims[axis]; i++, at += step)
+            offsets[i] = at >= 0 && at < size ? at * infer_shape_stride(&input->shape, source)
+                                              : INFER_GATHER_FILL;
+        node->gather.offsets[axis] = offsets;
+    }
+    node->gather.rank = rank;
+    node->gather.run = infer_shape_stride(&shape, rank - 1);
+    node->gather.fill = (uint8_t)random_element(builder, input->type);
+    return make_output(builder, node, input->type, shape);
+}
+
+static struct infer_tensor *concatenate(struct builder *builder, struct infer_node *node)
+{
+    const struct infer_tensor *first = node->inputs[0];
+    int axis = draw(builder, 1, 3);
+    struct infer_shape shape = first->shape;
+    shape.dims[axis] = draw(builder, 1, 3);
+    node->inputs[node->input_count++] = make_constant(builder, first->type, shape);
+    shape.dims[axis] += first->shape.dims[axis];
+    if (one_in(builder, 2)) {
+        node->inputs[node->input_count++] = oldest_like(builder->graph, first);
+        shape.dims[axis] += first->shape.dims[axis];
+    }
+    node->blocks = (int)infer_shape_count(&shape) / infer_shape_stride(&shape, axis - 1);
+    return make_output(builder, node, first->type, shape);
+}
+
+static const struct infer_sample *make_samples(struct builder *builder, enum infer_type type,
+                                               int old_size, int new_size)
+{
+    struct infer_sample *samples = allocate(builder, new_size, sizeof *samples);
+    for (int i = 0; i < new_size; i++) {
+        int before = i * old_size / new_size;
+        int rest = i * old_size % new_size;
+        int in_1024ths = 1024 * rest / new_size;
+        float fraction =
+            type == INFER_INT8 ? (float)in_1024ths / 1024 : (float)rest / (float)new_size;
+        samples[i] = (struct infer_sample){before, TG_MIN(before + 1, old_size - 1), fraction};
+    }
+    return samples;
+}
+
+static struct infer_tensor *interpolate(struct builder *builder, struct infer_node *node)
+{
+    const struct infer_tensor *input = node->inputs[0];
+    struct infer_shape shape = input->shape;
+    shape.dims[1] = draw(builder, 1, builder->limits.side);
+    shape.dims[2] = draw(builder, 1, builder->limits.side);
+    node->interpolate.rows =
+        make_samples(builder, input->type, input->shape.dims[1], shape.dims[1]);
+    node->interpolate.columns =
+        make_samples(builder, input->type, input->shape.dims[2], shape.dims[2]);
+    return make_output(builder, node, input->type, shape);
+}
+
 static struct infer_tensor *(*const makers[])(struct builder *, struct infer_node *) = {
     [INFER_CONV] = conv,
     [INFER_DEPTHWISE] = depthwise,
@@ -285,6 +403,12 @@ static struct infer_tensor *(*const makers[])(struct builder *, struct infer_nod
     [INFER_REQUANTIZE] = requantize,
     [INFER_RESHAPE] = reshape,
     [INFER_SOFTMAX] = softmax,
+    [INFER_MULTIPLY] = multiply,
+    [INFER_LOOKUP] = lookup,
+    [INFER_LOOKUP_PAIR] = lookup_pair,
+    [INFER_GATHER] = gather,
+    [INFER_CONCATENATE] = concatenate,
+    [INFER_INTERPOLATE] = interpolate,
 };
 
 struct infer_tensor *random_node(struct builder *builder, struct infer_node *node)
