@@ -60,8 +60,8 @@ static json_t *check_tasks(struct submission *submission, struct tg_error *err)
 
 const char *worker_device_of_shape(const char *shape, struct tg_arena *arena)
 {
-    static const char *const other_keys[] = {"",     "cpu",   "mem", "model",
-                                             "node", "label", "sim", "span"};
+    static const char *const other_keys[] = {"",      "cpu", "mem",  "model", "node",
+                                             "label", "sim", "span", "expect"};
     for (char *rest = tg_arena_strdup(arena, shape), *key; (key = strsep(&rest, ","));) {
         key += strspn(key, " \t");
         key[strcspn(key, " \t=")] = '\0';

@@ -9,6 +9,9 @@
 static const double shortest_s = 1e-6;
 static const double longest_s = 1e9;
 
+/* An expected time leaves out the CPU's part: one task in ten is taken to need twice as long. */
+static const double expected_spread = 0.54;
+
 void cost_model_destroy(struct cost_model *model)
 {
     if (model)
@@ -80,6 +83,22 @@ void cost_set_times(struct cost_estimate *estimate, const struct cost_logs *logs
     estimate->energy_j = watts > 0 ? watts * estimate->likely_s : NAN;
 }
 
+void cost_seed(struct cost_estimate *estimate, const struct cost_query *query,
+               const struct cost_target *target)
+{
+    /* Runs that only share a name may be of another model. */
+    bool is_measured = estimate->basis <= COST_BASIS_PATTERN && estimate->device_runs > 0;
+    if (target->expected_s <= 0 || is_measured)
+        return;
+    double trial_s = estimate->is_trial ? estimate->order_s : INFINITY;
+    double log_s = log(target->expected_s);
+    cost_set_times(estimate, &(struct cost_logs){log_s, log_s, log_s + M_LN2}, query, target);
+    estimate->order_s = fmin(estimate->order_s, trial_s);
+    estimate->spread = expected_spread;
+    estimate->basis = COST_BASIS_EXPECTED;
+    estimate->runs = estimate->device_runs = 0;
+}
+
 /* Times are taken to be log-logistic, which has the long tail that real ones have. A job far past
  * its estimate shows that the spread was too small, so it is widened. */
 double cost_time_left(const struct cost_estimate *estimate, double elapsed_s)
@@ -96,12 +115,14 @@ double cost_revise_by_spread(struct cost_model *model, const struct cost_query *
     struct cost_estimate estimate;
     rough.is_for_ordering = true;
     model->predict(model, &rough, target, 1, &estimate);
+    cost_seed(&estimate, &rough, target);
     return cost_time_left(&estimate, elapsed_s);
 }
 
 const char *cost_basis_name(enum cost_basis basis)
 {
-    static const char *const names[] = {"exact", "pattern", "name", "user", "everyone", "none"};
+    static const char *const names[] = {"exact",    "pattern", "name",    "user",
+                                        "everyone", "none",    "expected"};
     return names[basis];
 }
 

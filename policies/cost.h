@@ -19,6 +19,7 @@ enum cost_basis {
     COST_BASIS_USER = SIGNATURE_USER,
     COST_BASIS_EVERYONE,
     COST_BASIS_NONE,
+    COST_BASIS_EXPECTED, /* what the job's shape states */
 };
 
 /* Times are for one task, and positive. INFINITY says that the job cannot run there. */
@@ -59,6 +60,7 @@ struct cost_target {
     uint32_t cpu_milli;    /* 0 for a device's own share */
     uint32_t device_milli; /* 0 on a CPU */
     uint64_t memory_bytes; /* 0 if unstated */
+    double expected_s;     /* for one task, as a compiler predicts it; likewise */
 };
 
 /* These are stored. */
@@ -152,6 +154,11 @@ struct cost_logs {
 void cost_set_times(struct cost_estimate *estimate, const struct cost_logs *logs,
                     const struct cost_query *query, const struct cost_target *target);
 
+/* Replaces the estimate with the target's expected time, unless the work has been measured there.
+ */
+void cost_seed(struct cost_estimate *estimate, const struct cost_query *query,
+               const struct cost_target *target);
+
 /* The median of the time left after `elapsed_s`, given the estimate and its spread. */
 double cost_time_left(const struct cost_estimate *estimate, double elapsed_s);
 
@@ -159,10 +166,11 @@ double cost_time_left(const struct cost_estimate *estimate, double elapsed_s);
 double cost_revise_by_spread(struct cost_model *model, const struct cost_query *query,
                              const struct cost_target *target, double elapsed_s);
 
-/* True if the estimate rests on runs of work like this. Others only serve to order the queue. */
+/* True if the estimate rests on runs of work like this, or on a stated time. Others only serve to
+ * order the queue. */
 static inline bool cost_is_known(const struct cost_estimate *estimate)
 {
-    return estimate->basis <= COST_BASIS_NAME;
+    return estimate->basis <= COST_BASIS_NAME || estimate->basis == COST_BASIS_EXPECTED;
 }
 
 const char *cost_basis_name(enum cost_basis basis); /* "exact", "pattern", "name", "user"... */

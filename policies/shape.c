@@ -15,6 +15,7 @@
 #include "common/units.h"
 
 static const double max_amount = 1e6;
+static const double longest_expected_s = 3600;
 
 /* Any unknown word is a device type, so these slips would otherwise wait for ever for a "cpus". */
 static const struct {
@@ -68,6 +69,21 @@ static int read_size(const char *key, const char *value, uint64_t *bytes, struct
         return tg_fail_within(err, "%s", key);
     if (*bytes == 0)
         return tg_fail(err, EINVAL, "%s is zero; leave it out to set no limit", key);
+    return 0;
+}
+
+static int read_time(const char *key, const char *value, uint32_t *microseconds,
+                     struct tg_error *err)
+{
+    double seconds;
+    if (*microseconds)
+        return refuse_repeat(key, err);
+    if (tg_parse_duration(value ? value : "", &seconds, err) < 0)
+        return tg_fail_within(err, "%s", key);
+    if (seconds > longest_expected_s)
+        return tg_fail(err, EINVAL, "%s may be at most 1h; longer times are left to be learned",
+                       key);
+    *microseconds = (uint32_t)fmax(round(seconds * 1e6), 1);
     return 0;
 }
 
@@ -166,6 +182,8 @@ static int read_field(struct parser *parser, char *field)
         return read_name(key, value, shape->node, sizeof shape->node, err);
     if (strcmp(key, "label") == 0)
         return read_label(parser, value);
+    if (strcmp(key, "expect") == 0)
+        return read_time(key, value, &shape->expected_us, err);
     if (strcmp(key, "span") == 0)
         return read_flag(key, value, &shape->span, err);
     return read_device(parser, key, value);
@@ -246,6 +264,8 @@ struct shape_text shape_text(const struct shape *shape)
         tg_buffer_printf(&fields, ",sim=no");
     if (shape->span)
         tg_buffer_printf(&fields, ",span=yes");
+    if (shape->expected_us)
+        tg_buffer_printf(&fields, ",expect=%.10gms", shape->expected_us / 1e3);
 
     struct shape_text out;
     snprintf(out.text, sizeof out.text, "%s", tg_buffer_text(&fields) + 1);

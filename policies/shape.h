@@ -21,6 +21,7 @@ struct shape {
     uint64_t device_memory_bytes; /* of each device; alone, it asks for that share of one */
     uint32_t cpu_milli;
     uint32_t device_milli;              /* a fraction of one device, or whole devices */
+    uint32_t expected_us;               /* for a task on a real device, until that is measured */
     char device_type[SHAPE_TYPE_BYTES]; /* "gpu", "fpga", "npu"...; "" for none */
     char model[SHAPE_NAME_BYTES];       /* of the device, or of the CPU if there is none */
     char node[SHAPE_NAME_BYTES];

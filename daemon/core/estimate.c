@@ -28,6 +28,8 @@ static struct estimates *predict_into(struct estimates *estimates, struct cost_m
     estimates->count = count;
     if (count)
         cost->predict(cost, &query, job->request->targets.items, count, estimates->items);
+    for (size_t i = 0; i < count; i++)
+        cost_seed(&estimates->items[i], &query, &job->request->targets.items[i]);
     return estimates;
 }
 

@@ -26,6 +26,7 @@ static void copy_shape(struct shape *zeroed, const struct shape *shape)
     zeroed->device_memory_bytes = shape->device_memory_bytes;
     zeroed->cpu_milli = shape->cpu_milli;
     zeroed->device_milli = shape->device_milli;
+    zeroed->expected_us = shape->expected_us;
     zeroed->simulated = shape->simulated;
     zeroed->span = shape->span;
     copy_text(zeroed->device_type, shape->device_type, sizeof shape->device_type);
@@ -42,6 +43,7 @@ static unsigned hash_key(const struct request_key *key)
         const char *texts[] = {shape->device_type, shape->model, shape->node, shape->labels};
         hash = tg_mix64(hash + shape->memory_bytes) + shape->device_memory_bytes;
         hash = tg_mix64(hash + shape->cpu_milli) + shape->device_milli;
+        hash = tg_mix64(hash) + shape->expected_us;
         for (size_t i = 0; i < TG_COUNT(texts); i++)
             hash = signature_hash(hash, texts[i], strlen(texts[i]));
     }
@@ -160,6 +162,7 @@ static void add_choices(struct request *request, struct pool *pool)
                     .cpu_milli = pool->is_cpu ? choice.demand.milli : shape->cpu_milli,
                     .device_milli = pool->is_cpu ? 0 : choice.demand.milli,
                     .memory_bytes = shape->memory_bytes,
+                    .expected_s = pool->simulated ? 0 : shape->expected_us / 1e6,
                 });
     }
 }

@@ -16,7 +16,7 @@ int peakshift_load(struct board *board, size_t block, const struct peakshift_pro
                    struct tg_error *err)
 {
     if (block + program->memory_bytes > board->memory_bytes)
-        return tg_fail(err, ENOMEM,
+        return tg_fail(err, ENODEV,
                        "the model needs more than the board's DMA buffer of %s; enlarge the "
                        "buffer, or use --on cpu",
                        tg_size_text(board->memory_bytes).text);

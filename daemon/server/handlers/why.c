@@ -37,6 +37,8 @@ static const char *const likenesses[] = {
 
 static char *describe_history(struct call *call, const struct cost_estimate *estimate)
 {
+    if (estimate->basis == COST_BASIS_EXPECTED)
+        return "as its shape expects; it has not run on this device yet";
     if (!cost_is_known(estimate) || estimate->runs == 0)
         return "nothing like it has run yet";
     return tg_arena_format(&call->arena, "%u run%s %s, %u on this device%s", estimate->runs,

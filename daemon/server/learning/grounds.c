@@ -58,7 +58,7 @@ const Triga__Grounds *grounds_unpack(struct sql_blob blob, struct tg_arena *aren
 
 static bool is_known(const Triga__Grounds__Option *option)
 {
-    return option->basis <= COST_BASIS_NAME;
+    return cost_is_known(&(struct cost_estimate){.basis = option->basis});
 }
 
 struct core_why_option grounds_option(const Triga__Grounds__Option *option)
@@ -72,7 +72,7 @@ struct core_why_option grounds_option(const Triga__Grounds__Option *option)
         .predicted_s = is_known(option) ? option->likely_s : NAN,
         .estimate = {.p90_s = option->p90_s,
                      .energy_j = option->energy_j,
-                     .basis = TG_MIN(option->basis, (uint32_t)COST_BASIS_NONE),
+                     .basis = TG_MIN(option->basis, (uint32_t)COST_BASIS_EXPECTED),
                      .runs = option->runs,
                      .device_runs = option->device_runs,
                      .is_trial = option->is_trial},

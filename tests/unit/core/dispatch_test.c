@@ -275,3 +275,21 @@ Test(dispatch, why_counts_the_queue_ahead_and_names_parents_and_misfits)
     cr_assert_str_eq(rig_reason(rig, 1), "none");
     rig_destroy(rig);
 }
+
+Test(dispatch, an_expected_time_serves_until_the_device_has_been_measured)
+{
+    struct rig *rig = RIG(.learns = true);
+    NODE(rig, "a", "cpu=2,fpga=1");
+    SUBMIT(rig, "cpu|fpga,expect=1h");
+    EXPECT(rig, "start 1.0 on a");
+    SUBMIT(rig, "cpu|fpga,expect=5ms");
+    EXPECT(rig, "start 2.0 on a/fpga0");
+    cr_assert_float_eq(rig_attempt(rig, 2)->predicted_s, 0.005, 1e-9);
+
+    rig->now += 10;
+    rig_finish(rig, 2);
+    SUBMIT(rig, "fpga,expect=5ms");
+    rig_pass(rig);
+    cr_assert_float_eq(rig_attempt(rig, 3)->predicted_s, 10, 0.1);
+    rig_destroy(rig);
+}

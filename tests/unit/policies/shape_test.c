@@ -21,6 +21,7 @@ Test(shape, what_people_type_has_one_canonical_text)
         {"mem=1.1G", "cpu,mem=1.1G"},
         {"npu=2,npumem=512M,sim=no", "npu=2,npumem=512M,sim=no"},
         {"label=ssd,node=n1,label=fast net", "cpu,node=n1,label=ssd,label=fast net"},
+        {"expect=0.0064s,fpga", "fpga=1,expect=6.4ms"},
         {"gpu=16,span", "gpu=16,span=yes"},
     };
     struct tg_error err;
