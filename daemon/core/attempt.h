@@ -29,6 +29,11 @@ struct attempt {
     struct claim claim;
     double charged_s; /* its expected length at its start */
 
+    /* For a repeatable job; see spread.h. */
+    uint64_t copy_of;      /* the attempt that it races, or 0 */
+    uint32_t copied_tasks; /* at the end of its range */
+    double heard_at;       /* of its latest result */
+
     double revise_at;
     uint32_t slot;
     struct attempt *prev, *next; /* its job's; once it has closed, those that wait to be freed */

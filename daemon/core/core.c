@@ -51,6 +51,7 @@ void core_destroy(struct core *core)
     TG_ARRAY_FREE(&core->fairness.least);
     TG_ARRAY_FREE(&core->jobs.backing_off);
     TG_ARRAY_FREE(&core->holds);
+    TG_ARRAY_FREE(&core->stragglers.watched);
     TG_ARRAY_FREE(&core->elastic);
     TG_ARRAY_FREE(&core->decisions.list);
     free(core);

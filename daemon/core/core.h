@@ -158,8 +158,9 @@ struct core_job {
     uint32_t most_running; /* attempts at once; 0 for any number */
     uint32_t retries;
     bool no_rerun;
-    bool checkpoints;      /* it can be evicted, and resumes from what it saved */
-    bool held;             /* as after core_hold_job() */
+    bool repeatable;  /* a task may be run twice on purpose, so that a slow slot delays nothing */
+    bool checkpoints; /* it can be evicted, and resumes from what it saved */
+    bool held;        /* as after core_hold_job() */
     double time_limit_s;   /* of one task; 0 for none. Agents enforce it. */
     double deadline_at;    /* 0 for none */
     const uint64_t *after; /* ids that the core does not know count as done */
@@ -236,6 +237,7 @@ struct core_attempt {
     struct cost_estimate estimate;
     double hand_back_s; /* after this long, start no further task of the range; 0 for one task */
     bool stopping;      /* it has been asked to stop */
+    bool outrun;        /* another run of its tasks ended first; implies stopping */
     bool superseded;    /* its node was lost, and its tasks went elsewhere; implies stopping */
 
     struct core_eviction eviction; /* Its tasks stay its own until they are reported. */

@@ -48,6 +48,7 @@ struct job *jobs_add(struct jobs *jobs, const struct core_job *spec, struct requ
         .most_running = spec->most_running,
         .retries = spec->retries,
         .no_rerun = spec->no_rerun,
+        .repeatable = spec->repeatable,
         .checkpoints = spec->checkpoints,
         .held = spec->held,
     };

@@ -85,6 +85,7 @@ struct job {
     uint32_t retries;
     uint32_t parents_left;
     bool no_rerun;
+    bool repeatable;
     bool checkpoints;
     bool held;
     bool has_ended;

@@ -4,7 +4,7 @@
 
 double outlook_hand_back_s(const struct job *job)
 {
-    return job->seat.tasks > 1 ? 2.0 * job->range_s : 0;
+    return job->seat.tasks > 1 || job->repeatable ? 2.0 * job->range_s : 0;
 }
 
 struct search outlook_search(const struct outlook *outlook, size_t choice)
@@ -56,7 +56,7 @@ static bool is_available(const struct outlook *outlook, size_t choice)
 struct outlook outlook_of(const struct cluster *cluster, const struct holds *holds, struct job *job,
                           const struct estimates *estimates, double now)
 {
-    struct outlook outlook = {cluster, holds, holds->count, job, estimates->items, NULL, now};
+    struct outlook outlook = {cluster, holds, holds->count, job, estimates->items, .now = now};
     const struct retry *retry = job_next_retry(job);
     if (!retry)
         return outlook;

@@ -31,6 +31,10 @@ struct outlook {
     const struct cost_estimate *estimates;
     const struct node *avoid; /* where its next task went wrong, if it can go anywhere else */
     double now;
+
+    /* For a second run of tasks that another attempt holds; see spread.h. Otherwise zero. */
+    uint64_t copy_of;
+    struct core_range copied;
 };
 
 /* The job's request must be up to date. The estimates are borrowed. */

@@ -86,6 +86,7 @@ int core_restore_attempt(struct core *core, const struct core_attempt *attempt, 
     struct attempt *restored =
         attempts_open(&core->attempts, &core->cluster, job, &shown, placement, ends_at);
     restored->tallies[COST_END_DONE] = (struct tally){succeeded, run_s};
+    spread_watch(core, restored);
     attempt_announce(restored, core->config.cost);
     if (job) {
         job->seat.waiting_since = fmax(job->seat.waiting_since, shown.started_at);

@@ -89,6 +89,7 @@ enum core_verdict core_task_ended(struct core *core, double now, const struct co
     struct attempt *attempt = attempts_find(&core->attempts, result->attempt);
     if (!attempt)
         return CORE_IGNORED;
+    spread_note_result(core, attempt, result, now);
     struct core_range task = {result->task, 1};
     if (!ranges_contain(&attempt->remaining, result->task)) {
         /* The result of a cancelled task does not count, but its time is a lower bound. */

@@ -10,25 +10,12 @@
 enum {
     PASS_BUDGET = 4096, /* in lanes and jobs looked at */
     START_COST = 16,    /* in the same unit */
-    LONGEST_RANGE = 4096,
 };
 
 /* A policy that leaves room unused counts on other work ending in time. It is asked again after
  * this share of what its quickest move would have taken, which bounds the loss if it was wrong. */
 static const double patience_share = 0.25;
 static const double least_patience_s = 0.05;
-
-static uint32_t range_length(const struct job *job, const struct demand *demand,
-                             const struct cost_estimate *estimate)
-{
-    if (job->seat.tasks == 1 || !cost_is_known(estimate))
-        return 1;
-
-    /* Towards the end ranges shrink, so that every slot has work until the last moment. */
-    uint64_t slots = TG_MAX(demand->pool->milli[HORIZON_EMPTY] / demand->milli, 1U);
-    double length = fmin(job->range_s / estimate->likely_s, ceil(job->seat.tasks / (double)slots));
-    return (uint32_t)fmin(fmax(round(length), 1), LONGEST_RANGE);
-}
 
 void schedule_start(struct core *core, const struct outlook *outlook, size_t choice)
 {
@@ -45,15 +32,17 @@ void schedule_start(struct core *core, const struct outlook *outlook, size_t cho
     /* The outlook's estimates may be stale or rough, and these are stored and shown. */
     struct estimates *estimates = estimate_afresh(core->config.cost, job, now);
     struct cost_estimate estimate = estimates->items[choice];
-    struct core_grounds *grounds =
-        core->config.explains_starts ? why_grounds(core, job, estimates, choice, now) : NULL;
+    struct core_grounds *grounds = core->config.explains_starts && !outlook->copy_of
+                                       ? why_grounds(core, job, estimates, choice, now)
+                                       : NULL;
+    uint32_t length = spread_range_length(job, estimates->items, choice, job->seat.tasks);
     free(estimates);
     guard_note_start(core, job, &search);
 
     struct core_attempt shown = {
         .id = core->attempts.next_id,
         .job = job->id,
-        .range = job_take_next(&core->jobs, job, range_length(job, search.demand, &estimate)),
+        .range = outlook->copy_of ? outlook->copied : job_take_next(&core->jobs, job, length),
         .option = job->request->choices.items[choice].option,
         .started_at = now,
         .predicted_s = estimate_shown_s(&estimate),
@@ -65,7 +54,10 @@ void schedule_start(struct core *core, const struct outlook *outlook, size_t cho
     struct attempt *attempt =
         attempts_open(&core->attempts, &core->cluster, job, &shown, placement, ends_at);
     attempt->grounds = grounds;
-    ranges_add(&attempt->remaining, shown.range);
+    attempt->copy_of = outlook->copy_of;
+    if (!attempt->copy_of)
+        ranges_add(&attempt->remaining, shown.range);
+    spread_watch(core, attempt);
     attempt_resume(core, attempt, now);
     attempt_announce(attempt, core->config.cost);
     decisions_add(&core->decisions,
@@ -143,7 +135,7 @@ static bool dispatch(struct core *core, double now, size_t work)
     return false;
 }
 
-void core_schedule(struct core *core, double now)
+static void run_pass(struct core *core, double now)
 {
     core->wake_at = INFINITY;
     nodes_lose_silent(core, now);
@@ -164,4 +156,11 @@ void core_schedule(struct core *core, double now)
         core->wake_at = now;
     else
         elastic_tend(core, now);
+}
+
+void core_schedule(struct core *core, double now)
+{
+    run_pass(core, now);
+    if (core->wake_at > now)
+        spread_tend(core, now);
 }

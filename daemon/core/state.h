@@ -9,6 +9,7 @@
 #include "daemon/core/attempt.h"
 #include "daemon/core/decisions.h"
 #include "daemon/core/overheads.h"
+#include "daemon/core/spread.h"
 #include "daemon/core/view.h"
 
 /* fair.c's own. */
@@ -28,6 +29,7 @@ struct core {
     struct attempts attempts;
     struct holds holds;
     TG_ARRAY(uint64_t) elastic; /* the running gangs that may grow or shrink, and some that were */
+    struct stragglers stragglers;
     struct view view;
     struct decisions decisions;
     struct overheads overheads;

@@ -63,6 +63,7 @@ int rows_to_job(const struct store_job *row, struct core_job *job, struct tg_are
         .task_count = row->task_count,
         .retries = row->retries,
         .no_rerun = row->no_rerun,
+        .repeatable = strcmp(row->kind, "infer") == 0,
         .checkpoints = row->checkpoints,
         .held = row->held,
         .time_limit_s = row->time_limit_s,

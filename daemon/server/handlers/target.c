@@ -80,7 +80,7 @@ static bool may_still_report(const struct scheduler *scheduler, const struct tar
                              const struct core_attempt *attempt)
 {
     bool holds_it = !target->one_task || target->task - attempt->range.first < attempt->range.count;
-    return holds_it && !attempt->superseded &&
+    return holds_it && !attempt->superseded && !attempt->outrun &&
            node_by_id(&scheduler->nodes, attempt->shares[0].node)->connection;
 }
 
