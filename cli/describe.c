@@ -143,6 +143,20 @@ static void add_last_end(json_t *json, const Triga__TaskEnd *end, bool is_only_t
                         measured ? json_integer((json_int_t)end->peak_memory_bytes) : json_null());
 }
 
+static void add_roles(json_t *json, const Triga__JobSpec *spec, const Triga__JobDetails__Gang *gang)
+{
+    json_t *roles = json_array();
+    for (size_t i = 0; i < spec->n_roles; i++) {
+        const Triga__Role *role = spec->roles[i];
+        int running = gang && i < gang->n_running ? (int)gang->running[i] : 0;
+        json_array_append_new(roles, json_pack("{s:o, s:i, s:i, s:i}", "name",
+                                               tg_json_text(role->name), "min", (int)role->least,
+                                               "max", (int)role->most, "running", running));
+    }
+    json_object_set_new(json, "roles", roles);
+    json_object_set_new(json, "cpus_per_sm", gang ? tg_json_real(gang->cpus_per_sm) : json_null());
+}
+
 json_t *describe_details_json(const Triga__JobDetails *details, const Triga__Target *target)
 {
     json_t *json = describe_status_json(details->status);
@@ -150,6 +164,8 @@ json_t *describe_details_json(const Triga__JobDetails *details, const Triga__Tar
         json_object_set_new(json, "index", json_integer(target->index));
     if (details->spec)
         add_spec(json, details->spec);
+    if (details->spec && details->spec->n_roles > 0)
+        add_roles(json, details->spec, details->gang);
     add_last_end(json, details->last_end, describe_task_total(details->status) == 1);
     add_attempts(json, details);
     return json;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "proto/limits.h"
 #include "proto/message.h"
 
 static char *trim(char *text)
@@ -135,5 +136,18 @@ int ranges_add_sweep(Triga__JobSpec *spec, const char *text, struct tg_arena *ar
         if (add_values(sweep, next_item(&list), arena, err) < 0)
             return -1;
     MESSAGE_ADD(arena, spec, sweeps, sweep);
+    return 0;
+}
+
+int ranges_set_members(Triga__Role *role, const char *text, struct tg_arena *arena,
+                       struct tg_error *err)
+{
+    Triga__IndexRange range = TRIGA__INDEX_RANGE__INIT;
+    if (parse_indices(trim(tg_arena_strdup(arena, text)), &range, err) < 0 || range.step > 1 ||
+        range.first < 0 || range.last < 1 || range.first > range.last || range.last > MAX_MEMBERS)
+        return tg_fail(err, EINVAL, "'%s' is not a count from 1 to %d, or a range such as 2..8",
+                       text, MAX_MEMBERS);
+    role->least = (uint32_t)range.first;
+    role->most = (uint32_t)range.last;
     return 0;
 }

@@ -1,5 +1,5 @@
-/* ranges.h - the text of --array and --sweep. Both add to a spec that is being built in the arena,
- * and leave it to tasks_count() to judge the whole. */
+/* ranges.h - the text of --array, --sweep and --gang. They add to a spec that is being built in the
+ * arena, and leave it to tasks_count() to judge the whole. */
 #pragma once
 
 #include "common/arena.h"
@@ -13,3 +13,7 @@ int ranges_add_array(Triga__JobSpec *spec, const char *text, struct tg_arena *ar
  * stands for a comma. */
 int ranges_add_sweep(Triga__JobSpec *spec, const char *text, struct tg_arena *arena,
                      struct tg_error *err);
+
+/* "4", or "2..8" for an elastic role. */
+int ranges_set_members(Triga__Role *role, const char *text, struct tg_arena *arena,
+                       struct tg_error *err);

@@ -34,18 +34,28 @@ enum {
     OPTION_ENV,
     OPTION_ENV_ALL,
     OPTION_LOG_LIMIT,
+    OPTION_GANG,
+    OPTION_SPREAD,
+    OPTION_CPUS_PER_SM,
 };
 
 const struct tg_option submission_options[] = {
     {OPTION_ON, "on", "SHAPE",
      "cpu, gpu, fpga, or keys joined by commas: cpu=4, mem=8G, gpu=0.25, gpumem=10G, "
-     "model=a100, node=NAME, label=NAME; repeat it for alternatives",
+     "model=a100, node=NAME, label=NAME; repeatable, for alternatives",
      0},
     {OPTION_ARRAY, "array", "INDICES",
      "one task for each index of 1-100, 0-90:10 or 1,5,7, in TRIGA_INDEX and {index}", 0},
     {OPTION_SWEEP, "sweep", "NAME=VALUES",
      "one task for each combination, as in lr=1e-3,3e-4 or seed=1-5; {NAME} is replaced in "
-     "arguments and paths",
+     "arguments and paths; repeatable",
+     0},
+    {OPTION_GANG, "gang", "COUNT",
+     "start this many copies together or not at all, each with its rank; 2..8 may grow and shrink",
+     0},
+    {OPTION_SPREAD, "spread", NULL, "give each member of the gang a node of its own", 0},
+    {OPTION_CPUS_PER_SM, "cpus-per-sm", "N",
+     "start a gang only where its actors have this many CPUs for each multiprocessor of its GPUs",
      0},
     {OPTION_AFTER, "after", "ID", "run once that job is done; repeatable", 0},
     {OPTION_NAME, "name", "NAME", "a name for listings", 0},
@@ -58,7 +68,8 @@ const struct tg_option submission_options[] = {
     {OPTION_COLLECT, "collect", "PATH", "bring this back, however the job ends; repeatable", 0},
     {OPTION_OUT, "out", "DIR", "where results and collected files land", 0},
     {OPTION_CWD, "cwd", "PATH", "run in this folder of the node", 0},
-    {OPTION_ENV, "env", "NAME[=VALUE]", "pass a variable, or those that match 'WANDB_*'", 0},
+    {OPTION_ENV, "env", "NAME[=VALUE]",
+     "pass a variable, or those that match 'WANDB_*'; repeatable", 0},
     {OPTION_ENV_ALL, "env-all", NULL, "pass the whole environment", 0},
     {OPTION_LOG_LIMIT, "log-limit", "SIZE", "keep at most this much of each task's output", 0},
     {0},
@@ -95,6 +106,16 @@ static int take_parents(Triga__JobSpec *spec, const char *value, struct tg_arena
         MESSAGE_ADD(arena, spec, after, parent.job);
     }
     return 0;
+}
+
+static int take_gang(Triga__JobSpec *spec, const char *value, struct tg_arena *arena,
+                     struct tg_error *err)
+{
+    Triga__Role *role = message_new(arena, &triga__role__descriptor);
+    role->name = "member";
+    spec->n_roles = 0;
+    MESSAGE_ADD(arena, spec, roles, role);
+    return ranges_set_members(role, value, arena, err);
 }
 
 static int take_count(Triga__JobSpec *spec, int id, const char *value, struct tg_error *err)
@@ -172,6 +193,13 @@ int submission_take_option(void *context, int id, const char *value, struct tg_e
         return ranges_add_array(spec, value, arena, err);
     case OPTION_SWEEP:
         return ranges_add_sweep(spec, value, arena, err);
+    case OPTION_GANG:
+        return take_gang(spec, value, arena, err);
+    case OPTION_SPREAD:
+        submission->spread = true;
+        return 0;
+    case OPTION_CPUS_PER_SM:
+        return tg_parse_real(value, 0, 1000, &spec->cpus_per_sm, err);
     case OPTION_AFTER:
         return take_parents(spec, value, arena, err);
     case OPTION_NAME:
@@ -214,6 +242,11 @@ int submission_check(struct submission *submission, struct tg_error *err)
     if (submission->n_input_paths > 0 && bytes_text(spec->cwd)[0] == '/')
         return tg_fail(err, EINVAL,
                        "a job with --input runs in a scratch folder, so --cwd must be relative");
+    if (spec->n_roles == 0 && (submission->spread || spec->cpus_per_sm > 0))
+        return tg_fail(err, EINVAL,
+                       "--spread and --cpus-per-sm are for gangs; add --gang or roles");
+    for (size_t i = 0; i < spec->n_roles; i++)
+        spec->roles[i]->spread |= submission->spread;
     struct stat info;
     if (spec->out.len > 0 && stat(bytes_text(spec->out), &info) == 0 && !S_ISDIR(info.st_mode))
         return tg_fail(err, EINVAL, "--out: %s is not a folder", bytes_text(spec->out));

@@ -9,6 +9,7 @@ struct submission {
     struct cli *cli;
     Triga__JobSpec spec;
     uint32_t task_count; /* set by submission_check() */
+    bool spread;
 
     size_t n_input_paths;
     const char **input_paths;

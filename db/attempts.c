@@ -22,6 +22,7 @@ static const struct sql_field fields[] = {
     FIELD(grounds),
     FIELD(stopping),
     FIELD(superseded),
+    FIELD(ready),
     FIELD(evicted),
     FIELD(evicted_for),
     FIELD(evicted_at),

@@ -24,6 +24,7 @@ struct store_attempt {
     struct sql_blob grounds;
     bool stopping;
     bool superseded;
+    bool ready;          /* see meetings.h */
     const char *evicted; /* why; NULL if it was not */
     uint64_t evicted_for;
     double evicted_at;

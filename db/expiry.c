@@ -79,6 +79,7 @@ static const char *const detail_purges[] = {
     " AND parent IN (SELECT parent FROM parents WHERE job = :job LIMIT :most)",
     "DELETE FROM parents WHERE parent = :job"
     " AND job IN (SELECT job FROM parents WHERE parent = :job LIMIT :most)",
+    "DELETE FROM meetings WHERE job = :job",
     "DELETE FROM specs WHERE job = :job",
 };
 

@@ -22,6 +22,8 @@ static const struct sql_field job_fields[] = {
     FIELD(deadline_at),
     FIELD(range_s),
     FIELD(submitted_at),
+    FIELD(roles),
+    FIELD(cpus_per_sm),
     FIELD(started_at),
     FIELD(node),
     FIELD(device),
@@ -70,6 +72,9 @@ void store_add_job(struct sql *db, const struct store_job *job, struct sql_blob 
               "  :warm_key, :task_count, :priority, :priority_is_global, :retries, :no_rerun,"
               "  :checkpoints, :time_limit_s, :deadline_at, :range_s, :submitted_at)",
               job_fields, job);
+    if (job->roles)
+        sql_write(db, "UPDATE jobs SET roles = :roles, cpus_per_sm = :cpus_per_sm WHERE id = :id",
+                  job_fields, job);
     sql_write(db, "INSERT INTO specs VALUES (:job, :spec)", spec_fields,
               &(struct spec_row){job->id, spec});
 }

@@ -25,6 +25,8 @@ struct store_job {
     double deadline_at;
     double range_s;
     double submitted_at;
+    const char *roles; /* NULL unless it is a gang */
+    double cpus_per_sm;
 
     /* The rest is only read. */
     double started_at;

@@ -44,7 +44,7 @@ void store_add_late_report(struct sql *db, const struct store_result *late)
     struct tg_arena arena = {0};
     struct store_result row;
     if (store_find_result(db, late->job, late->task, &row, &arena) && row.attempt == 0 &&
-        strcmp(row.state, "cancelled") == 0) {
+        strcmp(row.state, "failed") != 0) {
         sql_write(db, "DELETE FROM results WHERE job = :job AND task = :task", fields, &row);
         insert_part(db, row, row.task, late->task);
         insert_part(db, row, late->task + 1, row.task + row.count);

@@ -43,3 +43,11 @@ struct tcp_text tcp_text(const struct tcp_address *address)
              address->host, address->port);
     return result;
 }
+
+bool tcp_is_host(const char *text)
+{
+    size_t length =
+        strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:");
+    bool has_port = strchr(text, ':') && strchr(text, ':') == strrchr(text, ':');
+    return length > 0 && length < sizeof(struct tcp_address){0}.host && !text[length] && !has_port;
+}

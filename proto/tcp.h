@@ -27,6 +27,9 @@ struct tcp_text {
 
 bool tcp_is_meant(const char *address); /* It starts with the scheme. */
 
+/* True for what may be a name or an address, without brackets or a port. */
+bool tcp_is_host(const char *text);
+
 /* HOST:PORT or [IPV6]:PORT, with or without the scheme. */
 int tcp_parse(const char *text, struct tcp_address *address, struct tg_error *err);
 struct tcp_text tcp_text(const struct tcp_address *address); /* without the scheme */

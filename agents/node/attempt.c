@@ -261,8 +261,24 @@ static int hand_over(struct attempt *attempt, struct tg_error *err)
     return 0;
 }
 
+static void wait_for_fellows(struct attempt *attempt)
+{
+    struct tg_error err;
+    if (meeting_begin(&attempt->meeting, attempt->assignment->start->member, &err) == 0)
+        announce(attempt);
+    else
+        refuse(attempt, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "cannot_start", &err);
+}
+
 static void launch(struct attempt *attempt)
 {
+    Triga__Member *member = attempt->assignment->start->member;
+    if (member && member->port == 0) {
+        wait_for_fellows(attempt);
+        return;
+    }
+    if (member && !member->host[0])
+        member->host = meeting_daemon_host(attempt->services->server, &attempt->arena);
     struct tg_error err;
     if (hand_over(attempt, &err) == 0)
         return;
@@ -328,6 +344,18 @@ void attempt_start(struct attempt *attempt, const Triga__Start *start)
         launch(attempt);
 }
 
+void attempt_repeat(struct attempt *attempt, const Triga__Start *start)
+{
+    Triga__Start *first = attempt->assignment->start;
+    if (!first->member || first->member->port || !start->member || !start->member->port)
+        return;
+    first->member = message_copy(&attempt->arena, start->member);
+    if (attempt->meeting.is_waiting) {
+        meeting_end(&attempt->meeting);
+        launch(attempt);
+    }
+}
+
 static void free_attempt(struct errand *errand)
 {
     struct attempt *attempt = attempt_of(errand);
@@ -389,6 +417,9 @@ void attempt_stop(struct attempt *attempt, const Triga__Stop *stop)
         skip_task(attempt, stop->task);
     } else if (is_staging) {
         errand_cancel(&attempt->staging.errand);
+    } else if (attempt->meeting.is_waiting) {
+        meeting_end(&attempt->meeting);
+        end_unstarted(attempt);
     } else if (attempt->shepherd) {
         Triga__ShepherdOrder order = TRIGA__SHEPHERD_ORDER__INIT;
         order.attempt = attempt->id;
@@ -402,6 +433,7 @@ void attempt_fill(struct attempt *attempt, Triga__Report *report, size_t *room_b
                   struct tg_arena *arena)
 {
     outbox_fill(&attempt->outbox, report, room_bytes, arena);
+    meeting_fill(&attempt->meeting, attempt->id, attempt->services->gang_address, report, arena);
     if (!attempt->progress_text || attempt->outbox.ended)
         return;
     Triga__Report__Running *running = message_new(arena, &triga__report__running__descriptor);

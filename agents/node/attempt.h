@@ -5,6 +5,8 @@
  *        |           +-> sweeping   (its shepherd died)
  *        +----------------------^   (staging failed, or it was stopped first)
  *
+ * A member of a gang waits for its fellows after staging; see meeting.h.
+ *
  * Why SIGKILL of the agent is harmless at any instant:
  *
  * 1. No task starts before the assignment is in the journal. Until then the next agent does not
@@ -17,6 +19,7 @@
 
 #include "agents/node/crew.h"
 #include "agents/node/inventory.h"
+#include "agents/node/meeting.h"
 #include "agents/node/outbox.h"
 #include "agents/node/records.h"
 #include "agents/node/staging.h"
@@ -24,6 +27,8 @@
 /* What attempts need from the agent. */
 struct attempt_services {
     const char *root;
+    const char *server;
+    const char *gang_address; /* may be NULL */
     const struct custody *custody;
     bool shared_folders;
     struct errands *errands;
@@ -53,6 +58,7 @@ struct attempt {
     double progress_total;
 
     struct staging staging;
+    struct meeting meeting;
     struct errand errand; /* sweeping or clearing up */
 
     struct tg_arena arena;
@@ -63,6 +69,9 @@ struct attempt {
  * the creation of a file off a short job's path. */
 struct attempt *attempt_create(const struct attempt_services *services);
 void attempt_start(struct attempt *attempt, const Triga__Start *start);
+
+/* For a Start that comes again, which may be what lets a member of a gang go. */
+void attempt_repeat(struct attempt *attempt, const Triga__Start *start);
 
 /* Takes over an earlier agent's attempt. Sets `*result` to NULL if the journal is empty. */
 int attempt_recover(const struct attempt_services *services, const char *name,

@@ -175,6 +175,8 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
     char *cache_folder = tg_format("%s/cache", agent->state.root);
     *services = (struct attempt_services){
         .root = agent->state.root,
+        .server = settings->server,
+        .gang_address = settings->gang_address,
         .custody = &settings->custody,
         .shared_folders = settings->shared_folders,
         .errands = errands_create(loop, settings->server),

@@ -55,7 +55,10 @@ static struct attempt *find(const struct roster *roster, uint64_t id)
 
 static void start(struct roster *roster, const Triga__Start *order)
 {
-    if (!order->spec || find(roster, order->attempt))
+    struct attempt *known = find(roster, order->attempt);
+    if (known)
+        attempt_repeat(known, order);
+    if (known || !order->spec)
         return;
     struct attempt *attempt = roster->spare ? roster->spare : attempt_create(roster->services);
     roster->spare = NULL;
@@ -87,6 +90,7 @@ void roster_join(struct roster *roster, Triga__Join *join, struct tg_arena *aren
     DL_FOREACH (roster->attempts, attempt) {
         MESSAGE_ADD(arena, join, attempts, attempt->id);
         outbox_rewind(&attempt->outbox);
+        attempt->meeting.is_reported = false;
     }
 }
 

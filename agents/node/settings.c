@@ -8,6 +8,7 @@
 #include "agents/devices/gpu_filter.h"
 #include "common/options.h"
 #include "common/units.h"
+#include "proto/tcp.h"
 
 enum {
     MAX_CPUS = 100000
@@ -25,6 +26,7 @@ enum {
     DEVICE,
     CACHE,
     NO_SHARED_FOLDERS,
+    GANG_ADDRESS,
     READY_FD,
 };
 
@@ -42,6 +44,8 @@ static const struct tg_option options[] = {
     {DEVICE, "device", "SPEC", "declare accelerators; repeatable", 0},
     {CACHE, "cache", "SIZE", "how much to keep of jobs' input files (default: 4G)", 0},
     {NO_SHARED_FOLDERS, "no-shared-folders", NULL, "never run in the submitter's folder", 0},
+    {GANG_ADDRESS, "gang-address", "HOST",
+     "where the members of a gang reach this node (default: where the daemon sees it)", 0},
     {READY_FD, "ready-fd", "N", "write a byte to this descriptor once the node has joined", 0},
     {0},
 };
@@ -108,6 +112,11 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     case NAME:
         settings->name = value;
         return 0;
+    case GANG_ADDRESS:
+        settings->gang_address = value;
+        return tcp_is_host(value)
+                   ? 0
+                   : tg_fail(err, EINVAL, "give a name or an address, without a port");
     case CPUS:
         return take_cpus(settings, value, err);
     case MEMORY:

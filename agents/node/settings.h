@@ -15,6 +15,7 @@ struct settings {
     const char *folder;
     const char *server; /* These two are NULL until they are stated, or seek.h has found them. */
     const char *name;
+    const char *gang_address; /* may be NULL */
     struct cpu_info cpu;
     TG_ARRAY(char *) labels;
     device_list devices;

@@ -79,7 +79,7 @@ static int parse_command(struct submission *submission, struct cli *cli,
     if (submission->spec.terminal && (submission->task_count > 1 || submission->spec.retries > 0))
         return tg_fail(
             err, EINVAL,
-            "--pty is for one run of one task; leave out --array, --sweep and --retries");
+            "--pty is for one run of one task; leave out --array, --sweep, --gang and --retries");
     return 0;
 }
 

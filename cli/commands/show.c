@@ -11,6 +11,7 @@
 #include "cli/terminal.h"
 #include "common/macros.h"
 #include "common/units.h"
+#include "proto/roles.h"
 #include "proto/status.h"
 #include "proto/tasks.h"
 
@@ -71,8 +72,10 @@ static void add_command(struct table *table, const Triga__JobSpec *spec, Triga__
     if (spec->kind != TRIGA__JOB_SPEC__KIND__COMMAND)
         tg_buffer_printf(&line, "%s", status_kind_name(spec->kind));
     uint32_t task = target_tasks(target, spec).first;
-    for (size_t i = 0; i < spec->n_argv; i++) {
-        const char *word = bytes_text(spec->argv[i]);
+    const Triga__Role *role = spec->n_roles > 0 ? roles_find(spec, task) : NULL;
+    bool is_roles = role && role->n_argv > 0;
+    for (size_t i = 0; i < (is_roles ? role->n_argv : spec->n_argv); i++) {
+        const char *word = bytes_text(is_roles ? role->argv[i] : spec->argv[i]);
         tg_buffer_printf(&line, "%s", line.size ? " " : "");
         append_quoted(&line, target.one_task ? tasks_expand(spec, task, word, arena) : word);
     }
@@ -80,9 +83,29 @@ static void add_command(struct table *table, const Triga__JobSpec *spec, Triga__
     tg_buffer_fini(&line);
 }
 
+static void add_roles(struct table *table, const Triga__JobDetails *details, struct tg_arena *arena)
+{
+    uint32_t first = 0;
+    for (size_t i = 0; i < details->spec->n_roles; i++) {
+        const Triga__Role *role = details->spec->roles[i];
+        const char *text =
+            tg_arena_format(arena, "%s, from rank %u: %u", role->name, first, role->least);
+        if (role->most > role->least)
+            text = tg_arena_format(arena, "%s..%u", text, role->most);
+        for (size_t k = 0; k < role->n_on; k++)
+            text = tg_arena_format(arena, "%s %s %s", text, k ? "or" : "on", role->on[k]);
+        if (details->gang && i < details->gang->n_running)
+            text = tg_arena_format(arena, "%s; %u running", text, details->gang->running[i]);
+        add_field(table, "role", text);
+        first += role->most;
+    }
+    if (details->gang && isfinite(details->gang->cpus_per_sm))
+        add_field(table, "CPUs per SM", tg_arena_format(arena, "%.2f", details->gang->cpus_per_sm));
+}
+
 static void add_request(struct table *table, const Triga__JobSpec *spec, struct tg_arena *arena)
 {
-    for (size_t i = 0; i < spec->n_on; i++)
+    for (size_t i = 0; i < spec->n_on && spec->n_roles == 0; i++)
         add_field(table, i ? "or on" : "on", spec->on[i]);
     for (size_t i = 0; i < spec->n_after; i++)
         add_field(table, "after", tg_arena_format(arena, "%" PRIu64, spec->after[i]));
@@ -156,6 +179,7 @@ static void print_details(const Triga__JobDetails *details, Triga__Target target
     add_field(&table, "user", details->status->user);
     if (details->spec) {
         add_command(&table, details->spec, target, arena);
+        add_roles(&table, details, arena);
         add_request(&table, details->spec, arena);
     }
     add_outcome(&table, details->status, arena);

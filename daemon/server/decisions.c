@@ -10,6 +10,7 @@
 #include "daemon/server/hooks.h"
 #include "daemon/server/learning/grounds.h"
 #include "daemon/server/learning/refit.h"
+#include "daemon/server/meeting.h"
 #include "daemon/server/orders.h"
 #include "daemon/server/rows.h"
 #include "db/results.h"
@@ -25,6 +26,7 @@ static void start_attempt(struct scheduler *scheduler, struct node *node,
     node->has_worked = true;
     store_open_attempt(scheduler->db, &row);
     tg_arena_fini(&arena);
+    meeting_note_start(scheduler, attempt);
     orders_start(scheduler, attempt, &attempt->range, 1);
 }
 

@@ -102,6 +102,7 @@ static const struct core_device *devices_for_core(const Triga__NodeInfo *info,
             .memory_bytes = device->memory_bytes,
             .speed = device->speed,
             .watts = device->watts,
+            .multiprocessors = device->multiprocessors,
             .unhealthy = device->fault[0] != '\0',
             .simulated = device->simulated,
         };

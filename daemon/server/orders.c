@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "daemon/server/connection.h"
+#include "daemon/server/meeting.h"
 #include "daemon/server/spec.h"
 #include "daemon/server/storage/file_store.h"
 
@@ -119,6 +120,7 @@ void orders_start(struct scheduler *scheduler, const struct core_attempt *attemp
             start->stored_in = bytes_of(file_store_folder(scheduler->files, job.uid, &arena));
         add_skips(start, wanted, wanted_count, &arena);
         add_resources(start, attempt, &arena);
+        meeting_fill_start(scheduler, start, &arena);
 
         Triga__Orders orders = TRIGA__ORDERS__INIT;
         MESSAGE_ADD(&arena, &orders, starts, start);

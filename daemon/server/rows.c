@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/buffer.h"
@@ -43,6 +44,30 @@ enum core_state rows_state(const char *name)
     return state;
 }
 
+const char *rows_from_roles(const Triga__JobSpec *spec, struct tg_arena *arena)
+{
+    const char *text = NULL;
+    for (size_t i = 0; i < spec->n_roles; i++) {
+        const Triga__Role *role = spec->roles[i];
+        text = tg_arena_format(arena, "%s%u %u %zu %d\n", text ? text : "", role->least, role->most,
+                               role->n_on, !!role->spread);
+    }
+    return text;
+}
+
+static struct core_role *to_roles(const char *text, size_t count, struct tg_arena *arena)
+{
+    struct core_role *roles = tg_arena_calloc(arena, count, sizeof *roles);
+    char *rest = (char *)text;
+    for (struct core_role *role = roles; role < roles + count; role++) {
+        role->least = (uint32_t)strtoul(rest, &rest, 10);
+        role->most = (uint32_t)strtoul(rest, &rest, 10);
+        role->option_count = (uint32_t)strtoul(rest, &rest, 10);
+        role->spread = strtoul(rest, &rest, 10) != 0;
+    }
+    return roles;
+}
+
 int rows_to_job(const struct store_job *row, struct core_job *job, struct tg_arena *arena,
                 struct tg_error *err)
 {
@@ -73,6 +98,11 @@ int rows_to_job(const struct store_job *row, struct core_job *job, struct tg_are
         .range_s = row->range_s,
         .submitted_at = row->submitted_at,
     };
+    if (row->roles) {
+        job->role_count = count_lines(row->roles);
+        job->roles = to_roles(row->roles, job->role_count, arena);
+        job->cpus_per_sm = row->cpus_per_sm;
+    }
     return signature_parse(row->signature, &job->signature, err);
 }
 

@@ -5,10 +5,14 @@
 #include "daemon/core/core.h"
 #include "db/attempts.h"
 #include "db/jobs.h"
+#include "proto/job.pb-c.h"
 
 /* A column that holds a list, one item to a line. */
 const char *rows_join(const char *const *items, size_t count, struct tg_arena *arena);
 const char **rows_split(const char *text, size_t *count, struct tg_arena *arena);
+
+/* For the column `roles`. The spec must have passed spec_check(). */
+const char *rows_from_roles(const Triga__JobSpec *spec, struct tg_arena *arena);
 
 enum core_state rows_state(const char *name);
 

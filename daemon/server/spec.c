@@ -75,6 +75,8 @@ static int check_numbers(const Triga__JobSpec *spec, struct tg_error *err)
     if (!is_amount(spec->time_limit_s) || !is_amount(spec->deadline_s) || !is_amount(spec->work))
         return tg_fail(err, EINVAL,
                        "--time, --deadline and the work must be finite, and 0 or more");
+    if (!is_amount(spec->cpus_per_sm))
+        return tg_fail(err, EINVAL, "--cpus-per-sm must be finite, and 0 or more");
     if (spec->retries > MAX_RETRIES)
         return tg_fail(err, EINVAL, "--retries may be at most %d", MAX_RETRIES);
     if (spec->n_after > MAX_PARENTS)
@@ -99,6 +101,39 @@ static int canonise_shapes(Triga__JobSpec *spec, struct tg_arena *arena, struct 
     return 0;
 }
 
+/* Each role gets its own shapes, and the job those of all its roles, in order. */
+static int settle_roles(Triga__JobSpec *spec, struct tg_arena *arena, struct tg_error *err)
+{
+    Triga__JobSpec all = TRIGA__JOB_SPEC__INIT;
+    for (size_t i = 0; i < spec->n_roles; i++) {
+        Triga__Role *role = spec->roles[i];
+        Triga__JobSpec own = {.on = role->n_on ? role->on : spec->on,
+                              .n_on = role->n_on ? role->n_on : spec->n_on};
+        if (role->n_argv > 0 && role->argv[0].len == 0)
+            return tg_fail(err, EINVAL, "role %s has no command", role->name);
+        if (check_texts("an argument", role->argv, role->n_argv, err) < 0 ||
+            canonise_shapes(&own, arena, err) < 0)
+            return tg_fail_within(err, "role %s", role->name);
+        role->on = own.on;
+        role->n_on = own.n_on;
+        for (size_t k = 0; k < own.n_on; k++)
+            MESSAGE_ADD(arena, &all, on, own.on[k]);
+    }
+    if (all.n_on > MAX_OPTIONS)
+        return tg_fail(err, EINVAL, "a gang's roles may have at most %d shapes between them",
+                       MAX_OPTIONS);
+    spec->on = all.on;
+    spec->n_on = all.n_on;
+    return 0;
+}
+
+static int check_script(const Triga__Script *script, struct tg_error *err)
+{
+    if (script && check_texts("the script", &script->text, 1, err) < 0)
+        return -1;
+    return script ? check_texts("an argument", script->shell, script->n_shell, err) : 0;
+}
+
 int spec_check(Triga__JobSpec *spec, uint32_t *task_count, struct tg_arena *arena,
                struct tg_error *err)
 {
@@ -109,7 +144,8 @@ int spec_check(Triga__JobSpec *spec, uint32_t *task_count, struct tg_arena *aren
                        tg_size_text(MAX_SPEC_BYTES).text);
     if (check_command(spec, err) < 0 || check_files(spec, err) < 0 ||
         check_numbers(spec, err) < 0 || canonise_shapes(spec, arena, err) < 0 ||
-        tasks_count(spec, task_count, err) < 0)
+        tasks_count(spec, task_count, err) < 0 || check_script(spec->script, err) < 0 ||
+        (spec->n_roles > 0 && settle_roles(spec, arena, err) < 0))
         return -1;
     if (spec->forward_input && *task_count > 1)
         return tg_fail(err, EINVAL, "only a job of one task can be sent standard input");

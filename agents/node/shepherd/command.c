@@ -7,9 +7,19 @@
 
 static char **expand_arguments(struct task *task)
 {
-    char **arguments = tg_arena_calloc(&task->arena, task->spec->n_argv + 1, sizeof(char *));
+    const Triga__Script *script = task->spec->script;
+    size_t shell_words = script ? script->n_shell : 0;
+    char **arguments =
+        tg_arena_calloc(&task->arena, shell_words + 2 + task->spec->n_argv + 1, sizeof(char *));
+    char **next = arguments;
+    for (size_t i = 0; i < shell_words; i++)
+        *next++ = (char *)bytes_text(script->shell[i]);
+    if (shell_words > 0) {
+        *next++ = "-c";
+        *next++ = (char *)bytes_text(script->text); /* Its braces are the shell's. */
+    }
     for (size_t i = 0; i < task->spec->n_argv; i++)
-        arguments[i] = task_expand(task, task->spec->argv[i]);
+        *next++ = task_expand(task, task->spec->argv[i]);
     return arguments;
 }
 

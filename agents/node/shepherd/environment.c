@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agents/node/shepherd/conventions.h"
 #include "common/macros.h"
 #include "proto/folder.h"
 #include "proto/tasks.h"
@@ -26,6 +27,12 @@ static size_t place_of(char *const *environment, const char *text)
 static void put(char **environment, char *assignment)
 {
     environment[place_of(environment, assignment)] = assignment;
+}
+
+static void put_all(char **environment, char *const *assignments)
+{
+    for (; *assignments; assignments++)
+        put(environment, *assignments);
 }
 
 static void put_submitted(struct task *task, char **environment)
@@ -57,17 +64,19 @@ char **environment_build(struct task *task, const Triga__Terminal *terminal)
 {
     const Triga__Assignment *assignment = task->assignment;
     struct tg_arena *arena = &task->arena;
-    char **environment =
-        tg_arena_calloc(arena, task->spec->n_environment + ADDED_VARIABLES + 1, sizeof(char *));
+    char **environment = tg_arena_calloc(
+        arena, task->spec->n_environment + ADDED_VARIABLES + CONVENTIONS_MOST + 1, sizeof(char *));
 
     const char *home = task->account ? task->account->home : bytes_text(assignment->home);
     put(environment, tg_arena_format(arena, "HOME=%s", home));
     put(environment, tg_arena_format(arena, "USER=%s", bytes_text(assignment->user)));
     put(environment, tg_arena_format(arena, "OMP_NUM_THREADS=%" PRIu32, task_threads(task)));
     put(environment, "PYTHONUNBUFFERED=1");
+    put_all(environment, conventions_defaults(task));
 
     put_submitted(task, environment);
 
+    put_all(environment, conventions_facts(task));
     if (terminal && terminal->type.len > 0)
         put(environment, tg_arena_format(arena, "TERM=%s", bytes_text(terminal->type)));
     int64_t index = tasks_index(task->spec, task->number);

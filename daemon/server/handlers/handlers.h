@@ -6,6 +6,7 @@
 typedef int handler(struct scheduler *scheduler, struct call *call, struct tg_error *err);
 
 handler handle_submit, handle_cancel;             /* jobs.c */
+handler handle_submit_batch;                      /* batch.c */
 handler handle_wait, handle_show;                 /* queries.c */
 handler handle_list_jobs, handle_list_results;    /* queries.c */
 handler handle_why;                               /* why.c */

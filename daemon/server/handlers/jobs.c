@@ -7,6 +7,8 @@
 
 #include "common/units.h"
 #include "daemon/server/access/users.h"
+#include "daemon/server/handlers/gang_notes.h"
+#include "daemon/server/handlers/submit.h"
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/rows.h"
 #include "daemon/server/slurm/slurm.h"
@@ -14,6 +16,7 @@
 #include "daemon/server/storage/manifest.h"
 #include "daemon/server/storage/retention.h"
 #include "db/results.h"
+#include "proto/roles.h"
 #include "proto/status.h"
 #include "proto/tasks.h"
 
@@ -22,21 +25,25 @@
 static const double command_range_s = 0.1;
 static const double worker_range_s = 1;
 
-static int check_inputs(void *files, struct call *call, struct tg_error *err)
+int submit_check_files(struct file_store *files, uint32_t uid, const Triga__JobSpec *spec,
+                       struct tg_error *err)
 {
-    const Triga__JobSpec *spec = call->request->submit;
-    if (spec->inputs[0] && manifest_check(files, call->uid, spec->inputs, 0, err) < 0)
+    if (spec->inputs[0] && manifest_check(files, uid, spec->inputs, 0, err) < 0)
         return -1;
     if (spec->task_inputs[0])
-        return manifest_check(files, call->uid, spec->task_inputs, spec->task_input_count, err);
+        return manifest_check(files, uid, spec->task_inputs, spec->task_input_count, err);
     return 0;
 }
 
-/* Sets `*doomed_by` to a parent that has ended other than done, or 0. */
-static int check_parents(struct scheduler *scheduler, struct call *call, uint64_t *doomed_by,
-                         struct tg_error *err)
+static int check_inputs(void *files, struct call *call, struct tg_error *err)
 {
-    const Triga__JobSpec *spec = call->request->submit;
+    return submit_check_files(files, call->uid, call->request->submit, err);
+}
+
+/* Sets `*doomed_by` to a parent that has ended other than done, or 0. */
+static int check_parents(struct scheduler *scheduler, struct call *call, const Triga__JobSpec *spec,
+                         uint64_t *doomed_by, struct tg_error *err)
+{
     *doomed_by = 0;
     for (size_t i = 0; i < spec->n_after; i++) {
         struct store_job parent;
@@ -75,6 +82,15 @@ static int check_device_types(const struct scheduler *scheduler, const struct co
     return 0;
 }
 
+static const char **with_gang_size(const char *const *argv, size_t *argc,
+                                   const Triga__JobSpec *spec, struct tg_arena *arena)
+{
+    const char **longer = tg_arena_calloc(arena, *argc + 1, sizeof *longer);
+    memcpy(longer, argv, *argc * sizeof *argv);
+    longer[(*argc)++] = tg_arena_format(arena, "--gang=%u", roles_member(spec, 0, arena)->size);
+    return longer;
+}
+
 static const char *sign(struct call *call, const Triga__JobSpec *spec)
 {
     struct signature_source source = {
@@ -83,14 +99,15 @@ static const char *sign(struct call *call, const Triga__JobSpec *spec)
         .identity = spec->program[0] ? spec->program : NULL,
     };
     source.argv = spec_arguments(spec, &source.argc, &call->arena);
+    if (spec->n_roles > 0) /* More members make another run time. */
+        source.argv = with_gang_size(source.argv, &source.argc, spec, &call->arena);
     struct signature signature = signature_make(&source);
     return tg_arena_strdup(&call->arena, signature_text(&signature).text);
 }
 
 static struct store_job describe(struct scheduler *scheduler, struct call *call,
-                                 uint32_t task_count)
+                                 const Triga__JobSpec *spec, uint32_t task_count)
 {
-    const Triga__JobSpec *spec = call->request->submit;
     bool is_command = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND;
     double now = scheduler_now(scheduler);
     return (struct store_job){
@@ -113,6 +130,8 @@ static struct store_job describe(struct scheduler *scheduler, struct call *call,
         .deadline_at = spec->deadline_s > 0 ? now + spec->deadline_s : 0,
         .range_s = is_command ? command_range_s : worker_range_s,
         .submitted_at = now,
+        .roles = rows_from_roles(spec, &call->arena),
+        .cpus_per_sm = spec->cpus_per_sm,
     };
 }
 
@@ -145,7 +164,8 @@ static void end_at_once(struct scheduler *scheduler, const struct store_job *row
 }
 
 static void warn_if_it_never_fits(struct scheduler *scheduler, struct call *call,
-                                  const struct core_job *job, Triga__Submitted *submitted)
+                                  const Triga__JobSpec *spec, const struct core_job *job,
+                                  Triga__Submitted *submitted)
 {
     if (slurm_could_run(scheduler->slurm, job))
         return;
@@ -159,29 +179,56 @@ static void warn_if_it_never_fits(struct scheduler *scheduler, struct call *call
                     tg_arena_format(&call->arena,
                                     "--on %s never fits this cluster, so the job waits for a new "
                                     "node: %s",
-                                    call->request->submit->on[i], why_not.message));
+                                    spec->on[i], why_not.message));
     }
 }
 
-static int admit(struct scheduler *scheduler, struct call *call, uint32_t task_count,
-                 struct tg_error *err)
-{
-    const Triga__JobSpec *spec = call->request->submit;
-    uint64_t doomed_by;
+struct admission {
+    struct store_job row;
     struct core_job job;
-    struct store_job row = describe(scheduler, call, task_count);
-    if (check_parents(scheduler, call, &doomed_by, err) < 0 ||
-        rows_to_job(&row, &job, &call->arena, err) < 0 ||
-        check_device_types(scheduler, &job, err) < 0)
+    uint64_t doomed_by;
+};
+
+/* Every refusal belongs here, or a batch could be taken in part. */
+static int prepare(struct scheduler *scheduler, struct call *call, const Triga__JobSpec *spec,
+                   uint32_t task_count, struct admission *admission, struct tg_error *err)
+{
+    admission->row = describe(scheduler, call, spec, task_count);
+    if (check_parents(scheduler, call, spec, &admission->doomed_by, err) < 0 ||
+        rows_to_job(&admission->row, &admission->job, &call->arena, err) < 0 ||
+        check_device_types(scheduler, &admission->job, err) < 0)
         return -1;
-    job.after = spec->after;
-    job.after_count = spec->n_after;
+    admission->job.after = spec->after;
+    admission->job.after_count = spec->n_after;
+    return 0;
+}
+
+int submit_vet(struct scheduler *scheduler, struct call *call, const Triga__JobSpec *spec,
+               uint32_t task_count, struct core_job *job, struct tg_error *err)
+{
+    struct admission admission;
+    if (prepare(scheduler, call, spec, task_count, &admission, err) < 0)
+        return -1;
+    *job = admission.job;
+    return 0;
+}
+
+Triga__Submitted *submit_admit(struct scheduler *scheduler, struct call *call,
+                               const Triga__JobSpec *spec, uint32_t task_count,
+                               struct tg_error *err)
+{
+    struct admission admission;
+    if (prepare(scheduler, call, spec, task_count, &admission, err) < 0)
+        return NULL;
+    struct store_job row = admission.row;
+    struct core_job job = admission.job;
+    uint64_t doomed_by = admission.doomed_by;
     if (!doomed_by && core_submit(scheduler->core, scheduler_now(scheduler), &job, err) < 0)
-        return -1;
+        return NULL;
     store(scheduler, &row, spec);
     scheduler_settle(scheduler);
 
-    Triga__Submitted *submitted = CALL_REPLY(call, SUBMITTED, submitted, submitted);
+    Triga__Submitted *submitted = CALL_NEW(call, submitted);
     submitted->job = row.id;
     if (doomed_by) {
         end_at_once(scheduler, &row);
@@ -189,27 +236,36 @@ static int admit(struct scheduler *scheduler, struct call *call, uint32_t task_c
                     tg_arena_format(&call->arena,
                                     "job %" PRIu64 " did not succeed, so this one is cancelled",
                                     doomed_by));
+    } else if (spec->n_roles > 0) {
+        gang_notes_warn(scheduler, spec, submitted, &call->arena);
     } else {
-        warn_if_it_never_fits(scheduler, call, &job, submitted);
+        warn_if_it_never_fits(scheduler, call, spec, &job, submitted);
     }
-    return CALL_DONE;
+    return submitted;
+}
+
+int submit_check_space(const struct scheduler *scheduler, struct tg_error *err)
+{
+    if (!scheduler_is_short_of_space(scheduler, SPACE_FOR_JOBS))
+        return 0;
+    return tg_fail(err, ENOSPC,
+                   "the daemon's disk has less than %s free, so it takes no new jobs; free some "
+                   "space under %s",
+                   tg_size_text(scheduler->config->reserve_bytes).text, scheduler->config->folder);
 }
 
 int handle_submit(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     Triga__JobSpec *spec = call->request->submit;
     uint32_t task_count;
-    if (spec_check(spec, &task_count, &call->arena, err) < 0)
+    if (spec_check(spec, &task_count, &call->request_arena, err) < 0 ||
+        submit_check_space(scheduler, err) < 0)
         return -1;
-    if (scheduler_is_short_of_space(scheduler, SPACE_FOR_JOBS))
-        return tg_fail(
-            err, ENOSPC,
-            "the daemon's disk has less than %s free, so it takes no new jobs; free some "
-            "space under %s",
-            tg_size_text(scheduler->config->reserve_bytes).text, scheduler->config->folder);
     if ((spec->inputs[0] || spec->task_inputs[0]) && !call->worked)
         return call_offload(call, check_inputs, scheduler->files);
-    return admit(scheduler, call, task_count, err);
+    call->reply.body_case = TRIGA__REPLY__BODY_SUBMITTED;
+    call->reply.submitted = submit_admit(scheduler, call, spec, task_count, err);
+    return call->reply.submitted ? CALL_DONE : -1;
 }
 
 int handle_cancel(struct scheduler *scheduler, struct call *call, struct tg_error *err)

@@ -1,6 +1,7 @@
 /* queries.c - the requests that read jobs. */
 #include "daemon/server/handlers/handlers.h"
 
+#include "daemon/server/handlers/gang_notes.h"
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/rows.h"
 #include "daemon/server/spec.h"
@@ -96,6 +97,7 @@ int handle_show(struct scheduler *scheduler, struct call *call, struct tg_error 
         return -1;
     Triga__JobDetails *details = CALL_REPLY(call, DETAILS, details, job_details);
     details->status = target_status(scheduler, call, &target);
+    details->gang = gang_notes_describe(scheduler, target.job.id, &call->arena);
     details->is_own = target.job.uid == call->uid;
     add_attempts(scheduler, call, &target, details);
     if (call_may_act_for(call, target.job.uid)) {

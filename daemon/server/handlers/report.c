@@ -9,6 +9,7 @@
 #include "daemon/server/connection.h"
 #include "daemon/server/departures.h"
 #include "daemon/server/handlers/target.h"
+#include "daemon/server/meeting.h"
 #include "daemon/server/storage/file_store.h"
 #include "db/results.h"
 #include "proto/limits.h"
@@ -171,6 +172,8 @@ int handle_report(struct scheduler *scheduler, struct call *call, struct tg_erro
 
     for (size_t i = 0; i < report->n_running; i++)
         take_progress(scheduler, node, report->running[i]);
+    for (size_t i = 0; i < report->n_ready; i++)
+        meeting_take_ready(scheduler, node, report->ready[i]);
     for (size_t i = 0; i < report->n_tasks; i++)
         take_task_end(scheduler, node, report->tasks[i]);
     for (size_t i = 0; i < report->n_attempts; i++)

@@ -24,6 +24,7 @@ static const struct route {
     enum callers callers;
 } routes[] = {
     [TRIGA__REQUEST__BODY_SUBMIT] = {handle_submit, true, USERS},
+    [TRIGA__REQUEST__BODY_SUBMIT_BATCH] = {handle_submit_batch, true, USERS},
     [TRIGA__REQUEST__BODY_CANCEL] = {handle_cancel, true, USERS},
     [TRIGA__REQUEST__BODY_CHANGE_NODE] = {handle_change_node, false, USERS},
     [TRIGA__REQUEST__BODY_WAIT] = {handle_wait, false, USERS},

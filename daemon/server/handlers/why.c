@@ -6,6 +6,7 @@
 
 #include "common/macros.h"
 #include "common/units.h"
+#include "daemon/server/handlers/gang_notes.h"
 #include "daemon/server/handlers/node_notes.h"
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/learning/grounds.h"
@@ -21,6 +22,8 @@ static const struct {
     {"held", "It is held, and starts nothing until `triga release` names it."},
     {"dependency", "It waits for other jobs to be done:"},
     {"retry_backoff", "It failed a moment ago, and will be tried again shortly."},
+    {"gang_restart", "Its gang was broken up, and starts again once every member has stopped."},
+    {"elastic", "Its gang runs, and gains members when there is room that no queued job wants."},
     {"never_fits", "No node of this cluster could ever run it, so it waits for one to join."},
     {"unavailable", "The nodes that could run it take no work now, or end too soon."},
     {"resources", "What it needs is in use."},
@@ -173,6 +176,7 @@ int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *
         describe_run(explanation->status, &text);
         add_past_options(scheduler, call, &target, explanation, &text);
     }
+    gang_notes_explain(scheduler, target.job.id, &text);
     struct core_waiting waiting;
     if (core_find_waiting(scheduler->core, scheduler_now(scheduler), target.job.id, &waiting)) {
         node_notes_add(&text, &scheduler->nodes, &waiting);
