@@ -14,3 +14,17 @@ $(call objects,$(patsubst %,agents/infer/cpu/%.c,elementwise pictures portable r
 UNIT_TESTS += $(UNIT)/infer
 $(UNIT)/infer: $(call objects,tests/unit/infer/*.c) $(LIB)/infer.a $(LIB)/common.a
 $(UNIT)/infer: LDLIBS += $(INFER_LDLIBS) -lmbedcrypto
+
+# Checks against other runtimes, which come from PyPI.
+ORACLES := $(BUILD)/oracles
+OPERATOR_SEEDS ?= 50
+
+$(ORACLES)/installed: tests/fixtures/models/requirements.txt
+	/usr/bin/python3 -m venv $(ORACLES)
+	$(ORACLES)/bin/pip install --quiet --requirement $<
+	@touch $@
+
+.PHONY: test-operators
+
+test-operators: $(ORACLES)/installed $(BIN)/triga-worker
+	$(ORACLES)/bin/python tests/fixtures/models/make.py $(BIN)/triga-worker $(OPERATOR_SEEDS)

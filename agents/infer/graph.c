@@ -16,7 +16,8 @@ static const struct infer_node *find_softmax(const struct infer_graph *graph,
             continue;
         if (node->op == INFER_SOFTMAX)
             return node;
-        if (node->op != INFER_RESHAPE && node->op != INFER_REQUANTIZE)
+        bool dequantizes = node->op == INFER_LOOKUP && tensor->type == INFER_FLOAT32;
+        if (node->op != INFER_RESHAPE && node->op != INFER_REQUANTIZE && !dequantizes)
             break;
         tensor = node->inputs[0];
     }

@@ -167,7 +167,7 @@ struct infer_graph {
 
 void infer_graph_fini(struct infer_graph *graph);
 
-/* Replaces each output that is a softmax, or only a reshaped or requantised one, with that
+/* Replaces each output that is a softmax, or only a reshaped or converted one, with that
  * softmax's input, and drops the nodes that no output needs. Returns whether there was one. */
 bool infer_graph_stop_before_softmax(struct infer_graph *graph);
 

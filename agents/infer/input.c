@@ -13,13 +13,26 @@ enum {
     LEVELS = UINT8_MAX + 1
 };
 
-static int image_channels(const struct infer_shape *shape)
+static bool are_colours(int channels)
 {
-    if (shape->rank == 3)
-        return 1;
-    if (shape->rank == 4 && (shape->dims[3] == 1 || shape->dims[3] == IMAGE_COLOURS))
-        return shape->dims[3];
-    return 0;
+    return channels == 1 || channels == IMAGE_COLOURS;
+}
+
+static void find_layout(struct infer_input *input)
+{
+    const struct infer_shape *shape = &input->tensor->shape;
+    if (!infer_type_is_byte(input->tensor->type) && input->tensor->type != INFER_FLOAT32)
+        return;
+    if (shape->rank == 3) {
+        input->channels = 1;
+    } else if (shape->rank == 4 && are_colours(shape->dims[3])) {
+        input->channels = shape->dims[3];
+    } else if (shape->rank == 4 && are_colours(shape->dims[1])) {
+        input->channels = shape->dims[1];
+        input->planar = true;
+    }
+    input->height = shape->dims[1 + input->planar];
+    input->width = shape->dims[2 + input->planar];
 }
 
 /* The element for a level, before it is clamped. */
@@ -93,6 +106,35 @@ static void choose_levels(struct infer_input *input, const struct infer_input_op
                          100 * clipped);
 }
 
+/* Without a normalisation, a model that quantises its input gets the same bytes as if it took them
+ * directly, and any other gets 0 to 1. */
+static void choose_reals(struct infer_input *input, const struct infer_input_options *options,
+                         struct tg_buffer *text)
+{
+    const struct infer_tensor *quantized = options->quantized;
+    const struct infer_normalisation *given =
+        options->from_user ? options->from_user : options->from_model;
+    struct infer_normalisation by;
+    for (int c = 0; c < IMAGE_COLOURS; c++) {
+        by.mean[c] = quantized ? quantized->zero_point - infer_type_min(quantized->type) : 0;
+        by.std[c] = quantized ? 1.0 / quantized->scale : UINT8_MAX;
+    }
+    if (given)
+        by = *given;
+    for (int c = 0; c < IMAGE_COLOURS; c++)
+        for (int level = 0; level < LEVELS; level++)
+            input->reals[c][level] = (float)((level - by.mean[c]) / by.std[c]);
+
+    tg_buffer_printf(text, "normalised with %s",
+                     given && !options->from_user ? "the model's " : "");
+    describe_colours(text, "mean", by.mean);
+    describe_colours(text, " and std", by.std);
+    if (!given)
+        tg_buffer_printf(text, "%s",
+                         quantized ? ", which fills the range that the model quantises"
+                                   : " (the model does not say; see --mean and --std)");
+}
+
 void infer_input_init(struct infer_input *input, const struct infer_tensor *tensor,
                       const struct infer_input_options *options)
 {
@@ -101,20 +143,22 @@ void infer_input_init(struct infer_input *input, const struct infer_tensor *tens
 
     *input = (struct infer_input){
         .tensor = tensor,
-        .channels = image_channels(&tensor->shape),
         .fit = options->fit,
         .bgr = options->bgr,
     };
+    find_layout(input);
     struct tg_buffer text = {0};
     if (input->channels == 0) {
         tg_buffer_printf(&text, "inputs are .npy files of %s %s", infer_type_name(tensor->type),
                          infer_shape_text(&tensor->shape).text);
     } else {
         const char *colours = input->bgr ? "BGR" : "RGB";
-        tg_buffer_printf(&text, "images are %s to %dx%d %s, ", verbs[input->fit],
-                         tensor->shape.dims[2], tensor->shape.dims[1],
-                         input->channels == 1 ? "grey" : colours);
-        choose_levels(input, options, &text);
+        tg_buffer_printf(&text, "images are %s to %dx%d %s, ", verbs[input->fit], input->width,
+                         input->height, input->channels == 1 ? "grey" : colours);
+        if (tensor->type == INFER_FLOAT32)
+            choose_reals(input, options, &text);
+        else
+            choose_levels(input, options, &text);
     }
     snprintf(input->description, sizeof input->description, "%s", tg_buffer_text(&text));
     tg_buffer_fini(&text);
@@ -139,6 +183,26 @@ static void store(const struct infer_input *input, const struct image *image, ui
                 *elements++ = input->levels[c][pixel[input->bgr ? IMAGE_COLOURS - 1 - c : c]];
 }
 
+/* The same, for planes or floats. */
+static void store_any(const struct infer_input *input, const struct image *image, void *elements)
+{
+    size_t area = (size_t)input->width * (size_t)input->height;
+    size_t channels = (size_t)input->channels;
+    size_t step = input->planar ? 1 : channels;
+    for (size_t batch = 0; batch < (size_t)input->tensor->shape.dims[0]; batch++) {
+        for (size_t c = 0; c < channels; c++) {
+            const uint8_t *level = image->pixels + (input->bgr ? IMAGE_COLOURS - 1 - c : c);
+            size_t at = batch * area * channels + c * (input->planar ? area : 1);
+            for (size_t i = 0; i < area; i++, level += IMAGE_COLOURS, at += step) {
+                if (input->tensor->type == INFER_FLOAT32)
+                    ((float *)elements)[at] = input->reals[c][*level];
+                else
+                    ((uint8_t *)elements)[at] = input->levels[c][*level];
+            }
+        }
+    }
+}
+
 static int fit_image(const struct infer_input *input, struct image *image, uint8_t *elements,
                      struct tg_error *err)
 {
@@ -149,10 +213,12 @@ static int fit_image(const struct infer_input *input, struct image *image, uint8
         make_grey(image);
 
     struct image resized;
-    if (image_init(&resized, tensor->shape.dims[2], tensor->shape.dims[1], err) < 0)
+    if (image_init(&resized, input->width, input->height, err) < 0)
         return tg_fail_within(err, "the model's input");
     int status = image_resize(&resized, image, input->fit, err);
-    if (status == 0)
+    if (status == 0 && (input->planar || tensor->type == INFER_FLOAT32))
+        store_any(input, &resized, elements);
+    else if (status == 0)
         store(input, &resized, elements);
     image_fini(&resized);
     return status;

@@ -1,6 +1,7 @@
 #include "agents/infer/model.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #include "agents/infer/tflite/tflite.h"
@@ -12,11 +13,21 @@
 static size_t count_classes(const struct infer_graph *graph)
 {
     const struct infer_shape *shape = &graph->outputs[0]->shape;
+    if (!infer_type_is_byte(graph->outputs[0]->type) && graph->outputs[0]->type != INFER_FLOAT32)
+        return 0;
     size_t classes = shape->rank > 0 ? (size_t)shape->dims[shape->rank - 1] : 1;
     size_t rows = infer_shape_count(shape) / classes;
     bool row_per_item =
         rows == (size_t)graph->input->shape.dims[0] && rows == (size_t)shape->dims[0];
     return rows == 1 || row_per_item ? classes : 0;
+}
+
+static const struct infer_tensor *quantized_input(const struct infer_graph *graph)
+{
+    for (size_t i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i].op == INFER_QUANTIZE && graph->nodes[i].inputs[0] == graph->input)
+            return graph->nodes[i].output;
+    return NULL;
 }
 
 static void set_up_input(struct infer_model *model, const struct infer_model_options *options,
@@ -38,6 +49,7 @@ static void set_up_input(struct infer_model *model, const struct infer_model_opt
         .bgr = options->bgr,
         .from_model = metadata->has_normalisation ? &from_model : NULL,
         .from_user = options->has_mean || options->has_std ? &from_user : NULL,
+        .quantized = quantized_input(&model->graph),
     };
     infer_input_init(&model->input, model->graph.input, &input);
 }
@@ -129,18 +141,16 @@ size_t infer_model_top(const struct infer_model *model, const void *elements,
     const struct infer_tensor *output = model->graph.outputs[0];
     size_t found = 0;
 
-    /* Each pass takes the classes that have one value, and finds the next value down. */
-    for (int32_t value = INT32_MAX; value > INT32_MIN && found < wanted;) {
-        int32_t next = INT32_MIN;
-        for (size_t i = 0; i < model->class_count && found < wanted; i++) {
-            int32_t element = infer_element(output->type, elements, i);
-            if (element == value)
-                top[found++] =
-                    (struct infer_score){i, (double)output->scale * (value - output->zero_point)};
-            else if (element < value && element > next)
-                next = element;
-        }
-        value = next;
+    /* `top` stays sorted. Scores that are not finite are left out, as JSON cannot hold them. */
+    for (size_t i = 0; i < model->class_count && wanted > 0; i++) {
+        double score = infer_real(output, elements, i);
+        if (!isfinite(score) || (found == wanted && score <= top[found - 1].score))
+            continue;
+        found += found < wanted;
+        size_t at = found - 1;
+        for (; at > 0 && top[at - 1].score < score; at--)
+            top[at] = top[at - 1];
+        top[at] = (struct infer_score){i, score};
     }
     return found;
 }

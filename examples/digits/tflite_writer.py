@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Table = dict[int, Any]
 
-TENSOR_TYPES = {"float32": 0, "int32": 2, "uint8": 3, "int8": 9}
+TENSOR_TYPES = {"float32": 0, "int32": 2, "uint8": 3, "int64": 4, "int8": 9}
 PADDINGS = {"SAME": 0, "VALID": 1}
 ACTIVATIONS = {"NONE": 0, "RELU": 1, "RELU_N1_TO_1": 2, "RELU6": 3}
 
@@ -108,7 +108,7 @@ class Model:
     def __init__(self) -> None:
         self.tensors: list[Table] = []
         self.operators: list[Table] = []
-        self.codes: list[int] = []
+        self.codes: list[Table] = []
         self.buffers: list[Table] = [{}]
         self.metadata: list[Table] = []
 
@@ -134,7 +134,8 @@ class Model:
         return index
 
     def operator(self, name: str, inputs: Sequence[int], output: int, options: Table) -> int:
-        code, options_type = OPERATORS[name]
+        number, options_type = OPERATORS[name]
+        code: Table = {0: np.int8(min(number, 127)), 3: np.int32(number)}
         if code not in self.codes:
             self.codes.append(code)
         table: Table = {0: np.uint32(self.codes.index(code))}
@@ -159,7 +160,7 @@ class Model:
         ports: Table = {1: np.array(inputs, "<i4"), 2: np.array(outputs, "<i4")}
         root = {
             0: np.uint32(3),
-            1: [{0: np.int8(min(code, 127)), 3: np.int32(code)} for code in self.codes],
+            1: self.codes,
             2: [{0: self.tensors, **ports, 3: self.operators}],
             4: self.buffers,
             6: self.metadata,

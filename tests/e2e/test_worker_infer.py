@@ -163,13 +163,14 @@ def test_ties_go_to_the_lower_class_and_names_cannot_steer_a_terminal():
 def test_a_refusal_lists_every_unsupported_operator_once(monkeypatch):
     model = tflite_writer.Model()
     x = first = model.tensor((1, 4), "float32", (), 0)
-    for name, code in [("LSTM", 16), ("GELU", 150), ("LSTM", 16), ("FUTURE", 999)]:
+    x = model.operator("SOFTMAX", [x], model.tensor((1, 4), "float32", (), 0), {})
+    for name, code in [("LSTM", 16), ("SIN", 66), ("LSTM", 16), ("FUTURE", 999)]:
         monkeypatch.setitem(tflite_writer.OPERATORS, name, (code, 0))
         x = model.operator(name, [x], model.tensor((1, 4), "int8", 1, 0), {})
     Path("model.tflite").write_bytes(model.encode([first], [x]))
     message = refusal("model.tflite")
-    assert "its input is float32" in message
-    assert message.endswith("unsupported operators: LSTM, GELU, operator number 999\n")
+    assert "unsupported operators: LSTM, SIN, operator number 999;" in message
+    assert "the input is float32 for SOFTMAX" in message and "ONNX" in message
 
 
 def test_a_huge_or_cut_model_is_refused():

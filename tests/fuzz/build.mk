@@ -47,7 +47,7 @@ $(FUZZER)/request: $(LIB)/proto.a $(FUZZ_SHAPES) $(OBJ)/daemon/server/spec.o $(c
 $(FUZZER)/request: LDLIBS += -lsqlite3
 $(FUZZER)/shape $(FUZZER)/signature: $(FUZZ_SHAPES)
 $(FUZZER)/tflite: $(call objects,agents/infer/tflite/*.c agents/infer/graph.c \
-	agents/infer/tensor.c agents/infer/fixed_point.c)
+	agents/infer/tensor.c agents/infer/fixed_point.c agents/infer/reference/*.c)
 $(FUZZER)/trace $(FUZZER)/node_list $(FUZZER)/speeds: $(FUZZ_TRACES)
 $(FUZZER)/trace $(FUZZER)/node_list $(FUZZER)/speeds: LDLIBS += -lcsv -lz -lsqlite3
 $(FUZZER)/trained_policy: $(call objects,agents/rl/policy*.c agents/rl/network.c agents/rl/matrix.c \

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "agents/infer/reference/reference.h"
+
 size_t reference_broadcast_index(const struct infer_shape *whole, const struct infer_shape *part,
                                  size_t index)
 {
@@ -20,7 +22,7 @@ size_t reference_broadcast_index(const struct infer_shape *whole, const struct i
     return result;
 }
 
-static uint8_t combine(const struct infer_node *node, uint8_t a, uint8_t b)
+uint8_t reference_combine(const struct infer_node *node, uint8_t a, uint8_t b)
 {
     if (node->op == INFER_LOOKUP_PAIR)
         return ((const uint8_t *)node->table)[256 * a + b];
@@ -50,7 +52,7 @@ void reference_pairwise(const struct infer_node *node, const void *const *inputs
             steps[k] = part->rank > 0 && part->dims[part->rank - 1] > 1;
         }
         for (size_t i = 0; i < length; i++)
-            output[at + i] = combine(node, rows[0][i * steps[0]], rows[1][i * steps[1]]);
+            output[at + i] = reference_combine(node, rows[0][i * steps[0]], rows[1][i * steps[1]]);
     }
 }
 

@@ -1,7 +1,7 @@
 /* The operators with weights. Their inputs are the data, the weights and perhaps the biases. */
-#include "agents/infer/tflite/lower.h"
+#include "agents/infer/tflite/operators.h"
 
-static int read_weights(struct lowering *op, int rank, struct tflite_tensor *weights)
+int lower_weights(struct lowering *op, int rank, struct tflite_tensor *weights)
 {
     int64_t type = op->node->inputs[0]->type == INFER_INT8 ? TFLITE_INT8 : TFLITE_UINT8;
     if (tflite_constant(op->reader, lower_input_index(op, 1), type, "weights", weights) < 0)
@@ -62,12 +62,12 @@ static int lower_multipliers(struct lowering *op, struct flat_vector scales, siz
     return 0;
 }
 
-static int lower_biases(struct lowering *op, size_t channels)
+static int lower_biases(struct lowering *op, size_t input, size_t channels)
 {
     int32_t *biases = tg_arena_calloc(&op->reader->graph->arena, channels, sizeof *biases);
     op->node->filter.biases = biases;
 
-    int64_t index = lower_input_index(op, 2);
+    int64_t index = lower_input_index(op, input);
     struct tflite_tensor stored;
     if (index == -1)
         return 0;
@@ -81,6 +81,14 @@ static int lower_biases(struct lowering *op, size_t channels)
     return 0;
 }
 
+int lower_filter_arithmetic(struct lowering *op, const struct tflite_tensor *weights,
+                            size_t bias_input, size_t channels)
+{
+    if (lower_multipliers(op, weights->scales, channels) < 0 || lower_zero_point(op, weights) < 0)
+        return -1;
+    return lower_biases(op, bias_input, channels);
+}
+
 /* What is left once the output is defined. */
 static int lower_filter(struct lowering *op, const struct tflite_tensor *weights,
                         int activation_field)
@@ -92,8 +100,7 @@ static int lower_filter(struct lowering *op, const struct tflite_tensor *weights
 
     filter->depth = (int)(weights->elements.count / channels);
     if (tflite_spend(op->reader, channels * channel_bytes, infer_node_macs(op->node)) < 0 ||
-        lower_multipliers(op, weights->scales, channels) < 0 || lower_zero_point(op, weights) < 0 ||
-        lower_biases(op, channels) < 0)
+        lower_filter_arithmetic(op, weights, 2, channels) < 0)
         return -1;
     filter->weights = tg_arena_memdup(&op->reader->graph->arena, flat_bytes(weights->elements),
                                       weights->elements.count);
@@ -115,7 +122,7 @@ int lower_conv(struct lowering *op)
 {
     struct tflite_tensor weights;
     const int *dims = weights.shape.dims;
-    if (read_weights(op, 4, &weights) < 0 ||
+    if (lower_weights(op, 4, &weights) < 0 ||
         lower_filter_window(op, dims, dims[0], CONV_DILATION_H, CONV_DILATION_W) < 0)
         return -1;
 
@@ -131,7 +138,7 @@ int lower_depthwise(struct lowering *op)
 {
     struct tflite_tensor weights;
     const int *dims = weights.shape.dims;
-    if (read_weights(op, 4, &weights) < 0 ||
+    if (lower_weights(op, 4, &weights) < 0 ||
         lower_filter_window(op, dims, dims[3], DEPTHWISE_DILATION_H, DEPTHWISE_DILATION_W) < 0)
         return -1;
 
@@ -148,7 +155,7 @@ int lower_fully_connected(struct lowering *op)
     struct tflite_tensor weights;
     if (flat_integer(op->options, FULLY_CONNECTED_WEIGHTS_FORMAT, 1, 0) != 0)
         return lower_refuse(op, "its weights are shuffled; convert the model without that");
-    if (read_weights(op, 2, &weights) < 0)
+    if (lower_weights(op, 2, &weights) < 0)
         return -1;
 
     struct infer_shape shape = op->node->inputs[0]->shape;

@@ -1,225 +1,77 @@
-/* The table of supported operators, and those that have no weights. */
-#include <assert.h>
-#include <math.h>
+/* The table of supported operators. */
+#include "agents/infer/tflite/operators.h"
+
 #include <string.h>
 
-#include "agents/infer/tflite/lower.h"
 #include "common/macros.h"
 
-static int broadcast(struct lowering *op, struct infer_shape *shape)
-{
-    const struct infer_shape *a = &op->node->inputs[0]->shape;
-    const struct infer_shape *b = &op->node->inputs[1]->shape;
-    shape->rank = TG_MAX(a->rank, b->rank);
-    for (int back = 1; back <= shape->rank; back++) {
-        int in_a = back <= a->rank ? a->dims[a->rank - back] : 1;
-        int in_b = back <= b->rank ? b->dims[b->rank - back] : 1;
-        if (in_a != in_b && in_a != 1 && in_b != 1)
-            return lower_refuse(op, "it cannot broadcast %s with %s", infer_shape_text(a).text,
-                                infer_shape_text(b).text);
-        shape->dims[shape->rank - back] = TG_MAX(in_a, in_b);
-    }
-    return 0;
-}
-
-static int lower_add(struct lowering *op)
-{
-    struct infer_node *node = op->node;
-    struct infer_shape shape = {0};
-    if (broadcast(op, &shape) < 0 || lower_output_like_input(op, &shape) < 0)
-        return -1;
-
-    double common = 2.0 * TG_MAX(node->inputs[0]->scale, node->inputs[1]->scale);
-    for (int i = 0; i < 2; i++)
-        node->add.inputs[i] = infer_multiplier_of(node->inputs[i]->scale / common);
-    double sum = common / ldexp(node->output->scale, INFER_ADD_SHIFT);
-    if (lower_multiplier(op, sum, &node->add.sum) < 0)
-        return -1;
-    return lower_activation(op, ADD_ACTIVATION);
-}
-
-static int lower_pool(struct lowering *op)
-{
-    struct infer_window *window = &op->node->pool;
-    const int *dims = op->node->inputs[0]->shape.dims;
-    *window = (struct infer_window){
-        .rows = {.size = (int)flat_integer(op->options, POOL_HEIGHT, 4, 0), .dilation = 1},
-        .columns = {.size = (int)flat_integer(op->options, POOL_WIDTH, 4, 0), .dilation = 1},
-    };
-    if (lower_window(op, window, dims[3]) < 0)
-        return -1;
-
-    uint64_t taps = (uint64_t)TG_MIN(window->rows.size, dims[1]) *
-                    (uint64_t)TG_MIN(window->columns.size, dims[2]);
-    if (tflite_spend(op->reader, 0, taps * infer_shape_count(&op->node->output->shape)) < 0)
-        return -1;
-    return lower_activation(op, POOL_ACTIVATION);
-}
-
-/* Marks the listed dimensions of the input. Negative numbers count from the last. */
-static int mark_axes(struct lowering *op, struct flat_vector axes, bool *marked)
-{
-    int rank = op->node->inputs[0]->shape.rank;
-    if (axes.count > 2 * INFER_RANK_LIMIT)
-        return lower_refuse(op, "it lists %zu axes", axes.count);
-    for (size_t i = 0; i < axes.count; i++) {
-        int axis = (int)flat_integer_at(axes, i);
-        if (axis < -rank || axis >= rank)
-            return lower_refuse(op, "its input has no axis %d", axis);
-        marked[axis < 0 ? axis + rank : axis] = true;
-    }
-    return 0;
-}
-
-static struct infer_shape without_axes(const struct infer_shape *shape, const bool *marked,
-                                       bool keep_as_one)
-{
-    struct infer_shape rest = {0};
-    for (int i = 0; i < shape->rank; i++)
-        if (!marked[i] || keep_as_one)
-            rest.dims[rest.rank++] = marked[i] ? 1 : shape->dims[i];
-    return rest;
-}
-
-static int lower_mean(struct lowering *op)
-{
-    const struct infer_tensor *in = op->node->inputs[0];
-    struct infer_mean *mean = &op->node->mean;
-    struct tflite_tensor axes;
-    if (tflite_constant(op->reader, lower_input_index(op, 1), TFLITE_INT32, "axes", &axes) < 0 ||
-        mark_axes(op, axes.elements, mean->reduces) < 0)
-        return -1;
-
-    bool keep_dims = flat_integer(op->options, REDUCER_KEEP_DIMS, 1, 0);
-    struct infer_shape shape = without_axes(&in->shape, mean->reduces, keep_dims);
-    struct infer_multiplier ratio;
-    if (lower_output_like_input(op, &shape) < 0 ||
-        lower_multiplier(op, (double)in->scale / op->node->output->scale, &ratio) < 0)
-        return -1;
-
-    /* Divide the multiplier by the count, shifting first to keep what bits the exponent allows. */
-    uint64_t count = infer_shape_count(&in->shape) / infer_shape_count(&shape);
-    int shift = TG_MIN(63 - __builtin_clzll(count), 31 + ratio.exponent);
-    mean->multiplier.mantissa = (int32_t)(((uint64_t)ratio.mantissa << shift) / count);
-    mean->multiplier.exponent = ratio.exponent - shift;
-    return 0;
-}
-
-static int lower_quantize(struct lowering *op)
-{
-    const struct infer_tensor *in = op->node->inputs[0];
-    if (lower_output(op, &in->shape) < 0)
-        return -1;
-    return lower_multiplier(op, (double)in->scale / op->node->output->scale, &op->node->requantize);
-}
-
-static int lower_same_bytes(struct lowering *op, const struct infer_shape *shape)
-{
-    const struct infer_shape *in = &op->node->inputs[0]->shape;
-    if (lower_output_like_input(op, shape) < 0)
-        return -1;
-    shape = &op->node->output->shape;
-    if (infer_shape_count(shape) != infer_shape_count(in))
-        return lower_refuse(op, "it cannot turn %s into %s", infer_shape_text(in).text,
-                            infer_shape_text(shape).text);
-    return 0;
-}
-
-static int lower_reshape(struct lowering *op)
-{
-    struct flat_vector dims = flat_vector(op->options, RESHAPE_NEW_SHAPE, 4);
-    int64_t index = lower_input_index(op, 1);
-    if (index != -1) {
-        struct tflite_tensor stored;
-        if (tflite_constant(op->reader, index, TFLITE_INT32, "new shape", &stored) < 0)
-            return -1;
-        dims = stored.elements;
-    }
-    if (dims.count > INFER_RANK_LIMIT)
-        return lower_refuse(op, "its new shape has over %d dimensions", INFER_RANK_LIMIT);
-    if (dims.count == 0)
-        return lower_same_bytes(op, NULL);
-
-    /* One dimension may be -1, for whatever is left. */
-    struct infer_shape shape = {.rank = (int)dims.count};
-    int left = (int)infer_shape_count(&op->node->inputs[0]->shape);
-    int *open = NULL;
-    for (int i = 0; i < shape.rank; i++) {
-        shape.dims[i] = (int)flat_integer_at(dims, (size_t)i);
-        if (shape.dims[i] == -1)
-            open = &shape.dims[i];
-        else if (shape.dims[i] > 0)
-            left /= shape.dims[i];
-    }
-    if (open)
-        *open = TG_MAX(left, 1);
-    return lower_same_bytes(op, &shape);
-}
-
-static int lower_squeeze(struct lowering *op)
-{
-    const struct infer_shape *in = &op->node->inputs[0]->shape;
-    struct flat_vector axes = flat_vector(op->options, SQUEEZE_DIMS, 4);
-    bool marked[INFER_RANK_LIMIT] = {0};
-    for (int i = 0; axes.count == 0 && i < in->rank; i++)
-        marked[i] = in->dims[i] == 1;
-    if (mark_axes(op, axes, marked) < 0)
-        return -1;
-    struct infer_shape shape = without_axes(in, marked, false);
-    return lower_same_bytes(op, &shape);
-}
-
-/* `step` is how far one unit of the input moves the exponent, with 26 fraction bits. */
-static const int32_t *tabulate_exps(struct tg_arena *arena, struct infer_multiplier step)
-{
-    int32_t *exps = tg_arena_calloc(arena, UINT8_MAX + 1, sizeof *exps);
-    int32_t reach = (31 << 26) >> step.exponent; /* beyond it, they count as 0 */
-    for (int32_t below = 0; below <= TG_MIN(reach, UINT8_MAX); below++)
-        exps[below] = infer_exp(infer_scale(-below, step));
-    return exps;
-}
-
-static int lower_softmax(struct lowering *op)
-{
-    const struct infer_tensor *in = op->node->inputs[0];
-    double beta = flat_float(op->options, SOFTMAX_BETA);
-    double step = beta * in->scale * 0x1p26;
-    if (in->shape.rank == 0)
-        return lower_refuse(op, "its input has no dimensions");
-    if (!(step > 1))
-        return lower_refuse(op, "its beta of %g is too small for its input's scale", beta);
-    if (lower_output(op, &in->shape) < 0)
-        return -1;
-
-    const struct infer_tensor *out = op->node->output;
-    if (out->zero_point != infer_type_min(out->type) || fabs(out->scale * 256.0 - 1) > 0.01)
-        return lower_refuse(op, "its output must have the scale 1/256 and the zero point %d",
-                            infer_type_min(out->type));
-    op->node->softmax.exps =
-        tabulate_exps(&op->reader->graph->arena, infer_multiplier_of(fmin(step, INT32_MAX)));
-    return 0;
-}
-
-static const struct rule {
-    const char *name;
-    enum infer_op op;
-    size_t input_count; /* of the node; the operator's further inputs are parameters */
-    int (*lower)(struct lowering *op);
-} rules[] = {
-    {"ADD", INFER_ADD, 2, lower_add},
-    {"AVERAGE_POOL_2D", INFER_AVERAGE_POOL, 1, lower_pool},
-    {"CONV_2D", INFER_CONV, 1, lower_conv},
-    {"DEPTHWISE_CONV_2D", INFER_DEPTHWISE, 1, lower_depthwise},
-    {"FULLY_CONNECTED", INFER_FULLY_CONNECTED, 1, lower_fully_connected},
-    {"MAX_POOL_2D", INFER_MAX_POOL, 1, lower_pool},
-    {"MEAN", INFER_MEAN, 1, lower_mean},
-    {"QUANTIZE", INFER_REQUANTIZE, 1, lower_quantize},
-    {"RESHAPE", INFER_RESHAPE, 1, lower_reshape},
-    {"SOFTMAX", INFER_SOFTMAX, 1, lower_softmax},
-    {"SQUEEZE", INFER_RESHAPE, 1, lower_squeeze},
+enum {
+    OPERAND_LIMIT = 1 << 10 /* inputs or outputs of one operator */
 };
 
-static const struct rule *find_rule(const char *name)
+static const struct lower_rule rules[] = {
+    {"ABS", lower_abs, INFER_LOOKUP, LOWER_BYTES, 0, 1, false},
+    {"ADD", lower_add, INFER_ADD, LOWER_BYTES_OR_SIZES, 0, 2, false},
+    {"ARG_MAX", lower_arg_max, INFER_ARG_MAX, LOWER_BYTES, 0, 1, false},
+    {"AVERAGE_POOL_2D", lower_pool, INFER_AVERAGE_POOL, LOWER_BYTES, 0, 1, false},
+    {"BATCH_TO_SPACE_ND", lower_batch_to_space, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"CONCATENATION", lower_concatenation, INFER_CONCATENATE, LOWER_ANY, 0, 0, false},
+    {"CONV_2D", lower_conv, INFER_CONV, LOWER_BYTES, 0, 1, false},
+    {"DEPTHWISE_CONV_2D", lower_depthwise, INFER_DEPTHWISE, LOWER_BYTES, 0, 1, false},
+    {"DEPTH_TO_SPACE", lower_depth_to_space, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"DEQUANTIZE", lower_dequantize, INFER_LOOKUP, LOWER_BYTES, 0, 1, false},
+    {"EXP", lower_exp, INFER_LOOKUP, LOWER_BYTES, 0, 1, false},
+    {"EXPAND_DIMS", lower_expand_dims, INFER_RESHAPE, LOWER_ANY, 0, 1, false},
+    {"FLOOR_DIV", lower_floor_div, INFER_RESHAPE, LOWER_SIZES, 0, 2, false},
+    {"FULLY_CONNECTED", lower_fully_connected, INFER_FULLY_CONNECTED, LOWER_BYTES, 0, 1, false},
+    {"GATHER", lower_gather, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"GELU", lower_gelu, INFER_LOOKUP, LOWER_BYTES, 0, 1, false},
+    {"HARD_SWISH", lower_hard_swish, INFER_LOOKUP, LOWER_BYTES, 0, 1, false},
+    {"LEAKY_RELU", lower_leaky_relu, INFER_LOOKUP, LOWER_BYTES, 0, 1, false},
+    {"LOGISTIC", lower_logistic, INFER_LOOKUP, LOWER_BYTES, 0, 1, false},
+    {"MAXIMUM", lower_maximum, INFER_LOOKUP_PAIR, LOWER_BYTES, 0, 2, false},
+    {"MAX_POOL_2D", lower_pool, INFER_MAX_POOL, LOWER_BYTES, 0, 1, false},
+    {"MEAN", lower_mean, INFER_MEAN, LOWER_BYTES, 0, 1, false},
+    {"MINIMUM", lower_minimum, INFER_LOOKUP_PAIR, LOWER_BYTES, 0, 2, false},
+    {"MIRROR_PAD", lower_mirror_pad, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"MUL", lower_mul, INFER_MULTIPLY, LOWER_BYTES_OR_SIZES, 0, 2, false},
+    {"PACK", lower_pack, INFER_CONCATENATE, LOWER_ANY, 0, 0, false},
+    {"PAD", lower_pad, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"PADV2", lower_pad, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"PRELU", lower_prelu, INFER_LOOKUP_PAIR, LOWER_BYTES, 0, 2, false},
+    {"QUANTIZE", lower_quantize, INFER_REQUANTIZE, LOWER_BYTES_OR_FLOATS, 0, 1, false},
+    {"REDUCE_MAX", lower_reduce_max, INFER_RESHAPE, LOWER_BYTES, 0, 1, false},
+    {"REDUCE_PROD", lower_reduce_prod, INFER_RESHAPE, LOWER_SIZES, 0, 1, false},
+    {"RELU", lower_relu, INFER_REQUANTIZE, LOWER_BYTES, 0, 1, false},
+    {"RELU6", lower_relu6, INFER_REQUANTIZE, LOWER_BYTES, 0, 1, false},
+    {"RELU_0_TO_1", lower_relu_0_to_1, INFER_REQUANTIZE, LOWER_BYTES, 0, 1, false},
+    {"RELU_N1_TO_1", lower_relu_n1_to_1, INFER_REQUANTIZE, LOWER_BYTES, 0, 1, false},
+    {"RESHAPE", lower_reshape, INFER_RESHAPE, LOWER_ANY, 0, 1, false},
+    {"RESIZE_BILINEAR", lower_resize_bilinear, INFER_INTERPOLATE, LOWER_BYTES, 0, 1, false},
+    {"RESIZE_NEAREST_NEIGHBOR", lower_resize_nearest, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"REVERSE_V2", lower_reverse, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"SHAPE", lower_shape, INFER_RESHAPE, LOWER_ANY, 0, 1, false},
+    {"SLICE", lower_slice, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"SOFTMAX", lower_softmax, INFER_SOFTMAX, LOWER_BYTES, 0, 1, false},
+    {"SPACE_TO_BATCH_ND", lower_space_to_batch, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"SPACE_TO_DEPTH", lower_space_to_depth, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"SPLIT", lower_split, INFER_GATHER, LOWER_ANY, 1, 1, true},
+    {"SPLIT_V", lower_split_v, INFER_GATHER, LOWER_ANY, 0, 1, true},
+    {"SQUARED_DIFFERENCE", lower_squared_difference, INFER_LOOKUP_PAIR, LOWER_BYTES, 0, 2, false},
+    {"SQUEEZE", lower_squeeze, INFER_RESHAPE, LOWER_ANY, 0, 1, false},
+    {"STRIDED_SLICE", lower_strided_slice, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"SUB", lower_sub, INFER_LOOKUP_PAIR, LOWER_BYTES_OR_SIZES, 0, 2, false},
+    {"SUM", lower_sum, INFER_MEAN, LOWER_BYTES, 0, 1, false},
+    {"TANH", lower_tanh, INFER_LOOKUP, LOWER_BYTES, 0, 1, false},
+    {"TFLite_Detection_PostProcess (custom)", lower_detection, INFER_DETECT, LOWER_BYTES_OR_FLOATS,
+     0, 3, true},
+    {"TILE", lower_tile, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"TRANSPOSE", lower_transpose, INFER_GATHER, LOWER_ANY, 0, 1, false},
+    {"TRANSPOSE_CONV", lower_transpose_conv, INFER_CONV, LOWER_BYTES, 2, 1, false},
+    {"UNPACK", lower_unpack, INFER_GATHER, LOWER_ANY, 0, 1, true},
+};
+
+const struct lower_rule *lower_find_rule(const char *name)
 {
     for (size_t i = 0; i < TG_COUNT(rules); i++)
         if (strcmp(rules[i].name, name) == 0)
@@ -227,34 +79,54 @@ static const struct rule *find_rule(const char *name)
     return NULL;
 }
 
-bool lower_supports(const char *name)
+bool lower_takes(const struct lower_rule *rule, enum infer_type type)
 {
-    return find_rule(name) != NULL;
+    if (rule->types == LOWER_ANY)
+        return true;
+    if (type == INFER_INT32)
+        return rule->types == LOWER_SIZES || rule->types == LOWER_BYTES_OR_SIZES;
+    if (type == INFER_FLOAT32)
+        return rule->types == LOWER_BYTES_OR_FLOATS;
+    return infer_type_is_byte(type) && rule->types != LOWER_SIZES;
 }
 
-int lower_operator(struct tflite_reader *reader, const char *name, struct flat_table table,
-                   struct infer_node *node)
+static int use_inputs(struct lowering *op, const struct lower_rule *rule)
 {
-    const struct rule *rule = find_rule(name);
-    assert(rule);
-    struct flat_vector outputs = flat_vector(table, OPERATOR_OUTPUTS, 4);
-    if (outputs.count != 1)
-        return tflite_refuse(reader, "it has %zu outputs rather than one", outputs.count);
-
-    struct lowering op = {
-        .reader = reader,
-        .inputs = flat_vector(table, OPERATOR_INPUTS, 4),
-        .output = flat_integer_at(outputs, 0),
-        .options = flat_table(table, OPERATOR_OPTIONS),
-        .node = node,
-    };
-    node->op = rule->op;
-    node->input_count = rule->input_count;
-    node->inputs = tg_arena_calloc(&reader->graph->arena, node->input_count, sizeof *node->inputs);
+    struct infer_node *node = op->node;
+    node->input_count = rule->input_count > 0 ? rule->input_count : op->inputs.count;
+    if (node->input_count < 1 || node->input_count > OPERAND_LIMIT)
+        return lower_refuse(op, "it has %zu inputs", node->input_count);
+    node->inputs = lower_allocate(op, node->input_count, sizeof *node->inputs);
+    if (!node->inputs)
+        return -1;
     for (size_t i = 0; i < node->input_count; i++) {
-        node->inputs[i] = tflite_use(reader, lower_input_index(&op, i));
+        node->inputs[i] = tflite_use(op->reader, lower_input_index(op, rule->first_input + i));
         if (!node->inputs[i])
             return -1;
+        if (!lower_takes(rule, node->inputs[i]->type))
+            return lower_refuse(op, "it cannot take %s; quantise the whole model to 8 bits",
+                                infer_type_name(node->inputs[i]->type));
     }
-    return rule->lower(&op);
+    return 0;
+}
+
+int lower_operator(struct tflite_reader *reader, const struct lower_rule *rule,
+                   struct flat_table table)
+{
+    struct infer_node node = {.op = rule->op};
+    struct lowering op = {
+        .reader = reader,
+        .table = table,
+        .inputs = flat_vector(table, OPERATOR_INPUTS, 4),
+        .outputs = flat_vector(table, OPERATOR_OUTPUTS, 4),
+        .options = flat_table(table, OPERATOR_OPTIONS),
+        .node = &node,
+    };
+    if (op.outputs.count < 1 || op.outputs.count > (rule->many_outputs ? OPERAND_LIMIT : 1))
+        return tflite_refuse(reader, "it has %zu outputs", op.outputs.count);
+    op.output = flat_integer_at(op.outputs, 0);
+    if (use_inputs(&op, rule) < 0 || rule->lower(&op) < 0)
+        return -1;
+    lower_emit(&op);
+    return 0;
 }

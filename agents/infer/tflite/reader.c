@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "common/macros.h"
 #include "common/units.h"
 
 #define MEMORY_LIMIT_BYTES TG_GIB
@@ -44,15 +45,31 @@ int tflite_spend(struct tflite_reader *reader, uint64_t bytes, uint64_t steps)
     return 0;
 }
 
-static int check_shape(struct tflite_reader *reader, int64_t index, const struct infer_shape *shape)
+bool tflite_type(int64_t stated, enum infer_type *type)
+{
+    static const int64_t codes[] = {
+        [INFER_UINT8] = TFLITE_UINT8,     [INFER_INT8] = TFLITE_INT8,
+        [INFER_INT32] = TFLITE_INT32,     [INFER_INT64] = TFLITE_INT64,
+        [INFER_FLOAT32] = TFLITE_FLOAT32,
+    };
+    for (size_t i = 0; i < TG_COUNT(codes); i++) {
+        if (codes[i] == stated) {
+            *type = (enum infer_type)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static int check_shape(struct tflite_reader *reader, const struct infer_shape *shape)
 {
     for (int i = 0; i < shape->rank; i++)
         if (shape->dims[i] < 1)
-            return tflite_refuse(reader, "tensor %" PRId64 " has the empty or open shape %s", index,
+            return tflite_refuse(reader, "a tensor has the empty or open shape %s",
                                  infer_shape_text(shape).text);
     if (infer_shape_count(shape) > INFER_ELEMENT_LIMIT)
-        return tflite_refuse(reader, "tensor %" PRId64 " is %s, over the limit of %d elements",
-                             index, infer_shape_text(shape).text, INFER_ELEMENT_LIMIT);
+        return tflite_refuse(reader, "a tensor is %s, over the limit of %d elements",
+                             infer_shape_text(shape).text, INFER_ELEMENT_LIMIT);
     return 0;
 }
 
@@ -86,10 +103,11 @@ static int read_tensor(struct tflite_reader *reader, int64_t index, struct tflit
 
 static int check_elements(struct tflite_reader *reader, int64_t index, struct tflite_tensor *tensor)
 {
-    if (check_shape(reader, index, &tensor->shape) < 0)
+    if (check_shape(reader, &tensor->shape) < 0)
         return -1;
     size_t count = infer_shape_count(&tensor->shape);
-    size_t element_bytes = tensor->type == TFLITE_INT32 ? 4 : 1;
+    enum infer_type type;
+    size_t element_bytes = tflite_type(tensor->type, &type) ? infer_type_bytes(type) : 1;
     if (tensor->elements.count / element_bytes < count)
         return tflite_refuse(reader, "tensor %" PRId64 " is %s, but only %zu bytes are stored",
                              index, infer_shape_text(&tensor->shape).text, tensor->elements.count);
@@ -116,15 +134,17 @@ int tflite_constant(struct tflite_reader *reader, int64_t index, int64_t type, c
 static int read_quantization(struct tflite_reader *reader, int64_t index,
                              const struct tflite_tensor *stated, struct infer_tensor *tensor)
 {
-    if (stated->type != TFLITE_INT8 && stated->type != TFLITE_UINT8)
+    *tensor = (struct infer_tensor){.scale = 1};
+    if (!tflite_type(stated->type, &tensor->type))
         return tflite_refuse(reader, "tensor %" PRId64 " is %s; quantise the whole model to 8 bits",
                              index, tflite_type_name(stated->type));
+    if (!infer_type_is_byte(tensor->type))
+        return 0;
     if (stated->scales.count != 1 || stated->zero_points.count != 1)
         return tflite_refuse(reader, "tensor %" PRId64 " needs one scale and one zero point",
                              index);
 
     int64_t zero_point = flat_integer_at(stated->zero_points, 0);
-    tensor->type = stated->type == TFLITE_INT8 ? INFER_INT8 : INFER_UINT8;
     tensor->scale = flat_float_at(stated->scales, 0);
     tensor->zero_point = (int32_t)zero_point;
     if (!isfinite(tensor->scale) || tensor->scale <= 0)
@@ -135,17 +155,33 @@ static int read_quantization(struct tflite_reader *reader, int64_t index,
     return 0;
 }
 
+int tflite_describe(struct tflite_reader *reader, int64_t index, struct infer_tensor *tensor)
+{
+    struct tflite_tensor stated;
+    if (read_tensor(reader, index, &stated) < 0)
+        return -1;
+    return read_quantization(reader, index, &stated, tensor);
+}
+
+struct infer_tensor *tflite_temporary(struct tflite_reader *reader, const struct infer_tensor *like,
+                                      const struct infer_shape *shape)
+{
+    struct infer_tensor tensor = *like;
+    tensor.id = reader->graph->tensor_count++;
+    tensor.shape = *shape;
+    tensor.constant = NULL;
+    if (check_shape(reader, shape) < 0 || tflite_spend(reader, infer_tensor_bytes(&tensor), 0) < 0)
+        return NULL;
+    return tg_arena_memdup(&reader->graph->arena, &tensor, sizeof tensor);
+}
+
 static struct infer_tensor *add_tensor(struct tflite_reader *reader, int64_t index,
                                        const struct tflite_tensor *stated)
 {
-    struct infer_tensor tensor = {.id = reader->graph->tensor_count, .shape = stated->shape};
-    if (read_quantization(reader, index, stated, &tensor) < 0 ||
-        check_shape(reader, index, &tensor.shape) < 0 ||
-        tflite_spend(reader, infer_shape_count(&tensor.shape), 0) < 0)
+    struct infer_tensor like;
+    if (read_quantization(reader, index, stated, &like) < 0)
         return NULL;
-
-    struct infer_tensor *added = tg_arena_memdup(&reader->graph->arena, &tensor, sizeof tensor);
-    reader->graph->tensor_count++;
+    struct infer_tensor *added = tflite_temporary(reader, &like, &stated->shape);
     reader->known[index] = added;
     return added;
 }
@@ -165,13 +201,13 @@ const struct infer_tensor *tflite_use(struct tflite_reader *reader, int64_t inde
     struct infer_tensor *tensor = add_tensor(reader, index, &stated);
     if (!tensor || check_elements(reader, index, &stated) < 0)
         return NULL;
-    tensor->constant =
-        tg_arena_memdup(&reader->graph->arena, flat_bytes(stated.elements), stated.elements.count);
+    tensor->constant = tg_arena_memdup(&reader->graph->arena, flat_bytes(stated.elements),
+                                       infer_tensor_bytes(tensor));
     return tensor;
 }
 
-const struct infer_tensor *tflite_define(struct tflite_reader *reader, int64_t index,
-                                         const struct infer_shape *shape)
+struct infer_tensor *tflite_define(struct tflite_reader *reader, int64_t index,
+                                   const struct infer_shape *shape)
 {
     struct tflite_tensor stated;
     if (read_tensor(reader, index, &stated) < 0)

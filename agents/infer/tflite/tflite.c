@@ -8,11 +8,14 @@
 #include "common/buffer.h"
 #include "common/macros.h"
 
+#define ONNX_ADVICE "; a model in ONNX format, which runs through ONNX Runtime, has no such limits"
+
 enum {
     TENSOR_LIMIT = 1 << 16,
     OPERATOR_LIMIT = 1 << 14,
     OUTPUT_LIMIT = 256,
     CUSTOM_NAME_BYTES = 64, /* that a message shows */
+    LIST_BYTES = 700,
 };
 
 /* The parts of the file that describe the main subgraph, which is the first. */
@@ -50,17 +53,54 @@ static struct operator_name name_operator(const struct outline *outline, size_t 
     return name;
 }
 
-static void list_unsupported_operators(const struct outline *outline, struct tg_buffer *causes)
+/* A list is " A, B,". It stays short enough for a message to go on after it. */
+static void add_once(struct tg_buffer *list, const char *name)
 {
-    struct tg_buffer list = {0}; /* " A, B," */
+    char *item = tg_format(" %s,", name);
+    if (!strstr(tg_buffer_text(list), item) && list->size < LIST_BYTES)
+        tg_buffer_printf(list, "%s", item);
+    free(item);
+}
+
+static int64_t type_of(const struct tflite_reader *reader, int64_t index)
+{
+    return flat_integer(flat_table_at(reader->tensors, (size_t)index), TENSOR_TYPE, 1, 0);
+}
+
+/* Operators that are supported, but not on the type that they are given. */
+static void list_unquantised_operators(const struct tflite_reader *reader,
+                                       const struct outline *outline, struct tg_buffer *causes)
+{
+    struct tg_buffer list = {0};
+    const char *type_name = NULL;
     for (size_t i = 0; i < outline->operators.count; i++) {
         struct operator_name name = name_operator(outline, i);
-        if (lower_supports(name.text) || list.size > sizeof(struct tg_error))
+        const struct lower_rule *rule = lower_find_rule(name.text);
+        struct flat_vector inputs =
+            flat_vector(flat_table_at(outline->operators, i), OPERATOR_INPUTS, 4);
+        if (!rule || rule->first_input >= inputs.count)
             continue;
-        char *item = tg_format(" %s,", name.text);
-        if (!strstr(tg_buffer_text(&list), item))
-            tg_buffer_printf(&list, "%s", item);
-        free(item);
+        int64_t stated = type_of(reader, flat_integer_at(inputs, rule->first_input));
+        enum infer_type type;
+        if (tflite_type(stated, &type) && lower_takes(rule, type))
+            continue;
+        add_once(&list, name.text);
+        type_name = type_name ? type_name : tflite_type_name(stated);
+    }
+    if (type_name)
+        tg_buffer_printf(causes,
+                         "; the input is %s for%.*s; quantise the whole model to int8 or uint8",
+                         type_name, (int)list.size - 1, list.data);
+    tg_buffer_fini(&list);
+}
+
+static void list_unsupported_operators(const struct outline *outline, struct tg_buffer *causes)
+{
+    struct tg_buffer list = {0};
+    for (size_t i = 0; i < outline->operators.count; i++) {
+        struct operator_name name = name_operator(outline, i);
+        if (!lower_find_rule(name.text))
+            add_once(&list, name.text);
     }
     if (list.size > 0)
         tg_buffer_printf(causes, "; unsupported operators:%.*s", (int)list.size - 1, list.data);
@@ -69,31 +109,16 @@ static void list_unsupported_operators(const struct outline *outline, struct tg_
     tg_buffer_fini(&list);
 }
 
-static void list_unsupported_type(const struct tflite_reader *reader, struct flat_vector indices,
-                                  const char *role, struct tg_buffer *causes)
-{
-    for (size_t i = 0; i < indices.count; i++) {
-        struct flat_table tensor =
-            flat_table_at(reader->tensors, (size_t)flat_integer_at(indices, i));
-        int64_t type = flat_integer(tensor, TENSOR_TYPE, 1, 0);
-        if (type != TFLITE_INT8 && type != TFLITE_UINT8) {
-            tg_buffer_printf(causes, "; its %s is %s", role, tflite_type_name(type));
-            return;
-        }
-    }
-}
-
 /* Gives all the causes that need another conversion at once, so that one is enough. */
 static int check_support(struct tflite_reader *reader, const struct outline *outline)
 {
     struct tg_buffer causes = {0};
-    list_unsupported_type(reader, outline->inputs, "input", &causes);
-    list_unsupported_type(reader, outline->outputs, "output", &causes);
+    list_unsupported_operators(outline, &causes);
+    list_unquantised_operators(reader, outline, &causes);
     if (causes.size > 0)
-        tg_buffer_printf(&causes, "; quantise the whole model to int8 or uint8");
+        tg_buffer_printf(&causes, ONNX_ADVICE);
     if (outline->inputs.count != 1)
         tg_buffer_printf(&causes, "; it has %zu inputs rather than one", outline->inputs.count);
-    list_unsupported_operators(outline, &causes);
 
     int status = causes.size > 0 ? tflite_refuse(reader, "%s", causes.data + strlen("; ")) : 0;
     tg_buffer_fini(&causes);
@@ -110,15 +135,19 @@ static int check_count(struct tflite_reader *reader, size_t count, const char *w
 
 static int read_nodes(struct tflite_reader *reader, const struct outline *outline)
 {
-    struct infer_graph *graph = reader->graph;
-    graph->node_count = outline->operators.count;
-    graph->nodes = tg_arena_calloc(&graph->arena, graph->node_count, sizeof *graph->nodes);
-    for (size_t i = 0; i < graph->node_count; i++) {
+    for (size_t i = 0; i < outline->operators.count; i++) {
         struct operator_name name = name_operator(outline, i);
         struct flat_table table = flat_table_at(outline->operators, i);
-        if (lower_operator(reader, name.text, table, &graph->nodes[i]) < 0)
+        if (lower_operator(reader, lower_find_rule(name.text), table) < 0)
             return tg_fail_within(reader->err, "operator %zu (%s)", i, name.text);
     }
+    if (reader->nodes.count == 0)
+        return tflite_refuse(reader, "none of its operators depends on its input");
+
+    struct infer_graph *graph = reader->graph;
+    graph->node_count = reader->nodes.count;
+    graph->nodes = tg_arena_memdup(&graph->arena, reader->nodes.items,
+                                   graph->node_count * sizeof *graph->nodes);
     return 0;
 }
 
@@ -130,7 +159,7 @@ static int read_outputs(struct tflite_reader *reader, struct flat_vector indices
     for (size_t i = 0; i < indices.count; i++) {
         graph->outputs[i] = tflite_use(reader, flat_integer_at(indices, i));
         if (!graph->outputs[i] ||
-            tflite_spend(reader, infer_shape_count(&graph->outputs[i]->shape), 0) < 0)
+            tflite_spend(reader, infer_tensor_bytes(graph->outputs[i]), 0) < 0)
             return -1;
     }
     return 0;
@@ -175,7 +204,9 @@ int tflite_read_graph(const void *data, size_t size, struct infer_graph *graph,
     if (size == 0)
         return tg_fail(err, EINVAL, "the file is empty");
     if (!flat_has_identifier(&file, "TFL3"))
-        return tg_fail(err, EINVAL, "it is not a TensorFlow Lite model; convert it to .tflite");
+        return tg_fail(
+            err, EINVAL,
+            "it is not a TensorFlow Lite model, nor an ONNX one; convert it to .tflite or .onnx");
 
     int status = read_model(&reader, flat_root(&file));
     /* Whatever else was found wrong is probably a consequence. */
@@ -186,6 +217,7 @@ int tflite_read_graph(const void *data, size_t size, struct infer_graph *graph,
                          size);
     if (status < 0)
         infer_graph_fini(graph);
+    TG_ARRAY_FREE(&reader.nodes);
     free(reader.known);
     return status;
 }

@@ -8,9 +8,12 @@
 #define MODELS FIXTURES "/models/"
 #define DIGITS "examples/digits/digits.tflite"
 
+#define BOTH(name) name "_int8", name "_uint8"
+
 static const char *const names[] = {
-    "classifier_int8", "classifier_uint8", "convolutions_int8", "convolutions_uint8",
-    "reductions_int8", "reductions_uint8", "sums_int8",         "sums_uint8",
+    BOTH("classifier"), BOTH("convolutions"), BOTH("curves"), BOTH("detector"),
+    BOTH("layouts"),    BOTH("open_batch"),   BOTH("pairs"),  BOTH("reductions"),
+    BOTH("segmenter"),  BOTH("slices"),       BOTH("sums"),
 };
 
 static struct infer_graph graph;
@@ -31,7 +34,7 @@ static void expect_recorded_outputs(const char *name, void **outputs)
     char *shapes = strsep(&elements, "\n");
     for (size_t i = 0; i < graph.output_count; i++) {
         struct infer_shape_text shape = infer_shape_text(&graph.outputs[i]->shape);
-        size_t count = infer_shape_count(&graph.outputs[i]->shape);
+        size_t count = infer_tensor_bytes(graph.outputs[i]);
         const char *expected_shape = strsep(&shapes, " ");
         cr_assert_str_eq(shape.text, expected_shape, "%s, output %zu", name, i);
         cr_expect(memcmp(outputs[i], elements, count) == 0, "%s, output %zu", name, i);
@@ -112,7 +115,7 @@ static bool try_model(const uint8_t *data, size_t size)
         return false;
     }
     if (is_quick())
-        run_graph(&graph, scratch(infer_shape_count(&graph.input->shape)));
+        run_graph(&graph, scratch(infer_tensor_bytes(graph.input)));
     infer_graph_fini(&graph);
     return true;
 }
@@ -134,6 +137,6 @@ static void try_mutants(struct blob file, uint64_t seed, int count)
 Test(tflite, a_mutated_model_is_refused_or_runs)
 {
     for (size_t i = 0; i < TG_COUNT(names); i++)
-        try_mutants(slurp(MODELS "%s.tflite", names[i]), i, 1000);
+        try_mutants(slurp(MODELS "%s.tflite", names[i]), i, 300);
     try_mutants(slurp(DIGITS), 0, 300);
 }
