@@ -17,7 +17,7 @@ static const double judged_share = 0.15;
 
 /* The latest jobs are often one burst, so a change between history and trees needs a clear win. */
 static const double margin_to_start = 1.03;
-static const double margin_to_stay = 0.8;
+static const double margin_to_stay = 0.95;
 
 struct pending {
     uint64_t key;
