@@ -61,6 +61,14 @@ static void describe_job(const struct rl_candidate *candidate, const struct poli
     inputs[RL_NO_CHOICE] = job->move_count == 1 ? 1 : 0;
 }
 
+static bool is_best_untried(const struct policy_job *job)
+{
+    for (const struct policy_move *move = job->moves; move < job->moves + job->move_count; move++)
+        if (move->estimate->order_s <= job->best_s)
+            return move->estimate->device_runs == 0;
+    return false;
+}
+
 static void describe_move(const struct rl_candidate *candidate, float *inputs)
 {
     const struct cost_estimate *estimate = candidate->move->estimate;
@@ -68,9 +76,11 @@ static void describe_move(const struct rl_candidate *candidate, float *inputs)
     bool has_choice = candidate->job->move_count > 1;
     inputs[RL_WIDTH] = scaled_log((double)candidate->move->milli / SHAPE_WHOLE, 1.5F);
     inputs[RL_SPREAD] = clipped(estimate->spread / 1.5);
+    inputs[RL_UNKNOWN] = estimate->basis > COST_BASIS_NAME ? 1 : 0;
     inputs[RL_HANDICAP] = scaled_log(time_s / candidate->job->best_s, 1);
     inputs[RL_ELSEWHERE] = has_choice ? scaled_log(candidate->planned.other_s / time_s, 1) : 0;
     inputs[RL_UNTRIED] = has_choice && estimate->device_runs == 0 ? 1 : 0;
+    inputs[RL_BEST_UNTRIED] = has_choice && is_best_untried(candidate->job) ? 1 : 0;
     inputs[RL_CLAIMED] = has_choice ? scaled_log(1 + candidate->planned.start_s / time_s, 1) : 0;
 }
 

@@ -11,10 +11,12 @@ enum {
 
 static const double noise_deviation = 0.07;
 static const double slowdown_weight = 0.1;
-static const double p99_wait_weight = 0.03;
+static const double p99_wait_weight = 0.04;
 
-/* An episode in which one wide job was lucky must not outvote the others. */
-static const double largest_difference = 0.25;
+/* An episode in which one job was lucky must not outvote the others. Slowdown and the longest
+ * waits hang on fewer jobs than completion does, and would drown it in their noise. */
+static const struct comparison largest_difference = {
+    .completion = 0.15, .slowdown = 0.35, .p99_wait = 0.35};
 
 /* Pulls the scores back to the rule's wherever the episodes have no opinion. */
 static const double weight_decay = 0.15;
@@ -67,6 +69,11 @@ static struct comparison differences(const struct replay_metrics *a, const struc
     };
 }
 
+static double within(double value, double limit)
+{
+    return TG_CLAMP(value, -limit, limit);
+}
+
 static void try_pair(struct episode *episode, const union rl_weights *weights, struct tg_rng *rng,
                      double *gradient)
 {
@@ -81,8 +88,9 @@ static void try_pair(struct episode *episode, const union rl_weights *weights, s
     struct replay_metrics with = episode_play_weights(episode, &plus);
     struct replay_metrics against = episode_play_weights(episode, &minus);
     struct comparison by = differences(&with, &against);
-    double loss = by.completion + slowdown_weight * by.slowdown + p99_wait_weight * by.p99_wait;
-    loss = TG_CLAMP(loss, -largest_difference, largest_difference);
+    double loss = within(by.completion, largest_difference.completion) +
+                  slowdown_weight * within(by.slowdown, largest_difference.slowdown) +
+                  p99_wait_weight * within(by.p99_wait, largest_difference.p99_wait);
     for (size_t i = 0; i < RL_WEIGHTS; i++)
         gradient[i] += loss * noise[i];
 }

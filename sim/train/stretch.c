@@ -7,13 +7,16 @@
 #include "common/macros.h"
 
 enum {
-    MOST_JOBS = 400,
+    LEAST_JOBS = 200,
+    MOST_JOBS = 700,
     MOST_JOBS_ON_ONE_MODEL = 2000, /* these traces have a few long jobs among many short ones */
     MOST_TASKS = 50 * 1000,
     REFRESHED_JOBS = 3, /* fewer than usual: it saves time, and changes little in a short queue */
     NODE_DEVICES = 8,
     MOST_DEVICES = 4096, /* of one model */
 };
+
+static const double work_deviation = 0.5; /* of its logarithm */
 
 struct stretch {
     const struct trace_job *jobs;
@@ -124,20 +127,42 @@ static void narrow_jobs(struct episode *episode, double capacity)
     episode->jobs.count = kept ? kept : episode->jobs.count;
 }
 
+/* A trace's mean completion time is that of its few longest jobs, and a network can learn those by
+ * heart. So each episode changes every job's amount of work. */
+static void vary_work(struct episode *episode, struct tg_rng *rng)
+{
+    TG_FOREACH (job, &episode->jobs) {
+        double factor = exp(work_deviation * tg_rng_normal(rng));
+        struct trace_run *runs =
+            tg_arena_calloc(&episode->arena, job->truth.run_count, sizeof *runs);
+        for (size_t i = 0; i < job->truth.run_count; i++) {
+            runs[i] = job->truth.runs[i];
+            runs[i].run_s *= factor;
+        }
+        job->truth.runs = runs;
+        job->truth.run_s *= factor;
+        job->size *= factor;
+    }
+}
+
 static void draw_with_cluster(const struct source *source, struct tg_rng *rng,
                               struct episode *episode)
 {
     struct stretch stretch = draw_stretch(&source->history, rng, SIZE_MAX);
     bool is_mixed = stretch.jobs->truth.run_count > 1;
-    double most = is_mixed ? MOST_JOBS : MOST_JOBS_ON_ONE_MODEL;
+    double most = is_mixed ? tg_rng_uniform(rng, LEAST_JOBS, MOST_JOBS) : MOST_JOBS_ON_ONE_MODEL;
     double share = fmin(0.9, most / (double)stretch.count);
     for (size_t i = 0; i < stretch.count; i++)
         if (i == 0 || tg_rng_uniform(rng, 0, 1) < share)
             TG_PUSH(&episode->jobs, stretch.jobs[i]);
 
+    /* Without a size to say so, the change would only be noise to the estimator. */
+    if (stretch.jobs->size > 0)
+        vary_work(episode, rng);
+
     /* On a mixed cluster the jobs are few and long, so much of their work falls after the last
      * arrival, and it takes more than a full load to make them queue. */
-    double load = is_mixed ? tg_rng_uniform(rng, 0.7, 1.7) : tg_rng_uniform(rng, 0.5, 0.9);
+    double load = is_mixed ? tg_rng_uniform(rng, 0.6, 1.6) : tg_rng_uniform(rng, 0.5, 0.9);
     narrow_jobs(episode, offered_units(episode) / load);
     double offered = offered_units(episode);
     double capacity = draw_cluster(episode, rng, offered / load);

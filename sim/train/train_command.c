@@ -8,6 +8,7 @@
 #include "common/units.h"
 #include "policies/rl/file.h"
 #include "policies/rl/rl.h"
+#include "policies/rules.h"
 #include "sim/commands.h"
 #include "sim/readers/node_list.h"
 #include "sim/train/evolve.h"
@@ -30,7 +31,7 @@ enum {
 static const struct tg_option options[] = {
     {OUT, "out", "FILE", "where to write the policy", 0},
     {SEED, "seed", "N", "the same seed gives the same policy (1)", 0},
-    {UPDATES, "updates", "N", "of 32 episodes each (500); 0 only compares", 0},
+    {UPDATES, "updates", "N", "of 32 episodes each (3000); 0 only compares", 0},
     {START, "start", "POLICY", "rl or a policy file to go on from (advantage)", 0},
     {NODES, "nodes", "SPEC", "the traces' cluster, as for replay; otherwise many are drawn", 0},
     {SPEEDS, "speeds", "FILE", "the speed table of Gavel traces", 0},
@@ -97,6 +98,22 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     return 0;
 }
 
+/* Episodes in which nothing runs would teach nothing, and take minutes to say so. */
+static int check_fit(struct replay history, const char *path, struct tg_error *err)
+{
+    struct replay_log log = {0};
+    history.estimates = REPLAY_TRUE;
+    history.core.policy = fifo_create();
+    replay_run(&history, &log);
+    int status = 0;
+    if (log.misfits == history.job_count)
+        status = tg_fail(err, EINVAL, "no job of %s fits these nodes: %s", path,
+                         log.first_misfit.message);
+    policy_destroy(history.core.policy);
+    replay_log_fini(&log);
+    return status;
+}
+
 static int add_trace(struct training *training, const char *path, struct tg_error *err)
 {
     struct trace *trace = trace_read(&path, 1, training->speeds, err);
@@ -108,11 +125,12 @@ static int add_trace(struct training *training, const char *path, struct tg_erro
 
     struct replay history = replay_of_trace(trace, &training->cluster);
     struct source source = source_on_cluster(basename(path), &history);
-    if (training->cluster.nodes.count == 0 &&
-        source_on_drawn_clusters(&source, basename(path), &history, err) < 0)
-        return -1;
-    TG_PUSH(&training->sources, source);
-    return 0;
+    int status = training->cluster.nodes.count
+                     ? check_fit(history, path, err)
+                     : source_on_drawn_clusters(&source, basename(path), &history, err);
+    if (status == 0)
+        TG_PUSH(&training->sources, source);
+    return status;
 }
 
 static int load_start(const struct training *training, struct rival *start,
@@ -231,7 +249,7 @@ static int add_sources(struct training *training, char **operands, struct tg_err
 
 int command_train(int argc, char **argv, struct tg_error *err)
 {
-    struct training training = {.start = "advantage", .seed = 1, .updates = 500, .episodes = 40};
+    struct training training = {.start = "advantage", .seed = 1, .updates = 3000, .episodes = 40};
     int first = tg_parse_options(&syntax, argc, argv, take_option, &training, err);
     training.rival = training.rival ? training.rival : training.start;
     int status = first < 0 ? -1 : add_sources(&training, argv + first, err);

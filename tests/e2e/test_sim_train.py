@@ -112,3 +112,9 @@ def test_tuning_refuses_a_short_history_and_the_wrong_nodes(tmp_path):
     assert "the history has 10" in sim("tune", short, *NODES, *out, status=2).stderr
     trace = write_history(tmp_path / "t.csv", 60, gap_s=10)
     assert "fit these nodes" in sim("tune", trace, "--nodes=1:cpu=4", *out, status=2).stderr
+
+
+def test_training_refuses_nodes_that_no_job_fits(tmp_path):
+    trace = write_history(tmp_path / "t.csv", 60, gap_s=10)
+    refusal = sim("train", trace, "--nodes=1:cpu=4", "--out", tmp_path / "trained", status=2)
+    assert "fits these nodes" in refusal.stderr
