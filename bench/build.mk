@@ -12,3 +12,14 @@ bench-replay: $(PROGRAMS)
 $(BUILD)/bench/time-infer: $(call objects,bench/time_infer.c) $(LIB)/infer.a $(LIB)/common.a
 	$(call step,LINK) $(LINK)
 $(BUILD)/bench/time-infer: LDLIBS += $(INFER_LDLIBS) -lmbedcrypto
+
+LITERT_VERSION := 2.4.1
+LITERT_PYTHON ?= $(BUILD)/litert-$(LITERT_VERSION)/bin/python
+
+$(BUILD)/litert-$(LITERT_VERSION)/bin/python:
+	/usr/bin/python3 -m venv $(BUILD)/litert-$(LITERT_VERSION)
+	$@ -m pip install --quiet ai-edge-litert==$(LITERT_VERSION) || { rm -r $(dir $(@D)); exit 1; }
+
+.PHONY: bench-infer
+bench-infer: $(BUILD)/bench/time-infer $(LITERT_PYTHON)
+	python3 bench/infer.py $^ ../shared
