@@ -8,7 +8,7 @@ $(INFER_OBJECTS): TUNING := -ffp-contract=off
 $(call objects,agents/infer/reference/*.c agents/infer/image/resize.c): TUNING += -O3
 # These leave their loops to the compiler, which vectorises a comparison of floats only if it may
 # ignore traps.
-$(call objects,$(patsubst %,agents/infer/cpu/%.c,elementwise pictures portable reductions step)): \
+$(call objects,$(patsubst %,agents/infer/cpu/%.c,elementwise pictures reductions step)): \
 	TUNING += -O3 -fno-trapping-math
 
 UNIT_TESTS += $(UNIT)/infer

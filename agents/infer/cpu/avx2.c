@@ -107,23 +107,51 @@ TARGET CPU_INLINE __m256i scale(__m256i x, const struct scaler *by, bool rectifi
 }
 
 struct packer {
-    __m256i zero_point;
+    __m256i zero_point; /* in bytes if it rectifies, and otherwise in 16 bits */
     __m256i low;
     __m256i high;
 };
 
-TARGET CPU_INLINE struct packer packer_of(const struct cpu_range *range)
+TARGET CPU_INLINE struct packer packer_of(const struct cpu_range *range, bool rectifies)
 {
-    return (struct packer){_mm256_set1_epi16((short)range->zero_point),
-                           _mm256_set1_epi8((char)range->low), _mm256_set1_epi8((char)range->high)};
+    return (struct packer){
+        _mm256_set1_epi16((short)(range->zero_point * (rectifies ? 0x101 : 1))),
+        _mm256_set1_epi8((char)range->low), _mm256_set1_epi8((char)range->high)};
 }
 
 /* Within each 128 bits, the four vectors take turns. */
-TARGET CPU_INLINE __m256i pack(const __m256i *values, const struct packer *packer)
+TARGET CPU_INLINE __m256i pack(const __m256i *values, const struct packer *packer, bool rectifies)
 {
-    __m256i a = _mm256_adds_epi16(_mm256_packs_epi32(values[0], values[1]), packer->zero_point);
-    __m256i b = _mm256_adds_epi16(_mm256_packs_epi32(values[2], values[3]), packer->zero_point);
+    __m256i a = _mm256_packs_epi32(values[0], values[1]);
+    __m256i b = _mm256_packs_epi32(values[2], values[3]);
+    if (rectifies)
+        return _mm256_min_epu8(_mm256_adds_epu8(_mm256_packus_epi16(a, b), packer->zero_point),
+                               packer->high);
+    a = _mm256_adds_epi16(a, packer->zero_point);
+    b = _mm256_adds_epi16(b, packer->zero_point);
     return _mm256_min_epu8(_mm256_max_epu8(_mm256_packus_epi16(a, b), packer->low), packer->high);
+}
+
+/* Puts packed vectors one after another. */
+TARGET CPU_INLINE __m256i in_order(__m256i bytes)
+{
+    return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+/* Up to 16 bytes. */
+TARGET CPU_INLINE void store(uint8_t *output, __m128i bytes, size_t count)
+{
+    if (__builtin_expect(count >= BLOCK, true)) {
+        _mm_storeu_si128((__m128i *)output, bytes);
+        return;
+    }
+    if (count >= LANES) {
+        _mm_storel_epi64((__m128i *)output, bytes);
+        bytes = _mm_srli_si128(bytes, LANES);
+    }
+    uint64_t rest = (uint64_t)_mm_cvtsi128_si64(bytes);
+    for (size_t i = count & LANES; i < count; i++, rest >>= 8)
+        output[i] = (uint8_t)rest;
 }
 
 TARGET static void widen(int16_t *to, const uint8_t *from, size_t count)
@@ -134,118 +162,89 @@ TARGET static void widen(int16_t *to, const uint8_t *from, size_t count)
     }
 }
 
-TARGET CPU_INLINE void tile(const struct cpu_product *product, size_t first, size_t rows,
-                            size_t vectors)
-{
-    __m256i sums[TILE_ROWS][PANEL_VECTORS];
-    CPU_UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        CPU_UNROLL
-        for (size_t v = 0; v < vectors; v++)
-            sums[r][v] = load(product->biases + v * LANES);
-    }
+/* A product, with what all its tiles share. */
+struct panel {
+    struct cpu_product product;
+    struct scaler scalers[PANEL_VECTORS];
+    struct packer packer;
+    uintptr_t ahead; /* how far the next panel has been prefetched */
+};
 
-    size_t stride = product->stride;
-    const int16_t *at = (const int16_t *)product->rows + first * stride;
+typedef __m256i tile_sums[TILE_ROWS][PANEL_VECTORS];
+
+TARGET CPU_INLINE void finish_tile(tile_sums sums, const struct panel *panel, size_t first,
+                                   size_t rows, size_t vectors, bool rectifies)
+{
+    const struct cpu_product *product = &panel->product;
+    CPU_EACH_SUM(r, v, rows, vectors)
+        sums[r][v] = scale(sums[r][v], &panel->scalers[v], rectifies);
+    uint8_t *output = product->output + first * product->output_stride;
+    CPU_UNROLL
+    for (size_t r = 0; r < rows; r += 2, output += 2 * product->output_stride) {
+        size_t next = TG_MIN(r + 1, rows - 1);
+        __m256i values[] = {sums[r][0], sums[r][vectors - 1], sums[next][0], sums[next][vectors - 1]};
+        __m256i bytes = in_order(pack(values, &panel->packer, rectifies));
+        store(output, _mm256_castsi256_si128(bytes), product->width);
+        if (next > r)
+            store(output + product->output_stride, _mm256_extracti128_si256(bytes, 1), product->width);
+    }
+}
+
+TARGET CPU_INLINE void tile(struct panel *panel, size_t first, size_t rows, size_t vectors)
+{
+    const struct cpu_product *product = &panel->product;
+    tile_sums sums;
+    CPU_EACH_SUM(r, v, rows, vectors)
+        sums[r][v] = load(product->channels.biases + v * LANES);
+
+    const int16_t *at = (const int16_t *)product->rows + first * product->depth;
     const int16_t *end = at + product->depth;
     const __m256i *weights = product->weights;
     do {
         CPU_UNROLL
-        for (size_t r = 0; r < rows; r++) {
-            int32_t two;
-            memcpy(&two, at + r * stride, sizeof two);
-            CPU_UNROLL
-            for (size_t v = 0; v < vectors; v++)
+        for (size_t k = 0; k < CPU_DEPTH_UNIT; k += GROUP, weights += vectors) {
+            CPU_EACH_SUM(r, v, rows, vectors) {
+                int32_t two;
+                memcpy(&two, at + r * product->depth + k, sizeof two);
                 sums[r][v] = dot(sums[r][v], _mm256_set1_epi32(two), weights[v]);
+            }
         }
-        weights += vectors;
-        at += GROUP;
+        cpu_prefetch(&panel->ahead, BYTES / 2);
+        at += CPU_DEPTH_UNIT;
     } while (at < end);
 
-    __m256i *out = (__m256i *)product->sums + first;
-    CPU_UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        CPU_UNROLL
-        for (size_t v = 0; v < vectors; v++)
-            out[v * CPU_MOST_ROWS + r] = sums[r][v];
-    }
+    if (product->channels.rectifies)
+        finish_tile(sums, panel, first, rows, vectors, true);
+    else
+        finish_tile(sums, panel, first, rows, vectors, false);
 }
 
 TARGET CPU_INLINE void tiles(const struct cpu_product *product, size_t vectors)
 {
+    const struct cpu_channels *channels = &product->channels;
+    struct panel panel;
+    panel.product = *product;
+    panel.packer = packer_of(&channels->range, channels->rectifies);
+    panel.ahead = (uintptr_t)product->weights + product->depth * vectors * LANES * sizeof(int16_t);
+    CPU_UNROLL
+    for (size_t v = 0; v < vectors; v++)
+        panel.scalers[v] = scaler_at(channels, v * LANES, channels->rectifies);
+
     size_t row = 0;
     for (; row + TILE_ROWS <= product->count; row += TILE_ROWS)
-        tile(product, row, TILE_ROWS, vectors);
-    for (; row + TILE_ROWS / 2 <= product->count; row += TILE_ROWS / 2)
-        tile(product, row, TILE_ROWS / 2, vectors);
-    for (; row < product->count; row++)
-        tile(product, row, 1, vectors);
+        tile(&panel, row, TILE_ROWS, vectors);
+    for (; row + 2 <= product->count; row += 2)
+        tile(&panel, row, 2, vectors);
+    if (row < product->count)
+        tile(&panel, row, 1, vectors);
 }
 
-TARGET static void multiply(const struct cpu_product *shared)
+TARGET static void multiply(const struct cpu_product *product)
 {
-    const struct cpu_product product = *shared; /* which no store can now change */
-    if (product.vectors == 2)
-        tiles(&product, 2);
+    if (product->width > LANES)
+        tiles(product, 2);
     else
-        tiles(&product, 1);
-}
-
-/* One vector after another. */
-TARGET CPU_INLINE __m256i pack_in_order(const __m256i *values, const struct packer *packer)
-{
-    const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
-    return _mm256_permutevar8x32_epi32(pack(values, packer), order);
-}
-
-/* For the edges of a tensor, which are too rare to deserve more. */
-__attribute__((noinline)) TARGET static void store_part(uint8_t *output, size_t stride,
-                                                        __m256i bytes, size_t rows, size_t width)
-{
-    for (size_t r = 0; r < rows; r++)
-        memcpy(output + r * stride, (const uint8_t *)&bytes + r * LANES, width);
-}
-
-TARGET CPU_INLINE void store_two_rows(uint8_t *output, size_t stride, __m128i bytes)
-{
-    _mm_storel_epi64((__m128i *)output, bytes);
-    _mm_storeh_pi((__m64 *)(output + stride), _mm_castsi128_ps(bytes));
-}
-
-TARGET CPU_INLINE __m256i finish_four(const __m256i *sums, const struct scaler *scaler,
-                                      const struct packer *packer, bool rectifies)
-{
-    __m256i values[4];
-    CPU_UNROLL
-    for (size_t r = 0; r < 4; r++)
-        values[r] = scale(sums[r], scaler, rectifies);
-    return pack_in_order(values, packer);
-}
-
-TARGET CPU_INLINE void finish_as(const __m256i *sums, size_t count,
-                                 const struct cpu_channels *channels, size_t first, size_t width,
-                                 uint8_t *output, size_t stride, bool rectifies)
-{
-    struct scaler scaler = scaler_at(channels, first, rectifies);
-    struct packer packer = packer_of(&channels->range);
-    size_t row = 0;
-    for (; row + 4 <= count && width == LANES; row += 4, output += 4 * stride) {
-        __m256i bytes = finish_four(sums + row, &scaler, &packer, rectifies);
-        store_two_rows(output, stride, _mm256_castsi256_si128(bytes));
-        store_two_rows(output + 2 * stride, stride, _mm256_extracti128_si256(bytes, 1));
-    }
-    for (; row < count; row += 4, output += 4 * stride)
-        store_part(output, stride, finish_four(sums + row, &scaler, &packer, rectifies),
-                   TG_MIN(count - row, 4), width);
-}
-
-TARGET static void finish(const int32_t *sums, size_t count, const struct cpu_channels *channels,
-                          size_t first, size_t width, uint8_t *output, size_t stride)
-{
-    if (channels->rectifies)
-        finish_as((const __m256i *)sums, count, channels, first, width, output, stride, true);
-    else
-        finish_as((const __m256i *)sums, count, channels, first, width, output, stride, false);
+        tiles(product, 1);
 }
 
 /* Adds two taps of 16 elements. One that is not there repeats the first, and has no weight. */
@@ -265,7 +264,7 @@ TARGET CPU_INLINE void depthwise_block(const struct cpu_depthwise *filter, const
     size_t groups = (tap_count + GROUP - 1) / GROUP;
     const __m256i *weights = (const __m256i *)filter->weights + first / LANES * groups;
     const __m256i *biases = (const __m256i *)(filter->channels.biases + first);
-    struct packer packer = packer_of(&filter->channels.range);
+    struct packer packer = packer_of(&filter->channels.range, rectifies);
     struct scaler scalers[] = {scaler_at(&filter->channels, first, rectifies),
                                scaler_at(&filter->channels, first + LANES, rectifies)};
 
@@ -276,12 +275,9 @@ TARGET CPU_INLINE void depthwise_block(const struct cpu_depthwise *filter, const
             add_taps(sums, taps + g * GROUP, tap_count - g * GROUP, at, weights + 2 * g);
         sums[0] = sums[2] = scale(sums[0], &scalers[0], rectifies);
         sums[1] = sums[3] = scale(sums[1], &scalers[1], rectifies);
-        __m256i bytes = _mm256_permute4x64_epi64(pack(sums, &packer), _MM_SHUFFLE(0, 0, 2, 0));
-        size_t width = TG_MIN(filter->span - first, filter->length - at);
-        if (__builtin_expect(width >= BLOCK, true))
-            _mm_storeu_si128((__m128i *)(output + at), _mm256_castsi256_si128(bytes));
-        else
-            store_part(output + at, 0, bytes, 1, width);
+        __m256i bytes = _mm256_permute4x64_epi64(pack(sums, &packer, rectifies), _MM_SHUFFLE(0, 0, 2, 0));
+        store(output + at, _mm256_castsi256_si128(bytes),
+              TG_MIN(filter->span - first, filter->length - at));
     }
 }
 
@@ -308,7 +304,7 @@ TARGET static void pair(const struct cpu_pair *pair, const uint8_t *a, const uin
 {
     struct scaler inputs[] = {scaler_for_all(pair->inputs[0]), scaler_for_all(pair->inputs[1])};
     struct scaler result = scaler_for_all(pair->result);
-    struct packer packer = packer_of(&pair->range);
+    struct packer packer = packer_of(&pair->range, false);
     for (size_t at = 0; at < count; at += BYTES) {
         __m256i values[4];
         for (size_t v = 0; v < 4; v++) {
@@ -322,11 +318,10 @@ TARGET static void pair(const struct cpu_pair *pair, const uint8_t *a, const uin
                     scale(_mm256_slli_epi32(y, INFER_ADD_SHIFT), &inputs[1], false));
             values[v] = scale(x, &result, false);
         }
-        __m256i bytes = pack_in_order(values, &packer);
-        if (__builtin_expect(count - at >= BYTES, true))
-            _mm256_storeu_si256((__m256i *)(output + at), bytes);
-        else
-            store_part(output + at, 0, bytes, 1, count - at);
+        __m256i bytes = in_order(pack(values, &packer, false));
+        store(output + at, _mm256_castsi256_si128(bytes), count - at);
+        if (count - at > BLOCK)
+            store(output + at + BLOCK, _mm256_extracti128_si256(bytes, 1), count - at - BLOCK);
     }
 }
 
@@ -339,7 +334,6 @@ const struct cpu_kernels cpu_avx2_kernels = {
     .block_vectors = 2,
     .widen = widen,
     .multiply = multiply,
-    .finish = finish,
     .depthwise = depthwise,
     .pair = pair,
     .lookup = cpu_portable_lookup,

@@ -112,40 +112,46 @@ TARGET CPU_INLINE __m512i scale(__m512i x, const struct scaler *by, bool rectifi
 }
 
 struct packer {
-    __m512i zero_point;
+    __m512i zero_point; /* in bytes if it rectifies, and otherwise in 16 bits */
     __m512i low;
     __m512i high;
 };
 
-TARGET CPU_INLINE struct packer packer_of(const struct cpu_range *range)
+TARGET CPU_INLINE struct packer packer_of(const struct cpu_range *range, bool rectifies)
 {
-    return (struct packer){_mm512_set1_epi16((short)range->zero_point),
-                           _mm512_set1_epi8((char)range->low), _mm512_set1_epi8((char)range->high)};
+    return (struct packer){
+        _mm512_set1_epi16((short)(range->zero_point * (rectifies ? 0x101 : 1))),
+        _mm512_set1_epi8((char)range->low), _mm512_set1_epi8((char)range->high)};
 }
 
 /* Within each 128 bits, the four vectors take turns. */
-TARGET CPU_INLINE __m512i pack(const __m512i *values, const struct packer *packer)
+TARGET CPU_INLINE __m512i pack(const __m512i *values, const struct packer *packer, bool rectifies)
 {
-    __m512i a = _mm512_adds_epi16(_mm512_packs_epi32(values[0], values[1]), packer->zero_point);
-    __m512i b = _mm512_adds_epi16(_mm512_packs_epi32(values[2], values[3]), packer->zero_point);
+    __m512i a = _mm512_packs_epi32(values[0], values[1]);
+    __m512i b = _mm512_packs_epi32(values[2], values[3]);
+    if (rectifies)
+        return _mm512_min_epu8(_mm512_adds_epu8(_mm512_packus_epi16(a, b), packer->zero_point),
+                               packer->high);
+    a = _mm512_adds_epi16(a, packer->zero_point);
+    b = _mm512_adds_epi16(b, packer->zero_point);
     return _mm512_min_epu8(_mm512_max_epu8(_mm512_packus_epi16(a, b), packer->low), packer->high);
 }
 
-/* One vector after another. */
-TARGET CPU_INLINE __m512i pack_in_order(const __m512i *values, const struct packer *packer)
+/* Puts packed vectors one after another. */
+TARGET CPU_INLINE __m512i in_order(__m512i bytes)
 {
     const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-    return _mm512_permutexvar_epi32(order, pack(values, packer));
+    return _mm512_permutexvar_epi32(order, bytes);
 }
 
-TARGET static void sum_rows(const struct cpu_product *product, size_t depth, int factor,
-                            int32_t *terms)
+TARGET static void sum_rows(const struct cpu_product *product, int factor, int32_t *terms)
 {
+    size_t depth = product->depth;
     const __m512i zero = _mm512_setzero_si512();
     const uint8_t *row = product->rows;
     size_t whole = (depth - 1) / BYTES * BYTES;
     __mmask64 rest = first_bytes(depth - whole);
-    for (size_t i = 0; i < product->count; i++, row += product->stride) {
+    for (size_t i = 0; i < product->count; i++, row += depth) {
         __m512i sums = _mm512_sad_epu8(_mm512_maskz_loadu_epi8(rest, row + whole), zero);
         for (size_t k = 0; k < whole; k += BYTES)
             sums = _mm512_add_epi64(sums, _mm512_sad_epu8(load(row + k), zero));
@@ -153,103 +159,102 @@ TARGET static void sum_rows(const struct cpu_product *product, size_t depth, int
     }
 }
 
-TARGET CPU_INLINE void tile(const struct cpu_product *product, size_t first, size_t rows,
-                            size_t vectors)
-{
-    __m512i sums[TILE_ROWS][PANEL_VECTORS];
-    CPU_UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        CPU_UNROLL
-        for (size_t v = 0; v < vectors; v++)
-            sums[r][v] = load(product->biases + v * LANES);
-    }
-    if (product->row_terms) {
-        CPU_UNROLL
-        for (size_t r = 0; r < rows; r++) {
-            CPU_UNROLL
-            for (size_t v = 0; v < vectors; v++)
-                sums[r][v] =
-                    _mm512_add_epi32(sums[r][v], _mm512_set1_epi32(product->row_terms[first + r]));
-        }
-    }
+/* A product, with what all its tiles share. */
+struct panel {
+    struct cpu_product product;
+    struct scaler scalers[PANEL_VECTORS];
+    struct packer packer;
+    uintptr_t ahead; /* how far the next panel has been prefetched */
+};
 
-    size_t stride = product->stride;
-    const uint8_t *at = (const uint8_t *)product->rows + first * stride;
+typedef __m512i tile_sums[TILE_ROWS][PANEL_VECTORS];
+
+TARGET CPU_INLINE void start_tile(tile_sums sums, const struct cpu_product *product, size_t first,
+                                  size_t rows, size_t vectors)
+{
+    CPU_EACH_SUM(r, v, rows, vectors)
+        sums[r][v] = load(product->channels.biases + v * LANES);
+    if (product->row_terms) {
+        CPU_EACH_SUM(r, v, rows, vectors)
+            sums[r][v] = _mm512_add_epi32(sums[r][v], _mm512_set1_epi32(product->row_terms[first + r]));
+    }
+}
+
+TARGET CPU_INLINE void finish_tile(tile_sums sums, const struct panel *panel, size_t first,
+                                   size_t rows, size_t vectors, bool rectifies)
+{
+    const struct cpu_product *product = &panel->product;
+    CPU_EACH_SUM(v, r, vectors, rows)
+        sums[r][v] = scale(sums[r][v], &panel->scalers[v], rectifies);
+    uint8_t *output = product->output + first * product->output_stride;
+    CPU_UNROLL
+    for (size_t r = 0; r < rows; r++, output += product->output_stride) {
+        __m512i values[] = {sums[r][0], sums[r][1 % vectors], sums[r][2 % vectors], sums[r][1 % vectors]};
+        __m512i bytes = in_order(pack(values, &panel->packer, rectifies));
+        __mmask64 mask = first_bytes(product->width);
+        if (vectors == 1)
+            _mm_mask_storeu_epi8(output, (__mmask16)mask, _mm512_castsi512_si128(bytes));
+        else if (vectors == 2)
+            _mm256_mask_storeu_epi8(output, (__mmask32)mask, _mm512_castsi512_si256(bytes));
+        else
+            _mm512_mask_storeu_epi8(output, mask, bytes);
+    }
+}
+
+TARGET CPU_INLINE void tile(struct panel *panel, size_t first, size_t rows, size_t vectors)
+{
+    const struct cpu_product *product = &panel->product;
+    tile_sums sums;
+    start_tile(sums, product, first, rows, vectors);
+
+    const uint8_t *at = (const uint8_t *)product->rows + first * product->depth;
     const uint8_t *end = at + product->depth;
     const __m512i *weights = product->weights;
     do {
-        CPU_UNROLL
-        for (size_t r = 0; r < rows; r++) {
+        CPU_EACH_SUM(r, v, rows, vectors) {
             int32_t four;
-            memcpy(&four, at + r * stride, sizeof four);
-            CPU_UNROLL
-            for (size_t v = 0; v < vectors; v++)
-                sums[r][v] = dot(sums[r][v], _mm512_set1_epi32(four), weights[v]);
+            memcpy(&four, at + r * product->depth, sizeof four);
+            sums[r][v] = dot(sums[r][v], _mm512_set1_epi32(four), weights[v]);
         }
+        cpu_prefetch(&panel->ahead, BYTES / 2);
         weights += vectors;
         at += GROUP;
     } while (at < end);
 
-    __m512i *out = (__m512i *)product->sums + first;
-    CPU_UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        CPU_UNROLL
-        for (size_t v = 0; v < vectors; v++)
-            out[v * CPU_MOST_ROWS + r] = sums[r][v];
-    }
+    if (product->channels.rectifies)
+        finish_tile(sums, panel, first, rows, vectors, true);
+    else
+        finish_tile(sums, panel, first, rows, vectors, false);
 }
 
 TARGET CPU_INLINE void tiles(const struct cpu_product *product, size_t vectors)
 {
+    const struct cpu_channels *channels = &product->channels;
+    struct panel panel;
+    panel.product = *product;
+    panel.packer = packer_of(&channels->range, channels->rectifies);
+    panel.ahead = (uintptr_t)product->weights + product->depth * vectors * LANES;
+    CPU_UNROLL
+    for (size_t v = 0; v < vectors; v++)
+        panel.scalers[v] = scaler_at(channels, v * LANES, channels->rectifies);
+
     size_t row = 0;
     for (; row + TILE_ROWS <= product->count; row += TILE_ROWS)
-        tile(product, row, TILE_ROWS, vectors);
+        tile(&panel, row, TILE_ROWS, vectors);
     for (; row + TILE_ROWS / 2 <= product->count; row += TILE_ROWS / 2)
-        tile(product, row, TILE_ROWS / 2, vectors);
+        tile(&panel, row, TILE_ROWS / 2, vectors);
     for (; row < product->count; row++)
-        tile(product, row, 1, vectors);
+        tile(&panel, row, 1, vectors);
 }
 
-TARGET static void multiply(const struct cpu_product *shared)
+TARGET static void multiply(const struct cpu_product *product)
 {
-    const struct cpu_product product = *shared; /* which no store can now change */
-    if (product.vectors == 3)
-        tiles(&product, 3);
-    else if (product.vectors == 2)
-        tiles(&product, 2);
+    if (product->width > 2 * LANES)
+        tiles(product, 3);
+    else if (product->width > LANES)
+        tiles(product, 2);
     else
-        tiles(&product, 1);
-}
-
-TARGET CPU_INLINE void finish_as(const __m512i *sums, size_t count,
-                                 const struct cpu_channels *channels, size_t first, size_t width,
-                                 uint8_t *output, size_t stride, bool rectifies)
-{
-    struct scaler scaler = scaler_at(channels, first, rectifies);
-    struct packer packer = packer_of(&channels->range);
-    __mmask16 mask = (__mmask16)first_bytes(width);
-    for (size_t row = 0; row < count; row += 4, output += 4 * stride) {
-        __m512i values[4];
-        CPU_UNROLL
-        for (size_t r = 0; r < 4; r++)
-            values[r] = scale(sums[row + r], &scaler, rectifies);
-        __m512i bytes = pack_in_order(values, &packer);
-        __m128i rows[] = {_mm512_castsi512_si128(bytes), _mm512_extracti32x4_epi32(bytes, 1),
-                          _mm512_extracti32x4_epi32(bytes, 2), _mm512_extracti32x4_epi32(bytes, 3)};
-        CPU_UNROLL
-        for (size_t r = 0; r < 4; r++)
-            if (row + r < count)
-                _mm_mask_storeu_epi8(output + r * stride, mask, rows[r]);
-    }
-}
-
-TARGET static void finish(const int32_t *sums, size_t count, const struct cpu_channels *channels,
-                          size_t first, size_t width, uint8_t *output, size_t stride)
-{
-    if (channels->rectifies)
-        finish_as((const __m512i *)sums, count, channels, first, width, output, stride, true);
-    else
-        finish_as((const __m512i *)sums, count, channels, first, width, output, stride, false);
+        tiles(product, 1);
 }
 
 /* Puts the four taps of each of 64 elements side by side. A tap that is not there repeats the
@@ -278,7 +283,7 @@ TARGET CPU_INLINE void depthwise_block(const struct cpu_depthwise *filter, const
     const __m512i *weights = (const __m512i *)filter->weights + first / LANES * groups;
     const __m512i *biases = (const __m512i *)(filter->channels.biases + first);
     const __m512i offset = _mm512_set1_epi8((char)filter->weight_offset);
-    struct packer packer = packer_of(&filter->channels.range);
+    struct packer packer = packer_of(&filter->channels.range, rectifies);
     struct scaler scalers[4];
     CPU_UNROLL
     for (size_t v = 0; v < 4; v++)
@@ -302,7 +307,7 @@ TARGET CPU_INLINE void depthwise_block(const struct cpu_depthwise *filter, const
         for (size_t v = 0; v < 4; v++)
             sums[v] = scale(_mm512_sub_epi32(sums[v], excess[v]), &scalers[v], rectifies);
         __mmask64 mask = first_bytes(TG_MIN(filter->span - first, filter->length - at));
-        _mm512_mask_storeu_epi8(output + at, mask, pack(sums, &packer));
+        _mm512_mask_storeu_epi8(output + at, mask, pack(sums, &packer, rectifies));
     }
 }
 
@@ -333,7 +338,7 @@ TARGET static void pair(const struct cpu_pair *pair, const uint8_t *a, const uin
 {
     struct scaler inputs[] = {scaler_for_all(pair->inputs[0]), scaler_for_all(pair->inputs[1])};
     struct scaler result = scaler_for_all(pair->result);
-    struct packer packer = packer_of(&pair->range);
+    struct packer packer = packer_of(&pair->range, false);
     for (size_t at = 0; at < count; at += BYTES) {
         __m512i values[4];
         for (size_t v = 0; v < 4; v++) {
@@ -348,7 +353,7 @@ TARGET static void pair(const struct cpu_pair *pair, const uint8_t *a, const uin
             values[v] = scale(x, &result, false);
         }
         _mm512_mask_storeu_epi8(output + at, first_bytes(count - at),
-                                pack_in_order(values, &packer));
+                                in_order(pack(values, &packer, false)));
     }
 }
 
@@ -381,7 +386,6 @@ const struct cpu_kernels cpu_avx512_kernels = {
     .block_vectors = 4,
     .sum_rows = sum_rows,
     .multiply = multiply,
-    .finish = finish,
     .depthwise = depthwise,
     .pair = pair,
     .lookup = lookup,

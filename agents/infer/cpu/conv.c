@@ -2,7 +2,7 @@
  *
  * A row holds what one output pixel reads. For a 1x1 window those are the input's own pixels;
  * otherwise they are gathered, a few dozen at a time. Each such chunk of rows is multiplied by one
- * panel of weights after another, and the sums become bytes while they are still in the cache. */
+ * panel of weights after another. */
 #include <string.h>
 
 #include "agents/infer/cpu/packing.h"
@@ -16,7 +16,6 @@ enum {
 struct conv {
     size_t rows;
     size_t depth;
-    size_t padded_depth;
     size_t channels;       /* of the output */
     size_t group_channels; /* likewise, in one group */
     size_t group_vectors;
@@ -32,8 +31,7 @@ struct conv {
     size_t vector_bytes; /* of weights */
     struct cpu_channels lanes;
 
-    size_t terms_at; /* places in scratch memory, which starts with the sums */
-    size_t gathered_at;
+    size_t gathered_at; /* places in scratch memory, which starts with the rows' terms */
     size_t widened_at;
 };
 
@@ -65,29 +63,53 @@ static void gather_taps(const struct infer_node *node, const uint8_t *picture, i
     }
 }
 
-/* Some pixels of one output row. Most windows lie within the picture, with taps side by side. */
+/* The output pixels of a row whose windows are within the picture, with their taps side by side.
+ * Each row of such a window is one run of bytes. */
+static void gather_inside(const struct infer_node *node, const uint8_t *from, size_t count,
+                          uint8_t *to)
+{
+    const struct infer_window *window = &node->filter.window;
+    const int *dims = node->inputs[0]->shape.dims;
+    size_t depth = (size_t)node->filter.depth;
+    size_t run = (size_t)window->columns.size * (size_t)dims[3];
+    size_t down = (size_t)window->rows.dilation * (size_t)dims[2] * (size_t)dims[3];
+    size_t across = (size_t)window->columns.stride * (size_t)dims[3];
+    if (run <= COPY_BYTES && depth == 3 * run) { /* the first layer of nearly every network */
+        for (size_t i = 0; i < count; i++, from += across, to += depth) {
+            CPU_UNROLL
+            for (size_t row = 0; row < 3; row++)
+                memcpy(to + row * run, from + row * down, COPY_BYTES);
+        }
+        return;
+    }
+    for (size_t i = 0; i < count; i++, from += across)
+        for (size_t row = 0; row * run < depth; row++, to += run)
+            copy_roughly(to, from + row * down, run);
+}
+
+/* Some pixels of one output row. */
 static void gather_line(const struct infer_node *node, const uint8_t *picture, int row, int column,
                         size_t count, uint8_t *to)
 {
-    const struct infer_axis down = node->filter.window.rows;
-    const struct infer_axis across = node->filter.window.columns;
-    const struct infer_shape shape = node->inputs[0]->shape;
-    size_t depth = (size_t)node->filter.depth;
-    size_t run = (size_t)across.size * (size_t)shape.dims[3];
-    size_t row_step = (size_t)down.dilation * (size_t)shape.dims[2] * (size_t)shape.dims[3];
-    int top = row * down.stride - down.padding;
-    bool plain = node->filter.groups == 1 && across.dilation == 1 && top >= 0 &&
-                 top + (down.size - 1) * down.dilation < shape.dims[1];
+    const struct infer_axis *down = &node->filter.window.rows;
+    const struct infer_axis *across = &node->filter.window.columns;
+    const int *dims = node->inputs[0]->shape.dims;
+    int top = row * down->stride - down->padding;
+    bool plain = node->filter.groups == 1 && across->dilation == 1 && top >= 0 &&
+                 top + (down->size - 1) * down->dilation < dims[1];
 
-    for (size_t i = 0; i < count; i++, to += depth) {
-        int left = (column + (int)i) * across.stride - across.padding;
-        if (!plain || left < 0 || left + across.size > shape.dims[2]) {
-            gather_taps(node, picture, top, left, to);
-            continue;
+    for (size_t done = 0; done < count;) {
+        int left = (column + (int)done) * across->stride - across->padding;
+        int spare = dims[2] - across->size - left;
+        uint8_t *at = to + done * (size_t)node->filter.depth;
+        if (plain && left >= 0 && spare >= 0) {
+            size_t inside = TG_MIN(count - done, (size_t)(spare / across->stride) + 1);
+            gather_inside(node, picture + (top * dims[2] + left) * dims[3], inside, at);
+            done += inside;
+        } else {
+            gather_taps(node, picture, top, left, at);
+            done++;
         }
-        const uint8_t *from = picture + (top * shape.dims[2] + left) * shape.dims[3];
-        for (size_t at = 0; at < depth; at += run, from += row_step)
-            copy_roughly(to + at, from, run);
     }
 }
 
@@ -115,10 +137,10 @@ static struct cpu_product load_rows(const struct cpu_step *step, const struct cp
 {
     const struct conv *conv = step->state;
     struct cpu_product product = {
-        .stride = conv->depth,
         .count = count,
-        .depth = conv->padded_depth,
-        .sums = (int32_t *)call->scratch,
+        .depth = conv->depth,
+        .channels = conv->lanes,
+        .output_stride = conv->channels,
     };
     if (conv->gathers) {
         uint8_t *gathered = call->scratch + conv->gathered_at;
@@ -133,8 +155,8 @@ static struct cpu_product load_rows(const struct cpu_step *step, const struct cp
         step->kernels->widen(widened, product.rows, count * conv->depth);
         product.rows = widened;
     } else if (cpu_weight_offset(step) != 0) {
-        int32_t *terms = (int32_t *)(call->scratch + conv->terms_at);
-        step->kernels->sum_rows(&product, conv->depth, -cpu_weight_offset(step), terms);
+        int32_t *terms = (int32_t *)call->scratch;
+        step->kernels->sum_rows(&product, -cpu_weight_offset(step), terms);
         product.row_terms = terms;
     }
     return product;
@@ -146,20 +168,15 @@ static void run_panel(const struct cpu_step *step, struct cpu_product *product, 
 {
     const struct conv *conv = step->state;
     const struct cpu_kernels *kernels = step->kernels;
-    size_t first = panel * kernels->panel_vectors;
-    size_t vector = group * conv->group_vectors + first;
-    product->vectors = TG_MIN(kernels->panel_vectors, conv->group_vectors - first);
+    size_t vector = group * conv->group_vectors + panel * kernels->panel_vectors;
+    size_t most = kernels->panel_vectors * kernels->lanes;
     product->weights = conv->weights + vector * conv->vector_bytes;
-    product->biases = conv->lanes.biases + vector * kernels->lanes;
+    product->width = TG_MIN(most, conv->group_channels - panel * most);
+    product->channels.biases = conv->lanes.biases + vector * kernels->lanes;
+    product->channels.mantissas = conv->lanes.mantissas + vector * kernels->lanes;
+    product->channels.exponents = conv->lanes.exponents + vector * kernels->lanes;
+    product->output = output + panel * most;
     kernels->multiply(product);
-
-    for (size_t v = 0; v < product->vectors; v++) {
-        size_t channel = (first + v) * kernels->lanes;
-        kernels->finish(product->sums + v * CPU_MOST_ROWS * kernels->lanes, product->count,
-                        &conv->lanes, (vector + v) * kernels->lanes,
-                        TG_MIN(kernels->lanes, conv->group_channels - channel), output + channel,
-                        conv->channels);
-    }
 }
 
 static void run_group(const struct cpu_step *step, const struct cpu_call *call, size_t group,
@@ -236,20 +253,18 @@ bool cpu_prepare_conv(struct cpu_step *step, struct tg_arena *arena)
     conv->channels = (size_t)shape->dims[shape->rank - 1];
     conv->rows = infer_shape_count(shape) / conv->channels;
     conv->depth = (size_t)node->filter.depth;
-    conv->padded_depth = cpu_round_up(conv->depth, CPU_DEPTH_UNIT);
     conv->group_channels = conv->channels / (size_t)node->filter.groups;
     conv->group_vectors = cpu_parts(conv->group_channels, kernels->lanes);
     conv->group_panels = cpu_parts(conv->group_vectors, kernels->panel_vectors);
     conv->gathers = needs_gathering(node);
     conv->splits_rows = conv->rows >= TG_MAX(conv->group_channels, UNIT_ROWS);
     conv->group_units = conv->splits_rows ? conv->rows / UNIT_ROWS : conv->group_panels;
-    conv->vector_bytes = conv->padded_depth * kernels->lanes * cpu_operand_bytes(kernels);
+    conv->vector_bytes = cpu_round_up(conv->depth, CPU_DEPTH_UNIT) * kernels->lanes * cpu_operand_bytes(kernels);
 
     uint64_t chunk = (uint64_t)TG_MIN(conv->rows, CPU_MOST_ROWS) * conv->depth;
     if (3 * chunk > CPU_SCRATCH_LIMIT)
         return false;
-    conv->terms_at = kernels->panel_vectors * CPU_MOST_ROWS * kernels->lanes * sizeof(int32_t);
-    conv->gathered_at = conv->terms_at + CPU_MOST_ROWS * sizeof(int32_t);
+    conv->gathered_at = CPU_MOST_ROWS * sizeof(int32_t);
     conv->widened_at = conv->gathered_at + (conv->gathers ? cpu_room((size_t)chunk) : 0);
     pack(step, conv, arena);
 

@@ -19,10 +19,15 @@
 #define CPU_INLINE static inline __attribute__((always_inline))
 #define CPU_UNROLL _Pragma("GCC unroll 16")
 
+/* Visits each sum of a tile, with both loops unrolled so that the sums can stay in registers. */
+#define CPU_EACH_SUM(outer, inner, outer_count, inner_count) \
+    CPU_UNROLL for (size_t outer = 0; (outer) < (outer_count); (outer)++) \
+    CPU_UNROLL for (size_t inner = 0; (inner) < (inner_count); (inner)++)
+
 enum {
     CPU_SLACK = 128,
     CPU_DEPTH_UNIT = 4, /* depths are padded to a multiple of this */
-    CPU_MOST_ROWS = 64, /* in one product, so that its sums stay in the first-level cache */
+    CPU_MOST_ROWS = 64, /* in one product, so that they stay in the cache for the next panel */
 };
 
 /* From a scaled sum to a byte. */
@@ -39,22 +44,25 @@ struct cpu_channels {
     const int32_t *exponents;
     struct cpu_range range;
 
-    /* Every exponent is negative, and every negative result is clamped. So ties may go upwards in
-     * both roundings, which lets one addition and one shift do for both. */
+    /* Every exponent is negative, and the lower limit is the zero point. No negative result
+     * survives, so ties may go upwards in both roundings, and one addition and shift do for both. */
     bool rectifies;
 };
 
 /* Rows of activations times a panel, which is the weights of a few vectors of channels. */
 struct cpu_product {
     const void *rows;
-    size_t stride; /* in elements */
     size_t count;
-    size_t depth;
-    const void *weights; /* [depth / group][vector][lane][group] */
-    size_t vectors;
-    const int32_t *biases;
-    const int32_t *row_terms; /* one to add to each row, for bytes; may be NULL */
-    int32_t *sums;            /* [vector][CPU_MOST_ROWS][lane] */
+    size_t depth;             /* elements in a row */
+    const int32_t *row_terms; /* one to add to each row's sums, for bytes; may be NULL */
+
+    /* [depth / group][vector][lane][group], with the depth padded. The next panel follows. */
+    const void *weights;
+    size_t width;                 /* channels */
+    struct cpu_channels channels; /* from the panel's first */
+
+    uint8_t *output;
+    size_t output_stride;
 };
 
 /* One output row of a depthwise filter, taken as a flat list: element i is the sum over the taps of
@@ -90,15 +98,10 @@ struct cpu_kernels {
     /* NULL where operands are bytes. */
     void (*widen)(int16_t *to, const uint8_t *from, size_t count);
 
-    /* Only where operands are bytes: the sum of each row's first `depth`, times the factor. */
-    void (*sum_rows)(const struct cpu_product *product, size_t depth, int factor, int32_t *terms);
+    /* Only where operands are bytes: the sum of each row, times the factor. */
+    void (*sum_rows)(const struct cpu_product *product, int factor, int32_t *terms);
 
     void (*multiply)(const struct cpu_product *product);
-
-    /* Makes bytes of `width` lanes of `count` sums, which are those of the channels from `first`.
-     */
-    void (*finish)(const int32_t *sums, size_t count, const struct cpu_channels *channels,
-                   size_t first, size_t width, uint8_t *output, size_t stride);
 
     void (*depthwise)(const struct cpu_depthwise *filter, const void *const *taps, uint8_t *output);
 
@@ -107,6 +110,14 @@ struct cpu_kernels {
 
     void (*lookup)(const uint8_t *table, const uint8_t *input, uint8_t *output, size_t count);
 };
+
+/* Weights are read once for each frame, so they come from far away. While a panel is in use, the
+ * kernels fetch the next one bit by bit. The address need not be valid. */
+CPU_INLINE void cpu_prefetch(uintptr_t *address, size_t step)
+{
+    __builtin_prefetch((const void *)*address, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
+    *address += step;
+}
 
 /* Only those of the processor's family exist. */
 extern const struct cpu_kernels cpu_avx512_kernels;

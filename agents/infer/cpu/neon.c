@@ -128,80 +128,60 @@ TARGET static void widen(int16_t *to, const uint8_t *from, size_t count)
 }
 
 /* Adds the products of each row's value number `k`, which must be a literal. */
-#define ADD_PRODUCTS(k)                                                                \
-    CPU_UNROLL                                                                         \
-    for (size_t v = 0; v < vectors; v++, weights += LANES) {                           \
-        int16x8_t eight = vld1q_s16(weights);                                          \
-        CPU_UNROLL                                                                     \
-        for (size_t r = 0; r < rows; r++) {                                            \
-            struct vector *sum = &sums[r][v];                                          \
-            sum->low = vmlal_lane_s16(sum->low, vget_low_s16(eight), values[r], k);    \
-            sum->high = vmlal_lane_s16(sum->high, vget_high_s16(eight), values[r], k); \
-        }                                                                              \
+#define ADD_PRODUCTS(k) \
+    CPU_EACH_SUM(v, r, vectors, rows) { \
+        int16x8_t eight = vld1q_s16(weights + (vectors * (k) + v) * LANES); \
+        sums[r][v].low = vmlal_lane_s16(sums[r][v].low, vget_low_s16(eight), values[r], k); \
+        sums[r][v].high = vmlal_lane_s16(sums[r][v].high, vget_high_s16(eight), values[r], k); \
     }
 
-TARGET CPU_INLINE void tile(const struct cpu_product *product, size_t first, size_t rows,
-                            size_t vectors)
+TARGET CPU_INLINE void tile(const struct cpu_product *product, const struct finisher *finishers,
+                            size_t first, size_t rows, size_t vectors)
 {
     struct vector sums[TILE_ROWS][PANEL_VECTORS];
-    CPU_UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        CPU_UNROLL
-        for (size_t v = 0; v < vectors; v++)
-            sums[r][v] = load(product->biases + v * LANES);
-    }
+    CPU_EACH_SUM(r, v, rows, vectors)
+        sums[r][v] = load(product->channels.biases + v * LANES);
 
-    const int16_t *at = (const int16_t *)product->rows + first * product->stride;
+    const int16_t *at = (const int16_t *)product->rows + first * product->depth;
     const int16_t *end = at + product->depth;
     const int16_t *weights = product->weights;
     do {
         int16x4_t values[TILE_ROWS];
         CPU_UNROLL
         for (size_t r = 0; r < rows; r++)
-            values[r] = vld1_s16(at + r * product->stride);
+            values[r] = vld1_s16(at + r * product->depth);
         ADD_PRODUCTS(0)
         ADD_PRODUCTS(1)
         ADD_PRODUCTS(2)
         ADD_PRODUCTS(3)
+        weights += CPU_DEPTH_UNIT * vectors * LANES;
         at += CPU_DEPTH_UNIT;
     } while (at < end);
 
-    CPU_UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        CPU_UNROLL
-        for (size_t v = 0; v < vectors; v++) {
-            int32_t *out = product->sums + (v * CPU_MOST_ROWS + first + r) * LANES;
-            vst1q_s32(out, sums[r][v].low);
-            vst1q_s32(out + 4, sums[r][v].high);
-        }
-    }
+    CPU_EACH_SUM(v, r, vectors, rows)
+        finish_vector(sums[r][v], &finishers[v], product->channels.rectifies,
+                      product->output + (first + r) * product->output_stride + v * LANES,
+                      product->width - v * LANES);
 }
 
-TARGET CPU_INLINE void tiles(const struct cpu_product *product, size_t vectors)
+TARGET CPU_INLINE void tiles(struct cpu_product product, size_t vectors)
 {
+    struct finisher finishers[PANEL_VECTORS];
+    for (size_t v = 0; v < vectors; v++)
+        finishers[v] = finisher_at(&product.channels, v * LANES);
     size_t row = 0;
-    for (; row + TILE_ROWS <= product->count; row += TILE_ROWS)
-        tile(product, row, TILE_ROWS, vectors);
-    for (; row < product->count; row++)
-        tile(product, row, 1, vectors);
+    for (; row + TILE_ROWS <= product.count; row += TILE_ROWS)
+        tile(&product, finishers, row, TILE_ROWS, vectors);
+    for (; row < product.count; row++)
+        tile(&product, finishers, row, 1, vectors);
 }
 
-TARGET static void multiply(const struct cpu_product *shared)
+TARGET static void multiply(const struct cpu_product *product)
 {
-    const struct cpu_product product = *shared; /* which no store can now change */
-    if (product.vectors == 1)
-        tiles(&product, 1);
+    if (product->width > LANES)
+        tiles(*product, PANEL_VECTORS);
     else
-        tiles(&product, PANEL_VECTORS);
-}
-
-TARGET static void finish(const int32_t *sums, size_t count, const struct cpu_channels *channels,
-                          size_t first, size_t width, uint8_t *restrict output, size_t stride)
-{
-    struct finisher finisher = finisher_at(channels, first);
-    for (size_t row = 0; row < count; row++)
-        finish_vector(load(sums + row * LANES), &finisher, channels->rectifies,
-                      output + row * stride, width);
+        tiles(*product, 1);
 }
 
 TARGET CPU_INLINE void depthwise_block(const struct cpu_depthwise *filter, const void *const *taps,
@@ -289,7 +269,6 @@ const struct cpu_kernels cpu_neon_kernels = {
     .block_vectors = 1,
     .widen = widen,
     .multiply = multiply,
-    .finish = finish,
     .depthwise = depthwise,
     .pair = pair,
     .lookup = lookup,

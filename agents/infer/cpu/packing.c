@@ -8,7 +8,7 @@ struct cpu_packing cpu_packing_start(const struct cpu_step *step, size_t lanes,
         .biases = cpu_allocate(arena, lanes * sizeof(int32_t)),
         .mantissas = cpu_allocate(arena, lanes * sizeof(int32_t)),
         .exponents = cpu_allocate(arena, lanes * sizeof(int32_t)),
-        .rectifies = step->node->low >= step->node->output->zero_point,
+        .rectifies = step->node->low == step->node->output->zero_point,
     };
     return packing;
 }

@@ -6,7 +6,7 @@
 #include "common/macros.h"
 
 enum {
-    LANES = 16
+    LANES = 32
 };
 
 static uint8_t to_byte(const struct cpu_range *range, uint32_t sum, struct infer_multiplier by)
@@ -21,29 +21,28 @@ static void widen(int16_t *to, const uint8_t *from, size_t count)
         to[i] = from[i];
 }
 
-static void multiply(const struct cpu_product *product)
+static void finish(const uint32_t *sums, const struct cpu_channels *channels, size_t first,
+                   size_t width, uint8_t *restrict output)
 {
-    const int16_t *row = product->rows;
-    for (size_t i = 0; i < product->count; i++, row += product->stride) {
-        const int16_t *weights = product->weights;
-        uint32_t sums[LANES];
-        memcpy(sums, product->biases, sizeof sums);
-        for (size_t k = 0; k < product->depth; k++, weights += LANES)
-            for (size_t lane = 0; lane < LANES; lane++)
-                sums[lane] += (uint32_t)(row[k] * weights[lane]);
-        memcpy(product->sums + i * LANES, sums, sizeof sums);
-    }
-}
-
-static void finish(const int32_t *sums, size_t count, const struct cpu_channels *channels,
-                   size_t first, size_t width, uint8_t *output, size_t stride)
-{
-    struct cpu_range range = channels->range;
     for (size_t lane = 0; lane < width; lane++) {
         struct infer_multiplier by = {channels->mantissas[first + lane],
                                       channels->exponents[first + lane]};
-        for (size_t i = 0; i < count; i++)
-            output[i * stride + lane] = to_byte(&range, (uint32_t)sums[i * LANES + lane], by);
+        output[lane] = to_byte(&channels->range, sums[lane], by);
+    }
+}
+
+static void multiply(const struct cpu_product *product)
+{
+    const int16_t *row = product->rows;
+    for (size_t i = 0; i < product->count; i++, row += product->depth) {
+        const int16_t *weights = product->weights;
+        uint32_t sums[LANES];
+        memcpy(sums, product->channels.biases, sizeof sums);
+        for (size_t k = 0; k < product->depth; k++, weights += LANES)
+            for (size_t lane = 0; lane < LANES; lane++)
+                sums[lane] += (uint32_t)(row[k] * weights[lane]);
+        finish(sums, &product->channels, 0, product->width,
+               product->output + i * product->output_stride);
     }
 }
 
@@ -54,13 +53,13 @@ static void depthwise(const struct cpu_depthwise *filter, const void *const *tap
             const int16_t *weights = (const int16_t *)filter->weights + first * filter->taps;
             uint32_t sums[LANES];
             memcpy(sums, filter->channels.biases + first, sizeof sums);
-            for (size_t tap = 0; tap < filter->taps; tap++, weights += LANES)
+            for (size_t tap = 0; tap < filter->taps; tap++, weights += LANES) {
+                const int16_t *values = (const int16_t *)taps[tap] + at;
                 for (size_t lane = 0; lane < LANES; lane++)
-                    sums[lane] +=
-                        (uint32_t)(((const int16_t *)taps[tap])[at + lane] * weights[lane]);
+                    sums[lane] += (uint32_t)(values[lane] * weights[lane]);
+            }
             size_t left = TG_MIN(filter->span - first, filter->length - at);
-            finish((int32_t *)sums, 1, &filter->channels, first, TG_MIN(left, LANES), output + at,
-                   0);
+            finish(sums, &filter->channels, first, TG_MIN(left, LANES), output + at);
         }
     }
 }
@@ -94,7 +93,6 @@ const struct cpu_kernels cpu_portable_kernels = {
     .block_vectors = 1,
     .widen = widen,
     .multiply = multiply,
-    .finish = finish,
     .depthwise = depthwise,
     .pair = pair,
     .lookup = cpu_portable_lookup,
