@@ -174,13 +174,21 @@ static void make_grey(struct image *image)
     }
 }
 
-static void store(const struct infer_input *input, const struct image *image, uint8_t *elements)
+static void store(const struct infer_input *input, const struct image *image,
+                  uint8_t *restrict elements)
 {
-    const uint8_t *end = image_pixel(image, 0, image->height);
-    for (int batch = 0; batch < input->tensor->shape.dims[0]; batch++)
-        for (const uint8_t *pixel = image->pixels; pixel < end; pixel += IMAGE_COLOURS)
-            for (int c = 0; c < input->channels; c++)
-                *elements++ = input->levels[c][pixel[input->bgr ? IMAGE_COLOURS - 1 - c : c]];
+    size_t count = (size_t)image->width * (size_t)image->height;
+    size_t channels = (size_t)input->channels;
+    for (int batch = 0; batch < input->tensor->shape.dims[0]; batch++) {
+        for (size_t c = 0; c < channels; c++) {
+            const uint8_t *levels = input->levels[c];
+            const uint8_t *colour = image->pixels + (input->bgr ? IMAGE_COLOURS - 1 - c : c);
+#pragma GCC unroll 4
+            for (size_t i = 0; i < count; i++)
+                elements[i * channels + c] = levels[colour[i * IMAGE_COLOURS]];
+        }
+        elements += count * channels;
+    }
 }
 
 /* The same, for planes or floats. */

@@ -251,12 +251,13 @@ TARGET static void multiply(const struct cpu_product *product)
 TARGET CPU_INLINE void add_taps(__m256i *sums, const void *const *taps, size_t count, size_t at,
                                 const __m256i *weights)
 {
-    __m256i a = load((const int16_t *)taps[0] + at);
-    __m256i b = load((const int16_t *)taps[count > 1] + at);
+    __m256i a = _mm256_lddqu_si256((const __m256i *)((const int16_t *)taps[0] + at));
+    __m256i b = _mm256_lddqu_si256((const __m256i *)((const int16_t *)taps[count > 1] + at));
     sums[0] = dot(sums[0], _mm256_unpacklo_epi16(a, b), weights[0]);
     sums[1] = dot(sums[1], _mm256_unpackhi_epi16(a, b), weights[1]);
 }
 
+/* Two spans at a time, since each alone is a chain of instructions that wait for one another. */
 TARGET CPU_INLINE void depthwise_block(const struct cpu_depthwise *filter, const void *const *taps,
                                        size_t tap_count, size_t first, uint8_t *output,
                                        bool rectifies)
@@ -268,16 +269,21 @@ TARGET CPU_INLINE void depthwise_block(const struct cpu_depthwise *filter, const
     struct scaler scalers[] = {scaler_at(&filter->channels, first, rectifies),
                                scaler_at(&filter->channels, first + LANES, rectifies)};
 
-    for (size_t at = first; at < filter->length; at += filter->span) {
-        __m256i sums[4] = {biases[0], biases[1]};
+    for (size_t at = first; at < filter->length; at += 2 * filter->span) {
+        size_t next = at + filter->span < filter->length ? at + filter->span : at;
+        __m256i sums[] = {biases[0], biases[1], biases[0], biases[1]};
 #pragma GCC unroll 5
-        for (size_t g = 0; g < groups; g++)
+        for (size_t g = 0; g < groups; g++) {
             add_taps(sums, taps + g * GROUP, tap_count - g * GROUP, at, weights + 2 * g);
-        sums[0] = sums[2] = scale(sums[0], &scalers[0], rectifies);
-        sums[1] = sums[3] = scale(sums[1], &scalers[1], rectifies);
-        __m256i bytes = _mm256_permute4x64_epi64(pack(sums, &packer, rectifies), _MM_SHUFFLE(0, 0, 2, 0));
-        store(output + at, _mm256_castsi256_si128(bytes),
-              TG_MIN(filter->span - first, filter->length - at));
+            add_taps(sums + 2, taps + g * GROUP, tap_count - g * GROUP, next, weights + 2 * g);
+        }
+        CPU_UNROLL
+        for (size_t v = 0; v < 4; v++)
+            sums[v] = scale(sums[v], &scalers[v % 2], rectifies);
+        __m256i bytes = _mm256_permute4x64_epi64(pack(sums, &packer, rectifies), _MM_SHUFFLE(3, 1, 2, 0));
+        size_t width = filter->span - first;
+        store(output + at, _mm256_castsi256_si128(bytes), TG_MIN(width, filter->length - at));
+        store(output + next, _mm256_extracti128_si256(bytes, 1), TG_MIN(width, filter->length - next));
     }
 }
 

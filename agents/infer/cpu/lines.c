@@ -1,14 +1,20 @@
-/* Scratch memory holds the list of taps, the input row that is in each line of the ring, a line of
- * padding, a spare line for bytes that are yet to be widened, and the ring. */
+/* Scratch memory holds the list of taps, the input row that is in each line of the ring, and these
+ * lines. */
 #include "agents/infer/cpu/lines.h"
 
 #include <string.h>
 
 enum {
-    PADDING_LINE,
-    SPARE_LINE,
+    FILL_LINE,     /* all padding, in bytes */
+    PADDING_LINE,  /* the same, as the kernels take it */
+    REPEATED_LINE, /* one pixel with a depth multiplier applied, in bytes */
     RING_LINE,
 };
+
+static size_t element_bytes(const struct cpu_lines *lines)
+{
+    return lines->widen ? sizeof(int16_t) : 1;
+}
 
 static size_t tap_count(const struct cpu_lines *lines)
 {
@@ -45,61 +51,61 @@ bool cpu_lines_init(struct cpu_lines *lines)
     double lists = (double)down->size * across->size * sizeof(void *);
     if (line * (double)(RING_LINE + lines->ring_size) + lists > CPU_SCRATCH_LIMIT)
         return false;
-    lines->line_bytes = cpu_room(line_elements(lines) * (lines->widen ? sizeof(int16_t) : 1));
+    lines->line_bytes = cpu_room(line_elements(lines) * element_bytes(lines));
     lines->lines_at = cpu_room(tap_count(lines) * sizeof(void *) + lines->ring_size * sizeof(int));
     lines->scratch_bytes = lines->lines_at + (RING_LINE + lines->ring_size) * lines->line_bytes;
     return true;
 }
 
-/* Each input channel feeds `repeats` output channels in a row. */
-static void copy_pixels(uint8_t *to, const uint8_t *from, size_t count, size_t stride,
-                        size_t channels, size_t repeats)
+/* Returns the end of the copy. Widening may write past it. */
+static uint8_t *append(const struct cpu_lines *lines, uint8_t *to, const uint8_t *from, size_t count)
 {
-    if (stride == 1) {
-        channels *= count;
-        count = 1;
-    }
-    for (size_t i = 0; i < count; i++, to += channels * repeats, from += stride * channels) {
-        if (repeats == 1) {
-            memcpy(to, from, channels);
-        } else {
-            for (size_t c = 0; c < channels; c++)
-                memset(to + c * repeats, from[c], repeats);
-        }
-    }
+    if (lines->widen)
+        lines->widen((int16_t *)to, from, count);
+    else
+        memcpy(to, from, count);
+    return to + count * element_bytes(lines);
 }
 
-/* The columns from `start`, which may be negative, a stride apart. */
-static void copy_phase(const struct cpu_lines *lines, const uint8_t *row, int start, uint8_t *to)
+/* Pixels that are a stride apart. Each input channel feeds `repeats` output channels in a row. */
+static uint8_t *append_pixels(const struct cpu_lines *lines, uint8_t *to, const uint8_t *from,
+                              size_t count, uint8_t *scratch)
+{
+    size_t channels = (size_t)lines->node->inputs[0]->shape.dims[3];
+    size_t repeats = (size_t)lines->node->output->shape.dims[3] / channels;
+    size_t stride = (size_t)lines->window->columns.stride;
+    if (stride == 1 && repeats == 1)
+        return append(lines, to, from, count * channels);
+
+    uint8_t *repeated = line_at(lines, scratch, REPEATED_LINE);
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *pixel = from + i * stride * channels;
+        for (size_t r = 0; repeats > 1 && r < repeats; r++)
+            for (size_t c = 0; c < channels; c++)
+                repeated[c * repeats + r] = pixel[c];
+        to = append(lines, to, repeats > 1 ? repeated : pixel, channels * repeats);
+    }
+    return to;
+}
+
+static void fill_line(const struct cpu_lines *lines, const uint8_t *row, uint8_t *to,
+                      uint8_t *scratch)
 {
     const int *dims = lines->node->inputs[0]->shape.dims;
+    const uint8_t *fill = line_at(lines, scratch, FILL_LINE);
     size_t channels = (size_t)lines->node->output->shape.dims[3];
     int stride = lines->window->columns.stride;
     int pixels = (int)lines->phase_pixels;
-    int first = TG_CLAMP((stride - 1 - start) / stride, 0, pixels);
-    int end = TG_CLAMP((dims[2] + stride - 1 - start) / stride, first, pixels);
-
-    memset(to, lines->fill, (size_t)first * channels);
-    if (first < end)
-        copy_pixels(to + (size_t)first * channels, row + (start + first * stride) * dims[3],
-                    (size_t)(end - first), (size_t)stride, (size_t)dims[3],
-                    channels / (size_t)dims[3]);
-    memset(to + (size_t)end * channels, lines->fill, (size_t)(pixels - end) * channels);
-}
-
-/* Without a row, the line is all padding. */
-static void fill_line(const struct cpu_lines *lines, const uint8_t *row, uint8_t *scratch,
-                      size_t index)
-{
-    size_t count = line_elements(lines);
-    uint8_t *bytes = line_at(lines, scratch, lines->widen ? SPARE_LINE : index);
-    if (!row)
-        memset(bytes, lines->fill, count);
-    for (size_t phase = 0; row && phase < lines->phases; phase++)
-        copy_phase(lines, row, (int)phase - lines->window->columns.padding,
-                   bytes + phase * (count / lines->phases));
-    if (lines->widen)
-        lines->widen((int16_t *)line_at(lines, scratch, index), bytes, count);
+    for (size_t phase = 0; phase < lines->phases; phase++) {
+        int start = (int)phase - lines->window->columns.padding;
+        int first = TG_CLAMP((stride - 1 - start) / stride, 0, pixels);
+        int end = TG_CLAMP((dims[2] + stride - 1 - start) / stride, first, pixels);
+        to = append(lines, to, fill, (size_t)first * channels);
+        if (first < end)
+            to = append_pixels(lines, to, row + (start + first * stride) * dims[3],
+                               (size_t)(end - first), scratch);
+        to = append(lines, to, fill, (size_t)(pixels - end) * channels);
+    }
 }
 
 void cpu_lines_start(const struct cpu_lines *lines, uint8_t *scratch)
@@ -107,7 +113,8 @@ void cpu_lines_start(const struct cpu_lines *lines, uint8_t *scratch)
     int *held = rows_held(lines, scratch);
     for (size_t i = 0; i < lines->ring_size; i++)
         held[i] = -1;
-    fill_line(lines, NULL, scratch, PADDING_LINE);
+    uint8_t *fill = memset(line_at(lines, scratch, FILL_LINE), lines->fill, line_elements(lines));
+    append(lines, line_at(lines, scratch, PADDING_LINE), fill, line_elements(lines));
 }
 
 static const uint8_t *line_of(const struct cpu_lines *lines, const uint8_t *input, int batch, int y,
@@ -119,10 +126,11 @@ static const uint8_t *line_of(const struct cpu_lines *lines, const uint8_t *inpu
     int row = batch * dims[1] + y;
     size_t slot = (size_t)y % lines->ring_size;
     int *held = rows_held(lines, scratch);
+    uint8_t *line = line_at(lines, scratch, RING_LINE + slot);
     if (held[slot] != row)
-        fill_line(lines, input + row * dims[2] * dims[3], scratch, RING_LINE + slot);
+        fill_line(lines, input + row * dims[2] * dims[3], line, scratch);
     held[slot] = row;
-    return line_at(lines, scratch, RING_LINE + slot);
+    return line;
 }
 
 const void *const *cpu_lines_taps(const struct cpu_lines *lines, const uint8_t *input, size_t row,
@@ -131,7 +139,7 @@ const void *const *cpu_lines_taps(const struct cpu_lines *lines, const uint8_t *
     const struct infer_axis *down = &lines->window->rows;
     const struct infer_axis *across = &lines->window->columns;
     const int *dims = lines->node->output->shape.dims;
-    size_t pixel_bytes = (size_t)dims[3] * (lines->widen ? sizeof(int16_t) : 1);
+    size_t pixel_bytes = (size_t)dims[3] * element_bytes(lines);
     int top = (int)row % dims[1] * down->stride - down->padding;
 
     const void **taps = (const void **)scratch;

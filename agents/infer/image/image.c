@@ -10,6 +10,10 @@
 #include "common/alloc.h"
 #include "common/macros.h"
 
+enum {
+    TILE = 64 /* pixels on a side */
+};
+
 static const struct format {
     const char *name;
     const char *magic;
@@ -45,7 +49,7 @@ int image_init(struct image *image, int64_t width, int64_t height, struct tg_err
                        width, height, IMAGE_SIDE_LIMIT, IMAGE_PIXEL_LIMIT / 1000000);
     image->width = (int)width;
     image->height = (int)height;
-    image->pixels = tg_calloc((size_t)(width * height), IMAGE_COLOURS);
+    image->pixels = tg_calloc((size_t)(width * height) * IMAGE_COLOURS + IMAGE_SLACK, 1);
     return 0;
 }
 
@@ -71,6 +75,24 @@ static unsigned read_orientation(const struct tg_buffer *exif)
     return orientation;
 }
 
+/* A tile at a time, or else each pixel of a transposed row would come from another page. */
+static void turn_tile(struct image *upright, const struct image *stored, struct turn turn, int left,
+                      int top)
+{
+    ptrdiff_t across = turn.from_right ? -IMAGE_COLOURS : IMAGE_COLOURS;
+    ptrdiff_t down = (ptrdiff_t)IMAGE_COLOURS * (turn.from_bottom ? -stored->width : stored->width);
+    ptrdiff_t x_step = turn.transposed ? down : across;
+    ptrdiff_t y_step = turn.transposed ? across : down;
+    const uint8_t *corner = image_pixel(stored, turn.from_right ? stored->width - 1 : 0,
+                                        turn.from_bottom ? stored->height - 1 : 0);
+    int right = TG_MIN(left + TILE, upright->width);
+    for (int y = top; y < TG_MIN(top + TILE, upright->height); y++) {
+        uint8_t *row = image_pixel(upright, 0, y);
+        for (int x = left; x < right; x++)
+            memcpy(row + x * IMAGE_COLOURS, corner + y * y_step + x * x_step, IMAGE_COLOURS);
+    }
+}
+
 static int turn_upright(struct image *image, unsigned orientation, struct tg_error *err)
 {
     if (orientation < 2 || orientation >= TG_COUNT(turns))
@@ -81,15 +103,9 @@ static int turn_upright(struct image *image, unsigned orientation, struct tg_err
                    turn.transposed ? image->width : image->height, err) < 0)
         return -1;
 
-    for (int y = 0; y < image->height; y++) {
-        int down = turn.from_bottom ? image->height - 1 - y : y;
-        for (int x = 0; x < image->width; x++) {
-            int across = turn.from_right ? image->width - 1 - x : x;
-            uint8_t *to = turn.transposed ? image_pixel(&upright, down, across)
-                                          : image_pixel(&upright, across, down);
-            memcpy(to, image_pixel(image, x, y), IMAGE_COLOURS);
-        }
-    }
+    for (int top = 0; top < upright.height; top += TILE)
+        for (int left = 0; left < upright.width; left += TILE)
+            turn_tile(&upright, image, turn, left, top);
     image_fini(image);
     *image = upright;
     return 0;

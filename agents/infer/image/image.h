@@ -13,6 +13,7 @@ enum {
     IMAGE_COLOURS = 3,
     IMAGE_SIDE_LIMIT = 65535,
     IMAGE_PIXEL_LIMIT = 1 << 27,
+    IMAGE_SLACK = 64, /* bytes after the pixels that may be read, so that loops need no ending */
 };
 
 /* A zeroed image is empty. */

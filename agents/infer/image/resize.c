@@ -1,6 +1,9 @@
+/* Blending is fast where one weight applies to many bytes that lie side by side, as it does down a
+ * picture. To blend across it, a band of rows is transposed, blended and transposed back. */
 #include "agents/infer/image/resize.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "common/alloc.h"
 #include "common/macros.h"
@@ -8,7 +11,20 @@
 enum {
     WEIGHT_BITS = 22,
     HALF = 1 << (WEIGHT_BITS - 1),
+    BAND = 16,                    /* rows */
+    STRIP = BAND * IMAGE_COLOURS, /* bytes that are blended at once: one column of a band */
 };
+
+_Static_assert((int)STRIP <= (int)IMAGE_SLACK, "a strip may start at a picture's last byte");
+
+/* x86-64 needs more than its oldest instructions to multiply vectors of 32 bits. */
+#ifdef __x86_64__
+#define WITH_AVX2_TOO __attribute__((target_clones("avx2", "default")))
+#else
+#define WITH_AVX2_TOO
+#endif
+
+typedef uint8_t band_bytes __attribute__((vector_size(BAND)));
 
 struct rectangle {
     int x;
@@ -54,29 +70,87 @@ static void taps_place(struct taps *taps, int old_size, int new_size, int new_in
     }
 }
 
-/* Blends pixels that lie `stride` bytes apart. */
-static void blend(uint8_t *to, const uint8_t *from, size_t stride, const struct taps *taps)
+/* Blends strips that lie `stride` bytes apart. */
+WITH_AVX2_TOO static void blend(uint8_t *restrict to, const uint8_t *from, size_t stride,
+                                const struct taps *taps)
 {
-    int32_t sums[IMAGE_COLOURS] = {HALF, HALF, HALF};
-    for (int i = 0; i < taps->count; i++)
-        for (int colour = 0; colour < IMAGE_COLOURS; colour++)
-            sums[colour] += from[(size_t)i * stride + (size_t)colour] * taps->weights[i];
-    for (int colour = 0; colour < IMAGE_COLOURS; colour++)
-        to[colour] = (uint8_t)TG_MIN(sums[colour] >> WEIGHT_BITS, UINT8_MAX);
+    int32_t sums[STRIP];
+    for (size_t i = 0; i < STRIP; i++)
+        sums[i] = HALF;
+    for (int tap = 0; tap < taps->count; tap++)
+        for (size_t i = 0; i < STRIP; i++)
+            sums[i] += from[(size_t)tap * stride + i] * taps->weights[tap];
+    for (size_t i = 0; i < STRIP; i++)
+        to[i] = (uint8_t)TG_MIN(sums[i] >> WEIGHT_BITS, UINT8_MAX);
+}
+
+/* Each round interleaves the upper half of the square with the lower. */
+static inline void transpose(band_bytes square[BAND])
+{
+#pragma GCC unroll 4
+    for (int round = 0; round < 4; round++) {
+        band_bytes next[BAND];
+        for (int i = 0; i < BAND / 2; i++) {
+            band_bytes a = square[i];
+            band_bytes b = square[i + BAND / 2];
+            next[2 * i] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+            next[2 * i + 1] = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+        }
+        for (int i = 0; i < BAND; i++)
+            square[i] = next[i];
+    }
+}
+
+/* The band of the part that starts at its row `top`. Past the last row, that row is repeated. */
+static void load_band(uint8_t *band, const struct image *from, struct rectangle part, int top)
+{
+    const uint8_t *rows[BAND];
+    for (int i = 0; i < BAND; i++)
+        rows[i] = image_pixel(from, part.x, part.y + TG_MIN(top + i, part.height - 1));
+    for (size_t at = 0; at < (size_t)part.width * IMAGE_COLOURS; at += BAND) {
+        band_bytes square[BAND];
+        for (int i = 0; i < BAND; i++)
+            memcpy(&square[i], rows[i] + at, BAND);
+        transpose(square);
+        memcpy(band + at * BAND, square, sizeof square);
+    }
+}
+
+static void store_band(struct image *to, int top, const uint8_t *band)
+{
+    size_t length = (size_t)to->width * IMAGE_COLOURS;
+    int count = TG_MIN(to->height - top, BAND);
+    uint8_t *first = image_pixel(to, 0, top);
+    for (size_t at = 0; at < length; at += BAND) {
+        band_bytes square[BAND];
+        memcpy(square, band + at * BAND, sizeof square);
+        transpose(square);
+        for (int i = 0; i < count; i++) {
+            if (at + BAND <= length)
+                memcpy(first + (size_t)i * length + at, &square[i], BAND);
+            else
+                memcpy(first + (size_t)i * length + at, &square[i], length - at);
+        }
+    }
 }
 
 static void resize_rows(struct image *to, const struct image *from, struct rectangle part)
 {
-    /* Every row uses the same taps, and memory is read fastest a row at a time. */
     struct taps *columns = tg_calloc((size_t)to->width, sizeof *columns);
     for (int x = 0; x < to->width; x++) {
         columns[x] = taps_init(part.width, to->width);
         taps_place(&columns[x], part.width, to->width, x);
     }
-    for (int y = 0; y < part.height; y++)
+    uint8_t *before = tg_calloc((size_t)part.width + BAND, STRIP);
+    uint8_t *after = tg_calloc((size_t)to->width + BAND, STRIP);
+    for (int top = 0; top < part.height; top += BAND) {
+        load_band(before, from, part, top);
         for (int x = 0; x < to->width; x++)
-            blend(image_pixel(to, x, y), image_pixel(from, part.x + columns[x].first, part.y + y),
-                  IMAGE_COLOURS, &columns[x]);
+            blend(after + x * STRIP, before + columns[x].first * STRIP, STRIP, &columns[x]);
+        store_band(to, top, after);
+    }
+    free(after);
+    free(before);
     for (int x = 0; x < to->width; x++)
         free(columns[x].weights);
     free(columns);
@@ -84,14 +158,17 @@ static void resize_rows(struct image *to, const struct image *from, struct recta
 
 static void resize_columns(struct image *to, struct rectangle place, const struct image *from)
 {
+    size_t length = (size_t)from->width * IMAGE_COLOURS;
+    uint8_t *row = tg_calloc(length + STRIP, 1);
     struct taps taps = taps_init(from->height, place.height);
     for (int y = 0; y < place.height; y++) {
         taps_place(&taps, from->height, place.height, y);
-        for (int x = 0; x < from->width; x++)
-            blend(image_pixel(to, place.x + x, place.y + y), image_pixel(from, x, taps.first),
-                  (size_t)from->width * IMAGE_COLOURS, &taps);
+        for (size_t at = 0; at < length; at += STRIP)
+            blend(row + at, image_pixel(from, 0, taps.first) + at, length, &taps);
+        memcpy(image_pixel(to, place.x, place.y + y), row, length);
     }
     free(taps.weights);
+    free(row);
 }
 
 static int scale_side(int side, int numerator, int denominator)
