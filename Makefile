@@ -55,6 +55,7 @@ help:
 	@echo 'make chaos, chaos-short   run jobs on three hosts through faults; needs root'
 	@echo 'make shipped-policy       train the dispatch policy again, on the traces in TRACES'
 	@echo 'make bench-dispatch       train it with three seeds, and compare it with every baseline'
+	@echo 'make bench-infer          inference on the CPU, against TensorFlow Lite with XNNPACK'
 	@echo 'make install, uninstall   in PREFIX ($(PREFIX)), below DESTDIR'
 	@echo 'make deb, archives        Debian packages, or archives for any Linux, in $(DIST)'
 	@echo 'make lint, format         check the sources, or lay them out'
@@ -63,6 +64,7 @@ help:
 	@echo 'make test-fresh-machine   the demo and the tests on a bare Debian 12; needs root'
 	@echo 'make test-debs            the packages, under systemd in a container; needs root'
 	@echo 'make test-archives        the archives, those for Arm under qemu'
+	@echo 'make test-neon            inference on 64-bit and 32-bit Arm, under qemu'
 	@echo 'make test-install         the examples of README.md, from an installed clone'
 	@echo 'make clean                remove $(BUILD)'
 	@echo

@@ -13,6 +13,10 @@ TRIPLET_amd64 := x86_64-linux-gnu
 TRIPLET_arm64 := aarch64-linux-gnu
 TRIPLET_armhf := arm-linux-gnueabihf
 
+# What makes a second make build for the architecture in $1.
+cross = BUILD=$(BUILD)/$1 AR=$(TRIPLET_$1)-ar \
+	CC="$(TRIPLET_$1)-gcc --sysroot=$(abspath $(BUILD)/sysroot/$1)"
+
 .PHONY: deb archives $(DEBS) $(ARCHITECTURES:%=archive-%) test-debs test-archives test-install
 
 deb:
@@ -44,8 +48,7 @@ $(BUILD)/sysroot/%.ready: packaging/debian-packages.txt packaging/archive/sysroo
 $(ARCHITECTURES:%=archive-%): archive-%: $(BUILD)/sysroot/%.ready
 	rm -rf $(STAGE)/$@
 	mkdir -p $(DIST)
-	$(MAKE) install-cli install-agent BUILD=$(BUILD)/$* DESTDIR=$(STAGE)/$@ PREFIX=/triga \
-		CC="$(TRIPLET_$*)-gcc --sysroot=$(abspath $(BUILD)/sysroot/$*)" AR=$(TRIPLET_$*)-ar
+	$(MAKE) install-cli install-agent $(call cross,$*) DESTDIR=$(STAGE)/$@ PREFIX=/triga
 	packaging/archive/pack.sh $(TRIPLET_$*) $(BUILD)/sysroot/$* $(STAGE)/$@/triga \
 		$(DIST)/triga-$(VERSION)-$*.tar.gz
 	echo "Made $(DIST)/triga-$(VERSION)-$*.tar.gz"

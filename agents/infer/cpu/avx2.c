@@ -114,9 +114,8 @@ struct packer {
 
 TARGET CPU_INLINE struct packer packer_of(const struct cpu_range *range, bool rectifies)
 {
-    return (struct packer){
-        _mm256_set1_epi16((short)(range->zero_point * (rectifies ? 0x101 : 1))),
-        _mm256_set1_epi8((char)range->low), _mm256_set1_epi8((char)range->high)};
+    return (struct packer){_mm256_set1_epi16((short)(range->zero_point * (rectifies ? 0x101 : 1))),
+                           _mm256_set1_epi8((char)range->low), _mm256_set1_epi8((char)range->high)};
 }
 
 /* Within each 128 bits, the four vectors take turns. */
@@ -176,17 +175,19 @@ TARGET CPU_INLINE void finish_tile(tile_sums sums, const struct panel *panel, si
                                    size_t rows, size_t vectors, bool rectifies)
 {
     const struct cpu_product *product = &panel->product;
-    CPU_EACH_SUM(r, v, rows, vectors)
+    CPU_EACH_SUM (r, v, rows, vectors)
         sums[r][v] = scale(sums[r][v], &panel->scalers[v], rectifies);
     uint8_t *output = product->output + first * product->output_stride;
     CPU_UNROLL
     for (size_t r = 0; r < rows; r += 2, output += 2 * product->output_stride) {
         size_t next = TG_MIN(r + 1, rows - 1);
-        __m256i values[] = {sums[r][0], sums[r][vectors - 1], sums[next][0], sums[next][vectors - 1]};
+        __m256i values[] = {sums[r][0], sums[r][vectors - 1], sums[next][0],
+                            sums[next][vectors - 1]};
         __m256i bytes = in_order(pack(values, &panel->packer, rectifies));
         store(output, _mm256_castsi256_si128(bytes), product->width);
         if (next > r)
-            store(output + product->output_stride, _mm256_extracti128_si256(bytes, 1), product->width);
+            store(output + product->output_stride, _mm256_extracti128_si256(bytes, 1),
+                  product->width);
     }
 }
 
@@ -194,7 +195,7 @@ TARGET CPU_INLINE void tile(struct panel *panel, size_t first, size_t rows, size
 {
     const struct cpu_product *product = &panel->product;
     tile_sums sums;
-    CPU_EACH_SUM(r, v, rows, vectors)
+    CPU_EACH_SUM (r, v, rows, vectors)
         sums[r][v] = load(product->channels.biases + v * LANES);
 
     const int16_t *at = (const int16_t *)product->rows + first * product->depth;
@@ -203,7 +204,7 @@ TARGET CPU_INLINE void tile(struct panel *panel, size_t first, size_t rows, size
     do {
         CPU_UNROLL
         for (size_t k = 0; k < CPU_DEPTH_UNIT; k += GROUP, weights += vectors) {
-            CPU_EACH_SUM(r, v, rows, vectors) {
+            CPU_EACH_SUM (r, v, rows, vectors) {
                 int32_t two;
                 memcpy(&two, at + r * product->depth + k, sizeof two);
                 sums[r][v] = dot(sums[r][v], _mm256_set1_epi32(two), weights[v]);
@@ -280,10 +281,12 @@ TARGET CPU_INLINE void depthwise_block(const struct cpu_depthwise *filter, const
         CPU_UNROLL
         for (size_t v = 0; v < 4; v++)
             sums[v] = scale(sums[v], &scalers[v % 2], rectifies);
-        __m256i bytes = _mm256_permute4x64_epi64(pack(sums, &packer, rectifies), _MM_SHUFFLE(3, 1, 2, 0));
+        __m256i bytes =
+            _mm256_permute4x64_epi64(pack(sums, &packer, rectifies), _MM_SHUFFLE(3, 1, 2, 0));
         size_t width = filter->span - first;
         store(output + at, _mm256_castsi256_si128(bytes), TG_MIN(width, filter->length - at));
-        store(output + next, _mm256_extracti128_si256(bytes, 1), TG_MIN(width, filter->length - next));
+        store(output + next, _mm256_extracti128_si256(bytes, 1),
+              TG_MIN(width, filter->length - next));
     }
 }
 

@@ -119,9 +119,8 @@ struct packer {
 
 TARGET CPU_INLINE struct packer packer_of(const struct cpu_range *range, bool rectifies)
 {
-    return (struct packer){
-        _mm512_set1_epi16((short)(range->zero_point * (rectifies ? 0x101 : 1))),
-        _mm512_set1_epi8((char)range->low), _mm512_set1_epi8((char)range->high)};
+    return (struct packer){_mm512_set1_epi16((short)(range->zero_point * (rectifies ? 0x101 : 1))),
+                           _mm512_set1_epi8((char)range->low), _mm512_set1_epi8((char)range->high)};
 }
 
 /* Within each 128 bits, the four vectors take turns. */
@@ -172,11 +171,12 @@ typedef __m512i tile_sums[TILE_ROWS][PANEL_VECTORS];
 TARGET CPU_INLINE void start_tile(tile_sums sums, const struct cpu_product *product, size_t first,
                                   size_t rows, size_t vectors)
 {
-    CPU_EACH_SUM(r, v, rows, vectors)
+    CPU_EACH_SUM (r, v, rows, vectors)
         sums[r][v] = load(product->channels.biases + v * LANES);
     if (product->row_terms) {
-        CPU_EACH_SUM(r, v, rows, vectors)
-            sums[r][v] = _mm512_add_epi32(sums[r][v], _mm512_set1_epi32(product->row_terms[first + r]));
+        CPU_EACH_SUM (r, v, rows, vectors)
+            sums[r][v] =
+                _mm512_add_epi32(sums[r][v], _mm512_set1_epi32(product->row_terms[first + r]));
     }
 }
 
@@ -184,12 +184,13 @@ TARGET CPU_INLINE void finish_tile(tile_sums sums, const struct panel *panel, si
                                    size_t rows, size_t vectors, bool rectifies)
 {
     const struct cpu_product *product = &panel->product;
-    CPU_EACH_SUM(v, r, vectors, rows)
+    CPU_EACH_SUM (v, r, vectors, rows)
         sums[r][v] = scale(sums[r][v], &panel->scalers[v], rectifies);
     uint8_t *output = product->output + first * product->output_stride;
     CPU_UNROLL
     for (size_t r = 0; r < rows; r++, output += product->output_stride) {
-        __m512i values[] = {sums[r][0], sums[r][1 % vectors], sums[r][2 % vectors], sums[r][1 % vectors]};
+        __m512i values[] = {sums[r][0], sums[r][1 % vectors], sums[r][2 % vectors],
+                            sums[r][1 % vectors]};
         __m512i bytes = in_order(pack(values, &panel->packer, rectifies));
         __mmask64 mask = first_bytes(product->width);
         if (vectors == 1)
@@ -211,7 +212,7 @@ TARGET CPU_INLINE void tile(struct panel *panel, size_t first, size_t rows, size
     const uint8_t *end = at + product->depth;
     const __m512i *weights = product->weights;
     do {
-        CPU_EACH_SUM(r, v, rows, vectors) {
+        CPU_EACH_SUM (r, v, rows, vectors) {
             int32_t four;
             memcpy(&four, at + r * product->depth, sizeof four);
             sums[r][v] = dot(sums[r][v], _mm512_set1_epi32(four), weights[v]);

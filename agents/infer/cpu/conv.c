@@ -259,7 +259,8 @@ bool cpu_prepare_conv(struct cpu_step *step, struct tg_arena *arena)
     conv->gathers = needs_gathering(node);
     conv->splits_rows = conv->rows >= TG_MAX(conv->group_channels, UNIT_ROWS);
     conv->group_units = conv->splits_rows ? conv->rows / UNIT_ROWS : conv->group_panels;
-    conv->vector_bytes = cpu_round_up(conv->depth, CPU_DEPTH_UNIT) * kernels->lanes * cpu_operand_bytes(kernels);
+    conv->vector_bytes =
+        cpu_round_up(conv->depth, CPU_DEPTH_UNIT) * kernels->lanes * cpu_operand_bytes(kernels);
 
     uint64_t chunk = (uint64_t)TG_MIN(conv->rows, CPU_MOST_ROWS) * conv->depth;
     if (3 * chunk > CPU_SCRATCH_LIMIT)

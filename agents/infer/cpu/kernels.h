@@ -20,9 +20,9 @@
 #define CPU_UNROLL _Pragma("GCC unroll 16")
 
 /* Visits each sum of a tile, with both loops unrolled so that the sums can stay in registers. */
-#define CPU_EACH_SUM(outer, inner, outer_count, inner_count) \
+#define CPU_EACH_SUM(outer, inner, outer_count, inner_count)              \
     CPU_UNROLL for (size_t outer = 0; (outer) < (outer_count); (outer)++) \
-    CPU_UNROLL for (size_t inner = 0; (inner) < (inner_count); (inner)++)
+        CPU_UNROLL for (size_t inner = 0; (inner) < (inner_count); (inner)++)
 
 enum {
     CPU_SLACK = 128,
@@ -45,7 +45,8 @@ struct cpu_channels {
     struct cpu_range range;
 
     /* Every exponent is negative, and the lower limit is the zero point. No negative result
-     * survives, so ties may go upwards in both roundings, and one addition and shift do for both. */
+     * survives, so ties may go upwards in both roundings, and one addition and shift do for both.
+     */
     bool rectifies;
 };
 

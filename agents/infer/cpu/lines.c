@@ -58,7 +58,8 @@ bool cpu_lines_init(struct cpu_lines *lines)
 }
 
 /* Returns the end of the copy. Widening may write past it. */
-static uint8_t *append(const struct cpu_lines *lines, uint8_t *to, const uint8_t *from, size_t count)
+static uint8_t *append(const struct cpu_lines *lines, uint8_t *to, const uint8_t *from,
+                       size_t count)
 {
     if (lines->widen)
         lines->widen((int16_t *)to, from, count);

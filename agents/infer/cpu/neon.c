@@ -128,10 +128,10 @@ TARGET static void widen(int16_t *to, const uint8_t *from, size_t count)
 }
 
 /* Adds the products of each row's value number `k`, which must be a literal. */
-#define ADD_PRODUCTS(k) \
-    CPU_EACH_SUM(v, r, vectors, rows) { \
-        int16x8_t eight = vld1q_s16(weights + (vectors * (k) + v) * LANES); \
-        sums[r][v].low = vmlal_lane_s16(sums[r][v].low, vget_low_s16(eight), values[r], k); \
+#define ADD_PRODUCTS(k)                                                                        \
+    CPU_EACH_SUM (v, r, vectors, rows) {                                                       \
+        int16x8_t eight = vld1q_s16(weights + (vectors * (k) + v) * LANES);                    \
+        sums[r][v].low = vmlal_lane_s16(sums[r][v].low, vget_low_s16(eight), values[r], k);    \
         sums[r][v].high = vmlal_lane_s16(sums[r][v].high, vget_high_s16(eight), values[r], k); \
     }
 
@@ -139,7 +139,7 @@ TARGET CPU_INLINE void tile(const struct cpu_product *product, const struct fini
                             size_t first, size_t rows, size_t vectors)
 {
     struct vector sums[TILE_ROWS][PANEL_VECTORS];
-    CPU_EACH_SUM(r, v, rows, vectors)
+    CPU_EACH_SUM (r, v, rows, vectors)
         sums[r][v] = load(product->channels.biases + v * LANES);
 
     const int16_t *at = (const int16_t *)product->rows + first * product->depth;
@@ -158,7 +158,7 @@ TARGET CPU_INLINE void tile(const struct cpu_product *product, const struct fini
         at += CPU_DEPTH_UNIT;
     } while (at < end);
 
-    CPU_EACH_SUM(v, r, vectors, rows)
+    CPU_EACH_SUM (v, r, vectors, rows)
         finish_vector(sums[r][v], &finishers[v], product->channels.rectifies,
                       product->output + (first + r) * product->output_stride + v * LANES,
                       product->width - v * LANES);
