@@ -1,6 +1,7 @@
 #include "cli/describe.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "cli/progress.h"
@@ -126,11 +127,17 @@ static void add_attempts(json_t *json, const Triga__JobDetails *details)
         json_object_set_new(entry, "stage_s", tg_json_real(attempt->stage_s));
         json_object_set_new(entry, "load_s", tg_json_real(attempt->load_s));
         json_object_set_new(entry, "run_s", tg_json_real(attempt->run_s));
+        json_object_set_new(entry, "evicted", tg_json_text(attempt->evicted));
+        json_object_set_new(entry, "evicted_for",
+                            attempt->evicted_for ? json_integer((json_int_t)attempt->evicted_for)
+                                                 : json_null());
         json_array_append_new(attempts, entry);
     }
     json_object_set_new(json, "shape", tg_json_text(shape));
     json_object_set_new(json, "attempt_count", json_integer((json_int_t)details->attempt_count));
     json_object_set_new(json, "attempts", attempts);
+    json_object_set_new(json, "checkpoint_at",
+                        tg_json_real(details->checkpoint_at > 0 ? details->checkpoint_at : NAN));
 }
 
 static void add_last_end(json_t *json, const Triga__TaskEnd *end, bool is_only_task)

@@ -25,6 +25,8 @@ enum {
     OPTION_PRIORITY,
     OPTION_RETRIES,
     OPTION_NO_RERUN,
+    OPTION_CHECKPOINT,
+    OPTION_GRACE,
     OPTION_TIME,
     OPTION_DEADLINE,
     OPTION_INPUT,
@@ -38,6 +40,8 @@ enum {
     OPTION_SPREAD,
     OPTION_CPUS_PER_SM,
 };
+
+static const double default_grace_s = 60;
 
 const struct tg_option submission_options[] = {
     {OPTION_ON, "on", "SHAPE",
@@ -62,6 +66,12 @@ const struct tg_option submission_options[] = {
     {OPTION_PRIORITY, "priority", "N", "higher runs first (default 0)", 0},
     {OPTION_RETRIES, "retries", "N", "run a task again after it fails (default 0)", 0},
     {OPTION_NO_RERUN, "no-rerun", NULL, "fail, rather than run again, after a lost node", 0},
+    {OPTION_CHECKPOINT, "checkpoint", NULL,
+     "it may be moved: on SIGUSR1 it saves to $TRIGA_CHECKPOINT_DIR and exits with 0, and it finds "
+     "that folder again when it resumes",
+     0},
+    {OPTION_GRACE, "grace", "DURATION",
+     "the time that it has for that (default 60s); implies --checkpoint", 0},
     {OPTION_TIME, "time", "DURATION", "a limit on each task's running, such as 10m", 0},
     {OPTION_DEADLINE, "deadline", "DURATION", "when you would like it finished, such as 2h", 0},
     {OPTION_INPUT, "input", "PATH", "send a snapshot of this file or folder; repeatable", 0},
@@ -211,6 +221,11 @@ int submission_take_option(void *context, int id, const char *value, struct tg_e
     case OPTION_NO_RERUN:
         spec->no_rerun = true;
         return 0;
+    case OPTION_CHECKPOINT:
+        spec->grace_s = spec->grace_s > 0 ? spec->grace_s : default_grace_s;
+        return 0;
+    case OPTION_GRACE:
+        return take_duration(&spec->grace_s, value, err);
     case OPTION_TIME:
         return take_duration(&spec->time_limit_s, value, err);
     case OPTION_DEADLINE:

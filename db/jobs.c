@@ -87,6 +87,7 @@ void store_end_job(struct sql *db, uint64_t id, const char *state, const char *r
               " WHERE id = :id",
               job_fields, &job);
     sql_write(db, "DELETE FROM retries WHERE job = :id", job_fields, &job);
+    sql_write(db, "DELETE FROM checkpoints WHERE job = :id", job_fields, &job);
 }
 
 bool store_find_job(struct sql *db, uint64_t id, struct store_job *job, struct tg_arena *arena)

@@ -16,6 +16,7 @@ enum {
     MAX_SWEEPS = 16,
     MAX_OPTIONS = 16,
     MAX_PARENTS = 10000,
+    MAX_GRACE_S = 3600,
     MAX_RETRIES = 1000,
     MAX_NAME_BYTES = 256,
     MAX_MEMBERS = 1024, /* of a gang */

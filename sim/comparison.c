@@ -48,15 +48,18 @@ static const struct measure {
     size_t offset;
     const char *label;
     struct tg_short_text (*text)(double value);
+    bool is_optional; /* It gets no row while it is unknown. */
 } measures[] = {
-    {MEASURE(mean_completion_s), "mean completion", tg_duration_text},
-    {MEASURE(mean_bounded_slowdown), "mean bounded slowdown", ratio_text},
-    {MEASURE(p99_wait_s), "p99 wait", tg_duration_text},
-    {MEASURE(makespan_s), "makespan", tg_duration_text},
-    {MEASURE(jobs_per_hour), "jobs per hour", ratio_text},
-    {MEASURE(utilisation), "utilisation", percent_text},
-    {MEASURE(imbalance), "imbalance", percent_text},
-    {MEASURE(energy_j), "energy", energy_text},
+    {MEASURE(mean_completion_s), "mean completion", tg_duration_text, false},
+    {MEASURE(mean_bounded_slowdown), "mean bounded slowdown", ratio_text, false},
+    {MEASURE(p99_wait_s), "p99 wait", tg_duration_text, false},
+    {MEASURE(makespan_s), "makespan", tg_duration_text, false},
+    {MEASURE(jobs_per_hour), "jobs per hour", ratio_text, false},
+    {MEASURE(utilisation), "utilisation", percent_text, false},
+    {MEASURE(imbalance), "imbalance", percent_text, false},
+    {MEASURE(energy_j), "energy", energy_text, false},
+    {MEASURE(evictions_per_job), "evictions per job", ratio_text, true},
+    {MEASURE(missed_deadlines), "missed deadlines", percent_text, true},
 };
 
 static double value_of(const struct measure *measure, const struct contestant *contestant)
@@ -89,6 +92,8 @@ void comparison_print(const struct comparison *comparison)
     TG_FOREACH (contestant, &comparison->contestants)
         print_cell(contestant, contestant->name);
     for (size_t i = 0; i < TG_COUNT(measures); i++) {
+        if (measures[i].is_optional && isnan(value_of(&measures[i], first)))
+            continue;
         printf("\n%-*s", LABEL_WIDTH, measures[i].label);
         TG_FOREACH (contestant, &comparison->contestants)
             print_cell(contestant, measures[i].text(value_of(&measures[i], contestant)).text);

@@ -115,6 +115,20 @@ static double energy_j(const struct replay_log *log)
     return joules;
 }
 
+static double missed_deadlines(const struct replay *replay, const struct replay_log *log)
+{
+    double due = 0;
+    double missed = 0;
+    for (size_t i = 0; i < replay->job_count; i++) {
+        double ended_at = log->outcomes.items[i].ended_at;
+        if (replay->jobs[i].deadline_at > 0 && !isnan(ended_at)) {
+            due++;
+            missed += ended_at > replay->jobs[i].deadline_at;
+        }
+    }
+    return due > 0 ? missed / due : NAN;
+}
+
 struct replay_metrics replay_measure(const struct replay *replay, const struct replay_log *log)
 {
     struct replay_metrics metrics = {.utilisation = NAN, .imbalance = NAN};
@@ -124,5 +138,8 @@ struct replay_metrics replay_measure(const struct replay *replay, const struct r
     if (period.to > period.from)
         measure_nodes(replay->cluster, log, period, &metrics);
     metrics.energy_j = energy_j(log);
+    metrics.evictions_per_job =
+        replay->checkpoints ? (double)log->evictions / (double)metrics.jobs : NAN;
+    metrics.missed_deadlines = missed_deadlines(replay, log);
     return metrics;
 }

@@ -8,6 +8,7 @@
 #include "common/macros.h"
 #include "daemon/core/heap.h"
 #include "daemon/core/inspect.h"
+#include "policies/cost/table.h"
 #include "sim/estimator.h"
 
 /* An attempt, as its agent will report it. */
@@ -16,8 +17,19 @@ struct running {
     size_t job;
     struct core_range tasks; /* those that it gets round to */
     struct trace_run run;
+    double works_from; /* once it has set up */
     double ends_at;
+    double evicted_at; /* INFINITY unless it has been */
+    double share_left; /* of its task, when it started */
+    size_t first_booking;
     uint32_t slot;
+};
+
+/* What is left of a task that has been evicted. */
+struct remnant {
+    uint64_t key;
+    double share;
+    UT_hash_handle hh;
 };
 
 /* How long a job has had attempts open. */
@@ -33,6 +45,7 @@ struct engine {
     struct heap running;
     TG_ARRAY(struct running *) spares; /* those that have ended, to be used again */
     struct activity *activities;
+    struct remnant *remnants;
     size_t arrived;
     double now;
 };
@@ -132,6 +145,7 @@ static void submit(struct engine *engine, size_t index)
         .option_count = job->option_count,
         .task_count = job->task_count,
         .retries = job->retries,
+        .checkpoints = engine->replay->checkpoints,
         .time_limit_s = job->time_limit_s,
         .deadline_at = job->deadline_at,
         .signature = job->signature,
@@ -156,7 +170,21 @@ static void submit(struct engine *engine, size_t index)
 
 static double task_s(const struct trace_job *job, const struct running *running, uint32_t task)
 {
-    return running->run.run_s * (job->truth.tasks ? job->truth.tasks[task].scale : 1);
+    return running->run.run_s * running->share_left *
+           (job->truth.tasks ? job->truth.tasks[task].scale : 1);
+}
+
+static struct remnant *remnant_of(struct engine *engine, size_t job, uint32_t task)
+{
+    uint64_t key = (uint64_t)job * CORE_MAX_TASKS + task;
+    struct remnant *remnant;
+    TABLE_FIND(engine->remnants, key, remnant);
+    if (!remnant) {
+        remnant = TG_NEW(struct remnant);
+        *remnant = (struct remnant){.key = key, .share = 1};
+        TABLE_ADD(engine->remnants, key, remnant);
+    }
+    return remnant;
 }
 
 /* As an agent does, it hands back the rest of a range that overruns. */
@@ -170,6 +198,7 @@ static void plan_tasks(struct running *running, const struct trace_job *job,
         running->tasks.count++;
     } while (running->tasks.count < attempt->range.count &&
              elapsed_s - running->run.setup_s < attempt->hand_back_s);
+    running->works_from = attempt->started_at + running->run.setup_s;
     running->ends_at = attempt->started_at + elapsed_s;
 }
 
@@ -192,8 +221,18 @@ static void start(struct engine *engine, const struct core_attempt *attempt)
     const struct trace_job *job = &engine->replay->jobs[attempt->job];
     struct running *running = engine->spares.count ? engine->spares.items[--engine->spares.count]
                                                    : TG_NEW(struct running);
-    *running = (struct running){.attempt = attempt->id, .job = attempt->job};
-    running->run = sim_cluster_run(cluster, class, &job->truth);
+    *running = (struct running){
+        .attempt = attempt->id,
+        .job = attempt->job,
+        .run = sim_cluster_run(cluster, class, &job->truth),
+        .evicted_at = INFINITY,
+        .share_left = 1,
+        .first_booking = engine->log->bookings.count,
+    };
+    if (attempt->resumes_after_s > 0) {
+        running->share_left = remnant_of(engine, attempt->job, attempt->range.first)->share;
+        running->run.setup_s += engine->replay->move_s / 2;
+    }
     plan_tasks(running, job, attempt);
     heap_push(&engine->running, running, by_end);
     log_bookings(engine->log, attempt, class, running->ends_at);
@@ -203,6 +242,35 @@ static void start(struct engine *engine, const struct core_attempt *attempt)
     outcome->started_at = fmin(outcome->started_at, engine->now);
     if (activity->attempts++ == 0)
         activity->since = engine->now;
+}
+
+static void evict(struct engine *engine, const struct core_attempt *attempt)
+{
+    struct running *running = NULL;
+    TG_FOREACH (each, &engine->running)
+        if (((struct running *)*each)->attempt == attempt->id)
+            running = *each;
+    assert(running);
+    running->evicted_at = engine->now;
+    running->ends_at = engine->now + engine->replay->move_s / 2;
+    heap_update(&engine->running, running, by_end);
+    for (size_t i = 0; i < attempt->share_count; i++)
+        engine->log->bookings.items[running->first_booking + i].ended_at = running->ends_at;
+    engine->log->evictions++;
+}
+
+/* It did no work after it was told to give way. */
+static void report_eviction(struct engine *engine, const struct running *running)
+{
+    uint32_t task = running->tasks.first;
+    double whole_s = task_s(&engine->replay->jobs[running->job], running, task);
+    double run_s = fmax(running->evicted_at - running->works_from, 0);
+    if (run_s > 0)
+        remnant_of(engine, running->job, task)->share *= 1 - run_s / whole_s;
+    core_task_saved(engine->core, running->attempt, task, run_s);
+    struct core_result result = {
+        .attempt = running->attempt, .task = task, .outcome = CORE_TASK_EVICTED, .run_s = run_s};
+    core_task_ended(engine->core, engine->now, &result);
 }
 
 static enum core_outcome outcome_of(const struct trace_job *job, uint32_t task)
@@ -218,7 +286,7 @@ static enum core_outcome outcome_of(const struct trace_job *job, uint32_t task)
     }
 }
 
-static void finish(struct engine *engine, struct running *running)
+static void report_tasks(struct engine *engine, const struct running *running)
 {
     const struct trace_job *job = &engine->replay->jobs[running->job];
     for (uint32_t i = 0; i < running->tasks.count; i++) {
@@ -231,6 +299,14 @@ static void finish(struct engine *engine, struct running *running)
         };
         core_task_ended(engine->core, engine->now, &result);
     }
+}
+
+static void finish(struct engine *engine, struct running *running)
+{
+    if (isfinite(running->evicted_at))
+        report_eviction(engine, running);
+    else
+        report_tasks(engine, running);
     struct core_attempt_end end = {.attempt = running->attempt, .load_s = running->run.setup_s};
     core_attempt_ended(engine->core, engine->now, &end);
 
@@ -267,9 +343,12 @@ static void step(struct engine *engine)
 
     core_schedule(engine->core, engine->now);
     struct core_decision decision;
-    while (core_next_decision(engine->core, &decision))
+    while (core_next_decision(engine->core, &decision)) {
         if (decision.kind == CORE_START_ATTEMPT)
             start(engine, decision.attempt);
+        else if (decision.kind == CORE_EVICT_ATTEMPT)
+            evict(engine, decision.attempt);
+    }
 
     double next = fmin(fmin(next_end(engine), next_arrival(engine)), core_next_wake(engine->core));
     engine->now = fmax(engine->now, next);
@@ -290,6 +369,7 @@ static void reset_log(struct replay_log *log, size_t job_count)
     log->outcomes.count = 0;
     log->bookings.count = 0;
     log->misfits = 0;
+    log->evictions = 0;
     for (size_t i = 0; i < job_count; i++)
         TG_PUSH(&log->outcomes, (struct replay_outcome){NAN, NAN, 0});
 }
@@ -320,4 +400,5 @@ void replay_run(const struct replay *replay, struct replay_log *log)
         free(*spare);
     TG_ARRAY_FREE(&engine.spares);
     free(engine.activities);
+    TABLE_DESTROY(engine.remnants, free);
 }

@@ -30,6 +30,11 @@ struct replay {
     const struct sim_cluster *cluster;
     struct core_config core; /* the policy, and the cost model for REPLAY_LEARNED, keep state */
     enum replay_estimates estimates;
+
+    /* With `checkpoints` every job may be moved. It then holds its devices for half of `move_s` to
+     * save its work, and its next ones for the other half to resume; the core is not told that. */
+    bool checkpoints;
+    double move_s;
 };
 
 /* A job that never ran has NAN for both times. */
@@ -52,6 +57,7 @@ struct replay_booking {
 struct replay_log {
     TG_ARRAY(struct replay_outcome) outcomes; /* one for each job */
     TG_ARRAY(struct replay_booking) bookings;
+    size_t evictions;
     size_t misfits;               /* jobs that no node could ever run */
     struct tg_error first_misfit; /* why, if there were any */
 };
@@ -68,6 +74,8 @@ struct replay_metrics {
     double utilisation;
     double imbalance;
     double energy_j;
+    double evictions_per_job;
+    double missed_deadlines; /* as a share of the jobs that have one */
 };
 
 /* The whole trace, with learned estimates and the settings that are usual for its kind. The

@@ -19,6 +19,7 @@ enum {
     SPEEDS,
     WAIT_BOUND,
     FAIR_SHARE,
+    MOVE_COST,
     NOISE,
     SEED,
     PLOT,
@@ -40,6 +41,7 @@ static const struct tg_option options[] = {
      0},
     {FAIR_SHARE, "fair-share", "TIME",
      "share among the trace's users as the daemon does, with this half-life, as in 24h", 0},
+    {MOVE_COST, "move-cost", "TIME", "every job takes checkpoints, and a move costs this long", 0},
     {NOISE, "noise", "SHARE", "vary each run time at random by about this share, as in 0.1", 0},
     {SEED, "seed", "N", "of that noise (default 1)", 0},
     {PLOT, "plot", "FILE.svg", "draw completion times and utilisation", 0},
@@ -73,6 +75,7 @@ struct request {
     enum replay_estimates estimates;
     double wait_bound_s; /* NAN for the trace's */
     double half_life_s;
+    double move_s; /* NAN if jobs take no checkpoints */
     double noise;
     int64_t seed;
     const char *plot_path;
@@ -147,6 +150,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
                    : tg_parse_duration(value, &request->wait_bound_s, err);
     case FAIR_SHARE:
         return tg_parse_duration(value, &request->half_life_s, err);
+    case MOVE_COST:
+        return tg_parse_duration(value, &request->move_s, err);
     case NOISE:
         return tg_parse_real(value, 0, 1, &request->noise, err);
     case SEED:
@@ -196,6 +201,8 @@ static int compare(struct request *request, struct trace *trace, struct tg_error
     comparison->estimates_name = estimates_names[request->estimates];
     comparison->replay = replay_of_trace(trace, &request->cluster);
     comparison->replay.estimates = request->estimates;
+    comparison->replay.checkpoints = !isnan(request->move_s);
+    comparison->replay.move_s = request->move_s;
     if (!isnan(request->wait_bound_s))
         comparison->replay.core.wait_bound_s = request->wait_bound_s;
     comparison->replay.core.share_half_life_s = request->half_life_s;
@@ -215,7 +222,7 @@ static int compare(struct request *request, struct trace *trace, struct tg_error
 
 int command_replay(int argc, char **argv, struct tg_error *err)
 {
-    struct request request = {.wait_bound_s = NAN, .seed = 1};
+    struct request request = {.wait_bound_s = NAN, .move_s = NAN, .seed = 1};
     struct trace *trace = NULL;
     if (parse(&request, argc, argv, err) == 0)
         trace = trace_read(request.trace_paths.items, request.trace_paths.count,

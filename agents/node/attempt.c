@@ -55,7 +55,8 @@ static void assign(struct attempt *attempt, Triga__Assignment *assignment)
     attempt->assignment = assignment;
     attempt->id = assignment->start->attempt;
     attempt->outbox.attempt = attempt->id;
-    attempt->has_work = staging_is_needed(assignment->start->spec) || assignment->other_account;
+    attempt->has_work = staging_is_needed(assignment->start) || assignment->other_account ||
+                        assignment->start->spec->grace_s > 0;
 }
 
 /* Following the journal */
@@ -88,6 +89,8 @@ static void take_entry(struct attempt *attempt, const Triga__JournalEntry *entry
         attempt->task_open = true;
     else if (entry->body_case == TRIGA__JOURNAL_ENTRY__BODY_TASK_END)
         take_task_end(attempt, entry->task_end, entry->has_outputs);
+    else if (entry->body_case == TRIGA__JOURNAL_ENTRY__BODY_SNAPSHOT)
+        outbox_add_snapshot(&attempt->outbox, entry->snapshot);
     else if (entry->body_case == TRIGA__JOURNAL_ENTRY__BODY_ATTEMPT_END)
         outbox_add_end(&attempt->outbox, entry->attempt_end);
 }
@@ -338,7 +341,7 @@ void attempt_start(struct attempt *attempt, const Triga__Start *start)
     custody_impose(attempt->services->custody, assignment, &attempt->arena);
     assignment->shared_folders = attempt->services->shared_folders;
     assign(attempt, assignment);
-    if (staging_is_needed(start->spec))
+    if (staging_is_needed(start))
         start_staging(attempt);
     else
         launch(attempt);

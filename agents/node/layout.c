@@ -13,6 +13,8 @@ struct attempt_paths layout_attempt(const char *root, const char *name, struct t
         .inputs = tg_arena_format(arena, "%s/work/%s/inputs", root, name),
         .task_inputs = tg_arena_format(arena, "%s/work/%s/task-inputs", root, name),
         .outputs = tg_arena_format(arena, "%s/outputs/%s", root, name),
+        .restored = tg_arena_format(arena, "%s/work/%s/restored", root, name),
+        .checkpoint = tg_arena_format(arena, "%s/work/%s/checkpoint", root, name),
     };
 }
 
@@ -29,4 +31,10 @@ char *layout_task_scratch(const struct attempt_paths *paths, uint32_t task, stru
 char *layout_task_outputs(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena)
 {
     return tg_arena_format(arena, "%s/%" PRIu32, paths->outputs, task);
+}
+
+char *layout_snapshot(const struct attempt_paths *paths, const char *stage, uint32_t number,
+                      struct tg_arena *arena)
+{
+    return tg_arena_format(arena, "%s/%s-%" PRIu32, paths->outputs, stage, number);
 }

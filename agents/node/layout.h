@@ -8,6 +8,9 @@
  *     work/NAME/inputs/          the job's inputs, as read-only links into the cache
  *     work/NAME/task-inputs/     the stored files that hold its tasks' inputs, by digest
  *     work/NAME/task-N/          the scratch folder of task N
+ *     work/NAME/restored/        the checkpoint that its task resumes from, as for the inputs
+ *     work/NAME/checkpoint/      the task's own checkpoint folder
+ *     outputs/NAME/snapshot-K/   a whole copy of that; the agent renames it to sending-K
  *     outputs/NAME/N/            what task N left to be brought back
  *     outputs/NAME               for inference, one file: all the outputs, end to end
  *     cache/                     see cache.h
@@ -37,6 +40,8 @@ struct attempt_paths {
     const char *inputs;
     const char *task_inputs;
     const char *outputs;
+    const char *restored;
+    const char *checkpoint;
 };
 
 /* `root` is the absolute path of the state. Every result lives in the arena. */
@@ -45,3 +50,7 @@ char *layout_socket(const char *root, uint32_t mark, struct tg_arena *arena);
 
 char *layout_task_scratch(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena);
 char *layout_task_outputs(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena);
+
+/* `stage` is "snapshot", "sending" or "stale". */
+char *layout_snapshot(const struct attempt_paths *paths, const char *stage, uint32_t number,
+                      struct tg_arena *arena);

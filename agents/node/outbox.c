@@ -57,6 +57,23 @@ void outbox_add_task(struct outbox *outbox, const Triga__TaskEnd *end, bool has_
     TG_PUSH(&outbox->results, result);
 }
 
+static void finish_checkpoint(struct courier *courier)
+{
+    struct outbox *outbox = TG_CONTAINER(courier, struct outbox, courier);
+    outbox->checkpoint_is_due = courier->stored.attempt != 0;
+    outbox_advance(outbox);
+    outbox->advanced(outbox->context);
+}
+
+void outbox_add_snapshot(struct outbox *outbox, const Triga__Snapshot *snapshot)
+{
+    struct courier *courier = &outbox->courier;
+    courier->paths = outbox->paths;
+    courier->errands = outbox->errands;
+    courier->delivered = finish_checkpoint;
+    courier->newest = *snapshot;
+}
+
 void outbox_add_end(struct outbox *outbox, const Triga__AttemptEnd *end)
 {
     outbox->end = (Triga__AttemptEnd)TRIGA__ATTEMPT_END__INIT;
@@ -129,6 +146,7 @@ static void start_delivery(struct outbox *outbox, bool sync)
 
 void outbox_advance(struct outbox *outbox)
 {
+    courier_send(&outbox->courier, outbox->attempt);
     if (outbox->delivery)
         return;
     for (; outbox->ready_count < outbox->results.count; outbox->ready_count++) {
@@ -154,6 +172,12 @@ static bool take_room(size_t *room_bytes, const void *message)
 void outbox_fill(struct outbox *outbox, Triga__Report *report, size_t *room_bytes,
                  struct tg_arena *arena)
 {
+    if (outbox->checkpoint_is_due && take_room(room_bytes, &outbox->courier.stored)) {
+        MESSAGE_ADD(arena, report, checkpoints, &outbox->courier.stored);
+        outbox->checkpoint_is_due = false;
+    }
+    if (outbox->checkpoint_is_due || courier_is_busy(&outbox->courier))
+        return;
     for (; outbox->sent_count < outbox->ready_count; outbox->sent_count++) {
         Triga__TaskEnd *end = outbox->results.items[outbox->sent_count]->end;
         if (!take_room(room_bytes, end))
@@ -186,4 +210,5 @@ void outbox_rewind(struct outbox *outbox)
 {
     outbox->sent_count = 0;
     outbox->end_sent = false;
+    outbox->checkpoint_is_due = outbox->courier.stored.attempt != 0;
 }

@@ -1,13 +1,11 @@
 /* outbox.h - what the daemon has yet to commit about one attempt, in order.
  *
- * A task's end waits until its log is durable and its outputs are stored, is then ready, is sent,
- * and is dropped when the Report is answered. The attempt's end follows the last of them.
- * Invariant: sent_count <= ready_count <= results.count. */
+ * A task's end waits until its log is durable and its outputs and checkpoint are stored, is then
+ * ready, is sent, and is dropped when the Report is answered. The attempt's end follows the last of
+ * them. Invariant: sent_count <= ready_count <= results.count. */
 #pragma once
 
-#include "agents/node/errand.h"
-#include "agents/node/layout.h"
-#include "agents/node/shepherd.pb-c.h"
+#include "agents/node/courier.h"
 #include "common/array.h"
 
 struct outbox {
@@ -28,6 +26,9 @@ struct outbox {
     uint64_t shipped_bytes;
     uint64_t synced_bytes;
     struct delivery *delivery; /* the errand under way, or NULL */
+
+    struct courier courier;
+    bool checkpoint_is_due; /* the courier's has not been sent */
 };
 
 /* Fill in the first group of fields and zero the rest. */
@@ -35,6 +36,7 @@ void outbox_fini(struct outbox *outbox);
 
 /* These copy what they are given. Follow them with outbox_advance(). */
 void outbox_add_task(struct outbox *outbox, const Triga__TaskEnd *end, bool has_outputs);
+void outbox_add_snapshot(struct outbox *outbox, const Triga__Snapshot *snapshot);
 void outbox_add_end(struct outbox *outbox, const Triga__AttemptEnd *end);
 void outbox_note_log(struct outbox *outbox, uint64_t log_bytes);
 

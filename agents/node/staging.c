@@ -54,13 +54,13 @@ static void wanted_fini(struct wanted *wanted)
 }
 
 /* Nothing in the folder is ever a symbolic link, so a path that stays inside it cannot leave. */
-static int place_input(const struct staging *staging, struct wanted *wanted,
+static int place_input(const struct staging *staging, struct wanted *wanted, const char *folder,
                        const Triga__File *file, struct tg_error *err)
 {
     const char *name = bytes_text(file->path);
     if (bytes_hold_nul(file->path) || !tg_path_stays_inside(name))
         return tg_fail(err, EINVAL, "the input %s is not a path inside the job's folder", name);
-    const char *path = tg_arena_format(&wanted->arena, "%s/%s", staging->paths->inputs, name);
+    const char *path = tg_arena_format(&wanted->arena, "%s/%s", folder, name);
     if (file->type == TRIGA__FILE__TYPE__FOLDER)
         return tg_make_folders(path, 0777, err);
     if (tg_make_parent_folders(path, 0777, err) < 0)
@@ -70,20 +70,21 @@ static int place_input(const struct staging *staging, struct wanted *wanted,
 }
 
 /* Under the manifest's lock, so that attempts that start together fetch each file once. */
-static int stage_inputs(const struct staging *staging, const struct errand *errand,
+static int stage_folder(const struct staging *staging, struct manifest *listed, const char *folder,
                         struct tg_error *err)
 {
-    const Triga__Manifest *manifest = manifest_lock(staging->inputs, errand, err);
+    const struct errand *errand = &staging->errand;
+    const Triga__Manifest *manifest = manifest_lock(listed, errand, err);
     if (!manifest)
         return -1;
     struct wanted wanted = {0};
-    int status = tg_make_folders(staging->paths->inputs, 0777, err);
+    int status = tg_make_folders(folder, 0777, err);
     for (size_t i = 0; status == 0 && i < manifest->n_files; i++)
-        status = place_input(staging, &wanted, manifest->files[i], err);
+        status = place_input(staging, &wanted, folder, manifest->files[i], err);
     if (status == 0)
         status = fetch(staging, &wanted, errand, err);
     wanted_fini(&wanted);
-    manifest_unlock(staging->inputs);
+    manifest_unlock(listed);
     return status;
 }
 
@@ -154,16 +155,21 @@ static void stage(struct errand *errand)
     struct tg_error err;
     double began_s = tg_monotonic_s();
     if (tg_make_folders(staging->paths->work, 0700, &err) < 0 ||
-        (staging->inputs && stage_inputs(staging, errand, &err) < 0) ||
+        (staging->inputs &&
+         stage_folder(staging, staging->inputs, staging->paths->inputs, &err) < 0) ||
         (staging->task_inputs && stage_task_inputs(staging, errand, &err) < 0))
         tg_error_set(&staging->failure, err.code ? err.code : EIO,
                      "cannot bring its inputs to the node: %s", err.message);
+    else if (staging->checkpoint &&
+             stage_folder(staging, staging->checkpoint, staging->paths->restored, &err) < 0)
+        tg_error_set(&staging->failure, err.code ? err.code : EIO,
+                     "cannot bring its checkpoint to the node: %s", err.message);
     staging->seconds = tg_monotonic_s() - began_s;
 }
 
-bool staging_is_needed(const Triga__JobSpec *spec)
+bool staging_is_needed(const Triga__Start *start)
 {
-    return spec->inputs[0] || spec->task_inputs[0];
+    return start->spec->inputs[0] || start->spec->task_inputs[0] || start->checkpoint[0];
 }
 
 void staging_init(struct staging *staging, const Triga__Start *start, bool own_account,
@@ -181,6 +187,8 @@ void staging_init(struct staging *staging, const Triga__Start *start, bool own_a
     };
     if (start->spec->inputs[0])
         staging->inputs = manifests_hold(manifests, start->uid, start->spec->inputs);
+    if (start->checkpoint[0])
+        staging->checkpoint = manifests_hold(manifests, start->uid, start->checkpoint);
     if (start->spec->task_inputs[0])
         staging->task_inputs = manifests_hold(manifests, start->uid, start->spec->task_inputs);
 }
@@ -188,6 +196,7 @@ void staging_init(struct staging *staging, const Triga__Start *start, bool own_a
 void staging_fini(struct staging *staging)
 {
     manifest_release(staging->inputs);
+    manifest_release(staging->checkpoint);
     manifest_release(staging->task_inputs);
     tg_arena_fini(&staging->arena);
 }

@@ -14,7 +14,8 @@ struct staging {
     uint32_t uid;
     uint32_t first_task;
     const char *stored_in;   /* the daemon's own folder of the files, or "" */
-    struct manifest *inputs; /* Either may be NULL. */
+    struct manifest *inputs; /* Any of these may be NULL. */
+    struct manifest *checkpoint;
     struct manifest *task_inputs;
 
     /* The results. The failure's code is 0 if there is none. */
@@ -25,7 +26,7 @@ struct staging {
     struct tg_arena arena;
 };
 
-bool staging_is_needed(const Triga__JobSpec *spec);
+bool staging_is_needed(const Triga__Start *start);
 
 /* Prepares the errand, for the caller to give a `done` and start. Borrows the paths
  * and the start. `own_account` says that the job runs as the agent does. */

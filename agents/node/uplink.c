@@ -77,7 +77,7 @@ static void report(uv_prepare_t *handle)
     Triga__Report body = TRIGA__REPORT__INIT;
     uplink->handlers->fill_report(uplink->context, &body, &arena);
     if (uplink->heartbeat_due || body.n_tasks || body.n_attempts || body.n_running || body.node ||
-        body.n_readings || body.n_ready) {
+        body.n_readings || body.n_ready || body.n_checkpoints) {
         Triga__Request request = TRIGA__REQUEST__INIT;
         request.body_case = TRIGA__REQUEST__BODY_REPORT;
         request.report = &body;

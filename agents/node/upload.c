@@ -160,6 +160,17 @@ static void give_up_on(const struct upload_outputs *task, const struct tg_error 
     end->message = bytes_of(message);
 }
 
+static int put_patiently(const struct errand *errand, const transfer_items *items,
+                         struct tg_error *err)
+{
+    int status;
+    int tries = 0;
+    do
+        status = transfer_put(errand_client(errand), items->items, items->count, NULL, err);
+    while (status < 0 && try_again(errand, err, &tries));
+    return status;
+}
+
 static void upload_folders(const struct errand *errand, const struct upload_outputs *tasks,
                            size_t count)
 {
@@ -173,11 +184,7 @@ static void upload_folders(const struct errand *errand, const struct upload_outp
         }
     }
 
-    int status;
-    int tries = 0;
-    do
-        status = transfer_put(errand_client(errand), items.items, items.count, NULL, &err);
-    while (status < 0 && try_again(errand, &err, &tries));
+    int status = put_patiently(errand, &items, &err);
     for (size_t i = 0; status < 0 && i < count; i++)
         if (tasks[i].end->n_outputs > 0)
             give_up_on(&tasks[i], &err);
@@ -243,4 +250,23 @@ void upload_outputs(const struct errand *errand, const struct upload_outputs *ta
     else if (pack_tasks(errand, tasks, count, &err) < 0)
         for (size_t i = 0; i < count; i++)
             give_up_on(&tasks[i], &err);
+}
+
+char *upload_folder(const struct errand *errand, const char *folder, uint64_t *size_bytes,
+                    struct tg_arena *arena, struct tg_error *err)
+{
+    Triga__TaskEnd listing = TRIGA__TASK_END__INIT;
+    transfer_items items = {0};
+    int status = list_outputs(&(struct upload_outputs){folder, &listing, arena}, &items, err);
+    if (status == 0)
+        status = put_patiently(errand, &items, err);
+    *size_bytes = 0;
+    TG_FOREACH (item, &items)
+        *size_bytes += item->size_bytes;
+    TG_ARRAY_FREE(&items);
+
+    Triga__Manifest manifest = TRIGA__MANIFEST__INIT;
+    manifest.files = listing.outputs;
+    manifest.n_files = listing.n_outputs;
+    return status < 0 ? NULL : transfer_put_manifest(errand_client(errand), &manifest, arena, err);
 }

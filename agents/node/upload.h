@@ -1,4 +1,4 @@
-/* upload.h - sending what tasks leave behind to the daemon. Both calls block, on an errand, and
+/* upload.h - sending what tasks leave behind to the daemon. The calls block, on an errand, and
  * may be repeated by a later agent without harm. */
 #pragma once
 
@@ -19,3 +19,8 @@ struct upload_outputs {
 /* Stores the outputs of one attempt's tasks, and lists them in their ends. A task whose files
  * cannot be stored fails with `staging_failed`, unless it had failed already. */
 void upload_outputs(const struct errand *errand, const struct upload_outputs *tasks, size_t count);
+
+/* Stores the files under the folder and then their manifest, whose digest it returns, in the arena.
+ */
+char *upload_folder(const struct errand *errand, const char *folder, uint64_t *size_bytes,
+                    struct tg_arena *arena, struct tg_error *err);

@@ -14,7 +14,9 @@ static const struct tg_syntax syntaxes[] = {
     [TRIGA__CHANGE_NODE__ACTION__DRAIN] =
         {
             .usage = "triga drain NODE [--reason TEXT]",
-            .summary = "Gives a node no new work until it is resumed. What runs there carries on.",
+            .summary = "Gives a node no new work until it is resumed.",
+            .details =
+                "Jobs with --checkpoint move, if another node could run them. The rest carry on.",
             .groups = {drain_options},
         },
     [TRIGA__CHANGE_NODE__ACTION__RESUME] =

@@ -113,6 +113,7 @@ static void add_request(struct table *table, const Triga__JobSpec *spec, struct 
         add_field(table, "priority", tg_arena_format(arena, "%d", spec->priority));
     add_duration(table, "time limit", spec->time_limit_s);
     add_duration(table, "deadline", spec->deadline_s);
+    add_duration(table, "grace", spec->grace_s);
     add_field(table, "out", bytes_text(spec->out));
 }
 
@@ -150,6 +151,18 @@ static void add_last_end(struct table *table, const Triga__JobDetails *details,
                               end->scratch ? " (a scratch folder)" : ""));
 }
 
+static void add_end(struct table *table, const Triga__JobDetails__Attempt *attempt)
+{
+    const char *end = *attempt->end ? attempt->end : "running";
+    if (attempt->evicted_for)
+        table_add(table, "%s (%s, for job %" PRIu64 ")", end, attempt->evicted,
+                  attempt->evicted_for);
+    else if (*attempt->evicted)
+        table_add(table, "%s (%s)", end, attempt->evicted);
+    else
+        table_add(table, "%s", end);
+}
+
 static void print_attempts(const Triga__JobDetails *details)
 {
     struct table table = table_with_headings(
@@ -162,7 +175,7 @@ static void print_attempts(const Triga__JobDetails *details)
         table_add(&table, "%u", attempt->task_count);
         table_add(&table, "%s", tg_duration_text(attempt->stage_s).text);
         table_add(&table, "%s", tg_duration_text(attempt->run_s).text);
-        table_add(&table, "%s", *attempt->end ? attempt->end : "running");
+        add_end(&table, attempt);
     }
     putchar('\n');
     table_print(&table, terminal_columns(STDOUT_FILENO), stdout);
@@ -183,6 +196,10 @@ static void print_details(const Triga__JobDetails *details, Triga__Target target
         add_request(&table, details->spec, arena);
     }
     add_outcome(&table, details->status, arena);
+    if (details->checkpoint_at > 0) {
+        add_field(&table, "checkpoint", tg_size_text(details->checkpoint_bytes).text);
+        add_date(&table, "saved", details->checkpoint_at);
+    }
     if (details->last_end)
         add_last_end(&table, details, arena);
     table_print(&table, 0, stdout);

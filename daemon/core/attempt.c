@@ -131,7 +131,9 @@ struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster
     heap_push(&attempts->by_revision, attempt, by_revision);
     if (job)
         DL_APPEND(job_progress(job)->attempts, attempt);
-    if (job && job->checkpoints && !attempt_is_evicted(attempt))
+    if (attempt_is_evicted(attempt))
+        DL_APPEND2(attempts->leaving, attempt, prev_movable, next_movable);
+    else if (job && job->checkpoints)
         DL_APPEND2(attempts->movable, attempt, prev_movable, next_movable);
     if (job && !shown->superseded)
         charge(attempts, attempt, ends_at);
@@ -140,20 +142,19 @@ struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster
     return attempt;
 }
 
-void attempts_unlist_movable(struct attempts *attempts, struct attempt *attempt)
+static void unlist(struct attempts *attempts, struct attempt *attempt)
 {
+    struct attempt **list = attempt_is_evicted(attempt) ? &attempts->leaving : &attempts->movable;
     if (attempt->prev_movable)
-        DL_DELETE2(attempts->movable, attempt, prev_movable, next_movable);
-    attempt->prev_movable = NULL;
+        DL_DELETE2(*list, attempt, prev_movable, next_movable);
 }
 
-int attempt_choice(const struct attempt *attempt)
+void attempts_mark_evicted(struct attempts *attempts, struct attempt *attempt,
+                           const struct core_eviction *eviction)
 {
-    const struct request *request = attempt->job->request;
-    TG_FOREACH (choice, &request->choices)
-        if (choice->demand.pool == attempt->pool && choice->option == attempt->shown.option)
-            return (int)(choice - request->choices.items);
-    return -1;
+    unlist(attempts, attempt);
+    attempt->shown.eviction = *eviction;
+    DL_APPEND2(attempts->leaving, attempt, prev_movable, next_movable);
 }
 
 void attempts_close(struct attempts *attempts, struct cluster *cluster, struct attempt *attempt)
@@ -161,7 +162,7 @@ void attempts_close(struct attempts *attempts, struct cluster *cluster, struct a
     for (size_t i = 0; i < attempt->shown.share_count; i++)
         cluster_release(cluster, &attempt->bookings[i]);
     HASH_DEL(attempts->table, attempt);
-    attempts_unlist_movable(attempts, attempt);
+    unlist(attempts, attempt);
     heap_remove(&attempts->by_revision, attempt, by_revision);
     if (attempt->job)
         DL_DELETE(attempt->job->progress->attempts, attempt);

@@ -20,6 +20,7 @@ struct attempt {
     struct cost_record record; /* once it has closed */
 
     /* For a job that takes checkpoints. */
+    int choice;                /* of its job's, that it runs on; -1 if that has gone */
     struct core_saved earlier; /* what its task resumed from, as work on this attempt's device */
     struct estimates *left;    /* to its task on each choice, as of `assessed_at`; may be NULL */
     double assessed_at;
@@ -45,6 +46,7 @@ struct attempts {
     struct attempt *table;
     struct heap by_revision;
     struct attempt *movable; /* those that could be evicted and resume; the oldest first */
+    struct attempt *leaving; /* those that have been evicted; it shares the links of the above */
     struct attempt *closed;  /* decisions may still point to these */
     uint64_t next_id;
     size_t charged; /* attempts that have a payer, and the sum of their `charged_s` */
@@ -71,11 +73,9 @@ void attempts_discharge(struct attempts *attempts, struct attempt *attempt, doub
 /* Releases what it holds, and parts it from its job. */
 void attempts_close(struct attempts *attempts, struct cluster *cluster, struct attempt *attempt);
 
-/* Takes it off the list of movable attempts, if it is there. */
-void attempts_unlist_movable(struct attempts *attempts, struct attempt *attempt);
-
-/* The index of its job's choice that it runs on, or -1. */
-int attempt_choice(const struct attempt *attempt);
+/* It must not have been evicted before. */
+void attempts_mark_evicted(struct attempts *attempts, struct attempt *attempt,
+                           const struct core_eviction *eviction);
 
 static inline bool attempt_is_evicted(const struct attempt *attempt)
 {

@@ -29,7 +29,8 @@ uint32_t device_usable_milli(const struct device *device)
 
 uint32_t device_free_milli(const struct device *device)
 {
-    return (uint32_t)less(device_usable_milli(device), device->booked_milli);
+    return (uint32_t)less(device_usable_milli(device),
+                          (uint64_t)device->booked_milli + device->claimed_milli);
 }
 
 struct device *share_device(const struct core_share *share, size_t index)
@@ -55,8 +56,10 @@ static uint64_t measure(const struct node *node, const struct pool *pool, enum h
 
     bool now = horizon == HORIZON_NOW;
     room->tags = node->tags;
-    room->cpu_milli = (uint32_t)less(node->spec.cpu_milli, now ? node->booked_cpu_milli : 0);
-    room->memory_bytes = less(node->spec.memory_bytes, now ? node->booked_memory_bytes : 0);
+    room->cpu_milli = (uint32_t)less(node->spec.cpu_milli,
+                                     now ? node->booked_cpu_milli + node->claimed_cpu_milli : 0);
+    room->memory_bytes = less(node->spec.memory_bytes,
+                              now ? node->booked_memory_bytes + node->claimed_memory_bytes : 0);
     if (pool->is_cpu)
         return room->cpu_milli;
 
@@ -128,14 +131,20 @@ static void unlist_releases(struct cluster *cluster, struct booking *booking)
     booking->device_pool = NULL;
 }
 
-void cluster_book(struct cluster *cluster, struct booking *booking)
+/* `sign` is 1 or -1. */
+static void count_booked(const struct booking *booking, int sign)
 {
     const struct core_share *share = booking->share;
-    struct node *node = booking->node;
-    node->booked_cpu_milli += share->cpu_milli;
-    node->booked_memory_bytes += share->memory_bytes;
+    booking->node->booked_cpu_milli += (uint64_t)sign * share->cpu_milli;
+    booking->node->booked_memory_bytes += (uint64_t)sign * share->memory_bytes;
     for (size_t i = 0; i < share->device_count; i++)
-        share_device(share, i)->booked_milli += share->device_milli;
+        share_device(share, i)->booked_milli += (uint32_t)sign * share->device_milli;
+}
+
+void cluster_book(struct cluster *cluster, struct booking *booking)
+{
+    struct node *node = booking->node;
+    count_booked(booking, 1);
     DL_APPEND(node->bookings, booking);
     list_releases(cluster, booking);
     publish(cluster, node, HORIZON_NOW);
@@ -143,16 +152,31 @@ void cluster_book(struct cluster *cluster, struct booking *booking)
 
 void cluster_release(struct cluster *cluster, struct booking *booking)
 {
-    const struct core_share *share = booking->share;
     struct node *node = booking->node;
-    node->booked_cpu_milli -= share->cpu_milli;
-    node->booked_memory_bytes -= share->memory_bytes;
-    for (size_t i = 0; i < share->device_count; i++)
-        share_device(share, i)->booked_milli -= share->device_milli;
+    count_booked(booking, -1);
     DL_DELETE(node->bookings, booking);
     unlist_releases(cluster, booking);
     publish(cluster, node, HORIZON_NOW);
     note_gain(node);
+}
+
+void cluster_suppose(struct cluster *cluster, const struct booking *booking, bool gone)
+{
+    count_booked(booking, gone ? -1 : 1);
+    publish(cluster, booking->node, HORIZON_NOW);
+}
+
+void cluster_claim(struct cluster *cluster, const struct core_share *share, bool claimed)
+{
+    struct node *node = cluster_find(cluster, share->node);
+    int sign = claimed ? 1 : -1;
+    node->claimed_cpu_milli += (uint64_t)sign * share->cpu_milli;
+    node->claimed_memory_bytes += (uint64_t)sign * share->memory_bytes;
+    for (size_t i = 0; i < share->device_count; i++)
+        share_device(share, i)->claimed_milli += (uint32_t)sign * share->device_milli;
+    publish(cluster, node, HORIZON_NOW);
+    if (!claimed)
+        note_gain(node);
 }
 
 void cluster_expect_end(struct cluster *cluster, struct booking *booking, double ends_at)

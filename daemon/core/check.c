@@ -43,8 +43,9 @@ static int check_node(const struct core *core, const struct node *node, struct t
 static uint64_t free_in(const struct pool *pool, const struct node *node)
 {
     uint64_t milli = 0;
-    if (pool == node->cpu_pool && node->spec.cpu_milli > node->booked_cpu_milli)
-        milli = node->spec.cpu_milli - node->booked_cpu_milli;
+    uint64_t taken_milli = node->booked_cpu_milli + node->claimed_cpu_milli;
+    if (pool == node->cpu_pool && node->spec.cpu_milli > taken_milli)
+        milli = node->spec.cpu_milli - taken_milli;
     TG_FOREACH (device, &node->devices)
         milli += (*device)->pool == pool ? device_free_milli(*device) : 0;
     return node_takes_work(node) ? milli : 0;

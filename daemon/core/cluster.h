@@ -13,6 +13,7 @@ struct device {
     struct core_device *spec; /* in its node's; NULL once it has gone */
     struct pool *pool;        /* the last that it was in, if any */
     uint32_t booked_milli;
+    uint32_t claimed_milli;
     struct suspect suspect;
     char name[];
 };
@@ -59,6 +60,8 @@ struct node {
 
     uint64_t booked_cpu_milli;
     uint64_t booked_memory_bytes;
+    uint64_t claimed_cpu_milli;
+    uint64_t claimed_memory_bytes;
     struct booking *bookings; /* oldest first */
 
     UT_hash_handle hh;
@@ -119,6 +122,13 @@ uint64_t cluster_warm_hash(const char *key);
 void cluster_book(struct cluster *cluster, struct booking *booking);
 void cluster_release(struct cluster *cluster, struct booking *booking);
 void cluster_expect_end(struct cluster *cluster, struct booking *booking, double ends_at);
+
+/* Keeps a share out of what is free, or lets it go again. It may overlap what is still booked. */
+void cluster_claim(struct cluster *cluster, const struct core_share *share, bool claimed);
+
+/* For asking place.h what would fit: counts the booking as gone, or as back. Ask nothing else until
+ * it is back. */
+void cluster_suppose(struct cluster *cluster, const struct booking *booking, bool gone);
 
 /* Finds the device, or adds one that has gone. */
 struct device *node_device(struct node *node, const char *name);

@@ -36,6 +36,7 @@ void core_destroy(struct core *core)
 {
     if (!core)
         return;
+    clearances_drop_all(core);
     guard_drop_all(core);
     while (core->attempts.table)
         attempts_close(&core->attempts, &core->cluster, core->attempts.table);

@@ -3,18 +3,34 @@
 
 #include <stdio.h>
 
+/* What is left of a task is worked out again once it may have changed by this share. */
+static const double assessment_share = 0.2;
+
+/* An attempt runs for this many times the cost of a move before one is made for gain, so that moves
+ * take a bounded share of any job's time. */
+static const double settling_moves = 5;
+static const double least_settling_s = 10;
+
 void attempt_evict(struct core *core, struct attempt *attempt, const char *reason, uint64_t for_job,
                    double now)
 {
     if (attempt->shown.stopping || attempt_is_evicted(attempt))
         return;
-    struct core_eviction *eviction = &attempt->shown.eviction;
-    *eviction = (struct core_eviction){.for_job = for_job, .at = now};
-    snprintf(eviction->reason, sizeof eviction->reason, "%s", reason);
-    attempts_unlist_movable(&core->attempts, attempt);
+    struct core_eviction eviction = {.for_job = for_job, .at = now};
+    snprintf(eviction.reason, sizeof eviction.reason, "%s", reason);
+    attempts_mark_evicted(&core->attempts, attempt, &eviction);
     decisions_add(&core->decisions,
                   (struct core_decision){.kind = CORE_EVICT_ATTEMPT, .attempt = &attempt->shown},
                   reason);
+}
+
+static int find_choice(const struct attempt *attempt)
+{
+    const struct request *request = attempt->job->request;
+    TG_FOREACH (choice, &request->choices)
+        if (choice->demand.pool == attempt->pool && choice->option == attempt->shown.option)
+            return (int)(choice - request->choices.items);
+    return -1;
 }
 
 void attempt_resume(struct core *core, struct attempt *attempt, double now)
@@ -28,7 +44,7 @@ void attempt_resume(struct core *core, struct attempt *attempt, double now)
     attempt->shown.resumes_after_s = attempt->earlier.ran_s;
 
     request_update(job->request, &core->cluster);
-    int choice = attempt_choice(attempt);
+    int choice = attempt->choice = find_choice(attempt);
     if (choice < 0)
         return;
     if (attempt->earlier.ran_s > 0) {
@@ -55,4 +71,51 @@ bool core_task_saved(struct core *core, uint64_t attempt, uint32_t task, double 
         return false;
     known->shown.saved_s = run_s;
     return true;
+}
+
+static bool is_assessed(const struct attempt *attempt, double now)
+{
+    if (!attempt->left || attempt->left->count != attempt->job->request->choices.count)
+        return false;
+    double ran_s = attempt->assessed_at - attempt->shown.started_at + attempt->earlier.ran_s;
+    double left_s = attempt->left->items[attempt->choice].order_s;
+    return now - attempt->assessed_at <= assessment_share * fmin(ran_s, left_s);
+}
+
+const struct estimates *attempt_assess(struct core *core, struct attempt *attempt, double now)
+{
+    struct job *job = attempt->job;
+    if (job->gang || attempt->shown.stopping || attempt->remaining.tasks == 0 ||
+        attempt->choice < 0)
+        return NULL;
+    request_update(job->request, &core->cluster);
+    if (!is_assessed(attempt, now)) {
+        struct core_saved saved = attempt_saved(attempt, now - attempt->shown.started_at);
+        free(attempt->left);
+        attempt->left = estimate_whole(core->config.cost, job, now);
+        attempt->assessed_at = now;
+        estimate_deduct(job, attempt->left, &saved);
+    }
+    return attempt->left;
+}
+
+double attempt_left_s(const struct attempt *attempt, size_t choice, double now)
+{
+    const struct cost_estimate *left = attempt->left->items;
+    return left[choice].order_s *
+           (1 - (now - attempt->assessed_at) / left[attempt->choice].order_s);
+}
+
+double attempt_move_s(const struct core *core, const struct attempt *attempt)
+{
+    return overheads_move_s(&core->overheads, &attempt->job->signature, core->config.move_cost_s);
+}
+
+bool attempt_has_settled(struct core *core, const struct attempt *attempt, double now)
+{
+    double settling_s = fmax(settling_moves * attempt_move_s(core, attempt), least_settling_s);
+    double settled_at = attempt->shown.started_at + settling_s;
+    double pause_s = fmax(settling_s, assessment_share * (now - attempt->shown.started_at));
+    core->wake_at = fmin(core->wake_at, settled_at > now ? settled_at : now + pause_s);
+    return settled_at <= now;
 }

@@ -190,6 +190,8 @@ static void add_hold(struct core *core, const struct outlook *outlook, size_t ch
         .demand = *demand,
         .node = forecast->node,
         .until = isfinite(forecast->at) ? forecast->at : outlook->now,
+        .can_evict = true,
+        .first_attempt = core->attempts.next_id,
         .spare_milli = needs_only_capacity ? forecast->spare_milli : 0,
     };
     hold->demand.shape = &hold->shape;

@@ -58,6 +58,8 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
  *   node_reserved  one that could is reserved for somebody else
  *   limit          it would pass a limit of its user or their groups
  *   resources      they are busy
+ *   preempting     the work in its way is being evicted
+ *   promised       there is room, but it is kept for a job that is moving in
  *   reserved       there is room, but it is held for a job that has waited too long
  *   fair_share     there is room, but it is held for a user who is behind their share
  *   priority       a job of higher priority wants the same devices

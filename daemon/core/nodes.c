@@ -60,6 +60,7 @@ bool core_remove_node(struct core *core, uint32_t node)
         return !known;
     nodes_mark_lost(&core->cluster, known);
     guard_drop_node(core, known);
+    clearances_drop_node(core, node);
     reservation_end(&core->cluster, known);
     core_pardon_node(core, node);
     cluster_vacate(&core->cluster, known);

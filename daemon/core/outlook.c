@@ -7,6 +7,16 @@ double outlook_hand_back_s(const struct job *job)
     return job->seat.tasks > 1 || job->repeatable ? 2.0 * job->range_s : 0;
 }
 
+/* Work that can be evicted is let into held room, unless it is a gang that waits for it. Nor may a
+ * job that has a hold pass older ones in this way. */
+static bool holds_can_evict(const struct outlook *outlook)
+{
+    TG_FOREACH (hold, outlook->holds)
+        if (!(*hold)->can_evict || (*hold)->job == outlook->job->id)
+            return false;
+    return true;
+}
+
 struct search outlook_search(const struct outlook *outlook, size_t choice)
 {
     const struct job *job = outlook->job;
@@ -16,6 +26,8 @@ struct search outlook_search(const struct outlook *outlook, size_t choice)
     /* With neither history nor a limit, a node that will end is worth a try. */
     double expected_s = cost_is_known(estimate) ? estimate->p90_s : job->time_limit_s;
     double longest_s = outlook->holds->trust_estimates ? estimate->order_s : job->time_limit_s;
+    if (job->checkpoints && !job->gang && holds_can_evict(outlook))
+        longest_s = -INFINITY;
     return (struct search){
         .demand = &job->request->choices.items[choice].demand,
         .horizon = HORIZON_NOW,

@@ -14,6 +14,9 @@ struct hold {
     double until;         /* work that is sure to have ended by then may use the room */
     uint64_t spare_milli; /* of a held pool, that others may still take */
     bool is_for_share;    /* the job is not overdue, but its user is behind their share */
+    bool can_evict; /* Work that takes checkpoints is let in, and evicted when the job could start.
+                     */
+    uint64_t first_attempt; /* the id of the first that could be let in */
 };
 
 struct search {

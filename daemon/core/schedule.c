@@ -135,6 +135,15 @@ static bool dispatch(struct core *core, double now, size_t work)
     return false;
 }
 
+static void serve_queue(struct core *core, double now)
+{
+    struct ranking ranking = core_ranking(core, now);
+    size_t work = queue_refresh(&core->queue, core->config.refresh_jobs, &ranking);
+    work += attempts_revise(&core->attempts, &core->cluster, core->config.cost, now);
+    if (!guard_run(core, now) || !dispatch(core, now, work))
+        core->wake_at = now;
+}
+
 static void run_pass(struct core *core, double now)
 {
     core->wake_at = INFINITY;
@@ -143,19 +152,18 @@ static void run_pass(struct core *core, double now)
     quarantines_expire(core, now);
     for (struct job *job = jobs_ripen(&core->jobs, now); job; job = jobs_ripen(&core->jobs, now))
         job_settle(core, job, now);
-    if (core->queue.jobs.count == 0) {
-        guard_drop_all(core);
-        elastic_tend(core, now);
-        return;
-    }
-
-    struct ranking ranking = core_ranking(core, now);
-    size_t work = queue_refresh(&core->queue, core->config.refresh_jobs, &ranking);
-    work += attempts_revise(&core->attempts, &core->cluster, core->config.cost, now);
-    if (!guard_run(core, now) || !dispatch(core, now, work))
-        core->wake_at = now;
+    clearances_finish(core, now);
+    if (core->queue.jobs.count > 0)
+        serve_queue(core, now);
     else
-        elastic_tend(core, now);
+        guard_drop_all(core);
+    if (core->wake_at <= now)
+        return;
+    elastic_tend(core, now);
+    if (core->attempts.movable) {
+        preempt_run(core, now);
+        migrate_run(core, now);
+    }
 }
 
 void core_schedule(struct core *core, double now)

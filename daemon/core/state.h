@@ -7,6 +7,7 @@
 #pragma once
 
 #include "daemon/core/attempt.h"
+#include "daemon/core/clearance.h"
 #include "daemon/core/decisions.h"
 #include "daemon/core/overheads.h"
 #include "daemon/core/spread.h"
@@ -33,6 +34,9 @@ struct core {
     struct view view;
     struct decisions decisions;
     struct overheads overheads;
+    struct clearances clearances;
+    uint64_t vacated_layout; /* the cluster's, when nodes were last searched for work to move off */
+    double vacate_at;        /* when that is due anyway */
     double serving_since;
     double wake_at; /* as the last pass asked */
 };
@@ -83,6 +87,27 @@ void attempt_resume(struct core *core, struct attempt *attempt, double now);
 
 /* What its task has saved, if `run_s` of this attempt is counted in. */
 struct core_saved attempt_saved(const struct attempt *attempt, double run_s);
+
+/* What is left of its task on each of its job's choices, or NULL if it cannot move. The answer is
+ * kept for a while; attempt_left_s() allows for its age. */
+const struct estimates *attempt_assess(struct core *core, struct attempt *attempt, double now);
+double attempt_left_s(const struct attempt *attempt, size_t choice, double now);
+
+double attempt_move_s(const struct core *core, const struct attempt *attempt);
+
+/* True if it has run long enough to be worth a move that is not forced. This also lowers
+ * core->wake_at to when it is worth another look. */
+bool attempt_has_settled(struct core *core, const struct attempt *attempt, double now);
+
+/* preempt.c */
+
+/* Evicts attempts for the queued jobs that have a right to their room. */
+void preempt_run(struct core *core, double now);
+
+/* migrate.c */
+
+/* Moves attempts off nodes that are drained or about to end, and onto faster idle devices. */
+void migrate_run(struct core *core, double now);
 
 /* nodes.c */
 

@@ -12,10 +12,12 @@
 
 /* A job's reason is the first that one of its choices has. */
 enum reason {
+    REASON_PREEMPTING,
     REASON_POLICY,
     REASON_PRIORITY,
     REASON_FAIR_SHARE,
     REASON_RESERVED,
+    REASON_PROMISED,
     REASON_RESOURCES,
     REASON_LIMIT,
     REASON_QUARANTINE,
@@ -41,6 +43,8 @@ static const struct {
                          "there is room, but a job of higher priority is waiting for it"},
     [REASON_FAIR_SHARE] = {"fair_share",
                            "there is room, but it is held for a user who is behind their share"},
+    [REASON_PREEMPTING] = {"preempting", "it starts once the work in its way has been evicted"},
+    [REASON_PROMISED] = {"promised", "there is room, but it is kept for a job that is moving in"},
     [REASON_LIMIT] = {"limit", "it would pass a limit"},
     [REASON_QUARANTINE] = {"quarantine", "what could run it is in quarantine for failing jobs"},
     [REASON_NODE_RESERVED] = {"node_reserved", "what could run it is reserved for somebody else"},
@@ -145,6 +149,14 @@ static enum reason reason_for_held_room(const struct inquiry *inquiry, size_t ch
                                                                : REASON_RESERVED;
 }
 
+static bool is_promised(const struct inquiry *inquiry, size_t choice)
+{
+    struct search search = outlook_search(&inquiry->outlook, choice);
+    search.hold_count = 0;
+    search.payer = NULL;
+    return clearances_are_in_the_way(inquiry->core, &search);
+}
+
 static enum reason reason_for_choice(const struct inquiry *inquiry, size_t choice)
 {
     const struct demand *demand = demand_of(inquiry, choice);
@@ -155,11 +167,13 @@ static enum reason reason_for_choice(const struct inquiry *inquiry, size_t choic
         return REASON_NEVER_FITS;
     if (inquiry->job->seat.tasks == 0)
         return reason_outside_queue(inquiry->job);
+    if (clearances_find(&inquiry->core->clearances, inquiry->job->id, choice))
+        return REASON_PREEMPTING;
     switch (obstacle) {
     case OBSTACLE_RESERVED:
         return reason_for_held_room(inquiry, choice);
     case OBSTACLE_RESOURCES:
-        return REASON_RESOURCES;
+        return is_promised(inquiry, choice) ? REASON_PROMISED : REASON_RESOURCES;
     case OBSTACLE_LIMIT:
         return REASON_LIMIT;
     case OBSTACLE_UNAVAILABLE:
@@ -228,6 +242,19 @@ static void blame_outranking(struct core_why_option *option, const struct inquir
     }
 }
 
+static void blame_leaving(struct core_why_option *option, const struct core *core,
+                          const struct clearance *clearance)
+{
+    TG_FOREACH (id, &clearance->awaited) {
+        const struct attempt *attempt = attempts_find(&core->attempts, *id);
+        if (!attempt || !attempt->job)
+            continue;
+        add_in_the_way(option, attempt->shown.job);
+        double gone_at = attempt->shown.eviction.at + attempt_move_s(core, attempt) / 2;
+        option->expected_start = fmax(option->expected_start, gone_at);
+    }
+}
+
 /* Fills in the jobs in the way, and the start that they alone would allow. */
 static void look_ahead(struct core_why_option *option, const struct inquiry *inquiry, size_t choice,
                        enum reason reason)
@@ -236,7 +263,13 @@ static void look_ahead(struct core_why_option *option, const struct inquiry *inq
     struct search search = outlook_search(&inquiry->outlook, choice);
     const struct pool *pool = search.demand->pool;
     option->expected_start = inquiry->outlook.now;
-    if (reason == REASON_PRIORITY) {
+    if (reason == REASON_PREEMPTING) {
+        blame_leaving(option, core, clearances_find(&core->clearances, inquiry->job->id, choice));
+    } else if (reason == REASON_PROMISED) {
+        TG_FOREACH (clearance, &core->clearances)
+            if (node_member(cluster_find(&core->cluster, clearance->room.shares.items->node), pool))
+                add_in_the_way(option, clearance->job);
+    } else if (reason == REASON_PRIORITY) {
         blame_outranking(option, inquiry, pool);
     } else if (reason == REASON_RESERVED || reason == REASON_FAIR_SHARE) {
         TG_FOREACH (hold, &core->holds) {
@@ -328,7 +361,8 @@ static void explain_misfits(struct core_why *why, const struct inquiry *inquiry)
 static double *plan_waits(const struct inquiry *inquiry)
 {
     double *waits_s = tg_calloc(inquiry->estimates->count, sizeof *waits_s);
-    bool is_held = guard_find_hold(inquiry->core, inquiry->job->id) != NULL;
+    bool is_held = guard_find_hold(inquiry->core, inquiry->job->id) ||
+                   clearances_count(&inquiry->core->clearances, inquiry->job->id);
     for (size_t i = 0; i < inquiry->estimates->count; i++)
         waits_s[i] = is_held ? 0 : NAN;
     if (is_held || inquiry->job->seat.tasks == 0)

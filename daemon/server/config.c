@@ -15,6 +15,7 @@ enum {
     OPTION_POLICY,
     OPTION_NODE_TIMEOUT,
     OPTION_WAIT_BOUND,
+    OPTION_MOVE_COST,
     OPTION_RESERVE,
     OPTION_LOG_LIMIT,
     OPTION_ON_JOB_END,
@@ -35,6 +36,7 @@ static const struct config defaults = {
     .policy = "rl",
     .node_timeout_s = 60,
     .wait_bound_s = 86400,
+    .move_cost_s = 120,
     .reserve_bytes = DEFAULT_RESERVE_BYTES,
     .log_limit_bytes = 256 * TG_MIB,
     .hook_timeout_s = 30,
@@ -58,6 +60,8 @@ static const struct tg_option options[] = {
      "a node that is silent for this long is lost (default 60s)", 0},
     {OPTION_WAIT_BOUND, "wait-bound", "TIME",
      "a job that has waited this long gets a reservation (default 24h)", 0},
+    {OPTION_MOVE_COST, "move-cost", "TIME",
+     "what moving a job is taken to cost, until moves have been measured (default 120s)", 0},
     {OPTION_RESERVE, "reserve", "SIZE",
      "refuse new jobs when less disk space than this is free (default 256M)", 0},
     {OPTION_LOG_LIMIT, "log-limit", "SIZE",
@@ -197,6 +201,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return parse_timeout(value, &config->node_timeout_s, err);
     case OPTION_WAIT_BOUND:
         return tg_parse_duration(value, &config->wait_bound_s, err);
+    case OPTION_MOVE_COST:
+        return tg_parse_duration(value, &config->move_cost_s, err);
     case OPTION_RESERVE:
         return tg_parse_size(value, &config->reserve_bytes, err);
     case OPTION_LOG_LIMIT:

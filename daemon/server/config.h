@@ -26,6 +26,7 @@ struct config {
     const char *policy;
     double node_timeout_s;
     double wait_bound_s;
+    double move_cost_s;
     uint64_t reserve_bytes;
     uint64_t log_limit_bytes;
     const char *on_job_end; /* Either hook may be NULL. */

@@ -135,6 +135,7 @@ static int tell_core(struct core *core, double now, const struct store_node *row
         .ends_at = row->ends_at,
         .unknown_work_until = row->ends_at > 0 ? row->ends_at - info->whole_life_s / 2 : 0,
         .draining = row->drained != NULL || info->disk_is_full,
+        .keeps_work = row->drained == NULL,
         .has_only_user = !info->serves_everyone,
         .only_user = row->uid,
     };

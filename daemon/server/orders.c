@@ -6,6 +6,7 @@
 #include "daemon/server/meeting.h"
 #include "daemon/server/spec.h"
 #include "daemon/server/storage/file_store.h"
+#include "db/checkpoints.h"
 
 static void hold(const struct node *node, Triga__Orders *orders)
 {
@@ -97,6 +98,16 @@ static bool can_reach_store(const struct node *node)
     return connection && !link_is_remote(connection->link) && connection->account == geteuid();
 }
 
+static void add_checkpoint(struct sql *db, Triga__Start *start, const struct core_attempt *attempt,
+                           struct tg_arena *arena)
+{
+    struct store_checkpoint checkpoint;
+    if (!store_find_checkpoint(db, attempt->job, attempt->range.first, &checkpoint, arena))
+        return;
+    start->checkpoint = (char *)checkpoint.manifest;
+    start->ran_s = attempt->resumes_after_s;
+}
+
 void orders_start(struct scheduler *scheduler, const struct core_attempt *attempt,
                   const struct core_range *wanted, size_t wanted_count)
 {
@@ -121,6 +132,8 @@ void orders_start(struct scheduler *scheduler, const struct core_attempt *attemp
         add_skips(start, wanted, wanted_count, &arena);
         add_resources(start, attempt, &arena);
         meeting_fill_start(scheduler, start, &arena);
+        if (job.checkpoints)
+            add_checkpoint(scheduler->db, start, attempt, &arena);
 
         Triga__Orders orders = TRIGA__ORDERS__INIT;
         MESSAGE_ADD(&arena, &orders, starts, start);

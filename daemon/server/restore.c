@@ -124,6 +124,7 @@ static void create_core(struct scheduler *scheduler)
     config.explains_starts = true;
     config.node_timeout_s = scheduler->config->node_timeout_s;
     config.wait_bound_s = scheduler->config->wait_bound_s;
+    config.move_cost_s = scheduler->config->move_cost_s;
 
     /* Counting on from the clock, in microseconds, keeps ids unique even when the database is an
      * old backup or a new one, and agents still hold attempts that it has never heard of. */

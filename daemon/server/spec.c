@@ -77,6 +77,11 @@ static int check_numbers(const Triga__JobSpec *spec, struct tg_error *err)
                        "--time, --deadline and the work must be finite, and 0 or more");
     if (!is_amount(spec->cpus_per_sm))
         return tg_fail(err, EINVAL, "--cpus-per-sm must be finite, and 0 or more");
+    if (!is_amount(spec->grace_s) || spec->grace_s > MAX_GRACE_S)
+        return tg_fail(err, EINVAL, "--grace may be at most %s",
+                       tg_duration_text(MAX_GRACE_S).text);
+    if (spec->grace_s > 0 && spec->terminal)
+        return tg_fail(err, EINVAL, "a job with a terminal cannot move; leave out --checkpoint");
     if (spec->retries > MAX_RETRIES)
         return tg_fail(err, EINVAL, "--retries may be at most %d", MAX_RETRIES);
     if (spec->n_after > MAX_PARENTS)

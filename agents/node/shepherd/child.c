@@ -135,6 +135,7 @@ bool child_reap(struct child *child)
             return pid == 0;
         child->cpu_s += seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
         child->peak_bytes = TG_MAX(child->peak_bytes, (uint64_t)usage.ru_maxrss * TG_KIB);
+        child->last_status = status;
         if (pid == child->pid) {
             child->pid = 0;
             child->status = status;

@@ -19,8 +19,9 @@ struct launch {
 };
 
 struct child {
-    pid_t pid;  /* 0 once it has been reaped */
-    int status; /* as wait() gives it */
+    pid_t pid;       /* 0 once it has been reaped */
+    int status;      /* as wait() gives it */
+    int last_status; /* of the descendant that was reaped last */
 
     /* Standard output and error. The shepherd keeps the writing ends too, so that a task's end
      * wakes it once and not three times. A terminal has only the first of the four. */

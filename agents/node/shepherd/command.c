@@ -1,5 +1,6 @@
 #include "agents/node/shepherd/command.h"
 
+#include "agents/node/shepherd/checkpoint.h"
 #include "agents/node/shepherd/environment.h"
 #include "agents/node/shepherd/program.h"
 #include "agents/node/shepherd/watch.h"
@@ -39,6 +40,7 @@ static int execute(struct task *task, struct launch *launch)
     if (status == 0) {
         watch_until_readable(&watch, -1);
         watch_finish(&watch);
+        checkpoint_close(task, watch_saw_it_save(&watch));
         child_fini(&child);
     }
     pen_close(&pen);
@@ -55,7 +57,7 @@ void command_run(struct task *task)
     if (workspace_open(&workspace, task) == 0) {
         launch.folder_fd = workspace.fd;
         launch.arguments = expand_arguments(task);
-        if (execute(task, &launch) == 0)
+        if (execute(task, &launch) == 0 && task->end.outcome != TRIGA__TASK_END__OUTCOME__EVICTED)
             workspace_collect(&workspace, task);
     }
     workspace_close(&workspace, task);

@@ -1,5 +1,6 @@
 #include "agents/node/shepherd/dialogue.h"
 
+#include "agents/node/shepherd/checkpoint.h"
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
@@ -49,6 +50,8 @@ int dialogue_open(struct dialogue *dialogue, int fd, struct task *task, const ch
     order->output_folder = bytes_of(outputs);
     order->device_type = assignment->start->device_type;
     order->threads = task_threads(task);
+    if (checkpoint_is_wanted(task))
+        order->checkpoint_folder = bytes_of(task->paths->checkpoint);
     order->member = assignment->start->member;
     if (!outputs)
         add_inputs(order, task, alone);

@@ -10,7 +10,7 @@
 #include "proto/tasks.h"
 
 enum {
-    ADDED_VARIABLES = 11
+    ADDED_VARIABLES = 12
 };
 
 /* The place of the variable that `text` names or assigns; the final NULL if there is none. */
@@ -87,6 +87,9 @@ char **environment_build(struct task *task, const Triga__Terminal *terminal)
         put(environment, granted_devices(assignment->start, arena));
     put(environment, tg_arena_format(arena, "CUDA_VISIBLE_DEVICES=%s", visible_gpus(assignment)));
     put(environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    if (task->spec->grace_s > 0)
+        put(environment,
+            tg_arena_format(arena, "TRIGA_CHECKPOINT_DIR=%s", task->paths->checkpoint));
     return environment;
 }
 

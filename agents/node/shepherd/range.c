@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "agents/node/journal.h"
+#include "agents/node/shepherd/checkpoint.h"
 #include "agents/node/shepherd/command.h"
 #include "agents/node/shepherd/hook.h"
 #include "common/clock.h"
@@ -94,7 +95,7 @@ static void perform(struct range *range, struct task *task)
 {
     if (admit(range, task) < 0)
         return;
-    if (hook_before(task) == 0 && open_feed(task) == 0) {
+    if (hook_before(task) == 0 && open_feed(task) == 0 && checkpoint_open(task) == 0) {
         if (task->spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
             command_run(task);
         else
@@ -112,6 +113,7 @@ static bool run_task(struct range *range, uint32_t number)
         .paths = &range->paths,
         .line = range->line,
         .spool = &range->spool,
+        .journal = &range->journal,
         .number = number,
         .hand_back_at_s = range->hand_back_at_s,
         .end = TRIGA__TASK_END__INIT,

@@ -3,6 +3,7 @@
 
 #include "agents/node/account.h"
 #include "agents/node/layout.h"
+#include "agents/node/records.h"
 #include "agents/node/shepherd/spool.h"
 
 struct task {
@@ -12,6 +13,7 @@ struct task {
     const struct account *account; /* NULL for the shepherd's own */
     struct line *line;
     struct spool *spool;
+    struct records *journal;
     uint32_t number;
     double hand_back_at_s; /* No task of the range starts after this. */
     struct tg_arena arena; /* lasts until its end is in the journal */
@@ -21,6 +23,8 @@ struct task {
     bool has_outputs;
     double stage_s;
     double load_s;
+    uint32_t snapshots;   /* of its checkpoint folder */
+    bool marker_is_stuck; /* so it asks for no more of them */
 };
 
 /* Returns -1, for `return task_fail(...)`. */

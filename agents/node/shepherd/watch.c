@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "agents/node/shepherd/checkpoint.h"
 #include "agents/node/shepherd/companion.h"
 #include "agents/node/tree.h"
 #include "common/clock.h"
@@ -13,17 +14,20 @@
 static const double grace_s = 2;     /* between SIGTERM and SIGKILL */
 static const double linger_s = 0.05; /* for the likes of `> >(tee log)` to finish by themselves */
 static const double kill_again_s = 0.02;
+static const double poll_every_s = 0.1;
 
 void watch_begin(struct watch *watch, struct task *task, struct child *child, const struct pen *pen)
 {
     double now_s = tg_monotonic_s();
+    double limit_s = task->spec->time_limit_s > 0 ? task->spec->time_limit_s : INFINITY;
     *watch = (struct watch){
         .task = task,
         .child = child,
         .pen = pen,
         .limit_bytes = pen->limits_memory ? 0 : task->assignment->start->memory_limit_bytes,
         .began_s = now_s,
-        .deadline_s = task->spec->time_limit_s > 0 ? now_s + task->spec->time_limit_s : INFINITY,
+        .deadline_s = now_s + limit_s - task->assignment->start->ran_s,
+        .poll_at_s = checkpoint_is_wanted(task) ? now_s : INFINITY,
     };
     meter_init(&watch->meter, watch->limit_bytes > 0);
 }
@@ -41,6 +45,27 @@ static bool wait_once(struct watch *watch, int fd, double until_s)
     return fds[2].revents != 0;
 }
 
+/* Every process gets the signal, since the one that matters is often behind a shell. */
+static void begin_grace(struct watch *watch)
+{
+    const struct task *task = watch->task;
+    spool_notice(task->spool, "evicted: it gets SIGUSR1, and %s to save its work",
+                 tg_duration_text(task->spec->grace_s).text);
+    watch->is_in_grace = true;
+    watch->deadline_s = tg_monotonic_s() + task->spec->grace_s;
+    tree_signal_descendants(SIGUSR1);
+    tree_signal_descendants(SIGCONT);
+}
+
+static void poll_if_due(struct watch *watch)
+{
+    double now_s = tg_monotonic_s();
+    if (now_s < watch->poll_at_s)
+        return;
+    checkpoint_poll(watch->task, now_s - watch->began_s);
+    watch->poll_at_s = tg_monotonic_s() + poll_every_s;
+}
+
 static enum watch_verdict judge(struct watch *watch)
 {
     const struct task *task = watch->task;
@@ -49,23 +74,39 @@ static enum watch_verdict judge(struct watch *watch)
         return WATCH_STOPPED;
     if (watch->limit_bytes > 0 && watch->meter.peak_bytes > watch->limit_bytes)
         return WATCH_OUT_OF_MEMORY;
-    if (task->line->orders.evict)
+    if (tg_monotonic_s() >= watch->deadline_s)
+        return watch->is_in_grace ? WATCH_EVICTED : WATCH_OUT_OF_TIME;
+    if (!task->line->orders.evict || watch->is_in_grace)
+        return WATCH_NO_OBJECTION;
+    if (!checkpoint_is_wanted(task))
         return WATCH_EVICTED;
-    return tg_monotonic_s() >= watch->deadline_s ? WATCH_OUT_OF_TIME : WATCH_NO_OBJECTION;
+    begin_grace(watch);
+    return WATCH_NO_OBJECTION;
 }
 
 bool watch_until_readable(struct watch *watch, int fd)
 {
-    while (watch->child->pid) {
+    for (bool any_left = true; watch->child->pid || (watch->is_in_grace && any_left);) {
+        poll_if_due(watch);
         watch->verdict = judge(watch);
         if (watch->verdict != WATCH_NO_OBJECTION)
             return false;
         companion_receive_visitors(watch->task, watch->pen->cgroup);
-        if (wait_once(watch, fd, fmin(watch->deadline_s, watch->meter.next_s)))
+        double until_s = fmin(watch->deadline_s, fmin(watch->meter.next_s, watch->poll_at_s));
+        if (wait_once(watch, fd, until_s))
             return true;
-        child_reap(watch->child);
+        any_left = child_reap(watch->child);
     }
+    watch->ended_in_grace = watch->is_in_grace;
     return false;
+}
+
+/* A shell that has no trap dies of the signal, and leaves the saving to the program that it ran. */
+bool watch_saw_it_save(const struct watch *watch)
+{
+    const struct child *child = watch->child;
+    bool died_of_it = WIFSIGNALED(child->status) && WTERMSIG(child->status) == SIGUSR1;
+    return watch->ended_in_grace && (died_of_it ? child->last_status : child->status) == 0;
 }
 
 static bool all_die_within(struct watch *watch, double seconds)
@@ -153,6 +194,8 @@ static void describe(struct watch *watch, const struct cgroup_usage *usage)
 
 void watch_finish(struct watch *watch)
 {
+    if (watch->is_in_grace && watch->verdict == WATCH_NO_OBJECTION)
+        watch->verdict = WATCH_EVICTED;
     end_descendants(watch);
     child_drain(watch->child, child_to_spool, watch->task->spool);
 

@@ -22,6 +22,9 @@ struct watch {
     uint64_t limit_bytes; /* for the meter to enforce, or 0 */
     double began_s;
     double deadline_s;
+    double poll_at_s;    /* for a request to publish a checkpoint */
+    bool is_in_grace;    /* It has been told to give way, and `deadline_s` is the end of that. */
+    bool ended_in_grace; /* All its processes did, by themselves. */
     enum watch_verdict verdict;
 };
 
@@ -30,8 +33,12 @@ void watch_begin(struct watch *watch, struct task *task, struct child *child,
                  const struct pen *pen);
 
 /* Returns true when `fd`, which may be -1, is readable; false once the child has exited or there
- * is a verdict against it. */
+ * is a verdict against it. An evicted task that takes checkpoints is signalled, and then watched
+ * until all its processes have exited or its grace period has passed. */
 bool watch_until_readable(struct watch *watch, int fd);
+
+/* After a verdict of eviction and watch_finish(): whether the command said that it had saved. */
+bool watch_saw_it_save(const struct watch *watch);
 
 /* Ends every descendant, by SIGTERM and after a grace SIGKILL, and returns once all are dead and
  * their output is spooled. Then gives the task the outcome that the verdict or the child's status

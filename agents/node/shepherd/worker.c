@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "agents/node/shepherd/checkpoint.h"
 #include "agents/node/shepherd/environment.h"
 #include "agents/node/shepherd/watch.h"
 #include "agents/node/shepherd/workspace.h"
@@ -216,6 +217,7 @@ static bool put_to_work(struct worker *worker, struct task *task, const char *ou
         take_death(&watch);
         task->end.cpu_s = cpu_used_s(&worker->child) - earlier_cpu_s;
     }
+    checkpoint_close(task, result && result->outcome == TRIGA__TASK_END__OUTCOME__EVICTED);
     if (!result || result->outcome == TRIGA__TASK_END__OUTCOME__DEVICE_FAULT)
         worker_dismiss(worker);
     return true;

@@ -49,7 +49,7 @@ static int make_scratch(struct workspace *workspace, struct task *task, bool wit
     account_leave(task->account);
     if (status == 0 && with_inputs)
         status = mirror_copy(&mirror, task->paths->inputs, workspace->scratch, &err);
-    task->stage_s = tg_monotonic_s() - began_s;
+    task->stage_s += tg_monotonic_s() - began_s;
 
     if (status < 0 && err.code == ECANCELED)
         task_mark_stopped(task);

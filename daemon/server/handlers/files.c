@@ -7,6 +7,7 @@
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/spec.h"
 #include "daemon/server/storage/input_index.h"
+#include "db/checkpoints.h"
 #include "proto/limits.h"
 
 /* What the pool's thread needs besides the call. */
@@ -14,8 +15,10 @@ struct file_work {
     const struct file_store *files;
     struct input_index *inputs;
     uint32_t owner;
-    uint64_t job; /* if the caller only runs it, and the owner is somebody else; or 0 */
+    uint64_t job;  /* if the caller only runs it, and the owner is somebody else; or 0 */
+    uint32_t task; /* the attempt's first */
     const Triga__JobSpec *spec; /* of that job */
+    const char *checkpoint;     /* the digest of that task's, or "" */
 };
 
 /* A user moves their own files, and a node those of one of its open attempts. */
@@ -31,6 +34,7 @@ static struct file_work *new_work(struct scheduler *scheduler, struct call *call
     if (!attempt)
         return NULL;
     work->owner = target_owner(scheduler, attempt->job);
+    work->task = attempt->range.first;
     work->job = work->owner == call->uid ? 0 : attempt->job;
     return work;
 }
@@ -76,7 +80,8 @@ static int get(void *subject, struct call *call, struct tg_error *err)
 {
     const struct file_work *work = subject;
     Triga__Chunks *chunks = call->request->get_files;
-    if (work->spec && input_index_check(work->inputs, work->owner, work->spec, chunks, err) < 0)
+    if (work->spec &&
+        input_index_check(work->inputs, work->owner, work->spec, work->checkpoint, chunks, err) < 0)
         return -1;
     return file_store_get(work->files, work->owner, chunks, &call->arena, err);
 }
@@ -90,7 +95,12 @@ int handle_get_files(struct scheduler *scheduler, struct call *call, struct tg_e
     struct file_work *work = new_work(scheduler, call, err);
     if (!work)
         return -1;
-    if (work->job)
+    if (work->job) {
+        struct store_checkpoint checkpoint;
+        bool found =
+            store_find_checkpoint(scheduler->db, work->job, work->task, &checkpoint, &call->arena);
+        work->checkpoint = found ? checkpoint.manifest : "";
         work->spec = spec_load(scheduler->db, work->job, &call->arena);
+    }
     return call_offload(call, get, work);
 }

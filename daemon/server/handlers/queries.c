@@ -1,6 +1,7 @@
 /* queries.c - the requests that read jobs. */
 #include "daemon/server/handlers/handlers.h"
 
+#include "daemon/server/handlers/evictions.h"
 #include "daemon/server/handlers/gang_notes.h"
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/rows.h"
@@ -43,6 +44,7 @@ static Triga__JobDetails__Attempt *describe_attempt(struct scheduler *scheduler,
     attempt->stage_s = row->staging_s;
     attempt->load_s = row->load_s;
     attempt->run_s = row->run_s;
+    evictions_describe(call, row, attempt);
     return attempt;
 }
 
@@ -100,6 +102,7 @@ int handle_show(struct scheduler *scheduler, struct call *call, struct tg_error 
     details->gang = gang_notes_describe(scheduler, target.job.id, &call->arena);
     details->is_own = target.job.uid == call->uid;
     add_attempts(scheduler, call, &target, details);
+    evictions_add_checkpoint(scheduler, &target, details);
     if (call_may_act_for(call, target.job.uid)) {
         details->spec = spec_load(scheduler->db, target.job.id, &call->arena);
         spec_hide_values(details->spec);

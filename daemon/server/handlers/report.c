@@ -5,12 +5,14 @@
 #include <math.h>
 #include <signal.h>
 
+#include "common/digest.h"
 #include "common/fs.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/departures.h"
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/meeting.h"
 #include "daemon/server/storage/file_store.h"
+#include "db/checkpoints.h"
 #include "db/results.h"
 #include "proto/limits.h"
 
@@ -124,13 +126,37 @@ static void take_task_end(struct scheduler *scheduler, struct node *node, Triga_
     if (strcmp(end->reason, "signal") == 0 && end->exit_code == 128 + SIGTERM &&
         departures_suspect_end(scheduler, node))
         result.outcome = CORE_TASK_LOST;
+
+    /* The result has the time of all the pieces that went into it. */
+    end->runtime_s = result.run_s + open.attempt->resumes_after_s;
+    bool has_checkpoint = open.attempt->resumes_after_s > 0 || open.attempt->saved_s > 0;
     enum core_verdict verdict = core_task_ended(scheduler->core, scheduler_now(scheduler), &result);
     if (verdict == CORE_FINAL)
         store_report(scheduler, job, end, store_add_result);
     else if (verdict == CORE_IGNORED)
         store_report(scheduler, job, end, store_add_late_report);
+    if (verdict == CORE_FINAL && has_checkpoint)
+        store_drop_checkpoint(scheduler->db, job, end->task);
     node_clear_progress(node, end->attempt);
     waiting_touch(&scheduler->waiting, job);
+}
+
+static void take_checkpoint(struct scheduler *scheduler, const struct node *node,
+                            const Triga__Checkpoint *reported)
+{
+    struct core_open_attempt open;
+    struct store_checkpoint checkpoint = {
+        .job = job_of(scheduler, node, reported->attempt, &open),
+        .task = reported->task,
+        .manifest = reported->manifest,
+        .size_bytes = reported->size_bytes,
+        .saved_at = scheduler_now(scheduler),
+        .attempt = reported->attempt,
+        .saved_s = reported->run_s,
+    };
+    if (checkpoint.job && tg_digest_is_valid(checkpoint.manifest) &&
+        core_task_saved(scheduler->core, checkpoint.attempt, checkpoint.task, checkpoint.saved_s))
+        store_put_checkpoint(scheduler->db, &checkpoint);
 }
 
 static void take_attempt_end(struct scheduler *scheduler, struct node *node,
@@ -174,6 +200,8 @@ int handle_report(struct scheduler *scheduler, struct call *call, struct tg_erro
         take_progress(scheduler, node, report->running[i]);
     for (size_t i = 0; i < report->n_ready; i++)
         meeting_take_ready(scheduler, node, report->ready[i]);
+    for (size_t i = 0; i < report->n_checkpoints; i++)
+        take_checkpoint(scheduler, node, report->checkpoints[i]);
     for (size_t i = 0; i < report->n_tasks; i++)
         take_task_end(scheduler, node, report->tasks[i]);
     for (size_t i = 0; i < report->n_attempts; i++)

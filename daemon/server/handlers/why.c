@@ -6,6 +6,7 @@
 
 #include "common/macros.h"
 #include "common/units.h"
+#include "daemon/server/handlers/evictions.h"
 #include "daemon/server/handlers/gang_notes.h"
 #include "daemon/server/handlers/node_notes.h"
 #include "daemon/server/handlers/target.h"
@@ -26,6 +27,8 @@ static const struct {
     {"elastic", "Its gang runs, and gains members when there is room that no queued job wants."},
     {"never_fits", "No node of this cluster could ever run it, so it waits for one to join."},
     {"unavailable", "The nodes that could run it take no work now, or end too soon."},
+    {"preempting", "Other work is being evicted to make room for it."},
+    {"promised", "There is room, but it is kept for a job that is moving in."},
     {"resources", "What it needs is in use."},
     {"reserved", "There is room, but it is held for a job that has waited too long."},
     {"priority", "A job of higher priority wants the same devices."},
@@ -177,6 +180,7 @@ int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *
         add_past_options(scheduler, call, &target, explanation, &text);
     }
     gang_notes_explain(scheduler, target.job.id, &text);
+    evictions_explain(scheduler, &target, &text);
     struct core_waiting waiting;
     if (core_find_waiting(scheduler->core, scheduler_now(scheduler), target.job.id, &waiting)) {
         node_notes_add(&text, &scheduler->nodes, &waiting);

@@ -143,10 +143,11 @@ static int mark_listed(struct input_index *index, uint32_t owner, const char *ma
 }
 
 int input_index_check(struct input_index *index, uint32_t owner, const Triga__JobSpec *spec,
-                      const Triga__Chunks *chunks, struct tg_error *err)
+                      const char *checkpoint, const Triga__Chunks *chunks, struct tg_error *err)
 {
     bool listed[MAX_CHUNKS] = {false};
     if (mark_listed(index, owner, spec->inputs, chunks, listed, err) < 0 ||
+        mark_listed(index, owner, checkpoint, chunks, listed, err) < 0 ||
         mark_listed(index, owner, spec->task_inputs, chunks, listed, err) < 0)
         return -1;
     for (size_t i = 0; i < chunks->n_chunks; i++)

@@ -14,6 +14,7 @@
 #include "daemon/server/storage/file_store.h"
 #include "daemon/server/storage/log_store.h"
 #include "daemon/server/storage/manifest.h"
+#include "db/checkpoints.h"
 #include "db/results.h"
 #include "proto/pack.h"
 
@@ -77,6 +78,18 @@ static void hold_outputs(struct census *census, uint64_t job)
     }
 }
 
+static int hold_checkpoints(struct census *census, const struct store_kept_job *job,
+                            struct tg_error *err)
+{
+    int status = 0;
+    struct store_checkpoint checkpoint;
+    struct sql_rows *rows = store_checkpoints(census->db, job->id);
+    while (status == 0 && SQL_NEXT(rows, &checkpoint))
+        status = hold_manifest(census, job->uid, checkpoint.manifest, err);
+    sql_stop(rows);
+    return status;
+}
+
 static int hold_files_of(struct census *census, const struct store_kept_job *job,
                          struct tg_error *err)
 {
@@ -85,6 +98,8 @@ static int hold_files_of(struct census *census, const struct store_kept_job *job
     int status = hold_manifest(census, job->uid, spec->inputs, err);
     if (status == 0)
         status = hold_manifest(census, job->uid, spec->task_inputs, err);
+    if (status == 0 && spec->grace_s > 0)
+        status = hold_checkpoints(census, job, err);
     tg_arena_fini(&arena);
     hold_outputs(census, job->id);
     return status;

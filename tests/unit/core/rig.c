@@ -240,6 +240,15 @@ void rig_finish(struct rig *rig, uint64_t job)
     rig_end(rig, job, CORE_TASK_SUCCEEDED);
 }
 
+void rig_give_way(struct rig *rig, uint64_t job, double save_s)
+{
+    const struct core_attempt *attempt = rig_attempt(rig, job);
+    cr_assert(attempt && attempt->eviction.reason[0], "job %" PRIu64 " was not evicted", job);
+    rig->now += save_s;
+    core_task_saved(rig->core, attempt->id, attempt->range.first, rig->now - attempt->started_at);
+    rig_end(rig, job, CORE_TASK_EVICTED);
+}
+
 const char *rig_reason(struct rig *rig, uint64_t job)
 {
     struct core_glance glance;

@@ -73,6 +73,9 @@ void rig_close(struct rig *rig, uint64_t attempt);
 void rig_end(struct rig *rig, uint64_t job, enum core_outcome outcome);
 void rig_finish(struct rig *rig, uint64_t job);
 
+/* The job's oldest open attempt saves all its work and gives way, `save_s` after the present. */
+void rig_give_way(struct rig *rig, uint64_t job, double save_s);
+
 const char *rig_reason(struct rig *rig, uint64_t job);
 
 /* An assertion for inner loops: Criterion's own report to the runner even when they pass. */
