@@ -56,6 +56,7 @@ help:
 	@echo 'make shipped-policy       train the dispatch policy again, on the traces in TRACES'
 	@echo 'make bench-dispatch       train it with three seeds, and compare it with every baseline'
 	@echo 'make bench-infer          inference on the CPU, against TensorFlow Lite with XNNPACK'
+	@echo 'make synth, bench-fpga    the FPGA core: its resources in Yosys, or those and its cycles'
 	@echo 'make install, uninstall   in PREFIX ($(PREFIX)), below DESTDIR'
 	@echo 'make deb, archives        Debian packages, or archives for any Linux, in $(DIST)'
 	@echo 'make lint, format         check the sources, or lay them out'

@@ -13,7 +13,7 @@ RUFF_VERSION := 0.17.8
 RUFF_VENV := $(BUILD)/ruff-$(RUFF_VERSION)
 RUFF := $(RUFF_VENV)/bin/ruff
 
-LINTS := lint-format lint-includes lint-ruff lint-mypy lint-shell lint-tidy
+LINTS := lint-format lint-includes lint-rtl lint-ruff lint-mypy lint-shell lint-tidy
 
 .PHONY: lint format $(LINTS)
 

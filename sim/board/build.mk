@@ -7,7 +7,7 @@ VERILATOR_INCLUDE = $(shell verilator --getenv VERILATOR_ROOT)/include
 
 # The build with sanitizers is also the one that checks the RTL's assertions.
 VERILATOR_FLAGS ?= -O3 -fno-dfg --x-assign fast --x-initial unique --output-split 0 $(if $(SANITIZE),--assert)
-VERILATED_CXXFLAGS ?= -O2
+VERILATED_CXXFLAGS ?= -O1
 COMPILE_VERILATED = $(CXX) -std=c++17 $(VERILATED_CXXFLAGS) -fPIC -fvisibility=hidden \
 	-DVL_USER_STOP -isystem $(VERILATOR_INCLUDE) -isystem $(VERILATOR_INCLUDE)/vltstd
 
