@@ -61,6 +61,7 @@ help:
 	@echo 'make deb, archives        Debian packages, or archives for any Linux, in $(DIST)'
 	@echo 'make lint, format         check the sources, or lay them out'
 	@echo 'make test-operators       compare every operator with TensorFlow Lite, from PyPI'
+	@echo 'make test-onnx            run .onnx models through ONNX Runtime, from PyPI'
 	@echo 'make test-slurm           install Slurm, and run jobs through a private one; needs root'
 	@echo 'make test-fresh-machine   the demo and the tests on a bare Debian 12; needs root'
 	@echo 'make test-debs            the packages, under systemd in a container; needs root'

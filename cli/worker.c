@@ -97,13 +97,19 @@ static struct offers read_offers(const json_t *devices, struct tg_arena *arena)
     return offers;
 }
 
-static bool can_serve(const struct offers *offers, const char *shape, struct tg_arena *arena)
+/* The user's shape with any labels that the offer for its device asks for; NULL if there is none.
+ */
+static char *serving_shape(const struct offers *offers, const char *shape, struct tg_arena *arena)
 {
     const char *type = worker_device_of_shape(shape, arena);
-    for (size_t i = 0; i < offers->n_shapes; i++)
-        if (strcmp(worker_device_of_shape(offers->shapes[i], arena), type) == 0)
-            return true;
-    return false;
+    for (size_t i = 0; i < offers->n_shapes; i++) {
+        if (strcmp(worker_device_of_shape(offers->shapes[i], arena), type) != 0)
+            continue;
+        const char *labels = strstr(offers->shapes[i], ",label=");
+        return tg_arena_format(arena, "%s%s", shape,
+                               labels && !strstr(shape, labels) ? labels : "");
+    }
+    return NULL;
 }
 
 static int choose_shapes(Triga__JobSpec *spec, const json_t *devices, struct tg_arena *arena,
@@ -117,8 +123,9 @@ static int choose_shapes(Triga__JobSpec *spec, const json_t *devices, struct tg_
     }
     size_t kept = 0;
     for (size_t i = 0; i < spec->n_on; i++) {
-        if (can_serve(&offers, spec->on[i], arena))
-            spec->on[kept++] = spec->on[i];
+        char *shape = serving_shape(&offers, spec->on[i], arena);
+        if (shape)
+            spec->on[kept++] = shape;
         else if (kept == 0 && i + 1 == spec->n_on)
             return tg_fail(err, EINVAL, "--on %s cannot run this job, which runs on %s",
                            spec->on[i], offers.types);

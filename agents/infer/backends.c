@@ -4,11 +4,13 @@
 #include <strings.h>
 
 #include "agents/infer/cpu/cpu.h"
+#include "agents/infer/onnx/onnx.h"
 #include "common/buffer.h"
 
 const struct infer_backend *const infer_backends[] = {
     &infer_cpu_backend,
     &infer_reference_backend,
+    &infer_onnx_backend,
     NULL,
 };
 
@@ -28,6 +30,16 @@ static void say_there_is_none(const char *device, const char *name, struct tg_er
     tg_buffer_fini(&known);
 }
 
+static int check_graph(const struct infer_backend *backend, const struct infer_graph *graph,
+                       struct tg_error *err)
+{
+    if ((graph->onnx != NULL) != (backend == &infer_onnx_backend))
+        return tg_fail(err, EINVAL, "it is %s",
+                       graph->onnx ? "in ONNX format, which runs only on CPUs, through ONNX Runtime"
+                                   : "not in ONNX format");
+    return backend->accepts ? backend->accepts(graph, err) : 0;
+}
+
 const struct infer_backend *infer_backend_choose(const struct infer_graph *graph,
                                                  const char *device, const char *name,
                                                  struct tg_error *err)
@@ -38,7 +50,7 @@ const struct infer_backend *infer_backend_choose(const struct infer_graph *graph
     for (const struct infer_backend *const *at = infer_backends; *at; at++) {
         if (!matches(*at, device, name))
             continue;
-        if (!(*at)->accepts || (*at)->accepts(graph, err) == 0)
+        if (check_graph(*at, graph, err) == 0)
             return *at;
         tg_error_prefix(err, "the %s back end cannot run this model", (*at)->name);
     }

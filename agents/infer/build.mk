@@ -1,7 +1,7 @@
 INFER_OBJECTS := $(call objects,agents/infer/*.c agents/infer/*/*.c)
 INFER_LDLIBS := -ljpeg -lpng -lexif -lstb -larchive -pthread
 
-$(LIB)/infer.a: $(INFER_OBJECTS)
+$(LIB)/infer.a: $(INFER_OBJECTS) $(OBJ)/agents/devices/onnx_runtime.o
 
 # A fused multiply-add rounds once rather than twice, so it would give Arm other bytes than x86.
 $(INFER_OBJECTS): TUNING := -ffp-contract=off
@@ -24,7 +24,10 @@ $(ORACLES)/installed: tests/fixtures/models/requirements.txt
 	$(ORACLES)/bin/pip install --quiet --requirement $<
 	@touch $@
 
-.PHONY: test-operators
+.PHONY: test-operators test-onnx
 
 test-operators: $(ORACLES)/installed $(BIN)/triga-worker
 	$(ORACLES)/bin/python tests/fixtures/models/make.py $(BIN)/triga-worker $(OPERATOR_SEEDS)
+
+test-onnx: $(ORACLES)/installed all
+	TRIGA_BIN="$(abspath $(BIN))" $(ORACLES)/bin/python -m pytest tests/e2e/onnx_runtime_checks.py

@@ -162,7 +162,8 @@ struct infer_graph {
     struct infer_node *nodes;
     size_t node_count;
     size_t tensor_count;
-    struct tg_arena arena; /* holds everything that the graph points to */
+    struct onnx_model *onnx; /* instead of nodes, for the ONNX back end alone; or NULL */
+    struct tg_arena arena;   /* holds everything that the graph points to */
 };
 
 void infer_graph_fini(struct infer_graph *graph);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "agents/infer/onnx/onnx.h"
 #include "agents/infer/tflite/tflite.h"
 #include "common/fs.h"
 #include "common/units.h"
@@ -84,9 +85,35 @@ static int read_users_labels(struct infer_model *model, const char *path, struct
     return status;
 }
 
+/* Not so where an ONNX model is only submitted; its labels are then checked where it runs. */
+static bool knows_its_outputs(const struct infer_graph *graph)
+{
+    return !graph->onnx || !graph->onnx->has_open_outputs;
+}
+
+static int read_onnx(struct infer_model *model, const struct tg_buffer *file,
+                     const struct infer_model_options *options, struct tg_error *err)
+{
+    if (options->logits)
+        return tg_fail(err, EINVAL,
+                       "--logits is for .tflite models; export this one without its softmax");
+    if (onnx_read_graph(file->data, file->size, &model->graph, err) < 0 ||
+        onnx_settle_graph(&model->graph, err) < 0)
+        return -1;
+    set_up_input(model, options, &(struct tflite_metadata){0});
+    model->class_count = count_classes(&model->graph);
+    model->note =
+        tg_format("%s; ONNX Runtime runs the model, so the bytes may differ between machines",
+                  model->input.description);
+    return 0;
+}
+
 static int read_model(struct infer_model *model, const struct tg_buffer *file,
                       const struct infer_model_options *options, struct tg_error *err)
 {
+    if (onnx_recognises(file->data, file->size))
+        return read_onnx(model, file, options, err);
+
     struct tflite_metadata metadata;
     if (tflite_read_graph(file->data, file->size, &model->graph, err) < 0 ||
         tflite_read_metadata(file->data, file->size, &metadata, err) < 0)
@@ -115,7 +142,7 @@ struct infer_model *infer_model_load(const struct infer_model_options *options,
     if (status == 0 && read_model(model, &file, options, err) < 0)
         status = tg_fail_within(err, "cannot run %s", options->path);
     tg_buffer_fini(&file);
-    if (status == 0 && options->labels_path)
+    if (status == 0 && options->labels_path && knows_its_outputs(&model->graph))
         status = read_users_labels(model, options->labels_path, err);
     if (status == 0)
         return model;

@@ -340,6 +340,7 @@ void attempt_start(struct attempt *attempt, const Triga__Start *start)
     assignment->start = message_copy(&attempt->arena, start);
     custody_impose(attempt->services->custody, assignment, &attempt->arena);
     assignment->shared_folders = attempt->services->shared_folders;
+    assignment->onnx_library = bytes_of(attempt->services->onnx_library);
     assign(attempt, assignment);
     if (staging_is_needed(start))
         start_staging(attempt);

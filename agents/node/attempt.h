@@ -31,6 +31,7 @@ struct attempt_services {
     const char *gang_address; /* may be NULL */
     const struct custody *custody;
     bool shared_folders;
+    const char *onnx_library; /* or "" */
     struct errands *errands;
     struct crew *crew;
     struct inventory *inventory;

@@ -179,6 +179,7 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
         .gang_address = settings->gang_address,
         .custody = &settings->custody,
         .shared_folders = settings->shared_folders,
+        .onnx_library = settings->onnx_library ? settings->onnx_library : "",
         .errands = errands_create(loop, settings->server),
         .crew =
             crew_create(loop, agent->state.root, settings->cpu.memory_bytes, node_changed, agent),

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "agents/devices/gpu_filter.h"
+#include "agents/devices/onnx_runtime.h"
 #include "common/options.h"
 #include "common/units.h"
 #include "proto/tcp.h"
@@ -24,6 +25,7 @@ enum {
     MEMORY,
     LABEL,
     DEVICE,
+    ONNX_RUNTIME,
     CACHE,
     NO_SHARED_FOLDERS,
     GANG_ADDRESS,
@@ -42,6 +44,8 @@ static const struct tg_option options[] = {
     {MEMORY, "memory", "SIZE", "the memory to offer (default: all)", 0},
     {LABEL, "label", "LABEL", "a word that jobs can ask for with --on label=; repeatable", 0},
     {DEVICE, "device", "SPEC", "declare accelerators; repeatable", 0},
+    {ONNX_RUNTIME, "onnxruntime", "PATH",
+     "ONNX Runtime's library, a Python environment that has it, or none (default: look for it)", 0},
     {CACHE, "cache", "SIZE", "how much to keep of jobs' input files (default: 4G)", 0},
     {NO_SHARED_FOLDERS, "no-shared-folders", NULL, "never run in the submitter's folder", 0},
     {GANG_ADDRESS, "gang-address", "HOST",
@@ -126,6 +130,9 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return 0;
     case DEVICE:
         return device_declare(&settings->devices, value, err);
+    case ONNX_RUNTIME:
+        settings->onnx_place = value;
+        return 0;
     case CACHE:
         return tg_parse_size(value, &settings->cache_bytes, err);
     case NO_SHARED_FOLDERS:
@@ -150,6 +157,18 @@ static int prefer_declared_gpus(struct settings *settings, struct tg_error *err)
     return 0;
 }
 
+static int offer_onnx(struct settings *settings, struct tg_error *err)
+{
+    settings->onnx_library = onnx_runtime_find(settings->onnx_place, err);
+    if (!settings->onnx_library)
+        return err->code == ENOENT ? 0 : -1;
+    TG_FOREACH (label, &settings->labels)
+        if (strcmp(*label, ONNX_RUNTIME_LABEL) == 0)
+            return 0;
+    TG_PUSH(&settings->labels, (char *)ONNX_RUNTIME_LABEL);
+    return 0;
+}
+
 int settings_init(struct settings *settings, struct tg_config *source, struct tg_error *err)
 {
     *settings = (struct settings){
@@ -167,7 +186,7 @@ int settings_init(struct settings *settings, struct tg_config *source, struct tg
         settings->folder = SETTINGS_SYSTEM_FOLDER;
     if (!settings->folder)
         return tg_fail(err, EINVAL, "--dir is required, except with --system; --help says more");
-    if (prefer_declared_gpus(settings, err) < 0)
+    if (prefer_declared_gpus(settings, err) < 0 || offer_onnx(settings, err) < 0)
         return -1;
     return custody_check(&settings->custody, err);
 }
@@ -175,6 +194,7 @@ int settings_init(struct settings *settings, struct tg_config *source, struct tg
 static void settings_fini(struct settings *settings)
 {
     TG_ARRAY_FREE(&settings->labels);
+    free(settings->onnx_library);
     device_list_fini(&settings->devices);
     custody_fini(&settings->custody);
 }

@@ -21,6 +21,8 @@ struct settings {
     device_list devices;
     struct gpu_settings gpus;
     struct tenure tenure;
+    const char *onnx_place;
+    char *onnx_library; /* as found there or elsewhere; or NULL */
     uint64_t cache_bytes;
     bool shared_folders;
     struct custody custody;

@@ -15,7 +15,7 @@ enum {
 
 const char infer_usage[] =
     "triga-worker infer MODEL INPUT... [OPTIONS]\n"
-    "  Runs a quantised .tflite model on .npy, JPEG, PNG and BMP files, or folders of them.\n"
+    "  Runs a quantised .tflite or an .onnx model on .npy files, images, or folders.\n"
     "  --out DIR       write each input's outputs there, as .npy files\n"
     "  --json          print the results as JSON\n"
     "  --on TYPE       the type of device: cpu (the default), gpu or fpga\n"
@@ -191,7 +191,7 @@ int infer_options_parse(struct infer_options *options, int argc, char **argv, st
         return status;
 
     if (options->inputs.count == 0)
-        return tg_fail(err, EINVAL, "no model was named; give a .tflite file");
+        return tg_fail(err, EINVAL, "no model was named; give a .tflite or .onnx file");
     options->model.path = options->inputs.items[0];
     TG_REMOVE(&options->inputs, 0);
     return 0;

@@ -35,8 +35,7 @@ static const struct tg_option options[] = {
 
 static const struct tg_syntax syntax = {
     .usage = "triga infer MODEL INPUT... [OPTIONS]",
-    .summary =
-        "Runs a quantised .tflite model on .npy, JPEG, PNG and BMP files, or folders of them.",
+    .summary = "Runs a quantised .tflite or an .onnx model on .npy files, images, or folders.",
     .groups = {options, submission_options},
     .details = "With --out, each input's outputs are written as NumPy files.\n\n"
                "Examples:\n"

@@ -42,6 +42,7 @@ $(FUZZER)/journal: $(LIB)/proto.a $(OBJ)/agents/node/shepherd.pb-c.o \
 	$(call objects,agents/node/journal.c agents/node/records.c)
 $(FUZZER)/labels: $(OBJ)/agents/infer/labels.o
 $(FUZZER)/npy: $(call objects,agents/infer/npy.c agents/infer/tensor.c)
+$(FUZZER)/onnx: $(call objects,agents/infer/onnx/reader.c agents/infer/graph.c agents/infer/tensor.c)
 $(FUZZER)/ranges: $(LIB)/proto.a $(call objects,cli/ranges.c cli/target.c)
 $(FUZZER)/request: $(LIB)/proto.a $(FUZZ_SHAPES) $(OBJ)/daemon/server/spec.o $(call objects,db/*.c)
 $(FUZZER)/request: LDLIBS += -lsqlite3

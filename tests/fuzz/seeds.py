@@ -126,6 +126,7 @@ SEEDS = {
     "signature": lambda: ["python3\0train.py\0--lr=1e-3\0--seed=7\0run12", "sh\0-c\0sleep 5"],
     "speeds": lambda: files("tests/fuzz/speeds.json"),
     "tflite": models,
+    "onnx": lambda: files("tests/fixtures/models/*.onnx"),
     "trace": traces,
     "trained_policy": trained_policies,
     "units": lambda: ["1.5 GiB", "1h30m", "01:30:00", "-12", "5e-1", "caf\xe9\x1b[0m"],

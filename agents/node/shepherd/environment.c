@@ -4,13 +4,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agents/devices/onnx_runtime.h"
 #include "agents/node/shepherd/conventions.h"
 #include "common/macros.h"
 #include "proto/folder.h"
 #include "proto/tasks.h"
 
 enum {
-    ADDED_VARIABLES = 12
+    ADDED_VARIABLES = 13
 };
 
 /* The place of the variable that `text` names or assigns; the final NULL if there is none. */
@@ -87,6 +88,9 @@ char **environment_build(struct task *task, const Triga__Terminal *terminal)
         put(environment, granted_devices(assignment->start, arena));
     put(environment, tg_arena_format(arena, "CUDA_VISIBLE_DEVICES=%s", visible_gpus(assignment)));
     put(environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    if (assignment->onnx_library.len > 0 && task->spec->kind == TRIGA__JOB_SPEC__KIND__INFER)
+        put(environment, tg_arena_format(arena, ONNX_RUNTIME_VARIABLE "=%s",
+                                         bytes_text(assignment->onnx_library)));
     if (task->spec->grace_s > 0)
         put(environment,
             tg_arena_format(arena, "TRIGA_CHECKPOINT_DIR=%s", task->paths->checkpoint));
