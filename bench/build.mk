@@ -23,3 +23,13 @@ $(BUILD)/litert-$(LITERT_VERSION)/bin/python:
 .PHONY: bench-infer
 bench-infer: $(BUILD)/bench/time-infer $(LITERT_PYTHON)
 	python3 bench/infer.py $^ ../shared
+
+JOB_MODEL ?= ../shared/models/mobilenet_v2_1.0_224_quant.tflite
+JOB_PHOTOS ?= ../shared/images
+
+.PHONY: bench-infer-job bench-infer-one
+bench-infer-job: $(PROGRAMS)
+	python3 bench/infer_job.py throughput $(BUILD) $(JOB_MODEL) $(JOB_PHOTOS)
+
+bench-infer-one: $(PROGRAMS) $(BUILD)/bench/time-spawns
+	python3 bench/infer_job.py latency $(BUILD) $(JOB_MODEL) $(JOB_PHOTOS)
