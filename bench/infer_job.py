@@ -156,12 +156,15 @@ def report_latency(bench: Bench, photos: Path) -> bool:
             in_command.append(time.perf_counter() - start - job["runtime_s"])
             in_cluster.append(job["ended_at"] - job["submitted_at"] - job["runtime_s"])
             kernel.append(job["runtime_s"])
-        empty_s = median(spawn_times(timer, bench.triga, "run", "--", "true"))
-    print(f"A warm job of one photo, medians of {len(inputs)}")
-    print(f"  decoding and kernels                {1e3 * median(kernel):6.2f} ms")
-    print(f"  added, from submission to result    {1e3 * median(in_cluster):6.2f} ms (target: under 5)")
-    print(f"  added, from spawn to exit of triga  {1e3 * median(in_command):6.2f} ms")
-    print(f"  triga run -- true, for comparison   {1e3 * empty_s:6.2f} ms")
+        empty = spawn_times(timer, bench.triga, "run", "--", "true")
+    print(f"A warm job of one photo, over {len(inputs)} jobs: median and quickest, in ms")
+    for name, times in [
+        ("decoding and kernels", kernel),
+        ("added, from submission to result (target: under 5)", in_cluster),
+        ("added, from spawn to exit of triga", in_command),
+        ("triga run -- true, for comparison", empty),
+    ]:
+        print(f"  {name:52} {1e3 * median(times):6.2f} {1e3 * min(times):6.2f}")
     return median(in_cluster) < 0.005
 
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/memo.h"
 #include "cli/progress.h"
 #include "cli/remote.h"
 #include "common/digest.h"
@@ -31,15 +32,41 @@ int upload_check_regular(const char *source, struct stat *info, struct tg_error 
     return 0;
 }
 
-Triga__File *upload_add_file(struct upload *upload, const char *source, const char *name,
-                             struct tg_error *err)
+static int recall_digest(const char *source, struct tg_digest *digest, uint64_t *size_bytes,
+                         struct tg_error *err)
+{
+    struct memo memo = {0};
+    memo_add_word(&memo, "digest");
+    memo_add_file(&memo, source);
+    json_t *answer = memo_recall(&memo);
+    const char *hex;
+    json_int_t size;
+    int status = 0;
+    if (json_unpack(answer, "[sI]", &hex, &size) == 0 && tg_digest_is_valid(hex)) {
+        memcpy(digest->hex, hex, sizeof digest->hex);
+        *size_bytes = (uint64_t)size;
+    } else if ((status = tg_digest_file(source, digest, size_bytes, err)) == 0) {
+        json_decref(answer);
+        answer = json_pack("[sI]", digest->hex, (json_int_t)*size_bytes);
+        memo_keep(&memo, answer);
+    }
+    json_decref(answer);
+    memo_fini(&memo);
+    return status;
+}
+
+typedef int digester(const char *source, struct tg_digest *digest, uint64_t *size_bytes,
+                     struct tg_error *err);
+
+static Triga__File *add_file(struct upload *upload, const char *source, const char *name,
+                             digester *find_digest, struct tg_error *err)
 {
     struct stat info;
     struct tg_digest digest;
     uint64_t size_bytes;
     progress_show(NAN, source);
     if (upload_check_regular(source, &info, err) < 0 ||
-        tg_digest_file(source, &digest, &size_bytes, err) < 0) {
+        find_digest(source, &digest, &size_bytes, err) < 0) {
         err->code = EINVAL;
         return NULL;
     }
@@ -51,6 +78,18 @@ Triga__File *upload_add_file(struct upload *upload, const char *source, const ch
                 ((struct transfer_item){source, file->digest, size_bytes, NULL}));
     file->executable = (info.st_mode & S_IXUSR) != 0;
     return file;
+}
+
+Triga__File *upload_add_file(struct upload *upload, const char *source, const char *name,
+                             struct tg_error *err)
+{
+    return add_file(upload, source, name, tg_digest_file, err);
+}
+
+Triga__File *upload_add_familiar_file(struct upload *upload, const char *source, const char *name,
+                                      struct tg_error *err)
+{
+    return add_file(upload, source, name, recall_digest, err);
 }
 
 void upload_add_empty_folder(struct upload *upload, const char *name)

@@ -23,6 +23,11 @@ int upload_check_regular(const char *source, struct stat *info, struct tg_error 
  * is added and the error's code is EINVAL. */
 Triga__File *upload_add_file(struct upload *upload, const char *source, const char *name,
                              struct tg_error *err);
+
+/* The same, for a file that many jobs use unchanged: its digest is kept in a memo. */
+Triga__File *upload_add_familiar_file(struct upload *upload, const char *source, const char *name,
+                                      struct tg_error *err);
+
 void upload_add_empty_folder(struct upload *upload, const char *name);
 
 /* Stores the files and the manifest, and returns the manifest's digest. */

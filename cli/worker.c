@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/helper.h"
+#include "cli/memo.h"
 #include "common/fs.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -20,6 +21,25 @@ enum {
 
 static const char program_name[] = "triga-worker";
 
+/* The answer for a model depends on nothing but the program, its arguments and these files. */
+static json_t *ask_about_model(char *const *argv, struct tg_error *err)
+{
+    struct memo memo = {0};
+    memo_add_file(&memo, argv[0]);
+    for (char *const *word = argv + 1; *word; word++) {
+        memo_add_word(&memo, *word);
+        if (tg_text_starts_with(*word, "--model=") || tg_text_starts_with(*word, "--labels="))
+            memo_add_file(&memo, strchr(*word, '=') + 1);
+    }
+    json_t *answer = memo_recall(&memo);
+    if (!answer) {
+        answer = helper_ask(argv, err);
+        memo_keep(&memo, answer);
+    }
+    memo_fini(&memo);
+    return answer;
+}
+
 static json_t *check_task(const Triga__JobSpec *spec, uint32_t task, struct tg_error *err)
 {
     struct tg_arena arena = {0};
@@ -29,7 +49,8 @@ static json_t *check_task(const Triga__JobSpec *spec, uint32_t task, struct tg_e
     argv[2] = (char *)status_kind_name(spec->kind);
     for (size_t i = 0; i < spec->n_argv; i++)
         argv[3 + i] = tasks_expand(spec, task, bytes_text(spec->argv[i]), &arena);
-    json_t *answer = helper_ask(argv, err);
+    json_t *answer = spec->kind == TRIGA__JOB_SPEC__KIND__INFER ? ask_about_model(argv, err)
+                                                                : helper_ask(argv, err);
     free(argv[0]);
     tg_arena_fini(&arena);
     return answer;

@@ -44,6 +44,11 @@ struct client *client_create(const char *address)
     return client;
 }
 
+bool client_is_local(const struct client *client)
+{
+    return !client->framing.over_tcp;
+}
+
 static void hang_up(struct client *client)
 {
     channel_close(&client->channel);

@@ -24,6 +24,8 @@ void client_set_patience(struct client *client, double patience_s);
 /* While `fd` is readable, calls fail with EINTR instead of waiting. -1 turns that off. */
 void client_set_interrupt(struct client *client, int fd);
 
+bool client_is_local(const struct client *client);
+
 /* For a node: the files that it moves from now on are this attempt's. 0 is the caller's own. */
 void client_set_attempt(struct client *client, uint64_t attempt);
 

@@ -24,6 +24,7 @@ struct batch {
     size_t count;
     uint64_t offsets[MAX_CHUNKS]; /* how much of each has arrived */
     size_t first;                 /* All before this one are complete. */
+    const char *stored_in;        /* as the latest answer said */
     struct tg_arena arena;        /* for one exchange */
 };
 
@@ -95,6 +96,7 @@ static int put_within(struct batch *batch, size_t room_bytes, struct tg_error *e
         call(batch->client, TRIGA__REQUEST__BODY_PUT_FILES, &chunks, &batch->arena, err);
     if (!stored)
         return -1;
+    batch->stored_in = client_is_local(batch->client) ? bytes_text(stored->stored_in) : "";
     for (size_t i = 0; i < stored->n_chunks; i++)
         batch->offsets[batch->first + i] =
             TG_MIN(stored->chunks[i]->offset, chunks.chunks[i]->size_bytes);
@@ -104,12 +106,33 @@ static int put_within(struct batch *batch, size_t room_bytes, struct tg_error *e
     return 0;
 }
 
-static int ask_what_is_stored(struct batch *batch, struct tg_error *err)
+/* Saves three copies of the bytes. If it goes wrong, the store's answer says how much it has, and
+ * the rest is sent as usual. Whoever else is sending the file writes the same bytes. */
+static bool hand_over(struct batch *batch, const struct transfer_item *item)
+{
+    if (!*batch->stored_in || !item->data || item->size_bytes > MAX_PACK_BYTES)
+        return false;
+    const char *part = tg_arena_format(&batch->arena, "%s/%s.part", batch->stored_in, item->digest);
+    int fd = open(part, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return false;
+    bool is_written = tg_write_all(fd, item->data, (size_t)item->size_bytes) == 0;
+    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(fd);
+    return is_written;
+}
+
+static int begin_putting(struct batch *batch, struct tg_error *err)
 {
     uint64_t total_bytes = 0;
     for (size_t i = 0; i < batch->count; i++)
         total_bytes += batch->items[i].size_bytes;
-    return put_within(batch, total_bytes <= UNASKED_BYTES ? MAX_CHUNK_BYTES : 0, err);
+    if (put_within(batch, total_bytes <= UNASKED_BYTES ? MAX_CHUNK_BYTES : 0, err) < 0)
+        return -1;
+    bool handed_over = false;
+    for (size_t i = batch->first; i < batch->count; i++)
+        handed_over |= batch->offsets[i] == 0 && hand_over(batch, &batch->items[i]);
+    return handed_over ? put_within(batch, 0, err) : 0;
 }
 
 static int put_some(struct batch *batch, struct tg_error *err)
@@ -214,7 +237,7 @@ static int transfer(struct client *client, const struct transfer_item *items, si
 int transfer_put(struct client *client, const struct transfer_item *items, size_t count,
                  const struct transfer_progress *progress, struct tg_error *err)
 {
-    return transfer(client, items, count, ask_what_is_stored, put_some, progress, err);
+    return transfer(client, items, count, begin_putting, put_some, progress, err);
 }
 
 int transfer_get(struct client *client, const struct transfer_item *items, size_t count,

@@ -2,6 +2,7 @@
 
 #include "cli/attend.h"
 #include "cli/commands/commands.h"
+#include "cli/compare.h"
 #include "cli/task_inputs.h"
 #include "cli/terminal.h"
 #include "cli/worker.h"
@@ -11,6 +12,7 @@
 
 enum {
     OPTION_LABELS = 1,
+    OPTION_COMPARE,
     OPTION_DETACH,
     OPTION_LOGITS,
     OPTION_TOP,
@@ -23,6 +25,7 @@ enum {
 /* In the order of their ids. Those after --detach are the worker's to judge. */
 static const struct tg_option options[] = {
     {OPTION_LABELS, "labels", "FILE", "the names of the classes (default: those in the model)", 0},
+    {OPTION_COMPARE, "compare", NULL, "run on each kind of device, or each --on, and compare", 0},
     {OPTION_DETACH, "detach", NULL, "print the job's id and return", 0},
     {OPTION_LOGITS, "logits", NULL, "stop before a final softmax", 0},
     {OPTION_TOP, "top", "N", "show the N best classes (default 3)", 0},
@@ -46,7 +49,9 @@ static const struct tg_syntax syntax = {
 struct inference {
     struct submission submission;
     const char *labels;
+    bool compare;
     bool detach;
+    bool states_shapes;
 };
 
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
@@ -57,6 +62,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return submission_take_option(submission, id, value, err);
     if (id == OPTION_LABELS)
         inference->labels = value;
+    else if (id == OPTION_COMPARE)
+        inference->compare = true;
     else if (id == OPTION_DETACH)
         inference->detach = true;
     else
@@ -86,7 +93,7 @@ static int add_model(struct inference *inference, const char *model, struct tg_e
 
     submission->spec.n_argv = other_arguments;
     for (size_t i = 0; i < file_count; i++) {
-        if (!upload_add_file(&submission->inputs, files[i].path, files[i].name, err))
+        if (!upload_add_familiar_file(&submission->inputs, files[i].path, files[i].name, err))
             return -1;
         submission_add_option(submission, files[i].option, files[i].name);
     }
@@ -105,13 +112,16 @@ static int run_job(struct inference *inference, const struct tg_input_list *list
     spec->task_inputs = task_inputs_store(submission->cli, list, list->inputs.count, errors, err);
     if (!spec->task_inputs)
         return -1;
-    if (!inference->detach)
+    if (!inference->detach && !inference->compare)
         return attend(submission, &(struct report){.inputs = list, .errors = errors}, err);
 
     for (size_t i = 0; i < list->inputs.count; i++)
         if (errors[i])
             tg_complain("%s", errors[i]);
-    return submission_detach(submission, err);
+    if (inference->detach)
+        return submission_detach(submission, err);
+    char *first = task_inputs_store(submission->cli, list, 1, errors, err);
+    return first ? compare_devices(submission, inference->states_shapes, first, err) : -1;
 }
 
 static int submit_inputs(struct inference *inference, const struct tg_input_list *list,
@@ -152,6 +162,10 @@ int command_infer(struct cli *cli, int argc, char **argv, struct tg_error *err)
                        "infer has a task for each input; leave out --array and --sweep");
     if (submission->spec.cwd.len > 0)
         return tg_fail(err, EINVAL, "infer runs in a scratch folder; leave out --cwd");
+    if (inference.compare && (inference.detach || submission->spec.out.len > 0))
+        return tg_fail(err, EINVAL,
+                       "--compare waits and keeps no files; leave out --detach and --out");
+    inference.states_shapes = submission->spec.n_on > 0;
     if (submission_check(submission, err) < 0)
         return -1;
     int outputs = add_model(&inference, argv[first], err);

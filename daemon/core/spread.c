@@ -11,7 +11,7 @@ enum {
 static const double least_range_share = 0.02;
 
 static const double look_every_s = 0.1;
-static const double quiet_start_s = 0.5; /* Results come in batches, so early silence is usual. */
+static const double quiet_start_s = 0.7; /* Results come in batches, so early silence is usual. */
 
 /* A copy must look this much better, since estimates err and its work may be wasted. */
 static const double copy_advantage = 2;

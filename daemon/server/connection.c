@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/resource.h>
+#include <unistd.h>
 #include <utlist.h>
 
 #include "common/log.h"
@@ -88,6 +89,11 @@ void connection_admit(struct connection *connection, const struct party *party)
     connection->party = *party;
     stop_being_stranger(connection);
     link_limit_input(connection->link, MAX_FRAME_BYTES);
+}
+
+bool connection_is_insider(const struct connection *connection)
+{
+    return !link_is_remote(connection->link) && connection->account == geteuid();
 }
 
 struct tcp_text connection_origin(const struct connection *connection)

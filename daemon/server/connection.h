@@ -28,6 +28,9 @@ struct connection {
     struct connection *stranger_prev, *stranger_next; /* set until a remote one is admitted */
 };
 
+/* True if the peer is on this host and has the daemon's account, and so can reach its folder. */
+bool connection_is_insider(const struct connection *connection);
+
 struct switchboard_handlers {
     void (*run)(void *context, struct call *call); /* takes over the call */
     void (*closing)(void *context, struct connection *connection);

@@ -1,7 +1,5 @@
 #include "daemon/server/orders.h"
 
-#include <unistd.h>
-
 #include "daemon/server/connection.h"
 #include "daemon/server/meeting.h"
 #include "daemon/server/spec.h"
@@ -92,12 +90,6 @@ static void add_resources(Triga__Start *start, const struct core_attempt *attemp
         start->memory_limit_bytes = stated.memory_bytes;
 }
 
-static bool can_reach_store(const struct node *node)
-{
-    const struct connection *connection = node->connection;
-    return connection && !link_is_remote(connection->link) && connection->account == geteuid();
-}
-
 static void add_checkpoint(struct sql *db, Triga__Start *start, const struct core_attempt *attempt,
                            struct tg_arena *arena)
 {
@@ -127,7 +119,8 @@ void orders_start(struct scheduler *scheduler, const struct core_attempt *attemp
         start->hand_back_s = attempt->hand_back_s;
         start->log_limit_bytes = start->spec->log_limit_bytes ? start->spec->log_limit_bytes
                                                               : scheduler->config->log_limit_bytes;
-        if (start->spec->task_inputs[0] && can_reach_store(node))
+        if (start->spec->task_inputs[0] && node->connection &&
+            connection_is_insider(node->connection))
             start->stored_in = bytes_of(file_store_folder(scheduler->files, job.uid, &arena));
         add_skips(start, wanted, wanted_count, &arena);
         add_resources(start, attempt, &arena);

@@ -73,6 +73,7 @@ class Cluster:
         self.address = f"ipc://{self.socket}"
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("TRIGA_")}
         self.env.update(TRIGA_DIR=str(self.folder), TRIGA_TEST_ROOT=str(self.root))
+        self.env.update(XDG_CACHE_HOME=str(self.root / "cache"))
         self._children = []
         self._logs = {self.folder / f"{DAEMON}.log", self.folder / f"{AGENT}.log"}
 

@@ -82,7 +82,7 @@ def daemon(idle_cluster):
     with ScriptedDaemon(idle_cluster.root / "scripted.sock") as daemon:
         threading.Thread(target=daemon.serve_forever, args=[0.01], daemon=True).start()
         address = idle_cluster.root / "scripted.sock"
-        daemon.node = idle_cluster.add_agent("node", "--server", address)
+        daemon.node = idle_cluster.add_agent("node", "--server", address, "--device", "npu")
         yield daemon
         daemon.shutdown()
 
@@ -140,13 +140,23 @@ def test_a_grant_of_an_unknown_device_is_the_nodes_fault(daemon):
     assert end.outcome == NODE_FAULT and b"gpu0" in end.message
 
 
-def test_a_warm_worker_is_advertised_with_its_memory(daemon):
+def test_a_warm_worker_is_advertised_with_its_memory_until_its_device_is_wanted(daemon):
     def manifest_of(name):
         data = (REPOSITORY / "examples/digits" / name).read_bytes()
         return daemon.store_manifest(path=b"file", digest=daemon.store(data), output_name=b"result")
 
     spec = {"kind": INFER, "argv": [b"file"], "program": "digits", "task_input_count": 1}
     files = {"inputs": manifest_of("digits.tflite"), "task_inputs": manifest_of("images/7.png")}
-    daemon.start(spec | files)
-    (warm,) = [key for report in daemon.reports_until_the_end() for key in report.node.warm]
+    grants = [{"device": "npu0", "milli": 1000}]
+    daemon.start(spec | files, grants=grants)
+    reports = daemon.reports_until_the_end()
+    (warm,) = [key for report in reports for key in report.node.warm]
     assert warm.key == "digits" and warm.memory_bytes > 0
+
+    def changes_of_warmth(**fields):
+        daemon.start({"argv": [b"/bin/true"]}, **fields)
+        reports = daemon.reports_until_the_end()
+        return [[key.key for key in each.node.warm] for each in reports if each.HasField("node")]
+
+    assert [] not in changes_of_warmth(attempt=2)
+    assert [] in changes_of_warmth(attempt=3, grants=grants)

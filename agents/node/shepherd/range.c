@@ -9,8 +9,9 @@
 #include "common/clock.h"
 #include "common/log.h"
 
-static const double batch_results_s = 0.15; /* A range of the usual length makes one report. */
-static const double input_delay_s = 0.003;  /* A very short task never asks for its input. */
+static const double batch_results_s = 0.15;  /* A range of the usual length makes one report. */
+static const double batch_inference_s = 0.3; /* Each report also stores a pack of outputs. */
+static const double input_delay_s = 0.003;   /* A very short task never asks for its input. */
 static const double full_disk_pause_s = 0.25;
 
 struct range {
@@ -55,7 +56,7 @@ static void record_end(struct range *range, struct task *task)
     record(range, &entry);
     range->end.stage_s += task->stage_s;
     range->end.load_s += task->load_s;
-    line_ring(range->line, batch_results_s);
+    line_ring(range->line, worker_is_ahead(range->worker) ? batch_inference_s : batch_results_s);
 }
 
 /* Finds the account that is to run the task, and hands it the attempt's work folder. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "common/digest.h"
+#include "daemon/server/connection.h"
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/spec.h"
 #include "daemon/server/storage/input_index.h"
@@ -19,6 +20,7 @@ struct file_work {
     uint32_t task; /* the attempt's first */
     const Triga__JobSpec *spec; /* of that job */
     const char *checkpoint;     /* the digest of that task's, or "" */
+    bool is_insider;
 };
 
 /* A user moves their own files, and a node those of one of its open attempts. */
@@ -27,6 +29,7 @@ static struct file_work *new_work(struct scheduler *scheduler, struct call *call
 {
     struct file_work *work = tg_arena_calloc(&call->arena, 1, sizeof *work);
     *work = (struct file_work){scheduler->files, scheduler->inputs, .owner = call->uid};
+    work->is_insider = connection_is_insider(call->connection);
     if (!call->request->attempt && call->role != ROLE_NODE)
         return work;
     const struct core_attempt *attempt =
@@ -60,7 +63,12 @@ static int answer_with(struct call *call, Triga__Chunks *chunks)
 static int put(void *subject, struct call *call, struct tg_error *err)
 {
     const struct file_work *work = subject;
-    return file_store_put(work->files, work->owner, call->request->put_files, err);
+    Triga__Chunks *chunks = call->request->put_files;
+    if (file_store_put(work->files, work->owner, chunks, err) < 0)
+        return -1;
+    if (work->is_insider)
+        chunks->stored_in = bytes_of(file_store_folder(work->files, work->owner, &call->arena));
+    return 0;
 }
 
 int handle_put_files(struct scheduler *scheduler, struct call *call, struct tg_error *err)
