@@ -18,6 +18,7 @@ struct value {
     size_t born; /* the stage that writes it; 0 for an input */
     size_t dies; /* the last that reads it; SIZE_MAX for an output */
     bool is_input;
+    const struct infer_node *gathered_for;
 };
 
 struct compilation {
@@ -77,18 +78,18 @@ static void find_readers(struct compilation *unit)
         unit->leaves[graph->outputs[i]->id] = true;
 }
 
+static void lay_out(struct value *value, struct layout layout)
+{
+    value->place.plane_words = layout.plane_words;
+    value->bytes = layout_bytes(&layout);
+}
+
 static struct value *add_value(struct compilation *unit, const struct infer_tensor *tensor,
                                size_t stage)
 {
-    struct layout layout = layout_of(tensor);
     struct value *value = &unit->values[unit->value_count++];
-    *value = (struct value){
-        .tensor = tensor,
-        .place.plane_words = layout.plane_words,
-        .bytes = layout_bytes(&layout),
-        .born = stage,
-        .dies = stage,
-    };
+    *value = (struct value){.tensor = tensor, .born = stage, .dies = stage};
+    lay_out(value, layout_of(tensor));
     unit->value_of[tensor->id] = value;
     return value;
 }
@@ -121,6 +122,13 @@ static size_t add_stage(struct compilation *unit, size_t index)
     struct stage *stage = &unit->stages[unit->stage_count];
     struct kernel *kernel = &stage->kernel;
     kernel_init(kernel, node);
+
+    struct value *input = unit->value_of[kernel->input->id];
+    if (input->is_input && input->tensor == kernel->input &&
+        unit->readers[kernel->input->id] == 1 && kernel_gather(kernel)) {
+        input->gathered_for = node;
+        lay_out(input, layout_of_windows(node));
+    }
     bool fuses = index + 1 < unit->node_count && unit->readers[node->output->id] == 1 &&
                  !unit->leaves[node->output->id] && kernel_fuse(kernel, node + 1);
 
@@ -243,8 +251,9 @@ static struct peakshift_buffer buffer_of(const struct compilation *unit,
                                          const struct infer_tensor *tensor)
 {
     const struct value *value = unit->value_of[tensor->id];
-    return (struct peakshift_buffer){
-        tensor, (size_t)(aligned(program->image_bytes) + value->offset), (size_t)value->bytes};
+    return (struct peakshift_buffer){tensor,
+                                     (size_t)(aligned(program->image_bytes) + value->offset),
+                                     (size_t)value->bytes, value->gathered_for};
 }
 
 static void list_buffers(const struct compilation *unit, struct peakshift_program *program)

@@ -48,6 +48,11 @@ struct peakshift_buffer {
     const struct infer_tensor *tensor;
     size_t offset;
     size_t bytes;
+
+    /* If not NULL, the only reader: a convolution of so few channels that they would leave most of
+     * the array idle. The buffer then holds, for each of its outputs, the bytes under its window.
+     */
+    const struct infer_node *gathered_for;
 };
 
 /* What was decided for one node. */

@@ -257,6 +257,24 @@ const char *kernel_init(struct kernel *kernel, const struct infer_node *node)
     return NULL;
 }
 
+bool kernel_gather(struct kernel *kernel)
+{
+    const struct infer_node *node = kernel->node;
+    if (node->op != INFER_CONV || node->filter.groups != 1 || kernel->depthwise)
+        return false;
+    struct layout windows = layout_of_windows(node);
+    if (2 * windows.planes > kernel->steps || layout_bytes(&windows) > INFER_ELEMENT_LIMIT)
+        return false;
+
+    kernel->in = windows;
+    kernel->out = layout_of(node->output);
+    kernel->window = (struct infer_window){one_tap, one_tap};
+    kernel->layer.flags = 0;
+    choose_geometry(kernel);
+    describe(kernel);
+    return true;
+}
+
 bool kernel_fuse(struct kernel *kernel, const struct infer_node *add)
 {
     if (kernel->add || add->op != INFER_ADD || add->inputs[0] == add->inputs[1] ||

@@ -37,6 +37,10 @@ struct kernel {
 /* Returns NULL, or why the core cannot compute the node. Not for INFER_RESHAPE. */
 const char *kernel_init(struct kernel *kernel, const struct infer_node *node);
 
+/* Reads its input as layout_of_windows(), if that at least halves the array's work. Only the CPU
+ * can lay a tensor out so. */
+bool kernel_gather(struct kernel *kernel);
+
 /* Takes on an ADD of the kernel's output and another tensor, if the core can. */
 bool kernel_fuse(struct kernel *kernel, const struct infer_node *add);
 struct core_add kernel_add_descriptor(const struct kernel *kernel);

@@ -4,8 +4,8 @@
  * channels of the last plane, and the spare pixel of an odd image, hold anything. */
 #pragma once
 
+#include "agents/infer/graph.h"
 #include "agents/infer/peakshift/descriptor.h"
-#include "agents/infer/tensor.h"
 
 struct layout {
     int images;
@@ -18,6 +18,7 @@ struct layout {
 };
 
 struct layout layout_of(const struct infer_tensor *tensor);
+struct layout layout_of_windows(const struct infer_node *conv); /* each as one output's channels */
 uint64_t layout_bytes(const struct layout *layout);
 
 /* Whether the same element is at the same place in both, but for the number of channels. */
