@@ -4,7 +4,7 @@ rtl_sources = $(wildcard $(1:%=rtl/%/*_pkg.sv)) \
 
 RTL_SOURCES := $(call rtl_sources,common axi cnn)
 
-.PHONY: lint-rtl synth bench-fpga
+.PHONY: lint-rtl synth test-core-long bench-fpga
 
 # Yosys accepts less of the language than Verilator, so it reads the sources too.
 lint-rtl:
@@ -19,11 +19,23 @@ $(BUILD)/synth/cnn_core.log: $(RTL_SOURCES) rtl/synth/xcup.ys
 synth: $(BUILD)/synth/cnn_core.log
 	@/usr/bin/python3 rtl/synth/report.py $< --dsp 176 --lut 50000 --ff 100000 --bram 190 --ps 3333
 
+RTL_BOARD := $(BUILD)/lib/triga/board-peakshift.so
+
+UNIT_TESTS += $(UNIT)/peakshift
+$(UNIT)/peakshift: $(call objects,tests/unit/peakshift/*.c tests/unit/infer/random_graph.c \
+	tests/unit/infer/random_nodes.c) $(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a | $(RTL_BOARD)
+$(UNIT)/peakshift: LDLIBS += $(INFER_LDLIBS)
+
+SEED_FACTOR ?= 50
+
+test-core-long: $(UNIT)/peakshift
+	SEED_FACTOR=$(SEED_FACTOR) $< --filter 'layers/random*'
+
 MODELS ?= ../shared/models
 
 # Beside the programs, so that it finds the simulated board as they do.
 $(BUILD)/bench/bench-fpga: $(call objects,bench/fpga.c) $(LIB)/infer.a $(LIB)/devices.a \
-	$(LIB)/common.a | $(BUILD)/lib/triga/board-peakshift.so
+	$(LIB)/common.a | $(RTL_BOARD)
 	$(call step,LINK) $(LINK) $(INFER_LDLIBS)
 
 bench-fpga: $(BUILD)/bench/bench-fpga synth
