@@ -6,7 +6,7 @@ CLI_LINKAGE ?= $(if $(SANITIZE),,-static)
 
 PROGRAMS += $(BIN)/triga
 $(BIN)/triga: $(OBJ)/cli/main.o $(OBJ)/cli/lookup.o $(LIB)/cli.a $(LIB)/proto.a $(LIB)/common.a
-$(BIN)/triga: LDLIBS += $(CLI_LINKAGE) -pthread -l:libprotobuf-c.a -l:libjansson.a \
+$(BIN)/triga: LDLIBS += $(CLI_LINKAGE) -pthread -l:libprotobuf-c.a -l:libjansson.a -l:libyaml.a \
 	-l:libmbedtls.a -l:libmbedx509.a -l:libmbedcrypto.a
 
 UNIT_TESTS += $(UNIT)/cli

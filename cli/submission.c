@@ -251,6 +251,40 @@ int submission_take_option(void *context, int id, const char *value, struct tg_e
     }
 }
 
+const struct tg_option *submission_find_option(const char *name)
+{
+    const struct tg_option *option = submission_options;
+    while (strcmp(option->name, name) != 0)
+        option++;
+    return option;
+}
+
+static bool is_overridden(const struct tg_option *option, const struct job_settings *overrides)
+{
+    for (size_t i = 0; i < overrides->n_items; i++)
+        if (overrides->items[i].option == option)
+            return option->id != OPTION_ENV && option->id != OPTION_AFTER;
+    return false;
+}
+
+int submission_apply(struct submission *submission, const char *path,
+                     const struct job_settings *settings, const struct job_settings *overrides,
+                     struct tg_error *err)
+{
+    for (size_t i = 0; settings && i < settings->n_items; i++) {
+        const struct tg_setting *each = &settings->items[i];
+        if (!is_overridden(each->option, overrides) &&
+            submission_take_option(submission, each->option->id, each->value, err) < 0)
+            return tg_fail_within(err, "%s, line %zu: %s", path, each->line, each->option->name);
+    }
+    for (size_t i = 0; i < overrides->n_items; i++) {
+        const struct tg_setting *each = &overrides->items[i];
+        if (submission_take_option(submission, each->option->id, each->value, err) < 0)
+            return tg_fail_within(err, "--%s", each->option->name);
+    }
+    return 0;
+}
+
 int submission_check(struct submission *submission, struct tg_error *err)
 {
     Triga__JobSpec *spec = &submission->spec;

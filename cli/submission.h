@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "cli/job_file.h"
 #include "cli/upload.h"
 
 struct submission {
@@ -19,6 +20,13 @@ struct submission {
 /* Their ids are 100 and up. The handler's context is the submission. */
 extern const struct tg_option submission_options[];
 tg_option_handler submission_take_option;
+const struct tg_option *submission_find_option(const char *name); /* It must exist. */
+
+/* Takes the settings of the file at `path`, which may both be NULL, and then the command line's.
+ * Those replace the file's for the same option, except that variables and parents add up. */
+int submission_apply(struct submission *submission, const char *path,
+                     const struct job_settings *settings, const struct job_settings *overrides,
+                     struct tg_error *err);
 
 void submission_init(struct submission *submission, struct cli *cli, Triga__JobSpec__Kind kind);
 void submission_add_argument(struct submission *submission, const char *argument);

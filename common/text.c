@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "common/macros.h"
 
 /* The length of the UTF-8 sequence at `bytes`, or 0 if there is none. mbrtowc() would make the
  * answer depend on the locale, and it accepts code points that JSON does not. */
@@ -70,4 +71,30 @@ bool tg_text_ends_with(const char *text, const char *suffix)
     size_t length = strlen(text);
     size_t wanted = strlen(suffix);
     return length >= wanted && strcmp(text + length - wanted, suffix) == 0;
+}
+
+static size_t distance(const char *word, const char *name)
+{
+    size_t row[64];
+    size_t length = strnlen(word, TG_COUNT(row) - 1);
+    for (size_t i = 0; i <= length; i++)
+        row[i] = i;
+    for (const char *end = name + strnlen(name, TG_COUNT(row) - 1); name < end; name++) {
+        size_t diagonal = row[0]++;
+        for (size_t i = 1; i <= length; i++) {
+            size_t changed = diagonal + (word[i - 1] != *name);
+            diagonal = row[i];
+            row[i] = TG_MIN(changed, TG_MIN(row[i], row[i - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+size_t tg_text_nearest(const char *word, const char *const *names, size_t count)
+{
+    size_t nearest = 0;
+    for (size_t i = 1; i < count; i++)
+        if (distance(word, names[i]) < distance(word, names[nearest]))
+            nearest = i;
+    return nearest;
 }

@@ -12,3 +12,7 @@ char *tg_text_utf8(const char *text);
 
 bool tg_text_starts_with(const char *text, const char *prefix);
 bool tg_text_ends_with(const char *text, const char *suffix);
+
+/* The index of the name that takes the fewest letters to add, drop or change to make the word.
+ * There must be a name. Only the first 63 bytes of each count. */
+size_t tg_text_nearest(const char *word, const char *const *names, size_t count);

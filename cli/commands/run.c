@@ -1,4 +1,3 @@
-/* `run` and `submit`. */
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -40,18 +39,6 @@ static const struct tg_syntax run_syntax = {
                "  sort words.txt | triga run -- uniq -c",
 };
 
-static const struct tg_syntax submit_syntax = {
-    .usage = "triga submit [OPTIONS] [--] COMMAND...",
-    .summary = "Queues a command, prints the job's id and returns.",
-    .groups = {submission_options},
-    .options_first = true,
-    .details = "Examples:\n"
-               "  triga submit --array 1-100 -- ./simulate --seed {index}\n"
-               "  id=$(triga submit --sweep lr=1e-3,3e-4 --collect model.pt --out runs \\\n"
-               "           -- python3 train.py --lr {lr})\n"
-               "  triga submit --after $id -- python3 compare.py",
-};
-
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct submission *submission = context;
@@ -62,16 +49,15 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     return 0;
 }
 
-static int parse_command(struct submission *submission, struct cli *cli,
-                         const struct tg_syntax *syntax, int argc, char **argv,
+static int parse_command(struct submission *submission, struct cli *cli, int argc, char **argv,
                          struct tg_error *err)
 {
     submission_init(submission, cli, TRIGA__JOB_SPEC__KIND__COMMAND);
-    int first = cli_parse(cli, syntax, argc, argv, take_option, submission, err);
+    int first = cli_parse(cli, &run_syntax, argc, argv, take_option, submission, err);
     if (first < 0)
         return -1;
     if (first == argc)
-        return tg_fail(err, EINVAL, "the command is missing; the usage is: %s", syntax->usage);
+        return tg_fail(err, EINVAL, "the command is missing; the usage is: %s", run_syntax.usage);
     for (int i = first; i < argc; i++)
         submission_add_argument(submission, argv[i]);
     if (submission_check(submission, err) < 0)
@@ -81,14 +67,6 @@ static int parse_command(struct submission *submission, struct cli *cli,
             err, EINVAL,
             "--pty is for one run of one task; leave out --array, --sweep, --gang and --retries");
     return 0;
-}
-
-int command_submit(struct cli *cli, int argc, char **argv, struct tg_error *err)
-{
-    struct submission submission;
-    if (parse_command(&submission, cli, &submit_syntax, argc, argv, err) < 0)
-        return -1;
-    return submission_detach(&submission, err);
 }
 
 static void explain_wait(struct cli *cli, Triga__Target target)
@@ -180,7 +158,7 @@ static int stay_with(struct submission *submission, uint64_t job, struct tg_erro
 int command_run(struct cli *cli, int argc, char **argv, struct tg_error *err)
 {
     struct submission submission;
-    if (parse_command(&submission, cli, &run_syntax, argc, argv, err) < 0 ||
+    if (parse_command(&submission, cli, argc, argv, err) < 0 ||
         submission_stage(&submission, err) < 0)
         return -1;
     submission.spec.forward_input =

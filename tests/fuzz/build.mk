@@ -29,7 +29,7 @@ FUZZ_SHAPES := $(call objects,policies/shape.c policies/signature.c)
 FUZZ_TRACES := $(FUZZ_SHAPES) \
 	$(call objects,sim/readers/*.c sim/trace.c sim/cluster.c sim/hardware.c policies/cost.c db/*.c)
 
-$(FUZZER)/config: LDLIBS += -lyaml
+$(FUZZER)/config $(FUZZER)/job_file: LDLIBS += -lyaml
 $(FUZZER)/cost_model: $(FUZZ_SHAPES) \
 	$(call objects,policies/cost.c policies/cost/*.c,%_fit.c %/learner.c)
 $(FUZZER)/dispatch_policy: $(call objects,policies/rl/file.c policies/rl/network.c)
@@ -38,6 +38,7 @@ $(FUZZER)/image: $(call objects,agents/infer/image/*.c)
 $(FUZZER)/image $(FUZZER)/tflite: LDLIBS += $(INFER_LDLIBS)
 $(FUZZER)/invitation: $(LIB)/proto.a
 $(FUZZER)/invitation: LDLIBS += -lmbedtls -lmbedx509
+$(FUZZER)/job_file: $(LIB)/proto.a $(call objects,cli/job_file.c cli/job_values.c cli/ranges.c)
 $(FUZZER)/journal: $(LIB)/proto.a $(OBJ)/agents/node/shepherd.pb-c.o \
 	$(call objects,agents/node/journal.c agents/node/records.c)
 $(FUZZER)/labels: $(OBJ)/agents/infer/labels.o
@@ -46,6 +47,7 @@ $(FUZZER)/onnx: $(call objects,agents/infer/onnx/reader.c agents/infer/graph.c a
 $(FUZZER)/ranges: $(LIB)/proto.a $(call objects,cli/ranges.c cli/target.c)
 $(FUZZER)/request: $(LIB)/proto.a $(FUZZ_SHAPES) $(OBJ)/daemon/server/spec.o $(call objects,db/*.c)
 $(FUZZER)/request: LDLIBS += -lsqlite3
+$(FUZZER)/sbatch: $(LIB)/proto.a $(call objects,cli/sbatch.c cli/sbatch_values.c)
 $(FUZZER)/shape $(FUZZER)/signature: $(FUZZ_SHAPES)
 $(FUZZER)/tflite: $(call objects,agents/infer/tflite/*.c agents/infer/graph.c \
 	agents/infer/tensor.c agents/infer/fixed_point.c agents/infer/reference/*.c)

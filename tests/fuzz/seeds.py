@@ -35,7 +35,14 @@ def requests():
         sweeps { name: "lr" values { text: "1e-3" } values { range { first: 1 last: 3 } } }
         environment: "A=b" collect: "out/*" cwd: "/tmp" time_limit_s: 5 umask: 18 }"""
     infer = f'submit {{ kind: INFER argv: "m" task_inputs: "{"a" * 64}" task_input_count: 3 }}'
-    return [request(job), request(infer), frame(request(job)) + frame(request("id: 2 show {}"))]
+    gang = """submit { argv: "{rank}" script { shell: "sh" text: "ls" }
+        roles { name: "a" least: 1 most: 1 on: "gpu" } roles { name: "b" most: 3 argv: "x" } }"""
+    return [
+        request(job),
+        request(infer),
+        request(gang),
+        frame(request(job)) + frame(request("id: 2 show {}")),
+    ]
 
 
 def journals():
@@ -109,6 +116,12 @@ SEEDS = {
         f"triga credentials, format 1\nserver tls+tcp://h:1\nname n\ntoken {'e' * 64}\n"
         f"fingerprint {'f' * 64}\n-----BEGIN CERTIFICATE-----\nAA==\n-----END CERTIFICATE-----\n",
     ],
+    "job_file": lambda: [
+        "defaults: {env: {A: b, C}, no_rerun: true}\njobs:\n  a: &a {command: ls, array: [1, 2-3]}\n"
+        "  b: {<<: [*a], on: [{gpu: 1}, cpu], sweep: {lr: [1, 'a,b']}}\n",
+        "- name: g\n  roles:\n    b: {count: 1..3, spread: yes, command: [x], on: cpu}\n"
+        "    a: {command: y}\n---\ncommand: [z]\n",
+    ],
     "journal": journals,
     "labels": lambda: ["\ufeffcat\r\ndog\r\nbird\r\n", "0: cat\n2,bird\n"],
     "node_list": lambda: [
@@ -118,6 +131,10 @@ SEEDS = {
     "npy": arrays,
     "ranges": lambda: ["0-90:10,7,-3--1", "lr=1e-3,3e-4,a\\,b,1-5", "12.7"],
     "request": requests,
+    "sbatch": lambda: [
+        "#!/bin/sh\n#SBATCH -J 'a b' -t 1-2:3:4 --gres=gpu:v100:2,x --mem-per-cpu 2G -c4 -N 2 # c\n"
+        "#SBATCH -d afterok:1:2 --export=ALL,A=b -a 1-9%2 -C a&b -w n --nice=3\nls\n#SBATCH -o x\n",
+    ],
     "shape": lambda: [
         "cpu=4,mem=8G,gpu=0.25,gpumem=10G,model=a100,node=n,label=a,label=b",
         "npu=2,sim=no,span=yes",
