@@ -63,6 +63,7 @@ help:
 	@echo 'make test-operators       compare every operator with TensorFlow Lite, from PyPI'
 	@echo 'make test-onnx            run .onnx models through ONNX Runtime, from PyPI'
 	@echo 'make test-slurm           install Slurm, and run jobs through a private one; needs root'
+	@echo 'make test-torchrun        install PyTorch with micromamba, and train on two hosts; needs root'
 	@echo 'make test-fresh-machine   the demo and the tests on a bare Debian 12; needs root'
 	@echo 'make test-debs            the packages, under systemd in a container; needs root'
 	@echo 'make test-archives        the archives, those for Arm under qemu'
