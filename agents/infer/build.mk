@@ -10,6 +10,11 @@ $(call objects,agents/infer/reference/*.c agents/infer/image/resize.c): TUNING +
 # ignore traps.
 $(call objects,$(patsubst %,agents/infer/cpu/%.c,elementwise pictures reductions step)): \
 	TUNING += -O3 -fno-trapping-math
+# These checks would keep the tiles out of registers, and take a minute to compile. Accesses to
+# tensors, weights and scratch memory are still checked.
+$(call objects,agents/infer/cpu/avx*.c agents/infer/cpu/neon.c): TUNING += $(if $(SANITIZE),-g1 \
+	-fno-sanitize-address-use-after-scope \
+	$(addprefix -fno-sanitize=,alignment bounds null object-size pointer-overflow))
 
 UNIT_TESTS += $(UNIT)/infer
 $(UNIT)/infer: $(call objects,tests/unit/infer/*.c) $(LIB)/infer.a $(LIB)/common.a

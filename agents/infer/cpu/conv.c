@@ -263,7 +263,8 @@ bool cpu_prepare_conv(struct cpu_step *step, struct tg_arena *arena)
         cpu_round_up(conv->depth, CPU_DEPTH_UNIT) * kernels->lanes * cpu_operand_bytes(kernels);
 
     uint64_t chunk = (uint64_t)TG_MIN(conv->rows, CPU_MOST_ROWS) * conv->depth;
-    if (3 * chunk > CPU_SCRATCH_LIMIT)
+    size_t lanes = (size_t)node->filter.groups * conv->group_vectors * kernels->lanes;
+    if (3 * chunk > CPU_SCRATCH_LIMIT || !cpu_packs_well(node, lanes, conv->channels))
         return false;
     conv->gathered_at = CPU_MOST_ROWS * sizeof(int32_t);
     conv->widened_at = conv->gathered_at + (conv->gathers ? cpu_room((size_t)chunk) : 0);

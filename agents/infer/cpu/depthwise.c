@@ -82,8 +82,10 @@ bool cpu_prepare_depthwise(struct cpu_step *step, struct tg_arena *arena)
     struct cpu_depthwise *filter = &self->filter;
     filter->taps = (size_t)node->filter.depth;
     filter->length = (size_t)dims[2] * (size_t)dims[3];
-    filter->span =
-        choose_span((size_t)dims[3], filter->length, kernels->block_vectors * kernels->lanes);
+    size_t block = kernels->block_vectors * kernels->lanes;
+    filter->span = choose_span((size_t)dims[3], filter->length, block);
+    if (!cpu_packs_well(node, cpu_round_up(filter->span, block), (size_t)dims[3]))
+        return false;
     pack(step, filter, arena);
 
     step->run = run;

@@ -87,7 +87,8 @@ static int run(void *opaque, const struct infer_frame *frames, size_t count,
                struct tg_error *err TG_UNUSED)
 {
     struct engine *engine = opaque;
-    /* Sharing out steps is seldom more than twice as wasteful as leaving threads idle. */
+    /* Threads that share out steps work at half their speed or better, so that pays only for a
+     * rest that would leave half of them idle. */
     size_t rest = count % engine->threads;
     size_t whole = 2 * rest > engine->threads ? count : count - rest;
     if (whole > 0) {

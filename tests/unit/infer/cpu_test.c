@@ -53,7 +53,7 @@ Test(cpu, random_graphs_on_three_threads)
     compare_random((struct random_limits){.side = 48, .nodes = 3}, 40, 3);
 }
 
-/* Real graphs seldom have work for two threads in a small node, so cut each by hand. */
+/* The engine does not share out small nodes, so these are cut up here. */
 Test(cpu, every_unit_can_run_alone)
 {
     for (uint64_t seed = 0; seed < 300; seed++) {

@@ -124,10 +124,10 @@ static void check_model(const char *name)
         expect_top(model, output, row.fields[3]);
         expect_photo(model, example, input);
     }
-    for (size_t i = 0; cpu_instruction_set(i); i++) {
-        check_cpu(graph, name, "output", i);
+    /* All instruction sets share the softmax. */
+    check_cpu(graph, name, "output", 0);
+    for (size_t i = 0; cpu_instruction_set(i); i++)
         check_cpu(&cut->graph, name, "logits", i);
-    }
     infer_reference_backend.destroy(engine);
     infer_model_destroy(cut);
     infer_model_destroy(model);
