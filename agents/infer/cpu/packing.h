@@ -25,7 +25,8 @@ struct cpu_channels cpu_packing_end(const struct cpu_packing *packing);
 /* Weights are padded to whole vectors, so a vast filter of few channels could fill the memory. */
 static inline bool cpu_packs_well(const struct infer_node *node, size_t lanes, size_t channels)
 {
-    return lanes <= 4 * channels || (uint64_t)lanes * (uint64_t)node->filter.depth <= CPU_SCRATCH_LIMIT;
+    return lanes <= 4 * channels ||
+           (uint64_t)lanes * (uint64_t)node->filter.depth <= CPU_SCRATCH_LIMIT;
 }
 
 static inline size_t cpu_operand_bytes(const struct cpu_kernels *kernels)

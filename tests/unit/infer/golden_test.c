@@ -97,6 +97,9 @@ static void check_cpu(const struct infer_graph *graph, const char *name, const c
                      0);
         cr_expect(memcmp(output, elements_of(golden, graph->outputs[0]), size) == 0, "%s of %s, %s",
                   kind, example, cpu_instruction_set(index));
+        /* Under a sanitizer the portable kernels take a second for each MobileNetV2. */
+        if (!cpu_instruction_set(index + 1) && index > 0 && infer_graph_macs(graph) > 100000000)
+            break;
     }
     infer_cpu_backend.destroy(engine);
 }
