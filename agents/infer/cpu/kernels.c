@@ -19,31 +19,31 @@ static const struct cpu_kernels *const best_first[] = {
     &cpu_portable_kernels,
 };
 
-static const struct cpu_kernels *usable_at(size_t index)
+/* A processor that runs one set runs all that follow it. */
+static size_t first_usable(void)
 {
-    for (size_t i = 0; i < TG_COUNT(best_first); i++)
-        if ((!best_first[i]->usable || best_first[i]->usable()) && index-- == 0)
-            return best_first[i];
-    return NULL;
+    size_t first = 0;
+    while (best_first[first]->usable && !best_first[first]->usable())
+        first++;
+    return first;
 }
 
 const char *cpu_instruction_set(size_t index)
 {
-    const struct cpu_kernels *kernels = usable_at(index);
-    return kernels ? kernels->name : NULL;
+    index += first_usable();
+    return index < TG_COUNT(best_first) ? best_first[index]->name : NULL;
 }
 
 const struct cpu_kernels *cpu_kernels_choose(struct tg_error *err)
 {
     const char *wanted = getenv(CPU_KERNELS_VARIABLE);
-    const struct cpu_kernels *kernels;
-    for (size_t i = 0; (kernels = usable_at(i)); i++)
-        if (!wanted || !*wanted || strcasecmp(wanted, kernels->name) == 0)
-            return kernels;
+    for (size_t i = first_usable(); i < TG_COUNT(best_first); i++)
+        if (!wanted || !*wanted || strcasecmp(wanted, best_first[i]->name) == 0)
+            return best_first[i];
 
     struct tg_buffer names = {0};
-    for (size_t i = 0; (kernels = usable_at(i)); i++)
-        tg_buffer_printf(&names, "%s%s", i > 0 ? ", " : "", kernels->name);
+    for (size_t i = 0; cpu_instruction_set(i); i++)
+        tg_buffer_printf(&names, "%s%s", i > 0 ? ", " : "", cpu_instruction_set(i));
     tg_error_set(err, EINVAL, "%s is \"%s\", but this processor runs %s; unset it or name one",
                  CPU_KERNELS_VARIABLE, wanted, names.data);
     tg_buffer_fini(&names);

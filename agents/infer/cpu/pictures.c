@@ -69,7 +69,8 @@ bool cpu_prepare_gather(struct cpu_step *step, struct tg_arena *arena)
 
     step->run = run_gather;
     step->state = gather;
-    step->units = infer_tensor_bytes(node->output) / gather->line_bytes;
+    for (int axis = 0; axis < last; axis++)
+        step->units *= (size_t)node->output->shape.dims[axis];
     return true;
 }
 

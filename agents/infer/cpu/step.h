@@ -30,7 +30,7 @@ struct cpu_step {
     /* NULL if the output has the very bytes of the first input. */
     void (*run)(const struct cpu_step *step, const struct cpu_call *call);
     const void *state;
-    size_t units; /* parts that can be done side by side */
+    size_t units; /* parts that can be done side by side; 1 at first */
     size_t scratch_bytes;
 };
 
