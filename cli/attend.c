@@ -13,7 +13,34 @@
 
 static const double look_again_s = 0.2;
 
-static int follow(struct cli *cli, struct report *report, struct tg_error *err)
+enum {
+    EARLY_TASKS = 256 /* The outputs of so many inputs are worth fetching while the rest run. */
+};
+
+/* What has been fetched: the files of every task before `next_task`. */
+struct delivery {
+    struct download download;
+    uint32_t next_task;
+    bool waits_for_end;
+};
+
+/* A failure is left for the end, which meets it again and says so. */
+static void deliver_early(struct cli *cli, const struct report *report, const Triga__JobStatus *job,
+                          struct delivery *delivery)
+{
+    struct task_span tasks = {delivery->next_task, report->unread.first};
+    if (delivery->waits_for_end || tasks.end - tasks.first < EARLY_TASKS)
+        return;
+    struct tg_error err;
+    struct download download = delivery->download;
+    if (download_tasks(&download, cli, tasks, report->spec, job, &err) == 0)
+        *delivery = (struct delivery){download, tasks.end, false};
+    else
+        delivery->waits_for_end = true;
+}
+
+static int follow(struct cli *cli, struct report *report, struct delivery *delivery,
+                  struct tg_error *err)
 {
     uint32_t ended = 0;
     int status = 0;
@@ -25,6 +52,7 @@ static int follow(struct cli *cli, struct report *report, struct tg_error *err)
         if (job && describe_tasks_ended(job) != ended) {
             ended = describe_tasks_ended(job);
             status = report_read(report, cli, true, err);
+            deliver_early(cli, report, job, delivery);
         }
         settled = job && job->settled;
         if (job && !settled)
@@ -47,15 +75,16 @@ static const char *new_folder(const struct report *report, struct tg_arena *aren
 
 /* Returns how many files were kept back, or -1. */
 static int deliver(struct cli *cli, const struct report *report, const Triga__JobStatus *status,
-                   struct tg_error *err)
+                   const struct delivery *early, struct tg_error *err)
 {
     const Triga__JobSpec *spec = report->spec;
-    struct download download = {0};
+    struct download download = early->download;
+    struct task_span rest = {early->next_task, report->unread.end};
     if (spec->out.len == 0 && spec->kind == TRIGA__JOB_SPEC__KIND__INFER)
         return 0;
     if (spec->out.len == 0)
         download.folder = new_folder(report, &cli->arena);
-    if (download_job(&download, cli, target_of_job(report->job), spec, status, err) < 0)
+    if (download_tasks(&download, cli, rest, spec, status, err) < 0)
         return tg_fail_within(err, "'triga fetch %" PRIu64 "' can try again", report->job);
 
     size_t count = download.written + download.identical;
@@ -67,7 +96,8 @@ static int deliver(struct cli *cli, const struct report *report, const Triga__Jo
     return (int)download.kept;
 }
 
-static int conclude(struct cli *cli, struct report *report, struct tg_error *err)
+static int conclude(struct cli *cli, struct report *report, const struct delivery *early,
+                    struct tg_error *err)
 {
     Triga__Target target = target_of_job(report->job);
     const Triga__JobDetails *details = remote_show(cli, target, err);
@@ -77,7 +107,7 @@ static int conclude(struct cli *cli, struct report *report, struct tg_error *err
     cli->result = describe_details_json(details, &target);
     report_add_json(report, cli->result);
 
-    int kept = deliver(cli, report, details->status, err);
+    int kept = deliver(cli, report, details->status, early, err);
     if (kept < 0)
         return -1;
     if (details->status->state == TRIGA__STATE__DONE)
@@ -104,11 +134,15 @@ int attend(struct submission *submission, struct report *report, struct tg_error
     cli->patient = true;
     interrupt_arm(cli);
 
-    int status = follow(cli, report, err);
+    struct delivery delivery = {
+        .waits_for_end =
+            report->spec->kind != TRIGA__JOB_SPEC__KIND__INFER || report->spec->out.len == 0,
+    };
+    int status = follow(cli, report, &delivery, err);
     if (interrupt_signal())
         interrupt_cancel(cli, report->job);
     if (status == 0 || interrupt_signal())
-        status = conclude(cli, report, err);
+        status = conclude(cli, report, &delivery, err);
     report_fini(report);
     return interrupt_signal() ? EXIT_SIGNAL + interrupt_signal() : status;
 }

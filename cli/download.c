@@ -55,12 +55,15 @@ static bool tells_tasks_apart(const char *folder, const Triga__JobSpec *spec,
     return spec->n_array == 0 || has_index;
 }
 
-/* A file is dated by its job's end, so that a later job's result may replace it. */
-static int finish_file(const char *path, bool executable, double ended_at, struct tg_error *err)
+/* A file is dated by its job's end, or until then by its start, so that a later job's result may
+ * replace it. */
+static int finish_file(const char *path, bool executable, const Triga__JobStatus *status,
+                       struct tg_error *err)
 {
-    if (isfinite(ended_at)) {
-        time_t seconds = (time_t)ended_at;
-        struct timespec dated = {seconds, (long)((ended_at - (double)seconds) * 1e9)};
+    double date = isfinite(status->ended_at) ? status->ended_at : status->started_at;
+    if (isfinite(date)) {
+        time_t seconds = (time_t)date;
+        struct timespec dated = {seconds, (long)((date - (double)seconds) * 1e9)};
         utimensat(AT_FDCWD, path, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, dated}, 0);
     }
     struct stat info;
@@ -81,7 +84,7 @@ static int flush(struct fetcher *fetcher, struct tg_error *err)
     progress_clear();
     for (size_t i = 0; status == 0 && i < fetcher->items.count; i++) {
         status = finish_file(fetcher->items.items[i].path, fetcher->executable.items[i],
-                             fetcher->status->ended_at, err);
+                             fetcher->status, err);
         fetcher->download->written++;
     }
     TG_ARRAY_FREE(&fetcher->items);
@@ -137,7 +140,7 @@ static int write_unpacked(struct fetcher *fetcher, const char *path, const Triga
     if (tg_replace_file(path, unpacked, (size_t)file->size_bytes, 0666, err) < 0)
         return -1;
     fetcher->download->written++;
-    return finish_file(path, file->executable, fetcher->status->ended_at, err);
+    return finish_file(path, file->executable, fetcher->status, err);
 }
 
 static int want_file(struct fetcher *fetcher, uint32_t task, const Triga__File *file,
@@ -196,13 +199,13 @@ static int want_outputs(void *context, const Triga__ResultList__Result *result,
     return 0;
 }
 
-int download_job(struct download *download, struct cli *cli, Triga__Target target,
-                 const Triga__JobSpec *spec, const Triga__JobStatus *status, struct tg_error *err)
+int download_tasks(struct download *download, struct cli *cli, struct task_span tasks,
+                   const Triga__JobSpec *spec, const Triga__JobStatus *status, struct tg_error *err)
 {
     if (!download->folder)
         download->folder = spec->out.len > 0
                                ? bytes_text(spec->out)
-                               : download_default_folder(spec, target.job, &cli->arena);
+                               : download_default_folder(spec, status->id, &cli->arena);
     if (spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND && spec->n_collect == 0)
         return 0;
 
@@ -210,8 +213,7 @@ int download_job(struct download *download, struct cli *cli, Triga__Target targe
     fetcher.folder_per_task = spec->kind != TRIGA__JOB_SPEC__KIND__INFER &&
                               target_job_size(spec) > 1 &&
                               !tells_tasks_apart(download->folder, spec, &cli->arena);
-    int outcome = remote_each_result(cli, target.job, target_tasks(target, spec), want_outputs,
-                                     &fetcher, err);
+    int outcome = remote_each_result(cli, status->id, tasks, want_outputs, &fetcher, err);
     if (outcome == 0)
         outcome = flush(&fetcher, err);
     TG_ARRAY_FREE(&fetcher.items);
@@ -219,4 +221,10 @@ int download_job(struct download *download, struct cli *cli, Triga__Target targe
     tg_arena_fini(&fetcher.arena);
     unpacker_fini(&fetcher.unpacker);
     return outcome;
+}
+
+int download_job(struct download *download, struct cli *cli, Triga__Target target,
+                 const Triga__JobSpec *spec, const Triga__JobStatus *status, struct tg_error *err)
+{
+    return download_tasks(download, cli, target_tasks(target, spec), spec, status, err);
 }

@@ -6,6 +6,12 @@
 #include "proto/limits.h"
 #include "proto/transfer.h"
 
+enum {
+    HELD_BYTES = 4 * MAX_PACK_BYTES /* Packs that are sent together share their syncs. */
+};
+
+typedef TG_ARRAY(struct transfer_item) transfer_items;
+
 uint64_t pack_stored_bytes(const Triga__File *file)
 {
     return file->pack_bytes > 0 ? file->pack_bytes : file->size_bytes;
@@ -35,21 +41,30 @@ static void place(Triga__File *file, const struct transfer_item *pack, uint64_t 
     file->offset = offset;
 }
 
-static struct transfer_item seal(struct packer *packer)
+static transfer_items cut_packs(struct packer *packer)
 {
-    struct transfer_item pack = item_of(packer->bytes.data, packer->bytes.size, packer->arena);
-    uint64_t offset = 0;
-    TG_FOREACH (member, &packer->members) {
-        place(*member, &pack, offset);
-        offset += (*member)->size_bytes;
+    transfer_items packs = {0};
+    Triga__File **members = packer->members.items;
+    const char *bytes = tg_buffer_text(&packer->bytes);
+    for (size_t first = 0, end = 0; first < packer->members.count;) {
+        size_t size = 0;
+        while (end < packer->members.count && size + members[end]->size_bytes <= MAX_PACK_BYTES)
+            size += (size_t)members[end++]->size_bytes;
+        struct transfer_item pack = item_of(bytes, size, packer->arena);
+        for (uint64_t offset = 0; first < end; offset += members[first++]->size_bytes)
+            place(members[first], &pack, offset);
+        TG_PUSH(&packs, pack);
+        bytes += size;
     }
-    return pack;
+    return packs;
 }
 
-static int store(struct packer *packer, const struct transfer_item *items, size_t count,
-                 struct tg_error *err)
+/* Frees the list. */
+static int store(struct packer *packer, transfer_items items, struct tg_error *err)
 {
-    if (transfer_put(packer->client, items, count, NULL, err) < 0)
+    int status = transfer_put(packer->client, items.items, items.count, NULL, err);
+    TG_ARRAY_FREE(&items);
+    if (status < 0)
         return -1;
     tg_buffer_truncate(&packer->bytes, 0);
     packer->members.count = 0;
@@ -58,24 +73,18 @@ static int store(struct packer *packer, const struct transfer_item *items, size_
 
 int packer_flush(struct packer *packer, struct tg_error *err)
 {
-    if (packer->members.count == 0)
-        return 0;
-    struct transfer_item pack = seal(packer);
-    return store(packer, &pack, 1, err);
+    return store(packer, cut_packs(packer), err);
 }
 
 int packer_flush_with(struct packer *packer, const Triga__Manifest *manifest,
                       struct tg_digest *digest, struct tg_error *err)
 {
-    struct transfer_item items[2];
-    size_t count = 0;
-    if (packer->members.count > 0)
-        items[count++] = seal(packer);
+    transfer_items items = cut_packs(packer);
     struct tg_buffer encoded = {0};
     message_pack(&encoded, manifest);
     *digest = tg_digest_of(encoded.data, encoded.size);
-    items[count++] = (struct transfer_item){NULL, digest->hex, encoded.size, encoded.data};
-    int status = store(packer, items, count, err);
+    TG_PUSH(&items, (struct transfer_item){NULL, digest->hex, encoded.size, encoded.data});
+    int status = store(packer, items, err);
     tg_buffer_fini(&encoded);
     return status;
 }
@@ -90,7 +99,7 @@ int packer_add(struct packer *packer, Triga__File *file, const void *data, struc
         place(file, &alone, 0);
         return 0;
     }
-    if (packer->bytes.size + size > MAX_PACK_BYTES && packer_flush(packer, err) < 0)
+    if (packer->bytes.size + size >= HELD_BYTES && packer_flush(packer, err) < 0)
         return -1;
     tg_buffer_append(&packer->bytes, data, size);
     TG_PUSH(&packer->members, file);

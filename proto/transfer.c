@@ -23,9 +23,10 @@ struct batch {
     const struct transfer_item *items;
     size_t count;
     uint64_t offsets[MAX_CHUNKS]; /* how much of each has arrived */
-    size_t first;                 /* All before this one are complete. */
-    const char *stored_in;        /* as the latest answer said */
-    struct tg_arena arena;        /* for one exchange */
+    bool handed_over[MAX_CHUNKS];
+    size_t first;          /* All before this one are complete. */
+    const char *stored_in; /* as the latest answer said */
+    struct tg_arena arena; /* for one exchange */
 };
 
 typedef int exchange_fn(struct batch *batch, struct tg_error *err);
@@ -36,6 +37,7 @@ static Triga__Chunk *add_chunk(struct batch *batch, Triga__Chunks *chunks, size_
     chunk->digest = (char *)batch->items[item].digest;
     chunk->size_bytes = batch->items[item].size_bytes;
     chunk->offset = batch->offsets[item];
+    chunk->handed_over = batch->handed_over[item];
     MESSAGE_ADD(&batch->arena, chunks, chunks, chunk);
     return chunk;
 }
@@ -106,8 +108,8 @@ static int put_within(struct batch *batch, size_t room_bytes, struct tg_error *e
     return 0;
 }
 
-/* Saves three copies of the bytes. If it goes wrong, the store's answer says how much it has, and
- * the rest is sent as usual. Whoever else is sending the file writes the same bytes. */
+/* Saves three copies of the bytes and a hash. If it goes wrong, the store's answer says how much it
+ * has, and the rest is sent as usual. Whoever else is sending the file writes the same bytes. */
 static bool hand_over(struct batch *batch, const struct transfer_item *item)
 {
     if (!*batch->stored_in || !item->data || item->size_bytes > MAX_PACK_BYTES)
@@ -129,10 +131,12 @@ static int begin_putting(struct batch *batch, struct tg_error *err)
         total_bytes += batch->items[i].size_bytes;
     if (put_within(batch, total_bytes <= UNASKED_BYTES ? MAX_CHUNK_BYTES : 0, err) < 0)
         return -1;
-    bool handed_over = false;
-    for (size_t i = batch->first; i < batch->count; i++)
-        handed_over |= batch->offsets[i] == 0 && hand_over(batch, &batch->items[i]);
-    return handed_over ? put_within(batch, 0, err) : 0;
+    bool any_handed_over = false;
+    for (size_t i = batch->first; i < batch->count; i++) {
+        batch->handed_over[i] = batch->offsets[i] == 0 && hand_over(batch, &batch->items[i]);
+        any_handed_over |= batch->handed_over[i];
+    }
+    return any_handed_over ? put_within(batch, 0, err) : 0;
 }
 
 static int put_some(struct batch *batch, struct tg_error *err)

@@ -64,6 +64,8 @@ static int put(void *subject, struct call *call, struct tg_error *err)
 {
     const struct file_work *work = subject;
     Triga__Chunks *chunks = call->request->put_files;
+    for (size_t i = 0; i < chunks->n_chunks; i++)
+        chunks->chunks[i]->handed_over &= work->is_insider;
     if (file_store_put(work->files, work->owner, chunks, err) < 0)
         return -1;
     if (work->is_insider)

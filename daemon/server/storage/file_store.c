@@ -124,7 +124,7 @@ static int extend_part(const struct upload *upload, int fd, struct tg_error *err
     return 0;
 }
 
-static int publish_part(const struct upload *upload, int fd, struct tg_error *err)
+static int check_part(const struct upload *upload, struct tg_error *err)
 {
     struct tg_digest digest;
     uint64_t size;
@@ -134,6 +134,13 @@ static int publish_part(const struct upload *upload, int fd, struct tg_error *er
         unlink(upload->part.text);
         return tg_fail(err, EINVAL, "a file changed while it was being sent; try again");
     }
+    return 0;
+}
+
+static int publish_part(const struct upload *upload, int fd, struct tg_error *err)
+{
+    if (!upload->chunk->handed_over && check_part(upload, err) < 0)
+        return -1;
     if (fdatasync(fd) < 0 || rename(upload->part.text, upload->whole.text) < 0)
         return tg_fail_errno(err, "cannot store %s", upload->whole.text);
     return 0;

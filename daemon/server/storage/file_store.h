@@ -19,7 +19,8 @@ struct file_store;
 struct file_store *file_store_open(const char *folder, struct tg_error *err);
 void file_store_close(struct file_store *store); /* Accepts NULL. */
 
-/* Each takes a request's chunks, whose digests must be valid, and rewrites them as the reply's. */
+/* Each takes a request's chunks, whose digests must be valid, and rewrites them as the reply's.
+ * `handed_over` is believed, so clear it unless the sender could write to the store anyway. */
 int file_store_put(const struct file_store *store, uint32_t uid, Triga__Chunks *chunks,
                    struct tg_error *err);
 int file_store_get(const struct file_store *store, uint32_t uid, Triga__Chunks *chunks,

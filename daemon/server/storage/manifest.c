@@ -1,12 +1,14 @@
 #include "daemon/server/storage/manifest.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "common/digest.h"
 #include "common/fs.h"
 #include "common/macros.h"
 #include "proto/limits.h"
 #include "proto/message.h"
+#include "proto/pack.h"
 
 struct walk {
     const struct file_store *store;
@@ -78,14 +80,23 @@ static int check_counts(const struct check *check, const Triga__Manifest *manife
     return 0;
 }
 
-static int check_file(const struct check *check, const Triga__File *file, struct tg_error *err)
+static bool shares_pack(const Triga__File *file, const Triga__File *other)
+{
+    return other && other->type == TRIGA__FILE__TYPE__REGULAR && other->pack_bytes > 0 &&
+           file->pack_bytes == other->pack_bytes && strcmp(file->digest, other->digest) == 0 &&
+           pack_holds(file);
+}
+
+/* `checked` is the file before it, or NULL. */
+static int check_file(const struct check *check, const Triga__File *file,
+                      const Triga__File *checked, struct tg_error *err)
 {
     const char *path = bytes_text(file->path);
     if (check->task_count == 0 && !tg_path_stays_inside(path))
         return tg_fail(err, EINVAL, "the input %s would land outside the job's folder", path);
     if (check->task_count == 0 && file->pack_bytes > 0)
         return tg_fail(err, EINVAL, "the input %s is in a pack, which only a task's may be", path);
-    if (!file_store_has(check->store, check->uid, file))
+    if (!shares_pack(file, checked) && !file_store_has(check->store, check->uid, file))
         return tg_fail(err, EINVAL, "the input %s has not been sent", path);
     return 0;
 }
@@ -100,8 +111,9 @@ static int check_part(void *context, const struct manifest_part *part, struct tg
         return tg_fail(err, ENOENT, "it has expired");
 
     int status = check_counts(check, part->manifest, err);
+    Triga__File *const *files = part->manifest->files;
     for (size_t i = 0; status == 0 && i < part->manifest->n_files; i++)
-        status = check_file(check, part->manifest->files[i], err);
+        status = check_file(check, files[i], i > 0 ? files[i - 1] : NULL, err);
     check->parts++;
     check->files += part->manifest->n_files;
     return status;
