@@ -101,6 +101,8 @@ static void add_spec(json_t *json, const Triga__JobSpec *spec)
     json_object_set_new(json, "on", on);
     json_object_set_new(json, "after", after);
     json_object_set_new(json, "priority", json_integer(spec->priority));
+    json_object_set_new(json, "most_running",
+                        spec->most_running ? json_integer(spec->most_running) : json_null());
     json_object_set_new(json, "retries", json_integer(spec->retries));
     json_object_set_new(json, "time_limit_s", unless_zero(spec->time_limit_s));
     json_object_set_new(json, "deadline_s", unless_zero(spec->deadline_s));

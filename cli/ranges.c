@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "common/units.h"
 #include "proto/limits.h"
 #include "proto/message.h"
 
@@ -92,7 +93,17 @@ static int compare_ranges(const void *a, const void *b)
 int ranges_add_array(Triga__JobSpec *spec, const char *text, struct tg_arena *arena,
                      struct tg_error *err)
 {
-    for (char *list = tg_arena_strdup(arena, text); list;) {
+    char *limit = tg_arena_strdup(arena, text);
+    char *list = strsep(&limit, "%");
+    if (limit) {
+        int64_t most;
+        if (tg_parse_integer(trim(limit), 1, UINT32_MAX, &most, err) < 0)
+            return tg_fail_within(err, "after %%, say how many tasks may run at once");
+        spec->most_running = (uint32_t)most;
+        if (!*trim(list))
+            return 0;
+    }
+    while (list) {
         Triga__IndexRange *range = message_new(arena, &triga__index_range__descriptor);
         if (parse_indices(next_item(&list), range, err) < 0)
             return -1;

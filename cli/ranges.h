@@ -5,7 +5,8 @@
 #include "common/arena.h"
 #include "proto/job.pb-c.h"
 
-/* "1-100", "0-90:10" or "7,1-3": indices and ranges, in any order. */
+/* "1-100", "0-90:10" or "7,1-3": indices and ranges, in any order. Then "%4" limits how many tasks
+ * run at once; it may stand alone, for a sweep. */
 int ranges_add_array(Triga__JobSpec *spec, const char *text, struct tg_arena *arena,
                      struct tg_error *err);
 

@@ -49,7 +49,9 @@ const struct tg_option submission_options[] = {
      "model=a100, node=NAME, label=NAME; repeatable, for alternatives",
      0},
     {OPTION_ARRAY, "array", "INDICES",
-     "one task for each index of 1-100, 0-90:10 or 1,5,7, in TRIGA_INDEX and {index}", 0},
+     "one task for each index of 1-100, 0-90:10 or 1,5,7, in TRIGA_INDEX and {index}; "
+     "1-100%4 runs at most 4 at once",
+     0},
     {OPTION_SWEEP, "sweep", "NAME=VALUES",
      "one task for each combination, as in lr=1e-3,3e-4 or seed=1-5; {NAME} is replaced in "
      "arguments and paths; repeatable",

@@ -46,6 +46,22 @@ int target_parse(const char *text, Triga__Target *target, struct tg_error *err)
     return 0;
 }
 
+int target_parse_range(const char *text, struct target_range *range, struct tg_error *err)
+{
+    int64_t first;
+    int64_t last;
+    const char *rest = read_number(text, &first);
+    *range = (struct target_range){target_of_job((uint64_t)first), 0};
+    if (!rest || *rest != '-')
+        return target_parse(text, &range->first, err);
+    rest = read_number(rest + 1, &last);
+    if (!rest || *rest || first < 1 || last < first)
+        return tg_fail(err, EINVAL, "'%s' is not a range of ids; write 10-25, the lower first",
+                       text);
+    range->last = (uint64_t)last;
+    return 0;
+}
+
 struct target_text target_text(Triga__Target target)
 {
     struct target_text out;

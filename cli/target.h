@@ -14,6 +14,14 @@ Triga__Target target_of_task(uint64_t job, const Triga__JobSpec *spec, uint32_t 
 int target_parse(const char *text, Triga__Target *target, struct tg_error *err);
 struct target_text target_text(Triga__Target target);
 
+/* A target, or with "FIRST-LAST" a range of jobs. */
+struct target_range {
+    Triga__Target first;
+    uint64_t last; /* 0 unless it is a range */
+};
+
+int target_parse_range(const char *text, struct target_range *range, struct tg_error *err);
+
 /* The numbers of the target's tasks are from `first` up to, but not including, `end`. */
 struct task_span {
     uint32_t first;

@@ -15,6 +15,7 @@ static const struct sql_field job_fields[] = {
     FIELD(task_count),
     FIELD(priority),
     FIELD(priority_is_global),
+    FIELD(most_running),
     FIELD(retries),
     FIELD(no_rerun),
     FIELD(checkpoints),
@@ -41,6 +42,7 @@ static const struct sql_field job_fields[] = {
     FIELD(state),
     FIELD(reason),
     FIELD(held),
+    FIELD(held_by_admin),
     FIELD(expired),
     {0},
 };
@@ -67,10 +69,11 @@ void store_add_job(struct sql *db, const struct store_job *job, struct sql_blob 
     sql_write(db,
               "INSERT INTO jobs (id, uid, user, name, kind, command, options, signature, size,"
               "  warm_key, task_count, priority, priority_is_global, retries, no_rerun,"
-              "  checkpoints, time_limit_s, deadline_at, range_s, submitted_at)"
+              "  checkpoints, time_limit_s, deadline_at, range_s, submitted_at, most_running)"
               " VALUES (:id, :uid, :user, :name, :kind, :command, :options, :signature, :size,"
               "  :warm_key, :task_count, :priority, :priority_is_global, :retries, :no_rerun,"
-              "  :checkpoints, :time_limit_s, :deadline_at, :range_s, :submitted_at)",
+              "  :checkpoints, :time_limit_s, :deadline_at, :range_s, :submitted_at,"
+              "  :most_running)",
               job_fields, job);
     if (job->roles)
         sql_write(db, "UPDATE jobs SET roles = :roles, cpus_per_sm = :cpus_per_sm WHERE id = :id",

@@ -18,6 +18,7 @@ struct store_job {
     uint32_t task_count;
     int32_t priority;
     bool priority_is_global;
+    uint32_t most_running;
     uint32_t retries;
     bool no_rerun;
     bool checkpoints;
@@ -47,6 +48,7 @@ struct store_job {
     const char *state; /* NULL until it has ended */
     const char *reason;
     bool held;
+    bool held_by_admin;
     uint32_t expired; /* the bits of expiry.h */
 };
 

@@ -60,6 +60,32 @@ void store_add_late_report(struct sql *db, const struct store_result *late)
     tg_arena_fini(&arena);
 }
 
+/* Makes sure that no row covers both the task and the one before. */
+static void split_at(struct sql *db, uint64_t job, uint32_t task)
+{
+    struct tg_arena arena = {0};
+    struct store_result row;
+    if (store_find_result(db, job, task, &row, &arena) && row.task < task) {
+        sql_write(db, "DELETE FROM results WHERE job = :job AND task = :task", fields, &row);
+        insert_part(db, row, row.task, task);
+        insert_part(db, row, task, row.task + row.count);
+    }
+    tg_arena_fini(&arena);
+}
+
+void store_forget_results(struct sql *db, uint64_t job, uint32_t task, uint32_t count)
+{
+    struct store_result tasks = {.job = job, .task = task, .count = count};
+    split_at(db, job, task);
+    split_at(db, job, task + count);
+    sql_write(db,
+              "DELETE FROM results WHERE job = :job AND task >= :task AND task < :task + :count",
+              fields, &tasks);
+    sql_write(db,
+              "DELETE FROM retries WHERE job = :job AND task >= :task AND task < :task + :count",
+              fields, &tasks);
+}
+
 struct sql_rows *store_results(struct sql *db, uint64_t job, uint32_t task)
 {
     return sql_query(db,

@@ -21,6 +21,9 @@ void store_add_result(struct sql *db, const struct store_result *result);
  * `attempt`, `runtime_s` and `report` to such a task, and ignores any other. */
 void store_add_late_report(struct sql *db, const struct store_result *late);
 
+/* Deletes the results of these tasks, and their count of retries. It leaves the job's totals. */
+void store_forget_results(struct sql *db, uint64_t job, uint32_t task, uint32_t count);
+
 /* The row that covers the task. */
 bool store_find_result(struct sql *db, uint64_t job, uint32_t task, struct store_result *result,
                        struct tg_arena *arena);

@@ -417,7 +417,10 @@ static void skip_task(struct attempt *attempt, uint32_t task)
 void attempt_stop(struct attempt *attempt, const Triga__Stop *stop)
 {
     bool is_staging = attempt->staging.errand.runner != NULL;
-    if (is_staging && stop->one_task && attempt->assignment->start->task_count > 1) {
+    bool is_early = is_staging || attempt->meeting.is_waiting;
+    if (is_early && stop->time_limit_s > 0) {
+        attempt->assignment->start->spec->time_limit_s = stop->time_limit_s;
+    } else if (is_staging && stop->one_task && attempt->assignment->start->task_count > 1) {
         skip_task(attempt, stop->task);
     } else if (is_staging) {
         errand_cancel(&attempt->staging.errand);

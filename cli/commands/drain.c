@@ -22,7 +22,8 @@ static const struct tg_syntax syntaxes[] = {
     [TRIGA__CHANGE_NODE__ACTION__RESUME] =
         {
             .usage = "triga resume NODE",
-            .summary = "Gives a drained node work again, or lets a removed one join again.",
+            .summary =
+                "Gives a drained or quarantined node work again, or lets a removed one join again.",
         },
     [TRIGA__CHANGE_NODE__ACTION__REMOVE] =
         {

@@ -30,6 +30,16 @@ static const Triga__Reading *find_reading(const Triga__NodeList__Node *node, siz
     return NULL;
 }
 
+static double quarantine_s(const Triga__NodeList__Node *node, size_t device)
+{
+    return device < node->n_device_quarantine_s ? node->device_quarantine_s[device] : 0;
+}
+
+static json_t *time_json(double seconds)
+{
+    return seconds > 0 ? tg_json_real(seconds) : json_null();
+}
+
 static json_t *amount_json(uint64_t amount)
 {
     return amount ? json_integer((json_int_t)amount) : json_null();
@@ -55,6 +65,7 @@ static json_t *device_json(const Triga__NodeList__Node *node, size_t index)
                         json_integer((json_int_t)device->foreign_memory_bytes));
     json_object_set_new(json, "simulated", json_boolean(device->simulated));
     json_object_set_new(json, "healthy", json_boolean(!*device->fault));
+    json_object_set_new(json, "quarantine_s", time_json(quarantine_s(node, index)));
     json_object_set_new(json, "fault", tg_json_text(device->fault));
 
     const Triga__Reading *seen = find_reading(node, index);
@@ -87,6 +98,10 @@ static json_t *node_json(const struct cli *cli, const Triga__NodeList__Node *nod
     json_object_set_new(json, "drained", json_boolean(node->drained));
     json_object_set_new(json, "drain_reason", tg_json_text(bytes_text(node->drain_reason)));
     json_object_set_new(json, "time_left_s", tg_json_real(node->time_left_s));
+    json_object_set_new(json, "reserved_for", tg_json_text(node->reserved_for));
+    json_object_set_new(json, "reserved_for_group", json_boolean(node->for_group));
+    json_object_set_new(json, "reserved_s", time_json(node->reserved_s));
+    json_object_set_new(json, "quarantine_s", time_json(node->quarantine_s));
     json_object_set_new(json, "probe_fault", tg_json_text(info->probe_fault));
     json_object_set_new(json, "user", tg_json_text(node->user));
     json_object_set_new(json, "cpu_model", tg_json_text(info->cpu_model));
@@ -135,7 +150,10 @@ static void add_device(struct table *table, const Triga__NodeList__Node *node, s
     table_add(table, "%s", device->model);
     table_add(table, "%g/1", booked_share(node, index));
     table_add(table, "%s", device->memory_bytes ? tg_size_text(device->memory_bytes).text : "");
-    table_add(table, "%s", *device->fault ? device->fault : "healthy");
+    if (!*device->fault && quarantine_s(node, index) > 0)
+        table_add(table, "in quarantine for %s", tg_duration_text(quarantine_s(node, index)).text);
+    else
+        table_add(table, "%s", *device->fault ? device->fault : "healthy");
 }
 
 static void add_measure(struct table *table, double value, const char *unit)
@@ -182,6 +200,13 @@ static void print_notes(const Triga__NodeList__Node *node)
                      bytes_text(node->drain_reason));
     if (isfinite(node->time_left_s))
         terminal_say("Node %s ends in %s.", info->name, tg_duration_text(node->time_left_s).text);
+    if (node->reserved_s > 0)
+        terminal_say("Node %s is reserved for %s%s for another %s.", info->name,
+                     node->for_group ? "group " : "", node->reserved_for,
+                     tg_duration_text(node->reserved_s).text);
+    if (node->quarantine_s > 0)
+        terminal_say("Node %s kept failing jobs, and is in quarantine for another %s.", info->name,
+                     tg_duration_text(node->quarantine_s).text);
     if (*info->probe_fault)
         terminal_say("Node %s may lack devices: %s", info->name, info->probe_fault);
 }

@@ -79,3 +79,17 @@ bool core_job_tasks(const struct core *core, uint64_t job, uint32_t counts[CORE_
         counts[state] = job_tasks(known, state);
     return true;
 }
+
+bool core_runs_in_held_room(const struct core *core, uint64_t job)
+{
+    const struct job *known = jobs_find(&core->jobs, job);
+    const struct attempt *attempt = known && known->progress ? known->progress->attempts : NULL;
+    for (; attempt; attempt = attempt->next) {
+        const struct node *node = attempt->bookings->node;
+        TG_FOREACH (hold, &core->holds)
+            if ((*hold)->job != job &&
+                ((*hold)->node ? (*hold)->node == node : !!node_member(node, (*hold)->demand.pool)))
+                return true;
+    }
+    return false;
+}

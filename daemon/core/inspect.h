@@ -77,6 +77,9 @@ struct core_gang {
 };
 bool core_find_gang(const struct core *core, uint64_t job, struct core_gang *gang);
 
+/* True if one of its attempts is on a node where room is held for another job. */
+bool core_runs_in_held_room(const struct core *core, uint64_t job);
+
 struct core_glance {
     const char *reason; /* NULL if no task waits */
     double predicted_s; /* per task, where it is fastest; NAN if that rests on no history */

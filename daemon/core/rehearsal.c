@@ -80,6 +80,7 @@ static void set_stage(struct rehearsal *rehearsal)
         core_put_node(rehearsal->core, rehearsal->now, &(*node)->spec, &never);
         core_node_link(rehearsal->core, rehearsal->now, (*node)->spec.id, node_takes_work(*node));
     }
+    sharing_copy_terms(rehearsal->core, real);
     for (const struct attempt *attempt = real->attempts.table; attempt; attempt = attempt->hh.next)
         copy_attempt(rehearsal, attempt);
 }

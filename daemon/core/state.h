@@ -115,6 +115,11 @@ double nodes_next_loss(const struct core *core);
 void nodes_lose_silent(struct core *core, double now);
 void nodes_mark_lost(struct cluster *cluster, struct node *node);
 
+/* sharing.c */
+
+/* Copies users' limits and groups, and the reservations, to a core that has the same nodes. */
+void sharing_copy_terms(struct core *to, const struct core *from);
+
 /* reservation.c and quarantine.c. Expiring lowers core->wake_at to the next end. */
 
 void reservation_end(struct cluster *cluster, struct node *node);

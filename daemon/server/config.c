@@ -92,6 +92,10 @@ static const struct tg_option options[] = {
 
 /* These are read from the struct each time that they are needed, so a reload can change them. */
 static const struct tg_live_setting live_settings[] = {
+    TG_LIVE_SETTING("user", struct config, sharing.users),
+    TG_LIVE_SETTING("group", struct config, sharing.groups),
+    TG_LIVE_SETTING("default-time", struct config, sharing.default_time_s),
+    TG_LIVE_SETTING("max-time", struct config, sharing.max_time_s),
     TG_LIVE_SETTING("reserve", struct config, reserve_bytes),
     TG_LIVE_SETTING("keep-jobs", struct config, retention.jobs_s),
     TG_LIVE_SETTING("keep-logs", struct config, retention.logs_s),
@@ -112,7 +116,7 @@ static const struct tg_syntax syntax = {
     .usage = "trigad --dir FOLDER [OPTIONS]",
     .summary = "The triga daemon: takes jobs, and places them on the nodes that join it.",
     .details = "`triga up` starts it for a local cluster, and systemd for a shared one.",
-    .groups = {options, slurm_options},
+    .groups = {options, sharing_options, slurm_options},
 };
 
 static int parse_timeout(const char *value, double *timeout_s, struct tg_error *err)
@@ -182,6 +186,8 @@ static int take_retention_option(struct retention_limits *limits, int id, const 
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct config *config = context;
+    if (id >= SHARING_FIRST_OPTION && id <= SHARING_LAST_OPTION)
+        return sharing_take_option(&config->sharing, id, value, err);
     if (id >= SLURM_FIRST_OPTION && id <= SLURM_LAST_OPTION)
         return slurm_take_option(&config->slurm, id, value, err);
     if (id >= OPTION_KEEP_JOBS && id <= OPTION_SWEEP_EVERY)
@@ -221,6 +227,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
 int config_parse(struct config *config, struct tg_config *source, struct tg_error *err)
 {
     *config = defaults;
+    config->sharing = sharing_default_settings;
     config->slurm = slurm_default_settings;
     if (tg_config_read(source, &syntax, take_option, config, err) < 0)
         return -1;

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "common/config.h"
+#include "daemon/server/sharing/settings.h"
 #include "daemon/server/slurm/settings.h"
 #include "proto/tcp.h"
 
@@ -33,6 +34,7 @@ struct config {
     const char *on_node_lost;
     double hook_timeout_s;
     struct retention_limits retention;
+    struct sharing_settings sharing;
     struct slurm_settings slurm;
     int ready_fd; /* -1 for none */
 };

@@ -31,6 +31,7 @@ void departures_remove(struct scheduler *scheduler, struct node *node, const cha
         connection_close(node->connection);
     lose_attempts(scheduler, node);
     scheduler_settle(scheduler); /* while its decisions can still name the node */
+    sharing_end_reservation(scheduler, node->id);
     store_remove_node(scheduler->db, node->id);
     node_remove(&scheduler->nodes, scheduler->core, node);
 }

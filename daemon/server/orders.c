@@ -1,5 +1,7 @@
 #include "daemon/server/orders.h"
 
+#include <math.h>
+
 #include "daemon/server/connection.h"
 #include "daemon/server/meeting.h"
 #include "daemon/server/spec.h"
@@ -35,6 +37,14 @@ void orders_evict(const struct node *node, uint64_t attempt)
     Triga__Stop stop = TRIGA__STOP__INIT;
     stop.attempt = attempt;
     stop.evict = true;
+    hold_stop(node, &stop);
+}
+
+void orders_limit_time(const struct node *node, uint64_t attempt, double limit_s)
+{
+    Triga__Stop stop = TRIGA__STOP__INIT;
+    stop.attempt = attempt;
+    stop.time_limit_s = limit_s > 0 ? limit_s : INFINITY;
     hold_stop(node, &stop);
 }
 
@@ -112,6 +122,7 @@ void orders_start(struct scheduler *scheduler, const struct core_attempt *attemp
         attempt->option < start->spec->n_on) {
         start->attempt = attempt->id;
         start->job = attempt->job;
+        start->spec->time_limit_s = job.time_limit_s;
         start->uid = job.uid;
         start->user = (char *)job.user;
         start->first_task = attempt->range.first;

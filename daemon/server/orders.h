@@ -13,3 +13,6 @@ void orders_evict(const struct node *node, uint64_t attempt);
 void orders_stop_task(const struct node *node, uint64_t attempt, uint32_t task);
 
 void orders_visit(const struct node *node, Triga__Visit *visit);
+
+/* Replaces the time limit of the attempt's tasks, the running one too. 0 is none. */
+void orders_limit_time(const struct node *node, uint64_t attempt, double limit_s);

@@ -87,16 +87,23 @@ static int restore_job(struct scheduler *scheduler, const struct store_job *row,
     return status;
 }
 
+int scheduler_restore_job(struct scheduler *scheduler, const struct store_job *row,
+                          struct tg_error *err)
+{
+    if (restore_job(scheduler, row, err) < 0)
+        return tg_fail_within(err, "job %" PRIu64, row->id);
+    if (row->attempts > 0 || row->cancelled > 0)
+        restore_tasks(scheduler, row->id);
+    return 0;
+}
+
 static int restore_jobs(struct scheduler *scheduler, struct tg_error *err)
 {
     struct store_job row;
     struct sql_rows *rows = store_live_jobs(scheduler->db);
-    while (SQL_NEXT(rows, &row)) {
-        if (restore_job(scheduler, &row, err) < 0)
-            return tg_fail_within(err, "job %" PRIu64, row.id);
-        if (row.attempts > 0 || row.cancelled > 0)
-            restore_tasks(scheduler, row.id);
-    }
+    while (SQL_NEXT(rows, &row))
+        if (scheduler_restore_job(scheduler, &row, err) < 0)
+            return -1;
     return 0;
 }
 
@@ -125,6 +132,10 @@ static void create_core(struct scheduler *scheduler)
     config.node_timeout_s = scheduler->config->node_timeout_s;
     config.wait_bound_s = scheduler->config->wait_bound_s;
     config.move_cost_s = scheduler->config->move_cost_s;
+    config.guards_every_policy = true;
+    config.share_half_life_s = scheduler->config->sharing.half_life_s;
+    config.share_tolerance = scheduler->config->sharing.tolerance;
+    config.quarantine_s = scheduler->config->sharing.quarantine_s;
 
     /* Counting on from the clock, in microseconds, keeps ids unique even when the database is an
      * old backup or a new one, and agents still hold attempts that it has never heard of. */
@@ -139,6 +150,7 @@ void scheduler_forget(struct scheduler *scheduler)
     policy_destroy(scheduler->policy);
     cost_model_destroy(scheduler->cost);
     node_table_fini(&scheduler->nodes);
+    sharing_fini(&scheduler->sharing);
     scheduler->core = NULL;
     scheduler->policy = NULL;
     scheduler->cost = NULL;
@@ -159,10 +171,13 @@ int scheduler_restore(struct scheduler *scheduler, struct tg_error *err)
         return -1;
     scheduler->cost = refit_load_model();
     create_core(scheduler);
+    sharing_restore_usage(scheduler);
     if (restore_history(scheduler, err) < 0 || restore_nodes(scheduler, err) < 0 ||
         restore_jobs(scheduler, err) < 0 || restore_attempts(scheduler, err) < 0)
         return tg_fail_within(err, "%s is damaged", STORE_FILE_NAME);
 
+    sharing_restore_reservations(scheduler);
+    sharing_apply(scheduler);
     scheduler_advance_clock(scheduler);
     core_restore_finish(scheduler->core, scheduler_now(scheduler));
     scheduler->pass_due = true;

@@ -86,6 +86,7 @@ int rows_to_job(const struct store_job *row, struct core_job *job, struct tg_are
         .options = options,
         .option_count = count,
         .task_count = row->task_count,
+        .most_running = row->most_running,
         .retries = row->retries,
         .no_rerun = row->no_rerun,
         .repeatable = strcmp(row->kind, "infer") == 0,

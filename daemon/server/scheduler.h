@@ -9,6 +9,7 @@
 #include "daemon/server/config.h"
 #include "daemon/server/learning/policy_tuner.h"
 #include "daemon/server/node.h"
+#include "daemon/server/sharing/sharing.h"
 #include "daemon/server/visits.h"
 #include "daemon/server/waiting.h"
 #include "db/jobs.h"
@@ -30,6 +31,7 @@ struct scheduler {
     struct policy *policy;
     struct policy_tuner tuner;
     struct node_table nodes;
+    struct sharing sharing;
     struct waiting_room waiting;
     struct visits visits;
 
@@ -65,3 +67,7 @@ void scheduler_settle(struct scheduler *scheduler);
  * connected. */
 int scheduler_restore(struct scheduler *scheduler, struct tg_error *err);
 void scheduler_forget(struct scheduler *scheduler);
+
+/* Tells the core of a job that it has forgotten, with its results; for core_retry_tasks(). */
+int scheduler_restore_job(struct scheduler *scheduler, const struct store_job *row,
+                          struct tg_error *err);

@@ -121,6 +121,7 @@ static void take_turn(uv_prepare_t *turn)
         scheduler->pass_due = false;
     }
     waiting_wake(&scheduler->waiting);
+    sharing_store_usage(scheduler);
 
     struct tg_error err;
     bool changed = sql_has_changes(scheduler->db);
@@ -158,7 +159,10 @@ static void start_handles(struct server *server)
 static int reload(void *context, struct tg_error *err)
 {
     struct server *server = context;
-    return config_reload(server->config, server->source, err);
+    if (config_reload(server->config, server->source, err) < 0)
+        return -1;
+    sharing_apply(&server->scheduler);
+    return 0;
 }
 
 static void say_ready(struct server *server)

@@ -82,6 +82,8 @@ static int check_numbers(const Triga__JobSpec *spec, struct tg_error *err)
                        tg_duration_text(MAX_GRACE_S).text);
     if (spec->grace_s > 0 && spec->terminal)
         return tg_fail(err, EINVAL, "a job with a terminal cannot move; leave out --checkpoint");
+    if (spec->most_running > 0 && spec->n_roles > 0)
+        return tg_fail(err, EINVAL, "the members of a gang run together, so it takes no %%N");
     if (spec->retries > MAX_RETRIES)
         return tg_fail(err, EINVAL, "--retries may be at most %d", MAX_RETRIES);
     if (spec->n_after > MAX_PARENTS)

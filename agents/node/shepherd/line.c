@@ -127,6 +127,8 @@ static void obey(struct line *line, const Triga__ShepherdOrder *order)
 
     if (order->body_case == TRIGA__SHEPHERD_ORDER__BODY_INPUT)
         take_input(line, order->input);
+    else if (order->body_case == TRIGA__SHEPHERD_ORDER__BODY_STOP && order->stop->time_limit_s > 0)
+        orders->time_limit_s = order->stop->time_limit_s;
     else if (order->body_case == TRIGA__SHEPHERD_ORDER__BODY_STOP && order->stop->evict)
         orders->evict = true;
     else if (order->body_case == TRIGA__SHEPHERD_ORDER__BODY_STOP && order->stop->one_task)

@@ -15,6 +15,7 @@ struct orders {
     char *name; /* of its files; NULL while the shepherd is idle */
     bool stop;
     bool evict;
+    double time_limit_s; /* replaces the job's, if above 0 */
     TG_ARRAY(uint32_t) stopped_tasks;
     visitor_list visitors;
     bool was_visited;

@@ -19,17 +19,30 @@ static const double poll_every_s = 0.1;
 void watch_begin(struct watch *watch, struct task *task, struct child *child, const struct pen *pen)
 {
     double now_s = tg_monotonic_s();
-    double limit_s = task->spec->time_limit_s > 0 ? task->spec->time_limit_s : INFINITY;
     *watch = (struct watch){
         .task = task,
         .child = child,
         .pen = pen,
         .limit_bytes = pen->limits_memory ? 0 : task->assignment->start->memory_limit_bytes,
         .began_s = now_s,
-        .deadline_s = now_s + limit_s - task->assignment->start->ran_s,
         .poll_at_s = checkpoint_is_wanted(task) ? now_s : INFINITY,
     };
     meter_init(&watch->meter, watch->limit_bytes > 0);
+}
+
+/* INFINITY for none. The daemon may change it while the task runs. */
+static double time_limit_s(const struct task *task)
+{
+    if (task->line->orders.time_limit_s > 0)
+        return task->line->orders.time_limit_s;
+    return task->spec->time_limit_s > 0 ? task->spec->time_limit_s : INFINITY;
+}
+
+static double deadline_s(const struct watch *watch)
+{
+    if (watch->is_in_grace)
+        return watch->grace_ends_s;
+    return watch->began_s + time_limit_s(watch->task) - watch->task->assignment->start->ran_s;
 }
 
 static bool wait_once(struct watch *watch, int fd, double until_s)
@@ -52,7 +65,7 @@ static void begin_grace(struct watch *watch)
     spool_notice(task->spool, "evicted: it gets SIGUSR1, and %s to save its work",
                  tg_duration_text(task->spec->grace_s).text);
     watch->is_in_grace = true;
-    watch->deadline_s = tg_monotonic_s() + task->spec->grace_s;
+    watch->grace_ends_s = tg_monotonic_s() + task->spec->grace_s;
     tree_signal_descendants(SIGUSR1);
     tree_signal_descendants(SIGCONT);
 }
@@ -74,7 +87,7 @@ static enum watch_verdict judge(struct watch *watch)
         return WATCH_STOPPED;
     if (watch->limit_bytes > 0 && watch->meter.peak_bytes > watch->limit_bytes)
         return WATCH_OUT_OF_MEMORY;
-    if (tg_monotonic_s() >= watch->deadline_s)
+    if (tg_monotonic_s() >= deadline_s(watch))
         return watch->is_in_grace ? WATCH_EVICTED : WATCH_OUT_OF_TIME;
     if (!task->line->orders.evict || watch->is_in_grace)
         return WATCH_NO_OBJECTION;
@@ -92,7 +105,7 @@ bool watch_until_readable(struct watch *watch, int fd)
         if (watch->verdict != WATCH_NO_OBJECTION)
             return false;
         companion_receive_visitors(watch->task, watch->pen->cgroup);
-        double until_s = fmin(watch->deadline_s, fmin(watch->meter.next_s, watch->poll_at_s));
+        double until_s = fmin(deadline_s(watch), fmin(watch->meter.next_s, watch->poll_at_s));
         if (wait_once(watch, fd, until_s))
             return true;
         any_left = child_reap(watch->child);
@@ -180,7 +193,7 @@ static void describe(struct watch *watch, const struct cgroup_usage *usage)
         break;
     case WATCH_OUT_OF_TIME:
         task_fail(task, failed, "timeout", "it reached its time limit of %s; raise it with --time",
-                  tg_duration_text(task->spec->time_limit_s).text);
+                  tg_duration_text(time_limit_s(task)).text);
         break;
     case WATCH_OUT_OF_MEMORY:
         task_fail(

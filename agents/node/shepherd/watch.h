@@ -21,9 +21,9 @@ struct watch {
     struct meter meter;
     uint64_t limit_bytes; /* for the meter to enforce, or 0 */
     double began_s;
-    double deadline_s;
+    double grace_ends_s;
     double poll_at_s;    /* for a request to publish a checkpoint */
-    bool is_in_grace;    /* It has been told to give way, and `deadline_s` is the end of that. */
+    bool is_in_grace;    /* It has been told to give way. */
     bool ended_in_grace; /* All its processes did, by themselves. */
     enum watch_verdict verdict;
 };

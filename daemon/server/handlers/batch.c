@@ -98,6 +98,8 @@ int handle_submit_batch(struct scheduler *scheduler, struct call *call, struct t
         jobs[i].after = list_parents(batch->jobs[i], first_id, &call->arena);
         jobs[i].after_count = batch->jobs[i]->spec->n_after + batch->jobs[i]->n_after;
     }
+    if (sharing_check_queue(scheduler, call->uid, batch->n_jobs, err) < 0)
+        return -1;
     if (!batch->dry_run && submit_check_space(scheduler, err) < 0)
         return -1;
     if (!batch->dry_run && !call->worked)

@@ -1,7 +1,8 @@
-/* change_node.c - draining, resuming and removing a node. Repeats are harmless. */
+/* change_node.c - draining, resuming, reserving and removing a node. Repeats are harmless. */
 #include "daemon/server/handlers/handlers.h"
 
 #include <errno.h>
+#include <math.h>
 
 #include "common/log.h"
 #include "daemon/server/access/users.h"
@@ -29,6 +30,26 @@ static int resume(struct scheduler *scheduler, struct call *call, struct node *n
     tg_log_info("%s resumes node %s", users_name(call->uid, &call->arena), node->name);
     node_set_drained(node, scheduler->core, scheduler_now(scheduler), NULL);
     store_drain_node(scheduler->db, node->id, NULL);
+    core_pardon_node(scheduler->core, node->id);
+    return 0;
+}
+
+static int reserve(struct scheduler *scheduler, struct call *call, const struct node *node,
+                   struct tg_error *err)
+{
+    const Triga__ChangeNode *change = call->request->change_node;
+    if (!isfinite(change->reserved_s) || change->reserved_s <= 0)
+        return tg_fail(err, EINVAL, "--until: give a time in the future");
+    if (change->for_group && !sharing_find_group(&scheduler->sharing, change->reserved_for))
+        return tg_fail(err, EINVAL, "there is no group named %s; trigad's --group makes one",
+                       change->reserved_for);
+    if (users_check_name(change->reserved_for, err) < 0)
+        return -1;
+    tg_log_info("%s reserves node %s for %s", users_name(call->uid, &call->arena), node->name,
+                change->reserved_for);
+    sharing_reserve(scheduler,
+                    &(struct store_reservation){node->id, change->reserved_for, change->for_group,
+                                                scheduler_now(scheduler) + change->reserved_s});
     return 0;
 }
 
@@ -59,6 +80,11 @@ static int change_present(struct scheduler *scheduler, struct call *call, struct
         return drain(scheduler, call, node, err);
     case TRIGA__CHANGE_NODE__ACTION__RESUME:
         return resume(scheduler, call, node);
+    case TRIGA__CHANGE_NODE__ACTION__RESERVE:
+        return reserve(scheduler, call, node, err);
+    case TRIGA__CHANGE_NODE__ACTION__END_RESERVATION:
+        sharing_end_reservation(scheduler, node->id);
+        return 0;
     case TRIGA__CHANGE_NODE__ACTION__REMOVE:
         if (node->connection == call->connection)
             return tg_fail(err, EINVAL, "a node cannot remove itself on its control connection");
@@ -72,7 +98,8 @@ static int change_removed(struct scheduler *scheduler, struct call *call,
                           const struct store_node *row, struct tg_error *err)
 {
     Triga__ChangeNode__Action action = call->request->change_node->action;
-    if (action == TRIGA__CHANGE_NODE__ACTION__DRAIN)
+    if (action == TRIGA__CHANGE_NODE__ACTION__DRAIN ||
+        action == TRIGA__CHANGE_NODE__ACTION__RESERVE)
         return tg_fail(err, ENOENT, "node %s was removed", row->name);
     if (action == TRIGA__CHANGE_NODE__ACTION__RESUME)
         store_readmit_node(scheduler->db, row->id);

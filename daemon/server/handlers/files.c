@@ -21,6 +21,7 @@ struct file_work {
     const Triga__JobSpec *spec; /* of that job */
     const char *checkpoint;     /* the digest of that task's, or "" */
     bool is_insider;
+    struct quotas quotas;
 };
 
 /* A user moves their own files, and a node those of one of its open attempts. */
@@ -66,7 +67,8 @@ static int put(void *subject, struct call *call, struct tg_error *err)
     Triga__Chunks *chunks = call->request->put_files;
     for (size_t i = 0; i < chunks->n_chunks; i++)
         chunks->chunks[i]->handed_over &= work->is_insider;
-    if (file_store_put(work->files, work->owner, chunks, err) < 0)
+    if (quota_check_upload(work->files, work->quotas, work->owner, chunks, err) < 0 ||
+        file_store_put(work->files, work->owner, chunks, err) < 0)
         return -1;
     if (work->is_insider)
         chunks->stored_in = bytes_of(file_store_folder(work->files, work->owner, &call->arena));
@@ -83,7 +85,11 @@ int handle_put_files(struct scheduler *scheduler, struct call *call, struct tg_e
         return tg_fail(err, ENOSPC, "the daemon's disk is almost full; free some space under %s",
                        scheduler->config->folder);
     struct file_work *work = new_work(scheduler, call, err);
-    return work ? call_offload(call, put, work) : -1;
+    if (!work)
+        return -1;
+    if (!call->request->attempt) /* A job's results are taken whatever its user has stored. */
+        work->quotas = sharing_quotas(scheduler, &work->owner, &call->arena);
+    return call_offload(call, put, work);
 }
 
 static int get(void *subject, struct call *call, struct tg_error *err)

@@ -9,6 +9,8 @@ handler handle_submit, handle_cancel;             /* jobs.c */
 handler handle_submit_batch;                      /* batch.c */
 handler handle_wait, handle_show;                 /* queries.c */
 handler handle_list_jobs, handle_list_results;    /* queries.c */
+handler handle_change_jobs;                       /* change_jobs.c */
+handler handle_show_usage;                        /* usage.c */
 handler handle_why;                               /* why.c */
 handler handle_join, handle_list_nodes;           /* nodes.c */
 handler handle_change_node;                       /* change_node.c */
@@ -21,7 +23,7 @@ handler handle_visit_put, handle_visit_get;       /* exec.c */
 handler handle_change_policy, handle_show_policy; /* policy.c */
 
 /* upkeep.c */
-handler handle_release, handle_describe_daemon;
+handler handle_describe_daemon;
 
 /* access.c */
 handler handle_hello, handle_invite, handle_redeem, handle_list_tokens, handle_revoke;

@@ -124,6 +124,7 @@ static struct store_job describe(struct scheduler *scheduler, struct call *call,
         .task_count = task_count,
         .priority = spec->priority,
         .priority_is_global = call_is_from_admin(call),
+        .most_running = spec->most_running,
         .retries = spec->retries,
         .no_rerun = spec->no_rerun,
         .checkpoints = spec->grace_s > 0,
@@ -197,7 +198,8 @@ static int prepare(struct scheduler *scheduler, struct call *call, const Triga__
     admission->row = describe(scheduler, call, spec, task_count);
     if (check_parents(scheduler, call, spec, &admission->doomed_by, err) < 0 ||
         rows_to_job(&admission->row, &admission->job, &call->arena, err) < 0 ||
-        check_device_types(scheduler, &admission->job, err) < 0)
+        check_device_types(scheduler, &admission->job, err) < 0 ||
+        sharing_admit(scheduler, &admission->row, &admission->job, err) < 0)
         return -1;
     admission->job.after = spec->after;
     admission->job.after_count = spec->n_after;

@@ -10,6 +10,7 @@ enum {
 
 struct notes {
     struct tg_buffer *text;
+    const struct scheduler *scheduler;
     const struct core_waiting *job;
     size_t count;
 };
@@ -59,8 +60,33 @@ static bool has_room(struct notes *notes)
     return notes->count++ < MOST_NOTES;
 }
 
+/* A NULL device stands for the whole node. */
+static void note_quarantine(struct notes *notes, const struct node *node, const char *device)
+{
+    double left_s = core_quarantined_until(notes->scheduler->core, node->id, device) -
+                    scheduler_now(notes->scheduler);
+    if (left_s > 0 && has_room(notes))
+        tg_buffer_printf(notes->text, " %s%s %s is in quarantine for another %s.",
+                         device ? device : "", device ? " of node" : "Node", node->name,
+                         tg_duration_text(left_s).text);
+}
+
+static void note_reservation(struct notes *notes, const struct node *node)
+{
+    struct tg_arena arena = {0};
+    struct store_reservation reservation;
+    double now = scheduler_now(notes->scheduler);
+    if (store_find_reservation(notes->scheduler->db, node->id, now, &reservation, &arena) &&
+        has_room(notes))
+        tg_buffer_printf(notes->text, " Node %s is reserved for %s%s for another %s.", node->name,
+                         reservation.is_group ? "group " : "", reservation.owner,
+                         tg_duration_text(reservation.until - now).text);
+    tg_arena_fini(&arena);
+}
+
 static void note_device(struct notes *notes, const struct node *node, const Triga__Device *device)
 {
+    note_quarantine(notes, node, device->name);
     if (device->fault[0] && has_room(notes))
         tg_buffer_printf(notes->text, " %s of node %s is unhealthy: %s.", device->name, node->name,
                          device->fault);
@@ -81,16 +107,20 @@ static void note_node(struct notes *notes, const struct node *node)
         if (!node->drained)
             note_device(notes, node, node->info->devices[i]);
     }
+    if (wanted) {
+        note_quarantine(notes, node, NULL);
+        note_reservation(notes, node);
+    }
     if (wanted && node->drained && has_room(notes))
         tg_buffer_printf(notes->text, " Node %s is drained%s%s.", node->name,
                          node->drained[0] ? ": " : "", node->drained);
 }
 
-void node_notes_add(struct tg_buffer *text, const struct node_table *table,
+void node_notes_add(struct tg_buffer *text, const struct scheduler *scheduler,
                     const struct core_waiting *job)
 {
-    struct notes notes = {text, job, 0};
-    TG_FOREACH (node, &table->by_id)
+    struct notes notes = {text, scheduler, job, 0};
+    TG_FOREACH (node, &scheduler->nodes.by_id)
         if ((*node)->info->serves_everyone || (*node)->uid == job->user)
             note_node(&notes, *node);
     if (notes.count > MOST_NOTES)

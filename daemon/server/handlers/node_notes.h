@@ -2,11 +2,11 @@
 #pragma once
 
 #include "daemon/core/backlog.h"
-#include "daemon/server/node.h"
+#include "daemon/server/scheduler.h"
 
 /* Appends a sentence, after a space, for each of the first few nodes that are drained and devices
  * that are unhealthy or in use outside the queue. */
-void node_notes_add(struct tg_buffer *text, const struct node_table *table,
+void node_notes_add(struct tg_buffer *text, const struct scheduler *scheduler,
                     const struct core_waiting *job);
 
 /* Whether the node, when empty, has what the shape asks for besides devices. */

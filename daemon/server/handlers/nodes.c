@@ -12,6 +12,7 @@
 #include "daemon/server/departures.h"
 #include "daemon/server/orders.h"
 #include "daemon/server/rows.h"
+#include "daemon/server/spec.h"
 #include "db/results.h"
 #include "proto/limits.h"
 
@@ -81,11 +82,23 @@ static int compare_ids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static void repeat_time_limit(struct scheduler *scheduler, const struct node *node,
+                              const struct core_attempt *attempt)
+{
+    struct tg_arena arena = {0};
+    struct store_job job;
+    if (store_find_job(scheduler->db, attempt->job, &job, &arena) &&
+        job.time_limit_s != spec_load(scheduler->db, job.id, &arena)->time_limit_s)
+        orders_limit_time(node, attempt->id, job.time_limit_s);
+    tg_arena_fini(&arena);
+}
+
 static void repeat_stops(struct scheduler *scheduler, const struct node *node,
                          const struct core_attempt *attempt)
 {
     if (attempt->eviction.reason[0])
         orders_evict(node, attempt->id);
+    repeat_time_limit(scheduler, node, attempt);
     uint32_t end = attempt->range.first + attempt->range.count;
     struct store_result result;
     struct sql_rows *rows = store_results(scheduler->db, attempt->job, attempt->range.first);
@@ -249,6 +262,29 @@ void handle_node_left(struct scheduler *scheduler, struct node *node)
     free(open);
 }
 
+static double quarantine_left_s(const struct scheduler *scheduler, const struct node *node,
+                                const char *device)
+{
+    double until = core_quarantined_until(scheduler->core, node->id, device);
+    return fmax(until - scheduler_now(scheduler), 0);
+}
+
+static void describe_closures(struct scheduler *scheduler, struct call *call,
+                              const struct node *node, Triga__NodeList__Node *listed)
+{
+    double now = scheduler_now(scheduler);
+    struct store_reservation reservation;
+    if (store_find_reservation(scheduler->db, node->id, now, &reservation, &call->arena)) {
+        listed->reserved_for = (char *)reservation.owner;
+        listed->for_group = reservation.is_group;
+        listed->reserved_s = reservation.until - now;
+    }
+    listed->quarantine_s = quarantine_left_s(scheduler, node, NULL);
+    for (size_t i = 0; i < node->info->n_devices; i++)
+        MESSAGE_ADD(&call->arena, listed, device_quarantine_s,
+                    quarantine_left_s(scheduler, node, node->info->devices[i]->name));
+}
+
 static Triga__NodeList__Node *describe_node(struct scheduler *scheduler, struct call *call,
                                             const struct node *node)
 {
@@ -260,6 +296,9 @@ static Triga__NodeList__Node *describe_node(struct scheduler *scheduler, struct 
     listed->state = status.connected ? "up" : "disconnected";
     if (status.connected && node->info->disk_is_full)
         listed->state = "disk_full";
+    describe_closures(scheduler, call, node, listed);
+    if (status.connected && listed->quarantine_s > 0)
+        listed->state = "quarantined";
     if (status.connected && node->drained)
         listed->state = status.attempt_count > 0 ? "draining" : "drained";
     if (status.lost)

@@ -105,10 +105,25 @@ int handle_show(struct scheduler *scheduler, struct call *call, struct tg_error 
     evictions_add_checkpoint(scheduler, &target, details);
     if (call_may_act_for(call, target.job.uid)) {
         details->spec = spec_load(scheduler->db, target.job.id, &call->arena);
+        details->spec->priority = target.job.priority;
+        details->spec->time_limit_s = target.job.time_limit_s;
         spec_hide_values(details->spec);
         details->last_end = last_end(scheduler, call, &target, details);
     }
     return CALL_DONE;
+}
+
+static void add_line(struct scheduler *scheduler, struct call *call, Triga__JobList *list)
+{
+    size_t count;
+    struct core_in_line *line = core_lineup(scheduler->core, scheduler_now(scheduler), &count);
+    for (size_t i = 0; i < count; i++) {
+        Triga__JobList__Place *place = CALL_NEW(call, job_list__place);
+        place->job = line[i].job;
+        place->expected_start_s = line[i].expected_start - scheduler_now(scheduler);
+        MESSAGE_ADD(&call->arena, list, line, place);
+    }
+    free(line);
 }
 
 int handle_list_jobs(struct scheduler *scheduler, struct call *call, struct tg_error *err)
@@ -116,6 +131,8 @@ int handle_list_jobs(struct scheduler *scheduler, struct call *call, struct tg_e
     (void)err;
     const Triga__ListJobs *wanted = call->request->list_jobs;
     Triga__JobList *list = CALL_REPLY(call, JOBS, jobs, job_list);
+    if (wanted->with_line)
+        add_line(scheduler, call, list);
     struct sql_rows *rows = wanted->all ? store_jobs(scheduler->db, wanted->after)
                                         : store_unfinished_jobs(scheduler->db, wanted->after);
     struct target target = {0};

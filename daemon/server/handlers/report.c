@@ -126,6 +126,7 @@ static void take_task_end(struct scheduler *scheduler, struct node *node, Triga_
     if (strcmp(end->reason, "signal") == 0 && end->exit_code == 128 + SIGTERM &&
         departures_suspect_end(scheduler, node))
         result.outcome = CORE_TASK_LOST;
+    result.spares_node = strcmp(end->reason, "missing_environment") == 0; /* It is one user's. */
 
     /* The result has the time of all the pieces that went into it. */
     end->runtime_s = result.run_s + open.attempt->resumes_after_s;

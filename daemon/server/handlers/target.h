@@ -33,3 +33,10 @@ Triga__JobStatus *target_status(struct scheduler *scheduler, struct call *call,
 
 /* A stored TaskEnd; NULL if there is none. */
 Triga__TaskEnd *target_report(struct sql_blob report, struct tg_arena *arena);
+
+/* Returns 1 if it has changed the target, 0 if there was nothing to change, or -1. */
+typedef int job_change(struct scheduler *scheduler, struct call *call, struct target *target,
+                       struct tg_error *err);
+
+/* retry.c. It counts the tasks in the call's reply. */
+job_change retry_failed_tasks;

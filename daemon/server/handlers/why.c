@@ -29,6 +29,11 @@ static const struct {
     {"unavailable", "The nodes that could run it take no work now, or end too soon."},
     {"preempting", "Other work is being evicted to make room for it."},
     {"promised", "There is room, but it is kept for a job that is moving in."},
+    {"quarantine", "What could run it keeps failing jobs, and is in quarantine for a while."},
+    {"node_reserved", "What could run it is reserved for somebody else."},
+    {"limit", "It would pass a limit of its user's or their group's; `triga usage` lists them."},
+    {"array_limit", "As many of its tasks are running as its --array allows at once."},
+    {"fair_share", "There is room, but it is held for a user who has had less than their share."},
     {"resources", "What it needs is in use."},
     {"reserved", "There is room, but it is held for a job that has waited too long."},
     {"priority", "A job of higher priority wants the same devices."},
@@ -85,8 +90,13 @@ static void describe_wait(const struct scheduler *scheduler, const struct core_w
 
     const struct node *reserved = node_by_id(&scheduler->nodes, why->reserved_node);
     if (reserved)
-        tg_buffer_printf(text, " It has waited past the bound, so node %s is held for it.",
+        tg_buffer_printf(text, " %s, so node %s is held for it.",
+                         why->overdue ? "It has waited past the bound"
+                                      : "Its user has had less than their share",
                          reserved->name);
+    else if (why->users_ahead > 0)
+        tg_buffer_printf(text, " By fair share, %zu other user%s first.", why->users_ahead,
+                         why->users_ahead == 1 ? " goes" : "s go");
 }
 
 /* The status beside it gives the state and the reason. */
@@ -183,7 +193,7 @@ int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *
     evictions_explain(scheduler, &target, &text);
     struct core_waiting waiting;
     if (core_find_waiting(scheduler->core, scheduler_now(scheduler), target.job.id, &waiting)) {
-        node_notes_add(&text, &scheduler->nodes, &waiting);
+        node_notes_add(&text, scheduler, &waiting);
         slurm_explain(scheduler->slurm, &waiting, &text);
     }
     explanation->text = tg_arena_strdup(&call->arena, tg_buffer_text(&text));

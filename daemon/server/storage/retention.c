@@ -22,7 +22,8 @@ struct retention {
     uv_work_t work;
     bool working;
 
-    struct survey survey; /* the pool's while it works */
+    struct survey survey;  /* the pool's while it works */
+    struct tg_arena arena; /* holds its quotas */
     int status;
     struct tg_error err;
     size_t next_verdict;
@@ -85,6 +86,7 @@ static void finish_survey(uv_work_t *work, int cancelled)
     (void)cancelled;
     struct retention *retention = work->data;
     retention->working = false;
+    tg_arena_fini(&retention->arena);
     if (retention->survey.abandoned) {
         retention_close(retention);
         return;
@@ -121,6 +123,7 @@ static void await_round(uv_timer_t *timer)
         rest(retention, scheduler->config->retention.every_s);
     } else {
         retention->survey.limits = scheduler->config->retention;
+        retention->survey.quotas = sharing_quotas(scheduler, NULL, &retention->arena);
         retention->survey.now = scheduler_now(scheduler);
         retention->working = true;
         uv_queue_work(timer->loop, &retention->work, do_survey, finish_survey);

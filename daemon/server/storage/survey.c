@@ -22,6 +22,12 @@ enum {
     FETCHING_S = 600 /* A job that ended this lately may still be followed or fetched. */
 };
 
+/* A job whose files stay, unless the store as a whole is too full. */
+struct keeper {
+    uint64_t job;
+    uint64_t user_bytes; /* with those of its user's newer jobs */
+};
+
 /* Jobs are met from the newest, so once a total is past its limit, all the rest are. */
 struct census {
     struct survey *survey;
@@ -30,7 +36,9 @@ struct census {
     bool trusts_ages;
     uint64_t ended_jobs;
     uint64_t log_bytes;
-    uint64_t file_bytes;
+    uint64_t file_bytes; /* that the job in hand adds */
+    struct allotment allotment;
+    TG_ARRAY(struct keeper) keepers;
     struct digest_set held_files;
     bool job_has_files;
 };
@@ -114,13 +122,19 @@ static uint32_t past_its_time(const struct census *census, const struct store_ke
            (age_s > limits->jobs_s ? EXPIRED_ALL : 0);
 }
 
-static uint32_t out_of_room(const struct census *census, const struct store_kept_job *job)
+static bool is_fresh(const struct census *census, const struct store_kept_job *job)
+{
+    return census->survey->now - job->ended_at < fmin(FETCHING_S, census->survey->limits.uploads_s);
+}
+
+static uint32_t out_of_room(const struct census *census, const struct store_kept_job *job,
+                            struct holding holding)
 {
     const struct retention_limits *limits = &census->survey->limits;
-    if (census->survey->now - job->ended_at < fmin(FETCHING_S, limits->uploads_s))
+    if (is_fresh(census, job))
         return 0;
     return (census->log_bytes > limits->log_bytes ? EXPIRED_LOG : 0) |
-           (census->file_bytes > limits->file_bytes ? EXPIRED_FILES : 0) |
+           (holding.is_past_quota ? EXPIRED_FILES : 0) |
            (census->ended_jobs > limits->jobs ? EXPIRED_ALL : 0);
 }
 
@@ -130,18 +144,32 @@ static int judge(struct census *census, const struct store_kept_job *job, struct
     uint64_t log_bytes = job->expired & EXPIRED_LOG ? 0 : log_store_size(survey->logs, job->id);
     census->log_bytes += log_bytes;
     census->job_has_files = false;
+    census->file_bytes = 0;
     if (!(job->expired & EXPIRED_FILES) && hold_files_of(census, job, err) < 0)
         return -1;
+    struct holding holding = allotment_add(&census->allotment, job->uid, census->file_bytes);
     if (job->needed)
         return 0;
 
     census->ended_jobs++;
     uint32_t has = EXPIRED_JOB | (log_bytes > 0 ? EXPIRED_LOG : 0) |
                    (census->job_has_files ? EXPIRED_FILES : 0);
-    uint32_t expire = has & (past_its_time(census, job) | out_of_room(census, job));
+    uint32_t expire = has & (past_its_time(census, job) | out_of_room(census, job, holding));
     if (expire)
         TG_PUSH(&survey->verdicts, (struct survey_verdict){job->id, expire, false});
+    if (has & ~expire & EXPIRED_FILES && !is_fresh(census, job))
+        TG_PUSH(&census->keepers, (struct keeper){job->id, holding.bytes});
     return 0;
+}
+
+/* Room is taken from those who hold the most, so one user's files cannot push out another's. */
+static void share_file_space(struct census *census)
+{
+    struct survey *survey = census->survey;
+    uint64_t level = allotment_level(&census->allotment, survey->limits.file_bytes);
+    TG_FOREACH (keeper, &census->keepers)
+        if (keeper->user_bytes > level)
+            TG_PUSH(&survey->verdicts, (struct survey_verdict){keeper->job, EXPIRED_FILES, false});
 }
 
 static int judge_all(struct census *census, struct tg_error *err)
@@ -157,7 +185,10 @@ static int judge_all(struct census *census, struct tg_error *err)
     for (size_t i = 0; i < jobs.count && status == 0; i++)
         status = census->survey->abandoned ? tg_fail(err, EINTR, "the daemon is stopping")
                                            : judge(census, &jobs.items[i], err);
+    share_file_space(census);
     TG_ARRAY_FREE(&jobs);
+    TG_ARRAY_FREE(&census->keepers);
+    allotment_fini(&census->allotment);
     return status;
 }
 
@@ -219,6 +250,7 @@ int survey_run(struct survey *survey, struct tg_error *err)
     if (!census.db)
         return -1;
     fill_in_sizes(&survey->limits);
+    census.allotment.quotas = survey->quotas;
     census.trusts_ages = store_trusts_ages(census.db, survey->now);
 
     list_purges(&census);

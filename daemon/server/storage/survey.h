@@ -6,6 +6,7 @@
 
 #include "common/array.h"
 #include "daemon/server/config.h"
+#include "daemon/server/storage/quota.h"
 #include "db/expiry.h"
 
 struct survey_verdict {
@@ -18,6 +19,7 @@ struct survey {
     struct file_store *files;
     struct log_store *logs;
     struct retention_limits limits;
+    struct quotas quotas;
     double now;            /* on the cluster clock */
     atomic_bool abandoned; /* Any thread may set it, to make the survey give up. */
 
