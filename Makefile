@@ -55,6 +55,8 @@ help:
 	@echo 'make chaos, chaos-short   run jobs on three hosts through faults; needs root'
 	@echo 'make shipped-policy       train the dispatch policy again, on the traces in TRACES'
 	@echo 'make bench-dispatch       train it with three seeds, and compare it with every baseline'
+	@echo 'make bench-infer-job      10,000 photos through a cluster, against the bare worker'
+	@echo 'make bench-infer-one      what a cluster adds to one photo'
 	@echo 'make bench-infer          inference on the CPU, against TensorFlow Lite with XNNPACK'
 	@echo 'make synth, bench-fpga    the FPGA core: its resources in Yosys, or those and its cycles'
 	@echo 'make install, uninstall   in PREFIX ($(PREFIX)), below DESTDIR'

@@ -2,8 +2,9 @@
 
 Exits 1 if a target is missed.
 
-The inputs are copies of the folder's JPEGs of up to 128 KiB, each with a comment of its own so that
-the store cannot share them. Every run through triga has a new cluster, and so starts cold.
+The inputs are copies of the folder's JPEGs of up to 128 KiB. Each has a slightly different
+quantisation table, so that the store can share neither inputs nor outputs. Every run of many
+inputs has a new cluster, and so starts cold.
 """
 
 import argparse
@@ -59,9 +60,11 @@ def write_inputs(photos: Path, folder: Path, count: int) -> list[Path]:
     for share in shares:
         share.mkdir()
     for number in range(count):
-        data = originals[number // CORES % len(originals)]
-        comment = b"\xff\xfe\x00\x0a" + b"%08d" % number
-        (shares[number % CORES] / f"{number}.jpg").write_bytes(data[:2] + comment + data[2:])
+        data = bytearray(originals[number // CORES % len(originals)])
+        table = data.rindex(b"\xff\xdb") + 5
+        for place, digit in enumerate(f"{number:06}"[::-1]):
+            data[table + place] += int(digit)
+        (shares[number % CORES] / f"{number}.jpg").write_bytes(data)
     return shares
 
 
