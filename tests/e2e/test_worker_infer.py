@@ -160,6 +160,32 @@ def test_ties_go_to_the_lower_class_and_names_cannot_steer_a_terminal():
     assert done.stdout == rf"a\x0ab.npy: {classes}" + "\n"
 
 
+def test_floats_and_planes_take_the_same_picture():
+    def seen(model, *options):
+        worker("infer", model, DIGITS / "images/3.png", "--out=out", *options)
+        return np.load("out/3.png.npy")
+
+    pixels = seen(write_identity((1, 6, 5, 3), "uint8"))
+    planes = pixels.transpose(0, 3, 1, 2)
+    assert pixels.std() > 0
+    assert np.array_equal(seen(write_identity((1, 3, 6, 5), "uint8")), planes)
+    floats = seen(write_identity((1, 3, 6, 5), "float32"), "--mean=1,2,3", "--std=4")
+    assert np.array_equal(floats, (planes - np.array([1, 2, 3]).reshape(3, 1, 1)) / 4)
+
+    model = tflite_writer.Model()
+    x = model.tensor((1, 6, 5, 3), "float32", (), 0)
+    y = model.operator("QUANTIZE", [x], model.tensor((), "int8", 0.0173, -11), {})
+    Path("model.tflite").write_bytes(model.encode([x], [y]))
+    assert np.array_equal(seen("model.tflite"), pixels.astype(int) - 128)
+
+
+def test_logits_stop_before_a_softmax_that_is_dequantised():
+    model = REPOSITORY / "tests/fixtures/models/open_batch_int8.tflite"
+    for options, first in [([], "float32"), (["--logits"], "int8")]:
+        report = json.loads(worker("check", "infer", model, *options).stdout)
+        assert [y["type"] for y in report["output_tensors"]] == [first, "float32", "int8"]
+
+
 def test_a_refusal_lists_every_unsupported_operator_once(monkeypatch):
     model = tflite_writer.Model()
     x = first = model.tensor((1, 4), "float32", (), 0)

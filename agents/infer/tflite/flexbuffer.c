@@ -41,7 +41,7 @@ static double to_number(uint64_t bits, uint64_t width, uint64_t type, double abs
         float narrow;
         double wide;
     } value = {bits};
-    uint64_t sign = UINT64_C(1) << (8 * width - 1);
+    uint64_t sign = UINT64_C(1) << (8 * width - 1) % 64;
     if (type == TYPE_FLOAT)
         return width == sizeof value.narrow ? value.narrow : value.wide;
     if (type == TYPE_INT)
