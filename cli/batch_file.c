@@ -54,10 +54,12 @@ static int take_parent(struct drafting *drafting, struct draft *draft, struct tg
     } else if (name[strspn(name, "0123456789")] == '\0') {
         MESSAGE_ADD(drafting->arena, &draft->settings, items, setting);
     } else {
+        const char *nearest =
+            drafting->names[tg_text_nearest(name, drafting->names, drafting->count)];
         return tg_fail(drafting->err, EINVAL,
-                       "%s, line %zu: no job in this file is named '%s'; the nearest is '%s'",
-                       drafting->path, setting.line, name,
-                       drafting->names[tg_text_nearest(name, drafting->names, drafting->count)]);
+                       "%s, line %zu: no job in this file is named '%s'%s%s%s", drafting->path,
+                       setting.line, name, *nearest ? "; the nearest is '" : "", nearest,
+                       *nearest ? "'" : "");
     }
     return 0;
 }

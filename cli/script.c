@@ -34,11 +34,12 @@ static char *read_start(const char *path, bool *is_whole, struct tg_arena *arena
     fclose(file);
     *is_whole = info.st_size <= MAX_SCRIPT_BYTES && strlen(text) == size;
 
+    bool has_line_feed = strchr(text, '\n') != NULL;
     char *to = text;
     for (const char *from = text + (tg_text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0); *from;
          from++)
         if (from[0] != '\r' || from[1] != '\n')
-            *to++ = *from;
+            *to++ = (char)(*from == '\r' && !has_line_feed ? '\n' : *from);
     *to = '\0';
     return text;
 }

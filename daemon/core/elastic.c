@@ -14,8 +14,8 @@ struct tending {
     struct core *core;
     double now;
     TG_ARRAY(struct job *) gangs;
-    TG_ARRAY(struct attempt *) spares;    /* those that could go, the most dispensable first */
-    TG_ARRAY(const struct pool *) wanted; /* where a queued job has room, and waits all the same */
+    TG_ARRAY(struct attempt *) spares; /* those that could go, the most dispensable first */
+    TG_ARRAY(struct job *) patient;    /* queued jobs that have room, and wait all the same */
     size_t added;
 };
 
@@ -83,8 +83,7 @@ static struct outlook outlook_for(const struct tending *tending, struct job *job
     return outlook;
 }
 
-/* The pool of a choice that nothing stands in the way of, or NULL. */
-static const struct pool *open_pool(const struct tending *tending, struct job *job)
+static bool could_start(const struct tending *tending, struct job *job)
 {
     struct outlook outlook = outlook_for(tending, job);
     bool is_held = outlook.hold_count < tending->core->holds.count;
@@ -92,32 +91,43 @@ static const struct pool *open_pool(const struct tending *tending, struct job *j
         const struct pool *pool = job->request->choices.items[i].demand.pool;
         if (outlook_obstacle(&outlook, i) == OBSTACLE_NONE &&
             (is_held || !queue_is_barred(&tending->core->queue, job, pool)))
-            return pool;
+            return true;
     }
-    return NULL;
+    return false;
+}
+
+static void lift(const struct tending *tending, struct attempt *spare)
+{
+    cluster_release(&tending->core->cluster, spare->bookings);
+    account_discharge(spare->payer, &spare->claim, tending->now);
+}
+
+static void put_down(const struct tending *tending, struct attempt *spare)
+{
+    cluster_book(&tending->core->cluster, spare->bookings);
+    account_charge(spare->payer, &spare->claim, tending->now);
 }
 
 /* The spares' bookings are lifted for the trial, so that the usual rules judge it. */
 static void evict_for_first(struct tending *tending, struct job *const *jobs, size_t count)
 {
-    struct cluster *cluster = &tending->core->cluster;
     TG_FOREACH (spare, &tending->spares)
-        cluster_release(cluster, (*spare)->bookings);
+        lift(tending, *spare);
     size_t first = 0;
-    while (first < count && !open_pool(tending, jobs[first]))
+    while (first < count && !could_start(tending, jobs[first]))
         first++;
 
     TG_ARRAY(struct attempt *) needed = {0};
     for (size_t i = tending->spares.count; i-- > 0;) {
         struct attempt *spare = tending->spares.items[i];
-        cluster_book(cluster, spare->bookings);
-        if (first < count && !open_pool(tending, jobs[first])) {
-            cluster_release(cluster, spare->bookings);
+        put_down(tending, spare);
+        if (first < count && !could_start(tending, jobs[first])) {
+            lift(tending, spare);
             TG_PUSH(&needed, spare);
         }
     }
     TG_FOREACH (spare, &needed) {
-        cluster_book(cluster, (*spare)->bookings);
+        put_down(tending, *spare);
         attempt_evict(tending->core, *spare, "gave_way", jobs[first]->id, tending->now);
     }
     TG_ARRAY_FREE(&needed);
@@ -130,14 +140,13 @@ static void shrink(struct tending *tending)
     queue_raise_bars(&core->queue, &core->cluster);
     TG_FOREACH (hold, &core->holds) {
         struct job *job = jobs_find(&core->jobs, (*hold)->job);
-        if (job && job->seat.tasks > 0 && !open_pool(tending, job))
+        if (job && job->seat.tasks > 0 && !could_start(tending, job))
             TG_PUSH(&blocked, job);
     }
     for (size_t i = 0; i < TG_MIN(core->queue.lanes.count, (size_t)MOST_LANES); i++) {
         struct job *job = heap_first(&core->queue.lanes.items[i]->by_rank);
-        const struct pool *pool = open_pool(tending, job);
-        if (pool)
-            TG_PUSH(&tending->wanted, pool);
+        if (could_start(tending, job))
+            TG_PUSH(&tending->patient, job);
         else if (estimate_best(job, estimate_kept(job)) >= 0)
             TG_PUSH(&blocked, job);
     }
@@ -149,12 +158,18 @@ static void shrink(struct tending *tending)
     TG_ARRAY_FREE(&blocked);
 }
 
-static bool is_wanted(const struct tending *tending, const struct pool *pool)
+/* A member that took the room of a job that waits by choice would be evicted at once. */
+static bool leaves_room(const struct tending *tending, const struct berth *berth)
 {
-    TG_FOREACH (wanted, &tending->wanted)
-        if (*wanted == pool)
-            return true;
-    return false;
+    if (tending->patient.count == 0)
+        return true;
+    struct booking trial = {.share = &berth->share, .node = berth->node, .ends_at = tending->now};
+    cluster_book(&tending->core->cluster, &trial);
+    size_t left = 0;
+    while (left < tending->patient.count && could_start(tending, tending->patient.items[left]))
+        left++;
+    cluster_release(&tending->core->cluster, &trial);
+    return left == tending->patient.count;
 }
 
 /* A new member takes the option of those that run. */
@@ -206,7 +221,7 @@ static bool add_member(struct tending *tending, struct job *job, uint32_t rank)
     seating_init(&seating, &core->cluster, &search);
     seating.is_generous = true;
     bool added = seat_beside_fellows(&seating, job, cast_role_of(seating.cast, rank)) &&
-                 !is_wanted(tending, seating.berths.items->demand.pool);
+                 leaves_room(tending, seating.berths.items);
     if (added) {
         gang_take_member(core, job, rank);
         struct attempt *attempt = gang_open_member(core, job, rank, seating.berths.items,
@@ -264,5 +279,5 @@ void elastic_tend(struct core *core, double now)
         core->wake_at = now;
     TG_ARRAY_FREE(&tending.gangs);
     TG_ARRAY_FREE(&tending.spares);
-    TG_ARRAY_FREE(&tending.wanted);
+    TG_ARRAY_FREE(&tending.patient);
 }

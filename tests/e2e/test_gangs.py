@@ -80,6 +80,12 @@ def test_members_know_their_place(pair):
         assert env["PET_MASTER_PORT"] == env["MASTER_PORT"]
 
 
+def test_a_train_job_may_be_a_gang(pair):
+    flags = ["--algo", "ppo", "--steps", 512, "--gang", 2, "--spread", "--detach"]
+    job = int(pair.triga("train", "CartPole-v1", *flags).stdout)
+    assert pair.wait(job)["tasks"]["done"] == 2
+
+
 def test_a_gang_waits_whole_and_says_why(pair):
     blocker = pair.submit("--", "sh", "-c", LINGER)
     pair.wait_for_state(blocker, "running")

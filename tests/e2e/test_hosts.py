@@ -72,6 +72,14 @@ def test_mixed_jobs_run_with_files_staged_both_ways(trio):
     assert server.json("show", array, user="bob")["tasks"]["done"] == 20
 
 
+def test_a_gang_is_told_where_each_host_reaches_rank_0(trio):
+    head, server, board = trio
+    where = ["--gang", 2, "--spread", "--", "sh", "-c", "echo $RANK $(hostname) $MASTER_ADDR"]
+    lines = sorted(head.triga("run", *where, user="ada").stdout.splitlines())
+    lead = {"server": server, "board": board}[lines[0].split()[1]]
+    assert [line.split()[2] for line in lines] == [lead.ip] * 2
+
+
 def test_wrong_expired_and_revoked_tokens_and_a_wrong_authority_are_refused(trio):
     head, server, board = trio
     login = server.home("bob") / ".config/triga/login"

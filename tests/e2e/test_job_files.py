@@ -141,6 +141,7 @@ MISTAKES = [
     ("jobs:\n  a: {command: a, after: b}\n  b: {command: a, after: a}\n", "b after a after b"),
     ("command: a\ngang: 2\nroles: {a: {count: 2}}\n", "either gang or roles"),
     ("command: a\ngang: 2\narray: 1-2000\n", "at most 1000 jobs"),
+    ("command: a\nafter:\n", "line 2: after lacks a value"),
     ("# nothing\n", "has no jobs"),
     ("- &a {<<: *a}\n", "at most 32 maps"),
     ("[" * 500_000, "brackets 32 deep"),

@@ -1,3 +1,4 @@
+#include "daemon/core/sharing.h"
 #include "tests/unit/core/gang_rig.h"
 
 TestSuite(gang, .timeout = 60);
@@ -191,6 +192,32 @@ Test(gang, elastic_members_grow_give_way_and_end_with_the_learner)
     end_member(rig, 1, 0, CORE_TASK_SUCCEEDED);
     EXPECT(rig, "stop 1.1; stop 1.2; stop 1.3; not_needed 1.1; not_needed 1.2; not_needed 1.3; "
                 "not_needed 1.4; 1 done");
+    rig_destroy(rig);
+}
+
+Test(gang, spare_members_keep_within_their_users_limit_and_give_it_back)
+{
+    struct rig *rig = pair_of_nodes(RIG());
+    struct core_limit limit = {CORE_CPU_RESOURCE, 3000};
+    core_put_user(rig->core, 0, &(struct core_terms){1, &limit, .limit_count = 1});
+    GANG(rig, "1..4:cpu");
+    EXPECT(rig, "start 1.0 on a; start 1.1 on a; start 1.2 on b");
+    SUBMIT(rig, "cpu");
+    EXPECT(rig, "evict 1.2 (gave_way)");
+    rig_destroy(rig);
+}
+
+Test(gang, it_does_not_grow_into_the_room_of_a_job_that_waits_by_choice)
+{
+    struct rig *rig = RIG(.policy = "fifo");
+    NODE(rig, "a", "cpu=3,gpu=1");
+    GANG(rig, "1..3:cpu");
+    rig_pass(rig);
+    SUBMIT(rig, "cpu=3");
+    SUBMIT(rig, "gpu,cpu=1");
+    EXPECT(rig, "evict 1.2 (gave_way)");
+    rig_close(rig, member(rig, 1, 2).id);
+    EXPECT(rig, "");
     rig_destroy(rig);
 }
 
