@@ -58,7 +58,41 @@ static void copy_attempt(struct rehearsal *rehearsal, const struct attempt *atte
             (struct ending){copy.id, ends_at, !isnan(attempt->shown.predicted_s)});
 }
 
-static void set_stage(struct rehearsal *rehearsal)
+/* A node that is closed to the user gets no link. */
+static void copy_node(struct rehearsal *rehearsal, const struct node *node, uint32_t user)
+{
+    struct core *core = rehearsal->core;
+    struct tg_error never;
+    core_put_node(core, rehearsal->now, &node->spec, &never);
+    core_node_link(core, rehearsal->now, node->spec.id,
+                   node_takes_work(node) && node_admits(node, user));
+    TG_FOREACH (device, &node->devices)
+        if (device_usable_milli(*device) == 0)
+            core_device_health(core, node->spec.id, (*device)->name, false);
+}
+
+static void copy_limits(struct account *copy, const struct account *real)
+{
+    copy->has_limits = real->has_limits;
+    TG_FOREACH (meter, &real->meters)
+        account_meter(copy, meter->resource)->limit = meter->limit;
+}
+
+static void copy_terms(struct rehearsal *rehearsal, uint32_t user)
+{
+    const struct account *real = accounts_find_user(&rehearsal->real->accounts, user);
+    if (!real)
+        return;
+    struct accounts *accounts = &rehearsal->core->accounts;
+    copy_limits(accounts_user(accounts, user), real);
+    TG_FOREACH (group, &real->groups) {
+        struct account *copy = accounts_group(accounts, (*group)->group);
+        copy_limits(copy, *group);
+        account_join_group(accounts_user(accounts, user), copy);
+    }
+}
+
+static void set_stage(struct rehearsal *rehearsal, uint32_t user)
 {
     const struct core *real = rehearsal->real;
     rehearsal->cost = (struct cost_model){.predict = predict, .observe = observe};
@@ -73,14 +107,10 @@ static void set_stage(struct rehearsal *rehearsal)
     config.first_attempt_id = real->attempts.next_id;
     rehearsal->core = core_create(&config);
 
-    struct tg_error never;
-    TG_FOREACH (node, &real->cluster.nodes) {
-        if ((*node)->spec.id == CORE_NO_NODE)
-            continue;
-        core_put_node(rehearsal->core, rehearsal->now, &(*node)->spec, &never);
-        core_node_link(rehearsal->core, rehearsal->now, (*node)->spec.id, node_takes_work(*node));
-    }
-    sharing_copy_terms(rehearsal->core, real);
+    copy_terms(rehearsal, user);
+    TG_FOREACH (node, &real->cluster.nodes)
+        if ((*node)->spec.id != CORE_NO_NODE)
+            copy_node(rehearsal, *node, user);
     for (const struct attempt *attempt = real->attempts.table; attempt; attempt = attempt->hh.next)
         copy_attempt(rehearsal, attempt);
 }
@@ -181,7 +211,7 @@ size_t core_rehearse(struct core *core, double now, const struct core_job *jobs,
         .first_job = count ? jobs->id : 0,
         .prospects = prospects,
     };
-    set_stage(&rehearsal);
+    set_stage(&rehearsal, count ? jobs->user : 0);
     for (size_t i = 0; i < count; i++) {
         struct tg_error unused;
         prospects[i] = (struct core_prospect){.start_at = NAN, .end_at = NAN, .predicted_s = NAN};

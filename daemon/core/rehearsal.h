@@ -25,7 +25,7 @@ struct core_prospect {
     size_t place_count;
 };
 
-/* The jobs' ids must be new and consecutive. It does bounded work, and changes nothing in `core`.
- * Returns how many queued jobs it left out. */
+/* The jobs must be one user's, with new and consecutive ids. It does bounded work, and changes
+ * nothing in `core`. Returns how many queued jobs it left out. */
 size_t core_rehearse(struct core *core, double now, const struct core_job *jobs, size_t count,
                      struct core_prospect *prospects);
