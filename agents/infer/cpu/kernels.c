@@ -19,11 +19,11 @@ static const struct cpu_kernels *const best_first[] = {
     &cpu_portable_kernels,
 };
 
-/* A processor that runs one set runs all that follow it. */
+/* A processor that runs one set runs all that follow it, and any runs the last. */
 static size_t first_usable(void)
 {
     size_t first = 0;
-    while (best_first[first]->usable && !best_first[first]->usable())
+    while (first + 1 < TG_COUNT(best_first) && !best_first[first]->usable())
         first++;
     return first;
 }

@@ -90,7 +90,7 @@ struct cpu_pair {
 
 struct cpu_kernels {
     const char *name;
-    bool (*usable)(void); /* NULL if always */
+    bool (*usable)(void); /* NULL for the portable ones */
     size_t lanes;
     size_t group;
     size_t panel_vectors; /* the most */
