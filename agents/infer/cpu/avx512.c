@@ -18,6 +18,7 @@ enum {
     BYTES = 64,
     TILE_ROWS = 8, /* with three vectors, 24 of the 32 registers hold sums */
     PANEL_VECTORS = 3,
+    SHALLOW_DEPTH = 96,
     ODD_LANES = 0xaaaa,
 };
 
@@ -239,8 +240,10 @@ TARGET CPU_INLINE void tiles(const struct cpu_product *product, size_t vectors)
     for (size_t v = 0; v < vectors; v++)
         panel.scalers[v] = scaler_at(channels, v * LANES, channels->rectifies);
 
+    /* The processor can finish one tile during the next one's products only if both are short. */
+    bool shallow = vectors == PANEL_VECTORS && product->depth <= SHALLOW_DEPTH;
     size_t row = 0;
-    for (; row + TILE_ROWS <= product->count; row += TILE_ROWS)
+    for (; !shallow && row + TILE_ROWS <= product->count; row += TILE_ROWS)
         tile(&panel, row, TILE_ROWS, vectors);
     for (; row + TILE_ROWS / 2 <= product->count; row += TILE_ROWS / 2)
         tile(&panel, row, TILE_ROWS / 2, vectors);

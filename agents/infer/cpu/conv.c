@@ -9,12 +9,13 @@
 
 enum {
     UNIT_ROWS = 24, /* a multiple of every instruction set's tile */
-    CHUNK_ROWS = 48,
+    CHUNK_BYTES = 24 << 10, /* of input and output: what stays in the cache for the next panel */
     COPY_BYTES = 16,
 };
 
 struct conv {
     size_t rows;
+    size_t chunk_rows; /* and up to UNIT_ROWS more, so as to leave no small rest */
     size_t depth;
     size_t channels;       /* of the output */
     size_t group_channels; /* likewise, in one group */
@@ -188,7 +189,7 @@ static void run_group(const struct cpu_step *step, const struct cpu_call *call, 
     size_t first_panel = conv->splits_rows ? 0 : first;
     size_t end_panel = conv->splits_rows ? conv->group_panels : end;
     while (row < end_row) {
-        size_t count = end_row - row <= CPU_MOST_ROWS ? end_row - row : CHUNK_ROWS;
+        size_t count = end_row - row < conv->chunk_rows + UNIT_ROWS ? end_row - row : conv->chunk_rows;
         struct cpu_product product = load_rows(step, call, group, row, count);
         uint8_t *output = call->output + row * conv->channels + group * conv->group_channels;
         for (size_t panel = first_panel; panel < end_panel; panel++)
@@ -262,11 +263,15 @@ bool cpu_prepare_conv(struct cpu_step *step, struct tg_arena *arena)
     conv->vector_bytes =
         cpu_round_up(conv->depth, CPU_DEPTH_UNIT) * kernels->lanes * cpu_operand_bytes(kernels);
 
-    uint64_t chunk = (uint64_t)TG_MIN(conv->rows, CPU_MOST_ROWS) * conv->depth;
+    size_t row_bytes = conv->depth * cpu_operand_bytes(kernels) + conv->group_channels;
+    conv->chunk_rows = UNIT_ROWS * TG_CLAMP(CHUNK_BYTES / UNIT_ROWS / row_bytes, 2, 8);
+
+    size_t most_rows = TG_MIN(conv->rows, conv->chunk_rows + UNIT_ROWS);
+    uint64_t chunk = (uint64_t)most_rows * conv->depth;
     size_t lanes = (size_t)node->filter.groups * conv->group_vectors * kernels->lanes;
     if (3 * chunk > CPU_SCRATCH_LIMIT || !cpu_packs_well(node, lanes, conv->channels))
         return false;
-    conv->gathered_at = CPU_MOST_ROWS * sizeof(int32_t);
+    conv->gathered_at = cpu_room(most_rows * sizeof(int32_t));
     conv->widened_at = conv->gathered_at + (conv->gathers ? cpu_room((size_t)chunk) : 0);
     pack(step, conv, arena);
 

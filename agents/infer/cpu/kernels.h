@@ -27,7 +27,6 @@
 enum {
     CPU_SLACK = 128,
     CPU_DEPTH_UNIT = 4, /* depths are padded to a multiple of this */
-    CPU_MOST_ROWS = 64, /* in one product, so that they stay in the cache for the next panel */
 };
 
 /* From a scaled sum to a byte. */
