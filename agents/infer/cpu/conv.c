@@ -8,7 +8,7 @@
 #include "agents/infer/cpu/packing.h"
 
 enum {
-    UNIT_ROWS = 24, /* a multiple of every instruction set's tile */
+    UNIT_ROWS = 24,         /* a multiple of every instruction set's tile */
     CHUNK_BYTES = 24 << 10, /* of input and output: what stays in the cache for the next panel */
     COPY_BYTES = 16,
 };
@@ -189,7 +189,8 @@ static void run_group(const struct cpu_step *step, const struct cpu_call *call, 
     size_t first_panel = conv->splits_rows ? 0 : first;
     size_t end_panel = conv->splits_rows ? conv->group_panels : end;
     while (row < end_row) {
-        size_t count = end_row - row < conv->chunk_rows + UNIT_ROWS ? end_row - row : conv->chunk_rows;
+        size_t count =
+            end_row - row < conv->chunk_rows + UNIT_ROWS ? end_row - row : conv->chunk_rows;
         struct cpu_product product = load_rows(step, call, group, row, count);
         uint8_t *output = call->output + row * conv->channels + group * conv->group_channels;
         for (size_t panel = first_panel; panel < end_panel; panel++)

@@ -11,11 +11,13 @@ struct depthwise {
     struct cpu_depthwise filter;
 };
 
+/* From the bottom up: the layer before has left its last rows in the cache, and the layer after
+ * starts with the first. */
 static void run(const struct cpu_step *step, const struct cpu_call *call)
 {
     const struct depthwise *self = step->state;
     cpu_lines_start(&self->lines, call->scratch);
-    for (size_t row = call->first; row < call->end; row++) {
+    for (size_t row = call->end; row-- > call->first;) {
         const void *const *taps =
             cpu_lines_taps(&self->lines, cpu_input(step, call, 0), row, call->scratch);
         step->kernels->depthwise(&self->filter, taps, call->output + row * self->filter.length);

@@ -101,7 +101,8 @@ bool cpu_prepare_concatenate(struct cpu_step *step, struct tg_arena *arena TG_UN
 
 /* Bilinear interpolation first blends two input rows, or just weighs them, and then works along the
  * output row. Each pixel is done in whole strips of channels, so that there is no scalar loop for
- * the rest; the next pixel overwrites the excess. */
+ * the rest; the next pixel overwrites the excess. gcc vectorises a strip only if it is not unrolled
+ * first. */
 
 enum {
     STRIP = 8,
@@ -126,6 +127,7 @@ static void blend_strip(int32_t *restrict results, const float *left, const floa
                         float across)
 {
     uint32_t x = (uint32_t)(int32_t)(across * ONE);
+#pragma GCC unroll 1
     for (size_t c = 0; c < STRIP; c++) {
         int32_t sum =
             (int32_t)((uint32_t)(int32_t)left[c] * (ONE - x) + (uint32_t)(int32_t)right[c] * x);
@@ -146,6 +148,7 @@ static void weigh_rows(struct rows rows, const uint8_t *upper, const uint8_t *lo
 static void weigh_strip(int32_t *restrict results, struct rows rows, size_t left, size_t right,
                         float across)
 {
+#pragma GCC unroll 1
     for (size_t c = 0; c < STRIP; c++) {
         float sum = rows.upper[left + c] * (1 - across) + rows.lower[left + c] * (1 - across);
         sum += rows.upper[right + c] * across;
