@@ -51,6 +51,7 @@ help:
 	@echo 'make                      build the programs in $(BIN)'
 	@echo 'make demo                 install missing packages, build, and run jobs on a private cluster'
 	@echo 'make test                 install missing packages, build, and run every test'
+	@echo 'make test-random          a million random events through the core, under each policy'
 	@echo 'make fuzz, fuzz-long      fuzz every parser, briefly or for FUZZ_SECONDS each'
 	@echo 'make chaos, chaos-short   run jobs on three hosts through faults; needs root'
 	@echo 'make shipped-policy       train the dispatch policy again, on the traces in TRACES'

@@ -46,7 +46,8 @@ static struct room room_for(const struct search *search, const struct node *node
                          ? node->spec.unknown_work_until
                          : node->spec.ends_at;
     bool ends_too_soon = ends_at > 0 && ends_at < search->expected_end;
-    bool is_anothers = search->horizon != HORIZON_KNOWN && !node_admits(node, demand->user);
+    bool is_anothers = search->horizon != HORIZON_KNOWN && !search->ignores_reservations &&
+                       !node_admits(node, demand->user);
     if (node == search->avoid || ends_too_soon || is_anothers || !demand_accepts(demand, node))
         return (struct room){0};
 

@@ -32,6 +32,7 @@ struct search {
     /* A gang's members are seated within these limits, if this is not NULL. */
     const struct account *payer;
     uint64_t job;
+    bool ignores_reservations;
     bool counts_on_others; /* a forecast takes the payer's own work never to end */
 };
 

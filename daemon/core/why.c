@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "common/macros.h"
+#include "daemon/core/closure.h"
 #include "daemon/core/fair.h"
 #include "daemon/core/forecast.h"
 #include "daemon/core/gang.h"
@@ -53,8 +54,9 @@ static const struct {
                          "there is room, but it is held for a job that has waited too long"},
     [REASON_RESOURCES] = {"resources", "every node that could run it is busy"},
     [REASON_UNAVAILABLE] =
-        {"unavailable", "the nodes that could run it are disconnected, draining, unhealthy, "
-                        "in use outside the queue or about to end, or it has just failed there"},
+        {"unavailable",
+         "the nodes that could run it are disconnected, draining, unhealthy, "
+         "closed, in use outside the queue or about to end, or it has just failed there"},
     [REASON_NEVER_FITS] = {"never_fits", "no node of this kind could run it"},
     [REASON_HELD] = {"held", "it is held until it is released"},
     [REASON_DEPENDENCY] = {"dependency", "a job that it comes after has not ended"},
@@ -111,33 +113,15 @@ struct closure {
     double until;
 };
 
-static void consider_closure(struct closure *first, const struct search *search,
-                             const struct node *node, struct closure closure)
-{
-    if (closure.until < first->until && node->connected && !node->spec.draining &&
-        place_parts_on(search, node) > 0)
-        *first = closure;
-}
-
 static struct closure find_closure(const struct inquiry *inquiry, size_t choice)
 {
-    const struct cluster *cluster = &inquiry->core->cluster;
     struct search search = outlook_search(&inquiry->outlook, choice);
-    search.horizon = HORIZON_KNOWN;
-    search.hold_count = 0;
-    struct closure first = {REASON_UNAVAILABLE, INFINITY};
-    TG_FOREACH (node, &cluster->reserved)
-        if (!node_admits(*node, search.demand->user))
-            consider_closure(&first, &search, *node,
-                             (struct closure){REASON_NODE_RESERVED, (*node)->reserved_until});
-    TG_FOREACH (site, &cluster->quarantined) {
-        double until = site->device ? site->device->suspect.until : site->node->suspect.until;
-        if (node_admits(site->node, search.demand->user) &&
-            (!site->device || site->device->pool == search.demand->pool))
-            consider_closure(&first, &search, site->node,
-                             (struct closure){REASON_QUARANTINE, until});
-    }
-    return first;
+    double reserved_until = closure_by_reservation(&inquiry->core->cluster, search);
+    double quarantined_until = closure_by_quarantine(&inquiry->core->cluster, search);
+    if (reserved_until < quarantined_until)
+        return (struct closure){REASON_NODE_RESERVED, reserved_until};
+    return (struct closure){isfinite(quarantined_until) ? REASON_QUARANTINE : REASON_UNAVAILABLE,
+                            quarantined_until};
 }
 
 static enum reason reason_for_held_room(const struct inquiry *inquiry, size_t choice)

@@ -103,6 +103,23 @@ static struct core_attempt copy_attempt(struct tg_arena *arena, const struct cor
     };
 }
 
+static void check_terms(struct ledger *ledger, struct rig *rig, const struct core_job *job,
+                        const struct core_attempt *attempt)
+{
+    uint32_t running = 0;
+    TG_FOREACH (open, &ledger->open)
+        running += open->job == job->id && !open->superseded;
+    HOLDS(!job->held && (!job->most_running || running < job->most_running));
+    HOLDS(!terms_forbid(ledger, job->user, &job->options[attempt->option]));
+    for (const struct core_share *share = attempt->shares;
+         share < attempt->shares + attempt->share_count; share++) {
+        HOLDS(terms_admit(&ledger->terms, share->node, job->user, rig->now));
+        HOLDS(core_quarantined_until(rig->core, share->node, NULL) == 0);
+        for (size_t i = 0; i < share->device_count; i++)
+            HOLDS(core_quarantined_until(rig->core, share->node, share->devices[i]) == 0);
+    }
+}
+
 static void store_start(struct ledger *ledger, struct rig *rig, const struct core_attempt *attempt)
 {
     struct ledger_job *job = ledger_job(ledger, attempt->job);
@@ -110,6 +127,7 @@ static void store_start(struct ledger *ledger, struct rig *rig, const struct cor
     for (size_t i = 0; i < job->spec.after_count; i++)
         HOLDS(ledger_job(ledger, job->spec.after[i])->state == CORE_DONE);
     check_placement(rig, job, attempt);
+    check_terms(ledger, rig, &job->spec, attempt);
     for (uint32_t i = 0; i < attempt->range.count; i++) {
         struct ledger_task *task = &job->tasks[attempt->range.first + i];
         bool follows_rank_0 = job->spec.role_count > 0 && task != job->tasks;
@@ -184,7 +202,7 @@ static void compare(struct ledger *ledger, struct rig *rig)
 {
     struct tg_error err;
     if (core_check(rig->core, &err) < 0)
-        cr_assert_fail("%s", err.message);
+        cr_assert_fail("%s%s", rig_context, err.message);
     TG_FOREACH (job, &ledger->jobs) {
         uint32_t stored[CORE_STATES];
         uint32_t held[CORE_STATES];
@@ -217,6 +235,7 @@ void ledger_take_decisions(struct ledger *ledger, struct rig *rig)
         else if (kind == CORE_RETRY_TASK || kind == CORE_TASKS_ENDED || kind == CORE_JOB_ENDED)
             store_outcome(ledger_job(ledger, decision.job), &decision);
     }
+    terms_store_usage(&ledger->terms, rig);
     compare(ledger, rig);
 }
 
@@ -233,6 +252,34 @@ static void restore_job(struct core *core, const struct ledger_job *job)
             core_restore_retry(core, job->spec.id, &job->tasks[i].retry);
 }
 
+static bool is_in_open_range(const struct ledger *ledger, uint64_t job, uint32_t first,
+                             uint32_t count)
+{
+    TG_FOREACH (open, &ledger->open)
+        if (open->job == job && !open->superseded && open->range.first < first + count &&
+            first < open->range.first + open->range.count)
+            return true;
+    return false;
+}
+
+void ledger_retry(struct ledger *ledger, struct rig *rig, struct ledger_job *job)
+{
+    struct core_range failed[LEDGER_TASKS];
+    size_t count = 0;
+    for (uint32_t i = 0; i < job->spec.task_count && job->spec.role_count == 0; i++)
+        if (job->tasks[i].state == CORE_FAILED && !is_in_open_range(ledger, job->spec.id, i, 1))
+            failed[count++] = (struct core_range){i, 1};
+    if (count == 0)
+        return;
+    if (!core_retry_tasks(rig->core, rig->now, job->spec.id, failed, count)) {
+        restore_job(rig->core, job);
+        HOLDS(core_retry_tasks(rig->core, rig->now, job->spec.id, failed, count));
+    }
+    for (size_t i = 0; i < count; i++)
+        job->tasks[failed[i].first] = (struct ledger_task){0};
+    job->state = CORE_QUEUED;
+}
+
 static struct core *rebuild(struct ledger *ledger, struct rig *rig)
 {
     struct tg_error err;
@@ -245,9 +292,12 @@ static struct core *rebuild(struct ledger *ledger, struct rig *rig)
             core_restore_lost_node(core, status.node->id);
     }
 
-    /* Of the jobs that have ended, some are restored and some are not. Either is allowed. */
+    terms_restore(&ledger->terms, core, rig->now);
+
+    /* Of the jobs that have ended and hold nothing, some are restored. Either is allowed. */
     TG_FOREACH (job, &ledger->jobs)
-        if (job->state == CORE_QUEUED || job->spec.id % 2)
+        if (job->state == CORE_QUEUED || job->spec.id % 2 ||
+            is_in_open_range(ledger, job->spec.id, 0, LEDGER_TASKS))
             restore_job(core, job);
     TG_FOREACH (attempt, &ledger->open)
         HOLDS(core_restore_attempt(core, attempt, 0, 0, &err) == 0);
@@ -284,6 +334,8 @@ void ledger_restore(struct ledger *ledger, struct rig *rig)
     HOLDS(!core_next_decision(rig->core, &decision));
     compare(ledger, rig);
     compare_nodes(rig, old);
+    terms_compare_usage(rig, old);
+    terms_reopen_nodes(&ledger->terms, old, rig->now);
     TG_FOREACH (job, &ledger->jobs) {
         struct core_glance was;
         struct core_glance is;

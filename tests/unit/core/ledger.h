@@ -4,7 +4,7 @@
 
 #include "common/arena.h"
 #include "common/array.h"
-#include "tests/unit/core/rig.h"
+#include "tests/unit/core/terms.h"
 
 enum {
     LEDGER_TASKS = 12,
@@ -27,6 +27,7 @@ struct ledger {
     TG_ARRAY(struct ledger_job) jobs; /* by id, from 1 */
     TG_ARRAY(struct core_attempt) open;
     TG_ARRAY(struct cost_record) records;
+    struct terms terms;
     uint64_t last_attempt;
     struct tg_arena arena;
 };
@@ -39,6 +40,9 @@ void ledger_submit(struct ledger *ledger, struct rig *rig, const char *options,
                    struct core_job spec);
 void ledger_report(struct ledger *ledger, struct rig *rig, const struct core_attempt *attempt,
                    uint32_t task, enum core_outcome outcome);
+
+/* Queues the job's failed tasks again, as a server would. */
+void ledger_retry(struct ledger *ledger, struct rig *rig, struct ledger_job *job);
 
 /* Takes the core's decisions, and checks that both agree on every task. */
 void ledger_take_decisions(struct ledger *ledger, struct rig *rig);

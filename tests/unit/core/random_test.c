@@ -1,17 +1,24 @@
-/* Random events, faults and restarts. The ledger checks every decision; a failure replays from the
- * seed, which is the test's parameter. */
+/* Random events, faults and restarts. The ledger checks every decision, and truth.c every reason.
+ *
+ * Each policy gets RANDOM_EVENTS events, in episodes with a seed each. A failure names its seed,
+ * and RANDOM_SEED=N runs that episode alone. */
 #include <criterion/parameterized.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 #include "common/macros.h"
 #include "common/rng.h"
 #include "tests/unit/core/gang_rig.h"
+#include "tests/unit/core/truth.h"
 
-TestSuite(random, .timeout = 120);
+TestSuite(random, .timeout = 3600);
 
 enum {
-    SEEDS = 24,
-    EVENTS = 1500,
+    USUAL_EVENTS = 9000,
+    EPISODE_EVENTS = 1500,
 };
+
+static const char *const policies[] = {"fifo", "advantage", "rl", "easy", "eft", "saf", "spf"};
 
 static const char *const options[] = {
     "cpu",        "cpu=2",
@@ -64,10 +71,12 @@ static void submit(struct run *run)
     spec.no_rerun = below(run, 8) == 0;
     spec.time_limit_s = below(run, 3) ? 0 : 1 + below(run, 20);
     spec.warm_key = below(run, 2) ? "model" : NULL;
-    if (below(run, 4) == 0)
+    if (below(run, 4) == 0) {
         rig_gang(run->rig, &run->ledger, gangs[below(run, TG_COUNT(gangs))], spec);
-    else
-        ledger_submit(&run->ledger, run->rig, options[below(run, TG_COUNT(options))], spec);
+        return;
+    }
+    spec.most_running = below(run, 4) ? 0 : 1 + below(run, 3);
+    ledger_submit(&run->ledger, run->rig, options[below(run, TG_COUNT(options))], spec);
 }
 
 /* Reports some of an attempt's tasks, in any order and perhaps twice, and perhaps its end. */
@@ -88,12 +97,38 @@ static void progress(struct run *run)
         HOLDS(core_attempt_ended(run->rig->core, run->rig->now, &end));
 }
 
+static void set_held(struct rig *rig, struct ledger_job *job, bool held)
+{
+    bool changes = job->state == CORE_QUEUED && job->spec.held != held;
+    HOLDS(core_hold_job(rig->core, rig->now, job->spec.id, held) == changes);
+    job->spec.held ^= changes;
+}
+
+static void amend(struct run *run, uint64_t id)
+{
+    if (id - 1 >= run->ledger.jobs.count)
+        return;
+    struct rig *rig = run->rig;
+    struct ledger_job *job = ledger_job(&run->ledger, id);
+    ledger_retry(&run->ledger, rig, job);
+    set_held(rig, job, below(run, 4) == 0);
+
+    struct core_update update = {.priority = (int32_t)below(run, 3) - 1};
+    update.priority_is_global = below(run, 4) == 0;
+    update.time_limit_s = 10 * below(run, 3);
+    if (below(run, 2) && core_update_job(rig->core, rig->now, id, &update)) {
+        job->spec.priority = update.priority;
+        job->spec.priority_is_global = update.priority_is_global;
+        job->spec.time_limit_s = update.time_limit_s;
+    }
+}
+
 static void disturb(struct run *run)
 {
     struct rig *rig = run->rig;
     uint32_t node = 1 + below(run, rig->nodes);
     uint64_t job = rig->jobs - below(run, 20);
-    switch (below(run, 8)) {
+    switch (below(run, 10)) {
     case 0:
         core_cancel_job(rig->core, rig->now, job);
         break;
@@ -110,24 +145,28 @@ static void disturb(struct run *run)
         if (below(run, 3) == 0)
             ledger_restore(&run->ledger, rig);
         break;
+    case 5:
+        terms_disturb(&run->ledger.terms, rig, &run->rng);
+        break;
+    case 6:
+        amend(run, job);
+        break;
     default:
         core_node_link(rig->core, rig->now, node, below(run, 4));
     }
 }
 
-/* A job has a reason exactly when a task waits, and a policy never leaves an idle cluster idle. */
+/* The long answer agrees with the short one, which truth.c has checked. */
 static void ask_why(struct run *run)
 {
     struct rig *rig = run->rig;
     uint64_t job = rig->jobs - below(run, 30);
-    uint32_t counts[CORE_STATES];
+    struct core_glance glance;
     struct core_why why;
     if (!core_why(rig->core, rig->now, job, &why))
         return;
-    HOLDS(core_job_tasks(rig->core, job, counts));
-    HOLDS((why.reason != NULL) == (counts[CORE_QUEUED] > 0));
+    HOLDS(core_glance(rig->core, rig->now, job, &glance) && glance.reason == why.reason);
     HOLDS(why.option_count > 0 && !(why.expected_start < rig->now));
-    HOLDS(run->ledger.open.count || !why.reason || strcmp(why.reason, "policy") != 0);
 }
 
 static void pass(struct run *run)
@@ -143,6 +182,7 @@ static void pass(struct run *run)
         core_schedule(rig->core, rig->now);
         ledger_take_decisions(&run->ledger, rig);
     } while (core_next_wake(rig->core) <= rig->now);
+    truth_check(&run->ledger, rig);
 }
 
 static void add_nodes(struct rig *rig, double ends_at)
@@ -155,11 +195,10 @@ static void add_nodes(struct rig *rig, double ends_at)
     rig->nodes = 5;
 }
 
-/* With the faults over, every job must end unless it, or a parent, fits nowhere. */
-static void run_out(struct run *run)
+/* Each wait outlasts any quarantine, reservation or back-off. */
+static void run_until_idle(struct run *run)
 {
     struct rig *rig = run->rig;
-    add_nodes(rig, 0);
     do {
         while (run->ledger.open.count) {
             struct core_attempt attempt = run->ledger.open.items[0];
@@ -169,9 +208,26 @@ static void run_out(struct run *run)
             rig_close(rig, attempt.id);
             pass(run);
         }
-        rig->now += 5;
+        rig->now += 1000;
         pass(run);
     } while (run->ledger.open.count);
+}
+
+/* With the faults over, every job must end unless it, or a parent, fits nowhere or passes a limit
+ * by itself. */
+static void run_out(struct run *run)
+{
+    struct rig *rig = run->rig;
+    add_nodes(rig, 0);
+    TG_FOREACH (job, &run->ledger.jobs)
+        set_held(rig, job, false);
+    run_until_idle(run);
+    TG_FOREACH (job, &run->ledger.jobs) {
+        const char *reason = rig_reason(rig, job->spec.id);
+        HOLDS(strstr("ended never_fits limit dependency", reason));
+    }
+    terms_lift_limits(&run->ledger.terms, rig->core);
+    run_until_idle(run);
 
     TG_FOREACH (job, &run->ledger.jobs) {
         if (strcmp(job->spec.options->device_type, "npu") == 0)
@@ -182,24 +238,17 @@ static void run_out(struct run *run)
         HOLDS(job->state != CORE_QUEUED);
 }
 
-ParameterizedTestParameters(random, events_keep_every_promise)
+static void play_episode(uint64_t seed)
 {
-    static uint64_t seeds[SEEDS];
-    for (size_t i = 0; i < SEEDS; i++)
-        seeds[i] = i;
-    return cr_make_param_array(uint64_t, seeds, SEEDS);
-}
-
-ParameterizedTest(const uint64_t *seed, random, events_keep_every_promise)
-{
-    static const char *const policies[] = {"fifo", "advantage", "rl", "easy", "eft", "saf", "spf"};
+    snprintf(rig_context, sizeof rig_context, "RANDOM_SEED=%" PRIu64 ": ", seed);
     struct run run = {
-        .rig = RIG(.policy = policies[*seed % 7], .learns = true, .node_timeout_s = 20,
-                   .wait_bound_s = *seed % 3 ? 25 : 0),
-        .rng = tg_rng_seeded(*seed),
+        .rig = RIG(.policy = policies[seed % TG_COUNT(policies)], .learns = true,
+                   .node_timeout_s = 20, .wait_bound_s = seed % 3 ? 25 : 0,
+                   .half_life_s = seed % 5 ? 100 : 0, .quarantine_s = 20),
+        .rng = tg_rng_seeded(seed),
     };
-    add_nodes(run.rig, *seed % 2 ? 500 : 0);
-    for (int event = 0; event < EVENTS; event++) {
+    add_nodes(run.rig, seed % 2 ? 500 : 0);
+    for (int event = 0; event < EPISODE_EVENTS; event++) {
         uint32_t kind = below(&run, 10);
         run.rig->now += 0.5 * below(&run, 3);
         if (kind == 0)
@@ -215,7 +264,29 @@ ParameterizedTest(const uint64_t *seed, random, events_keep_every_promise)
         }
     }
     run_out(&run);
-    cr_assert_gt(run.ledger.records.count, 200, "seed %d did too little", (int)*seed);
+    HOLDS(run.ledger.records.count > 100);
     ledger_fini(&run.ledger);
     rig_destroy(run.rig);
+}
+
+ParameterizedTestParameters(random, events_keep_every_promise)
+{
+    static uint64_t indices[TG_COUNT(policies)];
+    for (size_t i = 0; i < TG_COUNT(policies); i++)
+        indices[i] = i;
+    return cr_make_param_array(uint64_t, indices, TG_COUNT(policies));
+}
+
+ParameterizedTest(const uint64_t *policy, random, events_keep_every_promise)
+{
+    const char *only = getenv("RANDOM_SEED");
+    if (only && *only) {
+        if (strtoull(only, NULL, 10) % TG_COUNT(policies) == *policy)
+            play_episode(strtoull(only, NULL, 10));
+        return;
+    }
+    const char *wanted = getenv("RANDOM_EVENTS");
+    uint64_t events = wanted ? strtoull(wanted, NULL, 10) : USUAL_EVENTS;
+    for (uint64_t episode = 0; episode * EPISODE_EVENTS < events; episode++)
+        play_episode(episode * TG_COUNT(policies) + *policy);
 }

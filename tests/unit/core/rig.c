@@ -6,6 +6,8 @@
 #include "common/arena.h"
 #include "common/macros.h"
 
+char rig_context[64];
+
 static void oracle_predict(struct cost_model *model, const struct cost_query *query,
                            const struct cost_target *targets, size_t count,
                            struct cost_estimate *estimates)

@@ -78,9 +78,12 @@ void rig_give_way(struct rig *rig, uint64_t job, double save_s);
 
 const char *rig_reason(struct rig *rig, uint64_t job);
 
+/* Comes before the message of an assertion that fails: how to replay it. */
+extern char rig_context[64];
+
 /* An assertion for inner loops: Criterion's own report to the runner even when they pass. */
-#define HOLDS(condition)                             \
-    do {                                             \
-        if (!(condition))                            \
-            cr_assert_fail("false: %s", #condition); \
+#define HOLDS(condition)                                            \
+    do {                                                            \
+        if (!(condition))                                           \
+            cr_assert_fail("%sfalse: %s", rig_context, #condition); \
     } while (0)
