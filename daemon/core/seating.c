@@ -174,10 +174,34 @@ static bool seat_enough_actors(struct seating *seating)
     return balance_reaches(balance, cast->cpus_per_sm);
 }
 
+/* As many members as the pools have capacity for, wherever it lies. */
+static uint64_t most_members(const struct seating *seating, const struct role *role)
+{
+    uint64_t most = 0;
+    for (uint32_t i = 0; i < role->spec.option_count; i++) {
+        uint64_t members = 0;
+        struct party party;
+        TG_FOREACH (pool, &seating->cluster->pools)
+            if (party_init(&party, seating, role->first_option + i, *pool))
+                members += (*pool)->milli[seating->search.horizon] / party.demand.milli;
+        most = TG_MAX(most, members);
+    }
+    return most;
+}
+
+/* Spares a walk over the nodes, for most gangs that wait. */
+static bool pools_refuse(const struct seating *seating)
+{
+    const struct cast *cast = seating->cast;
+    for (const struct role *role = cast->roles; role < cast->roles + cast->role_count; role++)
+        if (most_members(seating, role) < role->spec.least)
+            return true;
+    return seating->search.demand->pool->milli[seating->search.horizon] == 0;
+}
+
 bool seating_find(struct seating *seating)
 {
-    const struct demand *lead = seating->search.demand;
-    if (lead->pool->milli[seating->search.horizon] == 0)
+    if (pools_refuse(seating))
         return false;
     uint32_t roles = seating->cast->role_count;
     for (uint32_t first = 0; first < roles; first++) {
