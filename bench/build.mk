@@ -9,7 +9,7 @@ bench: $(PROGRAMS) $(BUILD)/bench/time-spawns
 bench-replay: $(PROGRAMS)
 	python3 bench/replay_agreement.py $(BUILD)
 
-$(BUILD)/bench/time-infer: $(call objects,bench/time_infer.c) $(LIB)/infer.a $(LIB)/common.a
+$(BUILD)/bench/time-infer: $(call objects,bench/time_infer.c) $(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a
 	$(call step,LINK) $(LINK)
 $(BUILD)/bench/time-infer: LDLIBS += $(INFER_LDLIBS) -lmbedcrypto
 

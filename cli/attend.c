@@ -106,6 +106,7 @@ static int conclude(struct cli *cli, struct report *report, const struct deliver
     json_decref(cli->result);
     cli->result = describe_details_json(details, &target);
     report_add_json(report, cli->result);
+    report_print_core(report);
 
     int kept = deliver(cli, report, details->status, early, err);
     if (kept < 0)

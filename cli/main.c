@@ -19,6 +19,7 @@ struct command {
     const char *helper;  /* instead of `run`: a program beside this one, given the arguments */
     const char *heading; /* starts a new part of the help */
     int error_status;    /* for all of its own errors; 0 chooses by the error */
+    bool passes_name;    /* The helper has a command of the same name. */
 };
 
 static const struct command commands[] = {
@@ -27,6 +28,8 @@ static const struct command commands[] = {
     {"submit", "queue a command, and print its id", .run = command_submit},
     {"infer", "run a model on images or tensors", .run = command_infer},
     {"train", "train a policy by reinforcement learning", .run = command_train},
+    {"inspect", "list a model's layers, and where each can run", .helper = "triga-worker",
+     .passes_name = true},
 
     {"jobs", "list jobs", command_jobs, .heading = "Follow it"},
     {"show", "describe a job", .run = command_show},
@@ -51,6 +54,7 @@ static const struct command commands[] = {
     {"remove", "take a node out of the cluster", .run = command_remove},
     {"policy", "show, switch or tune the dispatch policy", .run = command_policy},
     {"doctor", "check the installation, and say what to fix", .run = command_doctor},
+    {"self-test", "check this machine's FPGA board", .helper = "triga-worker", .passes_name = true},
     {"backup", "copy the cluster's state to a folder", .run = command_backup},
     {"restore", "put a backup in its place", .run = command_restore},
     {"sim", "replay traces on a simulated cluster", .helper = "triga-sim"},
@@ -81,7 +85,7 @@ static void print_help(FILE *out)
         if (at->heading)
             fprintf(out, "\n%s:\n", at->heading);
         if (is_installed(at))
-            fprintf(out, "  %-8s %s\n", at->name, at->summary);
+            fprintf(out, "  %-9s %s\n", at->name, at->summary);
     }
     fputs("\nTo begin:\n"
           "  triga up\n"
@@ -101,6 +105,8 @@ static const struct command *find_command(const char *name)
 static int become_helper(const struct command *command, char **argv, struct tg_error *err)
 {
     char *path = tg_sibling_program(command->helper);
+    if (command->passes_name)
+        argv--; /* to the place of this program's own name */
     argv[0] = path;
     execv(path, argv);
     tg_error_set_errno(err, "'triga %s' needs the program %s", command->name, path);

@@ -157,6 +157,18 @@ static double mean_of(struct report_mean mean)
     return mean.count > 0 ? mean.total / (double)mean.count : NAN;
 }
 
+void report_print_core(const struct report *report)
+{
+    if (!report->core_row)
+        return;
+    const char *on_cpu = text_at(report->core_row, "on_cpu");
+    tg_complain("the %sFPGA's core did %.1f%% of the multiply-accumulates, in %.0f cycles for each "
+                "input%s%s",
+                json_is_true(json_object_get(report->core_row, "simulated")) ? "simulated " : "",
+                100 * mean_of(report->core_share), mean_of(report->cycles),
+                *on_cpu ? "; its CPU ran: " : "", on_cpu);
+}
+
 struct reader {
     struct report *report;
     struct cli *cli;
@@ -170,6 +182,10 @@ static int take_row(const struct reader *reader, json_t *row, struct tg_error *e
         add_to_mean(&report->runtime_s, number_at(row, "runtime_s"));
         add_to_mean(&report->cycles, number_at(row, "cycles"));
         add_to_mean(&report->core_share, number_at(row, "core_share"));
+    }
+    if (json_object_get(row, "cycles")) {
+        json_decref(report->core_row);
+        report->core_row = json_incref(row);
     }
     if (report->is_live) {
         progress_clear();
@@ -249,6 +265,7 @@ void report_add_json(const struct report *report, json_t *job)
         json_object_set_new(job, "seconds_per_input", tg_json_real(mean_of(report->runtime_s)));
         json_object_set_new(job, "cycles_per_input", tg_json_real(mean_of(report->cycles)));
         json_object_set_new(job, "core_share", tg_json_real(mean_of(report->core_share)));
+        json_object_set_new(job, "on_cpu", tg_json_text(text_at(report->core_row, "on_cpu")));
     } else {
         for (size_t i = 0; i < TG_COUNT(training_keys); i++)
             json_object_set_new(job, training_keys[i],
@@ -260,6 +277,7 @@ void report_add_json(const struct report *report, json_t *job)
 void report_fini(struct report *report)
 {
     json_decref(report->rows);
-    report->rows = NULL;
+    json_decref(report->core_row);
+    report->rows = report->core_row = NULL;
     pages_fini(&report->pages);
 }

@@ -26,6 +26,7 @@ struct report {
     json_t *rows; /* Those of inference may be very many, and are kept only for report_print(). */
     struct pages pages;
     struct report_mean runtime_s, cycles, core_share; /* of the tasks that are done */
+    json_t *core_row; /* the latest of those that an FPGA's core ran */
 };
 
 /* Adds rows for the tasks that have ended; with `in_order`, only up to the first that has not. */
@@ -34,6 +35,9 @@ int report_read(struct report *report, struct cli *cli, bool in_order, struct tg
 /* Prints results on standard output, and failures on standard error. Not for a live report, nor
  * under --json. */
 void report_print(const struct report *report);
+
+/* Says on standard error what an FPGA's core did, if one ran. */
+void report_print_core(const struct report *report);
 
 /* Adds `results` and the keys of the job's kind to what `show` gives. */
 void report_add_json(const struct report *report, json_t *job);

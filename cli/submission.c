@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/design.h"
 #include "cli/environment.h"
 #include "cli/ranges.h"
 #include "cli/remote.h"
@@ -39,6 +40,8 @@ enum {
     OPTION_GANG,
     OPTION_SPREAD,
     OPTION_CPUS_PER_SM,
+    OPTION_BITSTREAM,
+    OPTION_OVERLAY,
 };
 
 static const double default_grace_s = 60;
@@ -84,6 +87,8 @@ const struct tg_option submission_options[] = {
      "pass a variable, or those that match 'WANDB_*'; repeatable", 0},
     {OPTION_ENV_ALL, "env-all", NULL, "pass the whole environment", 0},
     {OPTION_LOG_LIMIT, "log-limit", "SIZE", "keep at most this much of each task's output", 0},
+    {OPTION_BITSTREAM, "bitstream", "FILE", "load this .bit.bin into the job's FPGA", 0},
+    {OPTION_OVERLAY, "overlay", "FILE", "and apply this compiled device-tree overlay", 0},
     {0},
 };
 
@@ -248,6 +253,12 @@ int submission_take_option(void *context, int id, const char *value, struct tg_e
         return take_variable(spec, "*", arena, err);
     case OPTION_LOG_LIMIT:
         return take_size(&spec->log_limit_bytes, value, err);
+    case OPTION_BITSTREAM:
+        submission->bitstream = value;
+        return 0;
+    case OPTION_OVERLAY:
+        submission->overlay = value;
+        return 0;
     default:
         abort();
     }
@@ -301,6 +312,8 @@ int submission_check(struct submission *submission, struct tg_error *err)
     struct stat info;
     if (spec->out.len > 0 && stat(bytes_text(spec->out), &info) == 0 && !S_ISDIR(info.st_mode))
         return tg_fail(err, EINVAL, "--out: %s is not a folder", bytes_text(spec->out));
+    if (design_check(submission, err) < 0)
+        return -1;
     spec->file_mask_case = TRIGA__JOB_SPEC__FILE_MASK_UMASK;
     spec->umask = umask(0);
     umask(spec->umask);
@@ -310,6 +323,8 @@ int submission_check(struct submission *submission, struct tg_error *err)
 
 int submission_stage(struct submission *submission, struct tg_error *err)
 {
+    if (design_stage(submission, err) < 0)
+        return -1;
     if (submission->n_input_paths == 0 && submission->inputs.manifest.n_files == 0)
         return 0;
     if (snapshot_take(&submission->inputs, &submission->spec, submission->input_paths,

@@ -15,6 +15,9 @@ struct submission {
     size_t n_input_paths;
     const char **input_paths;
     struct upload inputs; /* for the job's folder; the paths join it when the job is sent */
+
+    const char *bitstream; /* Either may be NULL. */
+    const char *overlay;
 };
 
 /* Their ids are 100 and up. The handler's context is the submission. */

@@ -118,17 +118,20 @@ static struct offers read_offers(const json_t *devices, struct tg_arena *arena)
     return offers;
 }
 
-/* The user's shape with any labels that the offer for its device asks for; NULL if there is none.
- */
-static char *serving_shape(const struct offers *offers, const char *shape, struct tg_arena *arena)
+/* The user's shape with what the offer for its type of device demands or predicts; NULL if there is
+ * no such offer. Whether a simulated device will do is the user's to say. */
+static char *complete(const struct offers *offers, char *shape, struct tg_arena *arena)
 {
     const char *type = worker_device_of_shape(shape, arena);
     for (size_t i = 0; i < offers->n_shapes; i++) {
         if (strcmp(worker_device_of_shape(offers->shapes[i], arena), type) != 0)
             continue;
-        const char *labels = strstr(offers->shapes[i], ",label=");
-        return tg_arena_format(arena, "%s%s", shape,
-                               labels && !strstr(shape, labels) ? labels : "");
+        for (char *rest = tg_arena_strdup(arena, offers->shapes[i]), *key;
+             (key = strsep(&rest, ","));)
+            if ((tg_text_starts_with(key, "label=") && !strstr(shape, key)) ||
+                (tg_text_starts_with(key, "expect=") && !strcasestr(shape, "expect")))
+                shape = tg_arena_format(arena, "%s,%s", shape, key);
+        return shape;
     }
     return NULL;
 }
@@ -144,7 +147,7 @@ static int choose_shapes(Triga__JobSpec *spec, const json_t *devices, struct tg_
     }
     size_t kept = 0;
     for (size_t i = 0; i < spec->n_on; i++) {
-        char *shape = serving_shape(&offers, spec->on[i], arena);
+        char *shape = complete(&offers, spec->on[i], arena);
         if (shape)
             spec->on[kept++] = shape;
         else if (kept == 0 && i + 1 == spec->n_on)

@@ -28,7 +28,7 @@ show() {
 }
 
 section "A cluster on this machine"
-show triga up --cpus 2
+show triga up --cpus 2 --fpga sim
 show triga nodes
 
 section "A command, and a sweep that brings back a file from each task"
@@ -39,6 +39,10 @@ show grep -r . results
 
 section "A quantised CNN reads digits"
 show triga infer digits.tflite images --top 1 --name digits
+
+section "So does the FPGA core's RTL, on a simulated board"
+show triga inspect digits.tflite
+show triga infer digits.tflite images --top 1 --name digits --on fpga
 
 section "PPO learns to balance a pole"
 show triga train CartPole-v1 --algo ppo --name cartpole

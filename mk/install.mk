@@ -22,8 +22,10 @@ install-cli: $(CLI_PROGRAMS)
 	install -D -m 644 -t "$(ROOT)/share/triga/digits/images" examples/digits/images/*.png
 	install -D -m 755 -t "$(ROOT)/share/triga/systemd" packaging/systemd/install-service.sh
 
-install-agent: $(AGENT_PROGRAMS)
-	install -D -m 755 -t "$(ROOT)/bin" $^
+install-agent: $(AGENT_PROGRAMS) $(SIMULATED_BOARDS)
+	install -D -m 755 -t "$(ROOT)/bin" $(AGENT_PROGRAMS)
+	$(if $(SIMULATED_BOARDS),install -D -m 644 -t "$(ROOT)/lib/triga" $(SIMULATED_BOARDS))
+	install -D -m 644 -t "$(ROOT)/share/triga/zynq" packaging/zynq/*.rules
 	install -D -m 644 -t "$(ROOT)/share/triga/systemd" packaging/systemd/triga-*
 
 install-server: $(SERVER_PROGRAMS)
@@ -32,4 +34,4 @@ install-server: $(SERVER_PROGRAMS)
 
 uninstall:
 	rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(ROOT)/bin/$(program)")
-	rm -rf "$(ROOT)/share/doc/triga" "$(ROOT)/share/triga"
+	rm -rf "$(ROOT)/share/doc/triga" "$(ROOT)/share/triga" "$(ROOT)/lib/triga"

@@ -48,7 +48,8 @@ $(BUILD)/sysroot/%.ready: packaging/debian-packages.txt packaging/archive/sysroo
 $(ARCHITECTURES:%=archive-%): archive-%: $(BUILD)/sysroot/%.ready
 	rm -rf $(STAGE)/$@
 	mkdir -p $(DIST)
-	$(MAKE) install-cli install-agent $(call cross,$*) DESTDIR=$(STAGE)/$@ PREFIX=/triga
+	$(MAKE) install-cli install-agent $(call cross,$*) DESTDIR=$(STAGE)/$@ PREFIX=/triga \
+		SIMULATED_BOARDS=
 	packaging/archive/pack.sh $(TRIPLET_$*) $(BUILD)/sysroot/$* $(STAGE)/$@/triga \
 		$(DIST)/triga-$(VERSION)-$*.tar.gz
 	echo "Made $(DIST)/triga-$(VERSION)-$*.tar.gz"

@@ -27,7 +27,7 @@ struct probe {
     size_t said_bytes;
 };
 
-static int spawn(const struct device *device, int output_fd, pid_t *pid)
+static int spawn(char *const *arguments, int output_fd, pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -45,10 +45,7 @@ static int spawn(const struct device *device, int output_fd, pid_t *pid)
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
 
-    char index[16];
-    snprintf(index, sizeof index, "%" PRIu32, device->index);
-    char *arguments[] = {device->check, (char *)device->name, index, NULL};
-    int code = posix_spawn(pid, device->check, &actions, &attributes, arguments, environ);
+    int code = posix_spawn(pid, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return code;
@@ -77,9 +74,9 @@ static bool exits_within(struct probe *probe, double seconds)
     return info.si_pid != 0;
 }
 
-static int judge(struct probe *probe, const struct device *device, struct tg_error *err)
+static int judge(struct probe *probe, double timeout_s, struct tg_error *err)
 {
-    bool in_time = exits_within(probe, device->check_timeout_s);
+    bool in_time = exits_within(probe, timeout_s);
     kill(-probe->pid, SIGKILL);
     if (!in_time)
         exits_within(probe, DYING_S);
@@ -87,7 +84,7 @@ static int judge(struct probe *probe, const struct device *device, struct tg_err
     waitpid(probe->pid, &status, WNOHANG);
     if (!in_time)
         return tg_fail(err, ETIMEDOUT, "its health check did not finish within %s",
-                       tg_duration_text(device->check_timeout_s).text);
+                       tg_duration_text(timeout_s).text);
     if (status == 0)
         return 0;
 
@@ -103,18 +100,24 @@ static int judge(struct probe *probe, const struct device *device, struct tg_err
     return -1;
 }
 
-int health_probe(const struct device *device, struct tg_error *err)
+int health_run(char *const *arguments, double timeout_s, struct tg_error *err)
 {
-    if (!device->check)
-        return 0;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return tg_fail_errno(err, "cannot run its health check");
     struct probe probe = {.output_fd = ends[0]};
-    errno = spawn(device, ends[1], &probe.pid);
-    int status = errno ? tg_fail_errno(err, "cannot run its health check %s", device->check)
-                       : judge(&probe, device, err);
+    errno = spawn(arguments, ends[1], &probe.pid);
+    int status = errno ? tg_fail_errno(err, "cannot run its health check %s", arguments[0])
+                       : judge(&probe, timeout_s, err);
     close(ends[0]);
     close(ends[1]);
     return status;
+}
+
+int health_probe(const struct device *device, struct tg_error *err)
+{
+    char index[16];
+    snprintf(index, sizeof index, "%" PRIu32, device->index);
+    char *arguments[] = {device->check, (char *)device->name, index, NULL};
+    return device->check ? health_run(arguments, device->check_timeout_s, err) : 0;
 }

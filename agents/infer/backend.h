@@ -7,9 +7,17 @@
 #include "agents/infer/graph.h"
 #include "common/error.h"
 
-/* What the job was granted. Zeroed, it means one thread. */
+/* Where the first filter runs when the rest is on an FPGA's core. */
+enum infer_input_layer {
+    INFER_INPUT_LAYER_AUTO,
+    INFER_INPUT_LAYER_CPU,
+    INFER_INPUT_LAYER_CORE,
+};
+
+/* What the job was granted, and how to use it. Zeroed, it means one thread. */
 struct infer_grant {
     unsigned threads;
+    enum infer_input_layer input_layer;
 };
 
 /* One input and its results: the elements of graph->input, and room in outputs[i] for those of
@@ -24,6 +32,8 @@ struct infer_figures {
     double cycles;     /* of an FPGA's core */
     double core_share; /* of the multiply-accumulates, from 0 to 1 */
     double energy_j;
+    const char *on_cpu; /* what the device left to the CPU, for the user; the engine owns it */
+    bool simulated;
 };
 
 /* From create() or run(), the codes ENODEV and EIO mean that the device is at fault, so that the
@@ -41,6 +51,10 @@ struct infer_backend {
      * so it must not look for the device. NULL accepts every graph. */
     int (*accepts)(const struct infer_graph *graph, struct tg_error *err);
 
+    /* The seconds that a real device should take for a frame, or 0. It too must not look for the
+     * device. May be NULL. */
+    double (*expect)(const struct infer_graph *graph, const struct infer_grant *grant);
+
     /* Does all that does not depend on the input, and returns an engine for run(). The graph is
      * borrowed, and must outlive the engine unchanged. */
     void *(*create)(const struct infer_graph *graph, const struct infer_grant *grant,
@@ -55,4 +69,5 @@ struct infer_backend {
     void (*destroy)(void *engine); /* Accepts NULL. */
 };
 
+extern const struct infer_backend infer_peakshift_backend;
 extern const struct infer_backend infer_reference_backend;

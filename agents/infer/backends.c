@@ -9,6 +9,7 @@
 
 const struct infer_backend *const infer_backends[] = {
     &infer_cpu_backend,
+    &infer_peakshift_backend,
     &infer_reference_backend,
     &infer_onnx_backend,
     NULL,

@@ -17,7 +17,7 @@ $(call objects,agents/infer/cpu/avx*.c agents/infer/cpu/neon.c): TUNING += $(if 
 	$(addprefix -fno-sanitize=,alignment bounds null object-size pointer-overflow))
 
 UNIT_TESTS += $(UNIT)/infer
-$(UNIT)/infer: $(call objects,tests/unit/infer/*.c) $(LIB)/infer.a $(LIB)/common.a
+$(UNIT)/infer: $(call objects,tests/unit/infer/*.c) $(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a
 $(UNIT)/infer: LDLIBS += $(INFER_LDLIBS) -lmbedcrypto
 
 # Checks against other runtimes, which come from PyPI.

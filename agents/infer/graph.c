@@ -1,5 +1,7 @@
 #include "agents/infer/graph.h"
 
+#include "common/macros.h"
+
 void infer_graph_fini(struct infer_graph *graph)
 {
     tg_arena_fini(&graph->arena);
@@ -70,4 +72,30 @@ uint64_t infer_graph_macs(const struct infer_graph *graph)
     for (size_t i = 0; i < graph->node_count; i++)
         macs += infer_node_macs(&graph->nodes[i]);
     return macs;
+}
+
+const char *infer_op_name(enum infer_op op)
+{
+    static const char *const names[] = {
+        [INFER_CONV] = "convolution",
+        [INFER_DEPTHWISE] = "depthwise",
+        [INFER_FULLY_CONNECTED] = "fully connected",
+        [INFER_ADD] = "add",
+        [INFER_AVERAGE_POOL] = "average pool",
+        [INFER_MAX_POOL] = "max pool",
+        [INFER_MEAN] = "mean",
+        [INFER_REQUANTIZE] = "requantize",
+        [INFER_RESHAPE] = "reshape",
+        [INFER_SOFTMAX] = "softmax",
+        [INFER_MULTIPLY] = "multiply",
+        [INFER_LOOKUP] = "lookup",
+        [INFER_LOOKUP_PAIR] = "lookup pair",
+        [INFER_GATHER] = "gather",
+        [INFER_CONCATENATE] = "concatenate",
+        [INFER_INTERPOLATE] = "interpolate",
+        [INFER_QUANTIZE] = "quantize",
+        [INFER_ARG_MAX] = "arg max",
+        [INFER_DETECT] = "detect",
+    };
+    return (size_t)op < TG_COUNT(names) && names[op] ? names[op] : "other";
 }

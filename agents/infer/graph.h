@@ -172,6 +172,8 @@ void infer_graph_fini(struct infer_graph *graph);
  * softmax's input, and drops the nodes that no output needs. Returns whether there was one. */
 bool infer_graph_stop_before_softmax(struct infer_graph *graph);
 
+const char *infer_op_name(enum infer_op op); /* for the user: "depthwise" */
+
 /* Multiply-accumulates, padding included. Only filters have any. */
 uint64_t infer_node_macs(const struct infer_node *node);
 uint64_t infer_graph_macs(const struct infer_graph *graph);

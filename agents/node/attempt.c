@@ -75,6 +75,10 @@ static void take_task_end(struct attempt *attempt, const Triga__TaskEnd *end, bo
     attempt->has_work |= has_outputs || end->scratch;
     outbox_add_task(&attempt->outbox, end, has_outputs);
 
+    if (end->outcome == TRIGA__TASK_END__OUTCOME__DEVICE_FAULT &&
+        fpga_is_granted(attempt->services->board, start))
+        fpga_watch_blame(attempt->services->fpga, bytes_text(end->message));
+
     /* A command cannot say that its device is to blame, so any failure is reason to look. */
     if (end->outcome == TRIGA__TASK_END__OUTCOME__FAILED ||
         end->outcome == TRIGA__TASK_END__OUTCOME__DEVICE_FAULT)
@@ -295,12 +299,15 @@ static void finish_staging(struct errand *errand)
 {
     struct attempt *attempt = TG_CONTAINER(errand, struct attempt, staging.errand);
     const struct staging *staging = &attempt->staging;
+    const char *reason = staging->has_failed_to_load ? "design_not_loaded" : "staging_failed";
+    if (staging->board)
+        fpga_watch_notice_load(attempt->services->fpga);
     if (errand->cancelled) {
         end_unstarted(attempt);
     } else if (staging_is_hopeless(staging)) {
-        refuse(attempt, TRIGA__TASK_END__OUTCOME__FAILED, "staging_failed", &staging->failure);
+        refuse(attempt, TRIGA__TASK_END__OUTCOME__FAILED, reason, &staging->failure);
     } else if (staging->failure.code) {
-        refuse(attempt, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "staging_failed", &staging->failure);
+        refuse(attempt, TRIGA__TASK_END__OUTCOME__NODE_FAULT, reason, &staging->failure);
     } else {
         attempt->assignment->stage_s = staging->seconds;
         attempt->assignment->start->task_count = staging->task_count;
@@ -320,6 +327,7 @@ static void start_staging(struct attempt *attempt)
     }
     staging_init(&attempt->staging, attempt->assignment->start, !attempt->assignment->other_account,
                  &attempt->paths, services->cache, services->manifests);
+    attempt->staging.board = attempt->assignment->board[0] ? services->board : NULL;
     attempt->staging.errand.done = finish_staging;
     errand_start(services->errands, &attempt->staging.errand);
 }
@@ -341,8 +349,14 @@ void attempt_start(struct attempt *attempt, const Triga__Start *start)
     custody_impose(attempt->services->custody, assignment, &attempt->arena);
     assignment->shared_folders = attempt->services->shared_folders;
     assignment->onnx_library = bytes_of(attempt->services->onnx_library);
+    if (fpga_is_granted(attempt->services->board, start))
+        assignment->board = (char *)attempt->services->board->board;
     assign(attempt, assignment);
-    if (staging_is_needed(start))
+
+    /* The order may have crossed the news that the board is out of service. */
+    if (assignment->board[0] && !fpga_watch_is_in_service(attempt->services->fpga))
+        end_unstarted(attempt);
+    else if (staging_is_needed(start))
         start_staging(attempt);
     else
         launch(attempt);

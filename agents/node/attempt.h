@@ -18,6 +18,7 @@
 #pragma once
 
 #include "agents/node/crew.h"
+#include "agents/node/fpga_watch.h"
 #include "agents/node/inventory.h"
 #include "agents/node/meeting.h"
 #include "agents/node/outbox.h"
@@ -35,6 +36,8 @@ struct attempt_services {
     struct errands *errands;
     struct crew *crew;
     struct inventory *inventory;
+    const struct fpga_settings *board;
+    struct fpga_watch *fpga;
     struct cache *cache;
     struct manifests *manifests;
     void (*has_news)(void *context); /* for the daemon */

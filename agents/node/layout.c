@@ -12,6 +12,7 @@ struct attempt_paths layout_attempt(const char *root, const char *name, struct t
         .work = tg_arena_format(arena, "%s/work/%s", root, name),
         .inputs = tg_arena_format(arena, "%s/work/%s/inputs", root, name),
         .task_inputs = tg_arena_format(arena, "%s/work/%s/task-inputs", root, name),
+        .design = tg_arena_format(arena, "%s/work/%s/design", root, name),
         .outputs = tg_arena_format(arena, "%s/outputs/%s", root, name),
         .restored = tg_arena_format(arena, "%s/work/%s/restored", root, name),
         .checkpoint = tg_arena_format(arena, "%s/work/%s/checkpoint", root, name),

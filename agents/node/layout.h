@@ -7,6 +7,7 @@
  *     logs/NAME                  its LogRecords, if it wrote anything
  *     work/NAME/inputs/          the job's inputs, as read-only links into the cache
  *     work/NAME/task-inputs/     the stored files that hold its tasks' inputs, by digest
+ *     work/NAME/design/          its own FPGA design, likewise
  *     work/NAME/task-N/          the scratch folder of task N
  *     work/NAME/restored/        the checkpoint that its task resumes from, as for the inputs
  *     work/NAME/checkpoint/      the task's own checkpoint folder
@@ -39,6 +40,7 @@ struct attempt_paths {
     const char *work;
     const char *inputs;
     const char *task_inputs;
+    const char *design;
     const char *outputs;
     const char *restored;
     const char *checkpoint;

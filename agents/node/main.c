@@ -65,6 +65,7 @@ static Triga__NodeInfo *describe_node(struct agent *agent, struct tg_arena *aren
     Triga__NodeInfo *info = inventory_describe(agent->services.inventory, arena);
     custody_describe(&agent->settings.custody, info, arena);
     crew_list_warm(agent->services.crew, info, arena);
+    fpga_watch_describe(agent->services.fpga, info, arena);
     agent->node_changed = false;
     return info;
 }
@@ -83,6 +84,7 @@ static void fill_report(void *context, Triga__Report *report, struct tg_arena *a
     if (agent->node_changed)
         report->node = describe_node(agent, arena);
     inventory_report(agent->services.inventory, report, arena);
+    fpga_watch_report(agent->services.fpga, report, arena);
     roster_fill(&agent->roster, report, arena);
 }
 
@@ -135,6 +137,7 @@ static void tend(uv_timer_t *timer)
     }
     crew_tend(agent->services.crew);
     inventory_tend(agent->services.inventory);
+    fpga_watch_tend(agent->services.fpga, roster_has_board(&agent->roster));
     errands_tend(agent->services.errands);
     manifests_tend(&agent->manifests);
     if (!agent->roster.attempts)
@@ -178,6 +181,7 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
         .server = settings->server,
         .gang_address = settings->gang_address,
         .custody = &settings->custody,
+        .board = &settings->fpga,
         .shared_folders = settings->shared_folders,
         .onnx_library = settings->onnx_library ? settings->onnx_library : "",
         .errands = errands_create(loop, settings->server),
@@ -191,6 +195,7 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
     free(cache_folder);
     struct gpu_watch_handlers handlers = {node_changed, has_news, agent};
     services->inventory = inventory_create(settings, services->root, services->errands, handlers);
+    services->fpga = fpga_watch_create(&settings->fpga, services->errands, handlers);
 }
 
 static int begin_work(struct agent *agent, struct tg_error *err)
@@ -200,7 +205,10 @@ static int begin_work(struct agent *agent, struct tg_error *err)
     create_services(agent, loop);
     agent->uplink = uplink_create(loop, agent->settings.server, &uplink_handlers, agent);
     uv_timer_start(&agent->tending, tend, 0, TEND_EVERY_MS);
-    return roster_init(&agent->roster, &agent->services, err);
+    if (roster_init(&agent->roster, &agent->services, err) < 0)
+        return -1;
+    fpga_watch_begin(agent->services.fpga, roster_has_board(&agent->roster));
+    return 0;
 }
 
 static void look_for_cluster(uv_timer_t *timer)

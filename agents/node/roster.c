@@ -46,6 +46,15 @@ void roster_leave(struct roster *roster)
     roster->spare = NULL;
 }
 
+bool roster_has_board(const struct roster *roster)
+{
+    const struct attempt *attempt;
+    DL_FOREACH (roster->attempts, attempt)
+        if (attempt->assignment->board[0] && !attempt->outbox.ended)
+            return true;
+    return false;
+}
+
 static struct attempt *find(const struct roster *roster, uint64_t id)
 {
     struct attempt *attempt;

@@ -16,6 +16,9 @@ int roster_init(struct roster *roster, const struct attempt_services *services,
 /* Removes the spare journal. Running attempts stay for the next agent. */
 void roster_leave(struct roster *roster);
 
+/* Whether an attempt that has not ended was granted the FPGA board. */
+bool roster_has_board(const struct roster *roster);
+
 void roster_obey(struct roster *roster, const Triga__Orders *orders);
 
 /* Lists every attempt, and will report again whatever was not acknowledged. */

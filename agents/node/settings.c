@@ -72,7 +72,7 @@ static const struct tg_syntax syntax = {
                "  check=PROGRAM  every=30s  timeout=10s    (a health check)\n\n"
                "SIGTERM and SIGINT end the agent. Its jobs run on, and the next agent in the\n"
                "same DIR adopts them.",
-    .groups = {options, gpu_options, tenure_options, custody_options},
+    .groups = {options, gpu_options, fpga_options, tenure_options, custody_options},
 };
 
 static int take_cpus(struct settings *settings, const char *value, struct tg_error *err)
@@ -102,6 +102,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return tg_fail(err, EINVAL, "the value is empty");
     if (id >= GPU_FIRST_OPTION && id <= GPU_LAST_OPTION)
         return gpu_take_option(&settings->gpus, id, value, err);
+    if (id >= FPGA_FIRST_OPTION && id <= FPGA_LAST_OPTION)
+        return fpga_take_option(&settings->fpga, id, value, err);
     if (id >= TENURE_FIRST_OPTION && id <= TENURE_LAST_OPTION)
         return tenure_take_option(&settings->tenure, id, value, err);
     if (id >= CUSTODY_FIRST_OPTION)
@@ -186,7 +188,8 @@ int settings_init(struct settings *settings, struct tg_config *source, struct tg
         settings->folder = SETTINGS_SYSTEM_FOLDER;
     if (!settings->folder)
         return tg_fail(err, EINVAL, "--dir is required, except with --system; --help says more");
-    if (prefer_declared_gpus(settings, err) < 0 || offer_onnx(settings, err) < 0)
+    if (prefer_declared_gpus(settings, err) < 0 || offer_onnx(settings, err) < 0 ||
+        fpga_offer(&settings->fpga, &settings->devices, err) < 0)
         return -1;
     return custody_check(&settings->custody, err);
 }

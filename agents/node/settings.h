@@ -4,6 +4,7 @@
 #include "agents/devices/cpu.h"
 #include "agents/devices/device.h"
 #include "agents/node/custody.h"
+#include "agents/node/fpga_settings.h"
 #include "agents/node/gpu_watch.h"
 #include "agents/node/tenure.h"
 #include "common/config.h"
@@ -20,6 +21,7 @@ struct settings {
     TG_ARRAY(char *) labels;
     device_list devices;
     struct gpu_settings gpus;
+    struct fpga_settings fpga;
     struct tenure tenure;
     const char *onnx_place;
     char *onnx_library; /* as found there or elsewhere; or NULL */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "agents/node/fpga_load.h"
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/digest.h"
@@ -70,22 +71,21 @@ static int place_input(const struct staging *staging, struct wanted *wanted, con
 }
 
 /* Under the manifest's lock, so that attempts that start together fetch each file once. */
-static int stage_folder(const struct staging *staging, struct manifest *listed, const char *folder,
-                        struct tg_error *err)
+static const Triga__Manifest *stage_folder(const struct staging *staging, struct manifest *held,
+                                           const char *folder, struct tg_error *err)
 {
-    const struct errand *errand = &staging->errand;
-    const Triga__Manifest *manifest = manifest_lock(listed, errand, err);
+    const Triga__Manifest *manifest = manifest_lock(held, &staging->errand, err);
     if (!manifest)
-        return -1;
+        return NULL;
     struct wanted wanted = {0};
     int status = tg_make_folders(folder, 0777, err);
     for (size_t i = 0; status == 0 && i < manifest->n_files; i++)
         status = place_input(staging, &wanted, folder, manifest->files[i], err);
     if (status == 0)
-        status = fetch(staging, &wanted, errand, err);
+        status = fetch(staging, &wanted, &staging->errand, err);
     wanted_fini(&wanted);
-    manifest_unlock(listed);
-    return status;
+    manifest_unlock(held);
+    return status == 0 ? manifest : NULL;
 }
 
 static int check_task_file(const Triga__File *file, struct tg_error *err)
@@ -149,27 +149,43 @@ static int stage_task_inputs(struct staging *staging, const struct errand *erran
     return status;
 }
 
+static void load_design(struct staging *staging, const Triga__Manifest *files)
+{
+    struct tg_error err;
+    if (fpga_load(staging->board, staging->spec, files, staging->paths->design, &err) == 0)
+        return;
+    staging->has_failed_to_load = true;
+    tg_error_set(&staging->failure, err.code == EINVAL ? EINVAL : EIO,
+                 "cannot load its FPGA design: %s", err.message);
+}
+
 static void stage(struct errand *errand)
 {
     struct staging *staging = TG_CONTAINER(errand, struct staging, errand);
     struct tg_error err;
     double began_s = tg_monotonic_s();
-    if (tg_make_folders(staging->paths->work, 0700, &err) < 0 ||
-        (staging->inputs &&
-         stage_folder(staging, staging->inputs, staging->paths->inputs, &err) < 0) ||
-        (staging->task_inputs && stage_task_inputs(staging, errand, &err) < 0))
+    const struct attempt_paths *paths = staging->paths;
+    const Triga__Manifest *design = NULL;
+    if (tg_make_folders(paths->work, 0700, &err) < 0 ||
+        (staging->inputs && !stage_folder(staging, staging->inputs, paths->inputs, &err)) ||
+        (staging->task_inputs && stage_task_inputs(staging, errand, &err) < 0) ||
+        (staging->design &&
+         !(design = stage_folder(staging, staging->design, paths->design, &err))))
         tg_error_set(&staging->failure, err.code ? err.code : EIO,
                      "cannot bring its inputs to the node: %s", err.message);
     else if (staging->checkpoint &&
-             stage_folder(staging, staging->checkpoint, staging->paths->restored, &err) < 0)
+             !stage_folder(staging, staging->checkpoint, paths->restored, &err))
         tg_error_set(&staging->failure, err.code ? err.code : EIO,
                      "cannot bring its checkpoint to the node: %s", err.message);
+    else
+        load_design(staging, design);
     staging->seconds = tg_monotonic_s() - began_s;
 }
 
 bool staging_is_needed(const Triga__Start *start)
 {
-    return start->spec->inputs[0] || start->spec->task_inputs[0] || start->checkpoint[0];
+    const Triga__JobSpec *spec = start->spec;
+    return spec->inputs[0] || spec->task_inputs[0] || spec->design[0] || start->checkpoint[0];
 }
 
 void staging_init(struct staging *staging, const Triga__Start *start, bool own_account,
@@ -180,6 +196,7 @@ void staging_init(struct staging *staging, const Triga__Start *start, bool own_a
         .errand = {.run = stage, .attempt = start->attempt},
         .cache = cache,
         .paths = paths,
+        .spec = start->spec,
         .uid = start->uid,
         .first_task = start->first_task,
         .stored_in = own_account ? bytes_text(start->stored_in) : "",
@@ -191,6 +208,8 @@ void staging_init(struct staging *staging, const Triga__Start *start, bool own_a
         staging->checkpoint = manifests_hold(manifests, start->uid, start->checkpoint);
     if (start->spec->task_inputs[0])
         staging->task_inputs = manifests_hold(manifests, start->uid, start->spec->task_inputs);
+    if (start->spec->design[0])
+        staging->design = manifests_hold(manifests, start->uid, start->spec->design);
 }
 
 void staging_fini(struct staging *staging)
@@ -198,6 +217,7 @@ void staging_fini(struct staging *staging)
     manifest_release(staging->inputs);
     manifest_release(staging->checkpoint);
     manifest_release(staging->task_inputs);
+    manifest_release(staging->design);
     tg_arena_fini(&staging->arena);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agents/node/cache.h"
+#include "agents/node/fpga_settings.h"
 #include "agents/node/layout.h"
 #include "agents/node/manifests.h"
 
@@ -17,9 +18,13 @@ struct staging {
     struct manifest *inputs; /* Any of these may be NULL. */
     struct manifest *checkpoint;
     struct manifest *task_inputs;
+    struct manifest *design;
+    const Triga__JobSpec *spec;
+    const struct fpga_settings *board; /* for the caller to set, if the attempt has it */
 
     /* The results. The failure's code is 0 if there is none. */
     struct tg_error failure;
+    bool has_failed_to_load;  /* its design */
     uint32_t task_count;      /* perhaps fewer than were ordered, so that the assignment fits */
     Triga__File **task_files; /* one for each task, or NULL; they last until staging_fini() */
     double seconds;

@@ -30,14 +30,23 @@ static json_t *describe_tensor(const struct infer_tensor *tensor)
                      "scale", (double)tensor->scale, "zero_point", tensor->zero_point);
 }
 
+static json_t *describe_shape(const struct infer_backend *backend, const struct infer_graph *graph,
+                              const struct infer_grant *grant)
+{
+    const char *shape = backend->shape ? backend->shape : backend->device;
+    double seconds = backend->expect ? backend->expect(graph, grant) : 0;
+    return seconds > 0 ? json_sprintf("%s,expect=%.3fms", shape, seconds * 1e3)
+                       : json_string(shape);
+}
+
 /* A shape for each type of device that can run the graph. */
-static json_t *list_shapes(const struct infer_graph *graph)
+static json_t *list_shapes(const struct infer_graph *graph, const struct infer_grant *grant)
 {
     json_t *shapes = json_array();
     for (const struct infer_backend *const *at = infer_backends; *at; at++) {
         struct tg_error refusal;
         if (infer_backend_choose(graph, (*at)->device, NULL, &refusal) == *at)
-            json_array_append_new(shapes, json_string((*at)->shape ? (*at)->shape : (*at)->device));
+            json_array_append_new(shapes, describe_shape(*at, graph, grant));
     }
     return shapes;
 }
@@ -57,7 +66,9 @@ static json_t *check(int argc, char **argv, struct tg_error *err)
         json_array_append_new(tensors, describe_tensor(graph->outputs[i]));
     json_t *report = json_object();
     json_object_set_new(report, "work", json_integer((json_int_t)infer_graph_macs(graph)));
-    json_object_set_new(report, "devices", list_shapes(graph));
+    json_object_set_new(
+        report, "devices",
+        list_shapes(graph, &(struct infer_grant){.input_layer = options.input_layer}));
     json_object_set_new(report, "note", tg_json_text(model->note));
     json_object_set_new(report, "outputs", json_integer((json_int_t)graph->output_count));
     json_object_set_new(report, "input_tensor", describe_tensor(graph->input));

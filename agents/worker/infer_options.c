@@ -21,6 +21,7 @@ const char infer_usage[] =
     "  --on TYPE       the type of device: cpu (the default), gpu or fpga\n"
     "  --backend NAME  this back end, rather than the best for the device\n"
     "  --threads N     use N cores (default 1)\n"
+    "  --input-layer W on an FPGA, run the first layer on the cpu or the core\n"
     "  --top N         show the N best classes (default 3)\n"
     "  --labels FILE   the names of the classes (default: those in the model)\n"
     "  --logits        stop before a final softmax\n"
@@ -43,6 +44,7 @@ enum {
     OPTION_ON,
     OPTION_BACKEND,
     OPTION_THREADS,
+    OPTION_INPUT_LAYER,
 };
 
 static const struct option long_options[] = {
@@ -59,6 +61,7 @@ static const struct option long_options[] = {
     {"on", required_argument, NULL, OPTION_ON},
     {"backend", required_argument, NULL, OPTION_BACKEND},
     {"threads", required_argument, NULL, OPTION_THREADS},
+    {"input-layer", required_argument, NULL, OPTION_INPUT_LAYER},
     {0},
 };
 
@@ -73,6 +76,19 @@ static int parse_fit(const char *text, enum image_fit *fit, struct tg_error *err
         }
     }
     return tg_fail(err, EINVAL, "\"%s\" is not stretch, crop or pad", text);
+}
+
+int infer_parse_input_layer(const char *text, enum infer_input_layer *where, struct tg_error *err)
+{
+    if (strcasecmp(text, "auto") == 0)
+        *where = INFER_INPUT_LAYER_AUTO;
+    else if (strcasecmp(text, "cpu") == 0)
+        *where = INFER_INPUT_LAYER_CPU;
+    else if (strcasecmp(text, "core") == 0)
+        *where = INFER_INPUT_LAYER_CORE;
+    else
+        return tg_fail(err, EINVAL, "\"%s\" is not cpu, core or auto", text);
+    return 0;
 }
 
 static int parse_colours(const char *text, double low, double *values, struct tg_error *err)
@@ -151,6 +167,8 @@ static int apply(struct infer_options *options, int option, char *value, struct 
         return 0;
     case OPTION_THREADS:
         return parse_threads(value, &options->grant.threads, err);
+    case OPTION_INPUT_LAYER:
+        return infer_parse_input_layer(value, &options->input_layer, err);
     default: /* a word that is no option */
         TG_PUSH(&options->inputs, value);
         return 0;

@@ -1,6 +1,7 @@
 /* infer_options.h - the arguments of an inference job. */
 #pragma once
 
+#include "agents/infer/backend.h"
 #include "agents/infer/model.h"
 #include "agents/worker/kind.h"
 #include "common/array.h"
@@ -10,6 +11,7 @@ struct infer_options {
     struct infer_model_options model;
     size_t top;
     const char *backend; /* NULL for the best on the device */
+    enum infer_input_layer input_layer;
     struct worker_grant grant;
 
     /* Only without a cluster. */
@@ -24,3 +26,5 @@ extern const char infer_usage[];
  * whether or not this fails. */
 int infer_options_parse(struct infer_options *options, int argc, char **argv, struct tg_error *err);
 void infer_options_fini(struct infer_options *options);
+
+int infer_parse_input_layer(const char *text, enum infer_input_layer *where, struct tg_error *err);

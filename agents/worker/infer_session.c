@@ -38,7 +38,7 @@ struct infer_session *infer_session_create(const struct infer_options *options,
         infer_backend_choose(graph, options->grant.device_type, options->backend, err);
     if (!session->backend)
         goto fail;
-    struct infer_grant grant = {.threads = session->threads};
+    struct infer_grant grant = {.threads = session->threads, .input_layer = options->input_layer};
     session->engine = session->backend->create(graph, &grant, err);
     if (!session->engine) {
         assign_blame(err);
@@ -122,6 +122,10 @@ static json_t *summarise(const struct infer_session *session, void *const *outpu
         add_figure(summary, "cycles", figures.cycles);
         add_figure(summary, "core_share", figures.core_share);
         add_figure(summary, "energy_j", figures.energy_j);
+        if (figures.on_cpu)
+            json_object_set_new(summary, "on_cpu", tg_json_text(figures.on_cpu));
+        if (figures.cycles > 0)
+            json_object_set_new(summary, "simulated", json_boolean(figures.simulated));
     }
     return summary;
 }

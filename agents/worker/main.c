@@ -7,6 +7,7 @@
 
 #include "agents/worker/kinds.h"
 #include "agents/worker/serve.h"
+#include "agents/worker/tools.h"
 #include "common/json.h"
 #include "common/log.h"
 
@@ -19,7 +20,10 @@ static void print_usage(FILE *out)
 {
     for (size_t i = 0; worker_kinds[i]; i++)
         fprintf(out, "%s\n", worker_kinds[i]->usage);
-    fputs("triga-worker check KIND ARGUMENTS...\n"
+    fputs("triga-worker inspect MODEL\n"
+          "triga-worker self-test\n"
+          "  As the commands of triga.\n\n"
+          "triga-worker check KIND ARGUMENTS...\n"
           "  Says in JSON what a job would need, or why it cannot run.\n\n"
           "triga-worker serve\n"
           "  Takes orders from the triga-shepherd that started it.\n",
@@ -57,6 +61,10 @@ static int serve(struct tg_error *err)
 static int run_command(int argc, char **argv, struct tg_error *err)
 {
     const struct worker_kind *kind = worker_kind_named(argv[0]);
+    if (strcmp(argv[0], "inspect") == 0)
+        return worker_inspect(argc, argv, err);
+    if (strcmp(argv[0], "self-test") == 0)
+        return worker_self_test(argc, argv, err);
     if (asks_for_help(argv)) {
         if (kind)
             fputs(kind->usage, stdout);

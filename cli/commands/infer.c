@@ -19,6 +19,7 @@ enum {
     OPTION_RESIZE,
     OPTION_MEAN,
     OPTION_STD,
+    OPTION_INPUT_LAYER,
     OPTION_BGR,
 };
 
@@ -32,6 +33,7 @@ static const struct tg_option options[] = {
     {OPTION_RESIZE, "resize", "MODE", "stretch (the default), crop or pad", 0},
     {OPTION_MEAN, "mean", "M", "give the model (pixel - M) / S; one number, or three", 0},
     {OPTION_STD, "std", "S", "see --mean", 0},
+    {OPTION_INPUT_LAYER, "input-layer", "WHERE", "on an FPGA, run it on the cpu or the core", 0},
     {OPTION_BGR, "bgr", NULL, "the model takes blue first", 0},
     {0},
 };

@@ -14,6 +14,13 @@ enum {
     OPTION_CPUS = 1,
     OPTION_MEMORY,
     OPTION_DEVICE,
+    OPTION_FPGA,
+    OPTION_FPGA_BITSTREAMS,
+    OPTION_FPGA_OVERWRITE,
+    OPTION_GPUS,
+    OPTION_GPU_TOLERANCE,
+    OPTION_GPU_EVERY,
+    OPTION_GPU_TIMEOUT,
     OPTION_LABEL,
     OPTION_LISTEN,
     OPTION_FORGET,
@@ -21,10 +28,18 @@ enum {
     MAX_CPUS = 65536,
 };
 
+/* In the order of their ids. The agent judges those about devices. */
 static const struct tg_option options[] = {
     {OPTION_CPUS, "cpus", "N", "offer this many CPUs (default: all)", 0},
     {OPTION_MEMORY, "memory", "SIZE", "offer this much memory (default: all)", 0},
     {OPTION_DEVICE, "device", "DEVICE", "declare a device, as triga-agent takes it; repeatable", 0},
+    {OPTION_FPGA, "fpga", "BOARD", "offer zynq, none, or sim for the simulated board", 0},
+    {OPTION_FPGA_BITSTREAMS, "fpga-bitstreams", NULL, "let jobs load their own FPGA designs", 0},
+    {OPTION_FPGA_OVERWRITE, "fpga-overwrite", NULL, "replace a design that triga did not load", 0},
+    {OPTION_GPUS, "gpus", "LIST", "the GPUs to offer: numbers, UUIDs, all or none", 0},
+    {OPTION_GPU_TOLERANCE, "gpu-tolerance", "SIZE", "overlook this much of others' GPU memory", 0},
+    {OPTION_GPU_EVERY, "gpu-every", "TIME", "how often to look at the GPUs", 0},
+    {OPTION_GPU_TIMEOUT, "gpu-timeout", "TIME", "how long a look may take", 0},
     {OPTION_LABEL, "label", "NAME", "give the node a label; repeatable", 0},
     {OPTION_LISTEN, "listen", "ADDRESS:PORT", "serve invited hosts too, as in 0.0.0.0:7465", 0},
     {OPTION_FORGET, "forget", NULL, "do not use the options of the last start", 0},
@@ -40,7 +55,8 @@ static const struct tg_syntax syntax = {
         "it starts as it did the last time.\n\n"
         "Examples:\n"
         "  triga up\n"
-        "  triga up --cpus 4 --memory 8G",
+        "  triga up --cpus 4 --memory 8G\n"
+        "  triga up --fpga sim",
 };
 
 /* The context is the services' options: NULL until one is stated. */
@@ -59,7 +75,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     if (!*stated)
         *stated = json_array();
     if (id != OPTION_FORGET &&
-        json_array_append_new(*stated, json_sprintf("--%s=%s", options[id - 1].name, value)) < 0)
+        json_array_append_new(*stated, json_sprintf("--%s%s%s", options[id - 1].name,
+                                                    value ? "=" : "", value ? value : "")) < 0)
         return tg_fail(err, EINVAL, "'%s' is not UTF-8", value);
     return 0;
 }

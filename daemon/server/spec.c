@@ -55,6 +55,7 @@ static int check_command(const Triga__JobSpec *spec, struct tg_error *err)
 static int check_files(const Triga__JobSpec *spec, struct tg_error *err)
 {
     if ((spec->inputs[0] && !tg_digest_is_valid(spec->inputs)) ||
+        (spec->design[0] && !tg_digest_is_valid(spec->design)) ||
         (spec->task_inputs[0] && !tg_digest_is_valid(spec->task_inputs)))
         return tg_fail(err, EINVAL, "a manifest must be named by its SHA-256, in lower-case hex");
     if (spec->submitted_from && check_texts("a path", &spec->submitted_from->path, 1, err) < 0)

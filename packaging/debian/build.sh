@@ -7,6 +7,7 @@ umask 022
 
 package=$1 version=$2 root=$(realpath "$3") output=$4
 here=$(cd "$(dirname "$0")" && pwd)
+mapfile -t binaries < <(find "$root/usr" -type f \( -path '*/usr/bin/*' -o -name '*.so' \))
 
 # dpkg-shlibdeps insists on being run in a source package.
 library_dependencies() (
@@ -14,7 +15,7 @@ library_dependencies() (
     trap 'rm -rf "$PWD"' EXIT
     mkdir debian
     touch debian/control
-    for program in "$root"/usr/bin/*; do
+    for program in "${binaries[@]}"; do
         [[ $(readelf --dynamic "$program") != *NEEDED* ]] || dynamic+=("$program")
     done
     dpkg-shlibdeps -O "${dynamic[@]}" | sed 's/^shlibs:Depends=//'
@@ -46,7 +47,7 @@ write_scripts() {
     find "$root/etc" -type f -printf '/etc/%P\n' >"$root/DEBIAN/conffiles"
 }
 
-strip "$root"/usr/bin/*
+strip "${binaries[@]}"
 install -D -m 644 "$here/copyright" "$root/usr/share/doc/$package/copyright"
 mkdir "$root/DEBIAN"
 write_control >"$root/DEBIAN/control"

@@ -51,6 +51,17 @@ endef
 
 $(eval $(call simulated_board,peakshift,cnn_core,$(RTL_SOURCES)))
 
+# Those that are built and installed with the programs. A cross build sets this to nothing.
+SIMULATED_BOARDS := $(BOARDS)/board-peakshift.so
+all test-programs: $(SIMULATED_BOARDS)
+
+.PHONY: test-fpga
+test-fpga:
+	@packaging/install-packages.sh build test
+	@$(MAKE) $(JOBS) all
+	@TRIGA_BIN="$(abspath $(BIN))" /usr/bin/python3 -m pytest --numprocesses=auto \
+		tests/e2e/fpga_goldens.py
+
 # A design of the tests' own, which copies memory and breaks rules on request.
 $(eval $(call simulated_board,copier,copier,tests/mock/copier.sv))
 

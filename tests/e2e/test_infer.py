@@ -106,17 +106,24 @@ def test_mobilenet_names_the_photos(cluster, shared):
         assert best[name]["class"] == index and word in best[name]["label"]
 
 
-@pytest.mark.parametrize("kind", ["output", "logits"])
-@pytest.mark.parametrize("name", GOLDEN_MODELS)
-def test_golden_inputs_give_their_golden_bytes(cluster, shared, name, kind):
+def check_goldens(cluster, shared, name, kind, *options):
     inputs = sorted((shared / "models/golden" / name).glob("*.input.npy"))
-    options = ["--out", "out", *(["--logits"] if kind == "logits" else [])]
-    cluster.triga("infer", shared / f"models/{name}.tflite", *inputs, *options, timeout_s=SLOW_S)
+    options = [*options, "--out", "out", *(["--logits"] if kind == "logits" else [])]
+    model = shared / f"models/{name}.tflite"
+    job = cluster.json("infer", model, *inputs, *options, timeout_s=SLOW_S)
+    assert len(job["results"]) == len(inputs) > 0
     for path in inputs:
         actual = np.load(cluster.cwd / "out" / path.name)
         golden = np.load(path.with_name(path.name.replace(".input.", f".{kind}.")))
         assert (actual.dtype, actual.shape) == (golden.dtype, golden.shape)
         assert actual.tobytes() == golden.tobytes()
+    return job
+
+
+@pytest.mark.parametrize("kind", ["output", "logits"])
+@pytest.mark.parametrize("name", GOLDEN_MODELS)
+def test_golden_inputs_give_their_golden_bytes(cluster, shared, name, kind):
+    check_goldens(cluster, shared, name, kind)
 
 
 def test_unsupported_models_are_refused_with_the_cause(cluster, shared):

@@ -8,6 +8,9 @@
 
 #define BOARD_VARIABLE "TRIGA_FPGA"
 
+/* A design's name is also that of its files, and the label of the nodes that can run it. */
+#define DESIGN_PEAKSHIFT "peakshift"
+
 enum {
     BOARD_PATH_BYTES = 512
 };

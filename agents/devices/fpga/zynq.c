@@ -11,7 +11,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "agents/devices/fpga/sysfs.h"
 #include "common/alloc.h"
 #include "common/clock.h"
 #include "common/macros.h"
@@ -42,6 +41,38 @@ static struct zynq *zynq_of(struct board *board)
 char *zynq_manager(const char *root)
 {
     return sysfs_find(root, "/sys/class/fpga_manager/*", "name", "Xilinx Zynq*");
+}
+
+struct sysfs_text zynq_model(const char *root)
+{
+    struct sysfs_text model = sysfs_text(root, "sys/firmware/devicetree/base/model");
+    return model.text[0] ? model : (struct sysfs_text){"Zynq"};
+}
+
+static char *find_core(const char *root)
+{
+    return sysfs_find(root, "/sys/class/uio/*", "name", ZYNQ_UIO_NAME);
+}
+
+bool zynq_has_core(const char *root)
+{
+    char *folder = find_core(root);
+    bool exists = folder != NULL;
+    free(folder);
+    return exists;
+}
+
+/* The lock is on the class's folder, and zynq_lock()'s on the manager's own. */
+bool zynq_claim(const char *root)
+{
+    char *path = tg_format("%s/sys/class/fpga_manager", root);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (fd >= 0)
+        close(fd);
+    return false;
 }
 
 static double read_sensor(char *folder, const char *name)
@@ -170,7 +201,7 @@ static void *map_device(const char *root, char *folder, size_t size, int *fd, st
 
 static int map_registers(struct zynq *zynq, const char *root, struct tg_error *err)
 {
-    char *folder = sysfs_find(root, "/sys/class/uio/*", "name", ZYNQ_UIO_NAME);
+    char *folder = find_core(root);
     if (!folder)
         return tg_fail(err, ENODEV,
                        "no UIO device is named " ZYNQ_UIO_NAME ": load triga's design, and "

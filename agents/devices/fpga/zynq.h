@@ -5,12 +5,19 @@
 #pragma once
 
 #include "agents/devices/fpga/board.h"
+#include "agents/devices/fpga/sysfs.h"
 
 #define ZYNQ_UIO_NAME "triga-core"
 #define ZYNQ_BUFFER_NAME "triga-dma"
 
 /* The folder of the FPGA Manager, for the caller to free; NULL if this is no Zynq. */
 char *zynq_manager(const char *root);
+
+struct sysfs_text zynq_model(const char *root); /* as the device tree names the board */
+bool zynq_has_core(const char *root);           /* whether the UIO device exists */
+
+/* Makes this process the one that offers the fabric, until it ends. False if another is. */
+bool zynq_claim(const char *root);
 
 /* Waits a bounded time for whoever is using or loading the fabric. Returns a descriptor that keeps
  * the others out until it is closed. */

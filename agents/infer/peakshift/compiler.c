@@ -291,7 +291,8 @@ static int compile(struct compilation *unit, const struct peakshift_options *opt
     int status = check_size(memory_bytes, err);
     if (status == 0) {
         program->memory_bytes = (size_t)memory_bytes;
-        write_image(unit, &schedule, program);
+        if (!options->sketch)
+            write_image(unit, &schedule, program);
         list_buffers(unit, program);
     }
     schedule_fini(&schedule);

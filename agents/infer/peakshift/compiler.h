@@ -41,6 +41,10 @@ struct peakshift_options {
     enum peakshift_order order;
     struct peakshift_ports ports; /* for every layer; zeroed, each layer gets its own */
     int burst_beats;              /* the longest burst, up to 256; 0 means 256 */
+
+    /* Only for a quick, slightly high figure of the cycles: no tiling is tuned, and there is no
+     * image. */
+    bool sketch;
 };
 
 /* Where a tensor lies in the block. Only peakshift_pack() and peakshift_unpack() need know how. */

@@ -6,7 +6,7 @@
 #include "common/units.h"
 
 const struct design peakshift_design = {
-    .name = "peakshift",
+    .name = DESIGN_PEAKSHIFT,
     .id = 0x314e4e43, /* "CNN1" */
     .major_version = 1,
     .config = 0x07c21104, /* the array and the RAMs that the compiler plans for */

@@ -105,7 +105,7 @@ void tiling_plan(struct stage *stages, size_t count, const struct peakshift_opti
     for (size_t i = 0; i < count; i++)
         prepare(&stages[i], options);
 
-    for (int sweep = 0; sweep < SWEEPS; sweep++) {
+    for (int sweep = 0; sweep < SWEEPS && !options->sketch; sweep++) {
         struct schedule schedule = {.burst_beats = options->burst_beats};
         for (size_t i = 0; i < count; i++) {
             tune(&stages[i], TG_MIN(count - i, 2), &schedule,

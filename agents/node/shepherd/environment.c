@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agents/devices/fpga/board_spec.h"
 #include "agents/devices/onnx_runtime.h"
 #include "agents/node/shepherd/conventions.h"
 #include "common/macros.h"
@@ -11,7 +12,7 @@
 #include "proto/tasks.h"
 
 enum {
-    ADDED_VARIABLES = 13
+    ADDED_VARIABLES = 14
 };
 
 /* The place of the variable that `text` names or assigns; the final NULL if there is none. */
@@ -87,6 +88,8 @@ char **environment_build(struct task *task, const Triga__Terminal *terminal)
     if (assignment->start->n_grants > 0)
         put(environment, granted_devices(assignment->start, arena));
     put(environment, tg_arena_format(arena, "CUDA_VISIBLE_DEVICES=%s", visible_gpus(assignment)));
+    if (assignment->board[0])
+        put(environment, tg_arena_format(arena, BOARD_VARIABLE "=%s", assignment->board));
     put(environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
     if (assignment->onnx_library.len > 0 && task->spec->kind == TRIGA__JOB_SPEC__KIND__INFER)
         put(environment, tg_arena_format(arena, ONNX_RUNTIME_VARIABLE "=%s",

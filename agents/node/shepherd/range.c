@@ -126,6 +126,10 @@ static bool run_task(struct range *range, uint32_t number)
     record_beginning(range, number);
     spool_begin_task(&range->spool, number);
     perform(range, &task);
+
+    /* The task will run again, and the end of that run is the one that is kept. */
+    if (task.end.outcome == TRIGA__TASK_END__OUTCOME__DEVICE_FAULT)
+        spool_notice(&range->spool, "its device failed: %s", bytes_text(task.end.message));
     spool_end_task(&range->spool);
     record_end(range, &task);
     tg_arena_fini(&task.arena);

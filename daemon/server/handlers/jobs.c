@@ -30,6 +30,8 @@ int submit_check_files(struct file_store *files, uint32_t uid, const Triga__JobS
 {
     if (spec->inputs[0] && manifest_check(files, uid, spec->inputs, 0, err) < 0)
         return -1;
+    if (spec->design[0] && manifest_check(files, uid, spec->design, 0, err) < 0)
+        return -1;
     if (spec->task_inputs[0])
         return manifest_check(files, uid, spec->task_inputs, spec->task_input_count, err);
     return 0;
@@ -73,12 +75,16 @@ static bool is_a_device_type(const struct scheduler *scheduler, const char *type
 static int check_device_types(const struct scheduler *scheduler, const struct core_job *job,
                               struct tg_error *err)
 {
-    for (size_t i = 0; i < job->option_count; i++)
-        if (!is_a_device_type(scheduler, job->options[i].device_type))
+    for (const struct shape *shape = job->options; shape < job->options + job->option_count;
+         shape++) {
+        if (strcmp(shape->device_type, "fpga") == 0 && shape->device_milli % SHAPE_WHOLE != 0)
+            return tg_fail(err, EINVAL, "--on: an FPGA has one job at a time; ask for fpga=1");
+        if (!is_a_device_type(scheduler, shape->device_type))
             return tg_fail(err, EINVAL,
                            "--on: '%s' is not a device that any node has; use cpu, gpu, fpga or "
                            "keys, as in cpu=4,mem=8G",
-                           job->options[i].device_type);
+                           shape->device_type);
+    }
     return 0;
 }
 
@@ -109,6 +115,7 @@ static struct store_job describe(struct scheduler *scheduler, struct call *call,
                                  const Triga__JobSpec *spec, uint32_t task_count)
 {
     bool is_command = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND;
+    const char *warm_key = is_command ? spec->design : spec->program;
     double now = scheduler_now(scheduler);
     return (struct store_job){
         .id = scheduler->marks.last_job + 1,
@@ -120,7 +127,7 @@ static struct store_job describe(struct scheduler *scheduler, struct call *call,
         .options = rows_join((const char *const *)spec->on, spec->n_on, &call->arena),
         .signature = sign(call, spec),
         .size = spec->work,
-        .warm_key = !is_command && spec->program[0] ? spec->program : NULL,
+        .warm_key = warm_key[0] ? warm_key : NULL,
         .task_count = task_count,
         .priority = spec->priority,
         .priority_is_global = call_is_from_admin(call),
@@ -264,7 +271,7 @@ int handle_submit(struct scheduler *scheduler, struct call *call, struct tg_erro
     if (spec_check(spec, &task_count, &call->request_arena, err) < 0 ||
         submit_check_space(scheduler, err) < 0)
         return -1;
-    if ((spec->inputs[0] || spec->task_inputs[0]) && !call->worked)
+    if ((spec->inputs[0] || spec->task_inputs[0] || spec->design[0]) && !call->worked)
         return call_offload(call, check_inputs, scheduler->files);
     call->reply.body_case = TRIGA__REPLY__BODY_SUBMITTED;
     call->reply.submitted = submit_admit(scheduler, call, spec, task_count, err);

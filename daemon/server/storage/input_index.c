@@ -148,6 +148,7 @@ int input_index_check(struct input_index *index, uint32_t owner, const Triga__Jo
     bool listed[MAX_CHUNKS] = {false};
     if (mark_listed(index, owner, spec->inputs, chunks, listed, err) < 0 ||
         mark_listed(index, owner, checkpoint, chunks, listed, err) < 0 ||
+        mark_listed(index, owner, spec->design, chunks, listed, err) < 0 ||
         mark_listed(index, owner, spec->task_inputs, chunks, listed, err) < 0)
         return -1;
     for (size_t i = 0; i < chunks->n_chunks; i++)

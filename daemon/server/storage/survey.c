@@ -108,6 +108,8 @@ static int hold_files_of(struct census *census, const struct store_kept_job *job
         status = hold_manifest(census, job->uid, spec->task_inputs, err);
     if (status == 0 && spec->grace_s > 0)
         status = hold_checkpoints(census, job, err);
+    if (status == 0)
+        status = hold_manifest(census, job->uid, spec->design, err);
     tg_arena_fini(&arena);
     hold_outputs(census, job->id);
     return status;

@@ -1,0 +1,196 @@
+#include "agents/infer/peakshift/split.h"
+
+#include <errno.h>
+
+#include "common/buffer.h"
+
+enum {
+    ARRAY_INPUT_CHANNELS = 8,
+    CORE_SPEEDUP = 8, /* over one of a Zynq's ARM cores, roughly */
+};
+
+static const char is_input_layer[] = "the input layer runs beside the core's previous frame";
+static const char is_not_worth_it[] = "too little work to move to the core";
+
+static uint64_t macs_of(const struct infer_graph *graph, size_t first, size_t count)
+{
+    uint64_t macs = 0;
+    for (size_t i = first; i < first + count; i++)
+        macs += infer_node_macs(&graph->nodes[i]);
+    return macs;
+}
+
+/* A picture's few channels leave most of the array idle, so its layer is better on the CPU, if that
+ * can keep up with the core. */
+static bool suits_cpu(const struct infer_graph *graph, const struct infer_node *node)
+{
+    return node->op == INFER_CONV && node->inputs[0]->shape.dims[3] < ARRAY_INPUT_CHANNELS &&
+           infer_node_macs(node) * CORE_SPEEDUP <= infer_graph_macs(graph);
+}
+
+static void place_input_layer(struct split *split, enum infer_input_layer where)
+{
+    const struct infer_graph *graph = split->graph;
+    size_t i = 0;
+    while (i < graph->node_count && infer_node_macs(&graph->nodes[i]) == 0)
+        i++;
+    if (i == graph->node_count || split->reasons[i] || where == INFER_INPUT_LAYER_CORE)
+        return;
+    if (where == INFER_INPUT_LAYER_CPU || suits_cpu(graph, &graph->nodes[i]))
+        split->reasons[i] = is_input_layer;
+}
+
+/* The number of nodes from `first` on that run where that one does. */
+static size_t stretch_from(const struct split *split, size_t first)
+{
+    size_t end = first + 1;
+    while (end < split->graph->node_count && !split->reasons[end] == !split->reasons[first])
+        end++;
+    return end - first;
+}
+
+static void place_nodes(struct split *split, enum infer_input_layer input_layer)
+{
+    const struct infer_graph *graph = split->graph;
+    for (size_t i = 0; i < graph->node_count; i++)
+        split->reasons[i] = peakshift_refusal(&graph->nodes[i]);
+    place_input_layer(split, input_layer);
+
+    for (size_t first = 0, count; first < graph->node_count; first += count) {
+        count = stretch_from(split, first);
+        if (!split->reasons[first] && macs_of(graph, first, count) == 0)
+            for (size_t i = first; i < first + count; i++)
+                split->reasons[i] = is_not_worth_it;
+    }
+}
+
+static bool has(const split_tensors *tensors, const struct infer_tensor *tensor)
+{
+    TG_FOREACH (other, tensors)
+        if (*other == tensor)
+            return true;
+    return false;
+}
+
+static bool is_needed_from(const struct infer_graph *graph, size_t first,
+                           const struct infer_tensor *tensor)
+{
+    for (size_t i = 0; i < graph->output_count; i++)
+        if (graph->outputs[i] == tensor)
+            return true;
+    for (size_t i = first; i < graph->node_count; i++)
+        for (size_t k = 0; k < graph->nodes[i].input_count; k++)
+            if (graph->nodes[i].inputs[k] == tensor)
+                return true;
+    return false;
+}
+
+static void find_ends(const struct infer_graph *graph, struct split_step *step)
+{
+    split_tensors made = {0};
+    for (size_t i = step->first; i < step->first + step->count; i++) {
+        const struct infer_node *node = &graph->nodes[i];
+        for (size_t k = 0; k < node->input_count; k++) {
+            const struct infer_tensor *input = node->inputs[k];
+            if (!input->constant && !has(&made, input) && !has(&step->inputs, input))
+                TG_PUSH(&step->inputs, input);
+        }
+        TG_PUSH(&made, node->output);
+        if (is_needed_from(graph, step->first + step->count, node->output))
+            TG_PUSH(&step->outputs, node->output);
+    }
+    TG_ARRAY_FREE(&made);
+}
+
+static int add_step(struct split *split, size_t first, size_t count, bool sketch,
+                    struct tg_error *err)
+{
+    struct split_step step = {.first = first, .count = count};
+    if (split->reasons[first]) {
+        find_ends(split->graph, &step);
+    } else {
+        step.program = peakshift_compile(split->graph, first, count,
+                                         &(struct peakshift_options){.sketch = sketch}, err);
+        if (!step.program)
+            return -1;
+        step.block = split->memory_bytes;
+        split->memory_bytes += step.program->memory_bytes;
+        split->cycles += step.program->cycles;
+        split->core_share += (double)macs_of(split->graph, first, count);
+    }
+    TG_PUSH(&split->steps, step);
+    return 0;
+}
+
+static const char *name_on_cpu(const struct split *split, size_t node)
+{
+    if (!split->reasons[node])
+        return NULL;
+    return split->reasons[node] == is_input_layer ? "input layer"
+                                                  : infer_op_name(split->graph->nodes[node].op);
+}
+
+static char *describe_cpu_work(const struct split *split)
+{
+    struct tg_buffer text = {0};
+    for (size_t i = 0; i < split->graph->node_count; i++) {
+        const char *name = name_on_cpu(split, i);
+        size_t earliest = 0;
+        while (name_on_cpu(split, earliest) != name)
+            earliest++;
+        if (name && earliest == i)
+            tg_buffer_printf(&text, "%s%s", text.size ? ", " : "", name);
+    }
+    return tg_buffer_take(&text);
+}
+
+static struct split *create(const struct infer_graph *graph, enum infer_input_layer input_layer,
+                            bool sketch, struct tg_error *err)
+{
+    struct split *split = TG_NEW(struct split);
+    split->graph = graph;
+    split->reasons = tg_calloc(graph->node_count, sizeof *split->reasons);
+    place_nodes(split, input_layer);
+
+    for (size_t first = 0, count; first < graph->node_count; first += count) {
+        count = stretch_from(split, first);
+        if (add_step(split, first, count, sketch, err) < 0) {
+            split_destroy(split);
+            return NULL;
+        }
+    }
+    if (split->core_share > 0)
+        split->core_share /= (double)infer_graph_macs(graph);
+    split->on_cpu = describe_cpu_work(split);
+    return split;
+}
+
+struct split *split_create(const struct infer_graph *graph, enum infer_input_layer input_layer,
+                           struct tg_error *err)
+{
+    return create(graph, input_layer, false, err);
+}
+
+uint64_t split_sketch_cycles(const struct infer_graph *graph, enum infer_input_layer input_layer)
+{
+    struct tg_error ignored;
+    struct split *split = create(graph, input_layer, true, &ignored);
+    uint64_t cycles = split ? split->cycles : 0;
+    split_destroy(split);
+    return cycles;
+}
+
+void split_destroy(struct split *split)
+{
+    if (!split)
+        return;
+    TG_FOREACH (step, &split->steps) {
+        peakshift_program_destroy(step->program);
+        TG_ARRAY_FREE(&step->inputs);
+        TG_ARRAY_FREE(&step->outputs);
+    }
+    TG_ARRAY_FREE(&split->steps);
+    free(split->reasons);
+    free(split->on_cpu);
+    free(split);
+}
