@@ -19,7 +19,7 @@ GOLDEN_MODELS = [
     "tf2_mobilenet_v2_1.0_224_ptq",
     "vww_96_int8",
 ]
-SLOW_S = 600  # MobileNetV2 on the reference back end, under a sanitizer
+SLOW_S = 600  # MobileNetV2 under a sanitizer
 
 
 def digit_in(path):
