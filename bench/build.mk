@@ -33,3 +33,10 @@ bench-infer-job: $(PROGRAMS)
 
 bench-infer-one: $(PROGRAMS) $(BUILD)/bench/time-spawns
 	python3 bench/infer_job.py latency $(BUILD) $(JOB_MODEL) $(JOB_PHOTOS)
+
+$(BUILD)/bench/sharing: $(call objects,bench/sharing.c) $(LIB)/core.a $(LIB)/policies.a $(LIB)/common.a
+	$(call step,LINK) $(LINK)
+
+.PHONY: bench-sharing
+bench-sharing: $(BUILD)/bench/sharing
+	$<

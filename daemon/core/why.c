@@ -83,6 +83,11 @@ static bool open_inquiry(struct inquiry *inquiry, struct core *core, uint64_t id
     struct estimates *estimates = estimate_afresh(core->config.cost, job, now);
     *inquiry = (struct inquiry){core, job, estimates,
                                 outlook_of(&core->cluster, &core->holds, job, estimates, now)};
+
+    /* A job that has a hold yields only to older ones. */
+    for (size_t i = 0; i < inquiry->outlook.hold_count; i++)
+        if (core->holds.items[i]->job == id)
+            inquiry->outlook.hold_count = i;
     return true;
 }
 

@@ -238,7 +238,8 @@ static void run_out(struct run *run)
         HOLDS(job->state != CORE_QUEUED);
 }
 
-static void play_episode(uint64_t seed)
+/* Returns how many attempts it had. */
+static size_t play_episode(uint64_t seed)
 {
     snprintf(rig_context, sizeof rig_context, "RANDOM_SEED=%" PRIu64 ": ", seed);
     struct run run = {
@@ -264,9 +265,10 @@ static void play_episode(uint64_t seed)
         }
     }
     run_out(&run);
-    HOLDS(run.ledger.records.count > 100);
+    size_t attempts = run.ledger.records.count;
     ledger_fini(&run.ledger);
     rig_destroy(run.rig);
+    return attempts;
 }
 
 ParameterizedTestParameters(random, events_keep_every_promise)
@@ -287,6 +289,8 @@ ParameterizedTest(const uint64_t *policy, random, events_keep_every_promise)
     }
     const char *wanted = getenv("RANDOM_EVENTS");
     uint64_t events = wanted ? strtoull(wanted, NULL, 10) : USUAL_EVENTS;
+    size_t attempts = 0;
     for (uint64_t episode = 0; episode * EPISODE_EVENTS < events; episode++)
-        play_episode(episode * TG_COUNT(policies) + *policy);
+        attempts += play_episode(episode * TG_COUNT(policies) + *policy);
+    cr_assert_gt(attempts, events / 10, "%s did too little", policies[*policy]);
 }

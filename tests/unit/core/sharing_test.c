@@ -138,6 +138,41 @@ Test(sharing, users_get_their_weights_under_every_policy_though_the_backlog_is_o
     cr_assert_gt(share_error(RIG(.policy = "fifo"), contests[0], 12000), 0.5);
 }
 
+/* Small jobs of 7 s from two users never let a node empty. At 100 s one of them, or a newcomer,
+ * asks for a whole node. Returns when that starts. */
+static double start_under_a_stream(struct rig *rig, uint32_t user, double limit_s)
+{
+    NODE(rig, "a", "cpu=8");
+    NODE(rig, "b", "cpu=8");
+    set_weight(rig, 1, 100);
+    uint64_t big = 0;
+    for (; rig->now < 400 && !rig_attempt(rig, big); rig->now++) {
+        for (uint64_t job = 1; job <= rig->jobs; job++)
+            if (rig_attempt(rig, job) && rig_attempt(rig, job)->started_at + 7 <= rig->now)
+                rig_finish(rig, job);
+        if (rig->now == 100)
+            big = SUBMIT(rig, "cpu=8", .user = user, .size = 1000);
+        for (uint32_t i = 0; i < (rig->now < 100 ? 2 : 4); i++)
+            SUBMIT(rig, "cpu", .user = i % 2, .size = 7, .time_limit_s = limit_s);
+        rig_pass(rig);
+    }
+    double started_at = rig->now - 1;
+    rig_destroy(rig);
+    return started_at;
+}
+
+Test(sharing, a_whole_node_job_starts_by_its_bound_under_every_policy_whoever_owns_it)
+{
+    for (size_t p = 0; p < TG_COUNT(policies); p++) {
+        for (uint32_t i = 0; i < 12; i++) {
+            struct rig *rig = RIG(.policy = policies[p], .half_life_s = 1e4, .wait_bound_s = 50);
+            rig->oracle.error = i % 2 ? 0.01 : 1;
+            double at = start_under_a_stream(rig, i % 3, i < 6 ? 0 : 7);
+            cr_expect_leq(at, 100 + 50 + 7, "%s, case %u: at %g", policies[p], i, at);
+        }
+    }
+}
+
 static void use(struct rig *rig, uint32_t user, const char *shape, double seconds)
 {
     uint64_t job = SUBMIT(rig, shape, .user = user);
