@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <time.h>
 
-
 #include "common/macros.h"
 #include "daemon/core/sharing.h"
 

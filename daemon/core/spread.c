@@ -174,7 +174,8 @@ static bool copy_if_late(struct core *core, struct attempt *late, double now)
 /* A queued job with a priority may be counting on the room. */
 static bool may_copy(const struct core *core, const struct job *job)
 {
-    return job->seat.tasks == 0 && !job->held && !job_is_full(job) && !job->no_rerun && core->queue.prioritised == 0;
+    return job->seat.tasks == 0 && !job->held && !job_is_full(job) && !job->no_rerun &&
+           core->queue.prioritised == 0;
 }
 
 static void look_at(struct core *core, struct attempt *attempt, double now)

@@ -141,7 +141,7 @@ void schedule_start(struct core *core, const struct outlook *outlook, size_t cho
 struct core_grounds *why_grounds(struct core *core, struct job *job, struct estimates *estimates,
                                  size_t choice, double now);
 
-/* guard.c */
+/* guard.c and hold.c */
 
 /* Starts overdue jobs, or holds room for them, and lowers core->wake_at to when the next job will
  * be overdue. Returns false if it has more to do. */
