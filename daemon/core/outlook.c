@@ -76,7 +76,8 @@ struct outlook outlook_of(const struct cluster *cluster, const struct holds *hol
     /* A broken node is always free, so a retry waits for another even if that one is busy. */
     outlook.avoid = cluster_find(cluster, retry->state.avoid_node);
     for (size_t choice = 0; choice < estimates->count; choice++)
-        if (is_available(&outlook, choice))
+        if (is_available(&outlook, choice) &&
+            !job_blocker(job, &job->request->choices.items[choice]).is_for_good)
             return outlook;
     outlook.avoid = NULL;
     return outlook;

@@ -72,7 +72,9 @@ def test_limits_bind_users_and_groups_and_follow_a_reload(idle_cluster):
 
 
 def test_time_limits_have_a_default_and_a_maximum(idle_cluster):
-    site = Site(idle_cluster, "--default-time", "1h", "--max-time", "1d", "--user", "bob:max-time=1m")
+    site = Site(
+        idle_cluster, "--default-time", "1h", "--max-time", "1d", "--user", "bob:max-time=1m"
+    )
     ada, bob, node = site.log_in("ada"), site.log_in("bob"), node_of(site, "n", cpus=2)
     hers = submit(ada)
     submit(bob)
@@ -154,7 +156,9 @@ def run_with_input(peer, data):
 
 
 def test_uploads_stop_at_a_users_or_a_groups_limit(idle_cluster):
-    site = Site(idle_cluster, "--user", "ada:stored=10K", "--group", "lab:members=ada+bob,stored=15K")
+    site = Site(
+        idle_cluster, "--user", "ada:stored=10K", "--group", "lab:members=ada+bob,stored=15K"
+    )
     ada, bob = (site.peer(site.log_in(name).token) for name in ("ada", "bob"))
     assert not put(ada, b"a" * 8000)[1]
     assert not put(ada, b"a" * 8000)[1]

@@ -224,7 +224,9 @@ static void run_out(struct run *run)
     run_until_idle(run);
     TG_FOREACH (job, &run->ledger.jobs) {
         const char *reason = rig_reason(rig, job->spec.id);
-        HOLDS(strstr("ended never_fits limit dependency", reason));
+        if (!strstr("ended never_fits limit dependency", reason))
+            cr_assert_fail("%sjob %" PRIu64 " (%s) is left waiting for '%s'", rig_context,
+                           job->spec.id, shape_text(job->spec.options).text, reason);
     }
     terms_lift_limits(&run->ledger.terms, rig->core);
     run_until_idle(run);

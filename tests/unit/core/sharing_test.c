@@ -290,6 +290,19 @@ Test(sharing, an_overdue_job_gets_the_next_of_its_limit)
     rig_destroy(rig);
 }
 
+Test(sharing, a_retry_returns_to_its_node_if_a_limit_rules_out_the_others)
+{
+    struct rig *rig = RIG();
+    NODE(rig, "a", "cpu=1,fpga=1");
+    NODE(rig, "b", "cpu=2");
+    USER(rig, 0, LIMIT("cpu", 1000));
+    SUBMIT(rig, "fpga|cpu=2");
+    EXPECT(rig, "start 1.0 on a/fpga0");
+    rig_end(rig, 1, CORE_TASK_LOST);
+    EXPECT(rig, "retry 1.0; start 1.0 on a/fpga0");
+    rig_destroy(rig);
+}
+
 Test(sharing, an_array_runs_no_more_than_it_allows_but_a_lost_task_does_not_count)
 {
     struct rig *rig = RIG(.node_timeout_s = 10);
