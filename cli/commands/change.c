@@ -118,11 +118,12 @@ static void take_page(struct change *change, const Triga__JobsChanged *page)
 
 static int change_range(struct change *change, struct target_range range, struct tg_error *err)
 {
-    change->request.first = &range.first;
-    change->request.last = range.last;
+    Triga__ChangeJobs request = change->request;
+    request.first = &range.first;
+    request.last = range.last;
     for (;;) {
-        const Triga__Reply *reply = remote_call(
-            change->cli, REMOTE_REQUEST(CHANGE_JOBS, .change_jobs = &change->request), err);
+        const Triga__Reply *reply =
+            remote_call(change->cli, REMOTE_REQUEST(CHANGE_JOBS, .change_jobs = &request), err);
         if (!reply)
             return -1;
         take_page(change, reply->jobs_changed);

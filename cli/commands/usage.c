@@ -83,7 +83,7 @@ static void append_use(struct tg_buffer *text, const Triga__Usage__Meter *meter)
 {
     tg_buffer_printf(text, "%s%s ", text->size ? ", " : "", meter->resource);
     if (strcmp(meter->resource, "mem") == 0)
-        tg_buffer_printf(text, "%.3g GiB h", meter->used_s / TG_GIB / 3600);
+        tg_buffer_printf(text, "%.1f GiB h", meter->used_s / TG_GIB / 3600);
     else
         tg_buffer_printf(text, "%s", tg_duration_text(meter->used_s).text);
 }

@@ -1,6 +1,8 @@
 /* Fair share, limits, reserved nodes and changes to jobs. */
 #include "tests/unit/core/rig.h"
 
+#include <assert.h>
+
 #include "common/array.h"
 #include "common/macros.h"
 #include "common/rng.h"
@@ -59,6 +61,7 @@ static void start_what_can(struct contest *contest)
         while (core_next_decision(rig->core, &decision)) {
             if (decision.kind != CORE_START_ATTEMPT)
                 continue;
+            assert(decision.job <= contest->owners.count && contest->owners.items);
             uint32_t user = contest->owners.items[decision.job - 1];
             double run_s =
                 contest->rivals[user].run_s * (50 + tg_rng_below(&contest->rng, 100)) / 100;
@@ -73,6 +76,7 @@ static void end_next(struct contest *contest)
 {
     struct rig *rig = contest->rig;
     struct running *next = contest->running.items;
+    assert(next);
     TG_FOREACH (running, &contest->running)
         next = running->ends_at < next->ends_at ? running : next;
     rig->now = next->ends_at;
