@@ -37,7 +37,8 @@ module cnn_input_ram #(
   assign positions                 = {second_beat.position, first_beat.position};
   assign reads                     = 2'(read_valid_i);
   assign read_addresses            = 32'(read_addresses_i);
-  assign unused_bits               = ^{first_beat.last, second_beat.last, positions, read_addresses};
+
+  assign unused_bits = ^{first_beat.last, second_beat.last, positions, read_addresses};
 
   always_ff @(posedge clk_i) data_q <= {second_beat.data, first_beat.data};
 
@@ -51,7 +52,8 @@ module cnn_input_ram #(
       logic wraps;  // the read begins right of this column, which then holds the next row's word
 
       assign wraps     = {1'b0, read_addresses[p*16+:ColumnBits]} > (ColumnBits + 1)'(c);
-      assign writes[p] = write_valid[p] && positions[p*16+:ColumnBits-1] == (ColumnBits - 1)'(c / 2);
+      assign writes[p] = write_valid[p] &&
+          positions[p*16+:ColumnBits-1] == (ColumnBits - 1)'(c / 2);
       assign write_rows[p*RowBits+:RowBits] = positions[p*16+ColumnBits-1+:RowBits];
       assign read_rows[p*RowBits+:RowBits] =
           read_addresses[p*16+ColumnBits+:RowBits] + RowBits'(wraps);

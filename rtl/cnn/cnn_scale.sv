@@ -75,7 +75,7 @@ module cnn_scale (
   // Cycles 5 to 7 add them up. Bits below those that a later sum needs are dropped on the way.
   logic [32:0] bottom_q;  // in sixteens
   logic signed [44:0] by_low_q;
-  logic signed [41:0] by_high_q, late_by_high_q;
+  logic signed [41:0] late_by_high;
   logic [44:0] lower_q;  // in units of 2^5
   logic [41:0] whole_q;  // in units of 2^22
   logic [31:0] product;
@@ -85,15 +85,13 @@ module cnn_scale (
   assign unused_bits = ^{bits_0123_q[3:0], bottom_q[0], lower_q[16:0], whole_q[41], whole_q[8:0]};
 
   always_ff @(posedge clk_i) begin
-    bottom_q       <= 33'(bits_0123_q[34:4]) + 33'(bit_4_q);
-    by_low_q       <= by_low;
-    by_high_q      <= by_high;
-
-    lower_q        <= by_low_q + 45'(bottom_q[32:1]);
-    late_by_high_q <= by_high_q;
-
-    whole_q        <= late_by_high_q + {{14{lower_q[44]}}, lower_q[44:17]};
+    bottom_q <= 33'(bits_0123_q[34:4]) + 33'(bit_4_q);
+    by_low_q <= by_low;
+    lower_q  <= by_low_q + 45'(bottom_q[32:1]);
+    whole_q  <= late_by_high + {{14{lower_q[44]}}, lower_q[44:17]};
   end
+
+  delay_line #(.Width(42), .Cycles(2)) u_by_high (.clk_i, .data_i(by_high), .data_o(late_by_high));
 
   // Cycles 8 and 9: the second rounding. Below zero, half a unit is one short, to round ties down.
   logic [31:0] below_unit_q;  // 2^right - 1

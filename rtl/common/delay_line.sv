@@ -1,13 +1,14 @@
-// Repeats its input Cycles later. It has no reset, so that it fits a shift-register LUT.
+// Repeats its input Cycles later. It has no reset, so that it fits shift-register LUTs. Their
+// outputs are five times slower than a flip-flop's, so the last stage is kept out of them.
 module delay_line #(
   parameter int Width  = 8,
-  parameter int Cycles = 2   // at least 1
+  parameter int Cycles = 2   // at least 2
 ) (
   input  logic             clk_i,
   input  logic [Width-1:0] data_i,
   output logic [Width-1:0] data_o
 );
-  for (genvar i = 0; i < Cycles; i++) begin : g_stage
+  for (genvar i = 0; i < Cycles - 1; i++) begin : g_stage
     logic [Width-1:0] data_q;
     if (i == 0) begin : g_first
       always_ff @(posedge clk_i) data_q <= data_i;
@@ -16,5 +17,5 @@ module delay_line #(
     end
   end
 
-  assign data_o = g_stage[Cycles-1].data_q;
+  (* keep *) always_ff @(posedge clk_i) data_o <= g_stage[Cycles-2].data_q;
 endmodule
