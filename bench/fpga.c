@@ -43,7 +43,7 @@ struct subject {
 struct run {
     double counters[TG_COUNT(counter_names)];
     double cycles;
-    double predicted;
+    double predicted; /* 0 but on the reference bus */
     double megabytes;
     double refetched_bytes;
     double cpu_s;
@@ -136,7 +136,7 @@ static struct run measure(const struct subject *subject, bool whole, const char 
     struct run run = {
         .cpu_s = (double)(clock() - start) / CLOCKS_PER_SEC,
         .cycles = driver_read(board, REG_CYCLES),
-        .predicted = (double)program->cycles,
+        .predicted = strcmp(bus, REFERENCE_BUS) == 0 ? (double)program->cycles : 0,
         .refetched_bytes = (double)program->refetched_bytes,
     };
     for (uint32_t i = 0; i < TG_COUNT(run.counters); i++)
@@ -177,9 +177,11 @@ static struct peakshift_ports best_fixed_split(const struct subject *subject)
 
 static void print_run(const char *name, const struct run *run)
 {
-    printf("%-46s %9.0f %6.2f %9.0f %+6.1f%% %6.2f %6.1f\n", name, run->cycles,
-           run->cycles * 1e3 / PEAKSHIFT_CLOCK_HZ, run->predicted,
-           100 * (run->predicted / run->cycles - 1), run->megabytes, run->cpu_s);
+    printf("%-46s %9.0f %6.2f %6.2f %6.1f", name, run->cycles,
+           run->cycles * 1e3 / PEAKSHIFT_CLOCK_HZ, run->megabytes, run->cpu_s);
+    if (run->predicted > 0)
+        printf(" %9.0f %+6.1f%%", run->predicted, 100 * (run->predicted / run->cycles - 1));
+    printf("\n");
     fflush(stdout);
 }
 
@@ -268,8 +270,8 @@ int main(int argc, char **argv)
         return 2;
     }
     struct subject subject = subject_init(argv[1]);
-    printf("%-46s %9s %6s %9s %7s %6s %6s\n", "Simulated; ms at an assumed 300 MHz", "cycles", "ms",
-           "predicted", "error", "MB", "CPU s");
+    printf("%-46s %9s %6s %6s %6s %9s %7s\n", "Simulated; ms at an assumed 300 MHz", "cycles", "ms",
+           "MB", "CPU s", "predicted", "error");
     struct run best = row("peak shift and dynamic ports, no input layer", &subject, false,
                           REFERENCE_BUS, (struct peakshift_options){0});
 

@@ -11,6 +11,10 @@ enum {
     /* The core compares counts modulo 2^16, so none may be stale. Its queues are far shorter than
      * this, so waiting for all but this many commands costs nothing. */
     LONGEST_LAG = 1024,
+
+    /* A load waits for all of a tensor's stores before these, whatever they wrote. They are long
+     * over by then, and looking through them would make a large batch slow to compile. */
+    RECENT_STORES = 128,
 };
 
 /* How many commands each engine must have finished. */
@@ -131,7 +135,8 @@ static size_t stores_before(const struct schedule *schedule, const struct place 
                             const struct region *region)
 {
     for (size_t count = place->end_store; count > place->first_store; count--)
-        if (overlap(&schedule->stores.items[count - 1], region))
+        if (overlap(&schedule->stores.items[count - 1], region) ||
+            place->end_store - count == RECENT_STORES)
             return count;
     return 0;
 }

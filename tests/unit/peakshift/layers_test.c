@@ -73,11 +73,22 @@ Test(layers, random_graphs_match_under_stalls)
     check_random_graphs(1000000, seeds(40), (struct random_limits){.channels = 24});
 }
 
+/* A tile for each image. It takes millions of cycles, so it is one of the long tests. */
+static void check_that_counts_wrap(void)
+{
+    net_input(INFER_UINT8, 66000, 1, 2, 8);
+    net_filter(0, 1, 2, 1);
+    net_filter(8, 1, 1, 1);
+    cr_assert_eq(rig_check(&net, plain, "66,000 images").nodes, 2);
+}
+
 Test(layers, random_graphs_of_many_tiles_match)
 {
     rig_open("sim:bus=ideal,stalls=0.1,seed=3");
     check_random_graphs(2000000, seeds(6),
                         (struct random_limits){.side = 150, .channels = 20, .nodes = 3});
+    if (seeds(1) > 1)
+        check_that_counts_wrap();
 }
 
 Test(layers, windows_of_ordinary_classifiers)
