@@ -16,6 +16,7 @@
 enum {
     LOOK_EVERY_S = 2,
     LONGEST_PAUSE_S = 60,
+    FORGIVE_AFTER_S = 600,
     SELF_TEST_LIMIT_S = 300, /* It bounds its own waits; this is for a process that is stuck. */
 };
 
@@ -41,7 +42,7 @@ struct fpga_watch {
     bool has_unreported;
     bool was_blamed; /* since the look that is under way began */
     double test_due_s;
-    double pause_s;
+    double pause_s; /* before the next self-test */
 };
 
 static bool may_load(const struct fpga_settings *settings, const struct look *look)
@@ -131,6 +132,12 @@ static bool is_news(const struct fpga_watch *watch)
            offers_core(watch->settings, now) != offers_core(watch->settings, before);
 }
 
+static void put_off_test(struct fpga_watch *watch)
+{
+    watch->test_due_s = tg_monotonic_s() + watch->pause_s;
+    watch->pause_s = TG_CLAMP(2 * watch->pause_s, 0.5, LONGEST_PAUSE_S);
+}
+
 static bool adopt_look(struct fpga_watch *watch)
 {
     const struct tg_error *fault = &watch->look.fault;
@@ -141,10 +148,8 @@ static bool adopt_look(struct fpga_watch *watch)
     else if (watch->known.fault.message[0] && !fault->message[0])
         tg_log_info("%s is healthy again", watch->settings->device);
 
-    if (watch->look.tests) {
-        watch->pause_s = fault->message[0] ? TG_CLAMP(2 * watch->pause_s, 1, LONGEST_PAUSE_S) : 0;
-        watch->test_due_s = tg_monotonic_s() + watch->pause_s;
-    }
+    if (watch->look.tests && fault->message[0])
+        put_off_test(watch);
     bool has_changed = is_news(watch);
     watch->known = watch->look;
     watch->has_unreported = watch->known.watts > 0;
@@ -215,6 +220,11 @@ void fpga_watch_blame(struct fpga_watch *watch, const char *cause)
     free(printable);
     tg_log_warning("%s is unhealthy: %s", watch->settings->device, watch->known.fault.message);
     watch->was_blamed = true;
+
+    /* A board that passes its test and fails again must not soon take the same task back. */
+    if (tg_monotonic_s() - watch->test_due_s > FORGIVE_AFTER_S)
+        watch->pause_s = 0;
+    put_off_test(watch);
     watch->handlers.changed(watch->handlers.context);
 }
 

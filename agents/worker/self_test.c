@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "agents/devices/fpga/zynq.h"
 #include "agents/infer/peakshift/self_test.h"
 #include "agents/worker/tools.h"
 #include "common/json.h"
@@ -40,24 +39,26 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     return id == FPGA ? board_spec_parse(value, &request->spec, err) : 0;
 }
 
-static void print_result(const struct request *request, uint64_t cycles)
+static json_t *known(double value)
 {
-    const struct board_spec *spec = &request->spec;
-    double clock_hz = spec->simulated ? 0 : zynq_clock_hz(spec->root);
-    double watts = spec->simulated ? 0 : zynq_watts(spec->root);
+    return value > 0 ? json_real(value) : json_null();
+}
+
+static void print_result(const struct request *request, const struct self_test *found)
+{
+    bool simulated = request->spec.simulated;
     if (request->json) {
-        tg_json_print(json_pack("{s:b, s:b, s:I, s:o, s:o}", "passed", true, "simulated",
-                                spec->simulated, "cycles", (json_int_t)cycles, "clock_hz",
-                                clock_hz > 0 ? json_real(clock_hz) : json_null(), "power_w",
-                                watts > 0 ? json_real(watts) : json_null()));
+        tg_json_print(json_pack("{s:b, s:b, s:I, s:o, s:o}", "passed", true, "simulated", simulated,
+                                "cycles", (json_int_t)found->cycles, "clock_hz",
+                                known(found->clock_hz), "power_w", known(found->watts)));
         return;
     }
     printf("The %sboard passed its self-test in %" PRIu64 " cycles.\n",
-           spec->simulated ? "simulated " : "", cycles);
-    if (clock_hz > 0)
-        printf("Its clock runs at %.1f MHz.\n", clock_hz / 1e6);
-    if (watts > 0)
-        printf("It draws %.2f W.\n", watts);
+           simulated ? "simulated " : "", found->cycles);
+    if (found->clock_hz > 0)
+        printf("Its clock runs at %.1f MHz.\n", found->clock_hz / 1e6);
+    if (found->watts > 0)
+        printf("It draws %.2f W.\n", found->watts);
 }
 
 int worker_self_test(int argc, char **argv, struct tg_error *err)
@@ -69,10 +70,10 @@ int worker_self_test(int argc, char **argv, struct tg_error *err)
     if (first < argc)
         return tg_fail(err, EINVAL, "there are no operands; the usage is: %s", syntax.usage);
 
-    uint64_t cycles;
-    int status = peakshift_self_test(&request.spec, &cycles, err);
+    struct self_test found;
+    int status = peakshift_self_test(&request.spec, &found, err);
     if (status == 0)
-        print_result(&request, cycles);
+        print_result(&request, &found);
     else if (request.json)
         tg_json_print(json_pack("{s:b, s:b, s:o}", "passed", false, "simulated",
                                 request.spec.simulated, "error", tg_json_text(err->message)));

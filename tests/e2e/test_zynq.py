@@ -1,5 +1,7 @@
 """The real board's code, in the real programs, against the mock kernel of zynq.py."""
 
+import contextlib
+
 import pytest
 from harness import AGENT, BIN, REPOSITORY, wait_until
 from zynq import CORE_BITSTREAM, Zynq, compile_tree
@@ -96,6 +98,19 @@ def test_users_designs_are_loaded_only_when_they_are_not_there(zynq, board):
     assert not [path for path in zynq.firmware.rglob("*") if path.is_symlink()]
 
 
+def test_a_board_that_holds_the_design_is_preferred(zynq, board, tmp_path):
+    board.up("--fpga", zynq.option, "--fpga-bitstreams")
+    design = write_design(board, "mine")
+    with contextlib.closing(Zynq(tmp_path / "b")) as second:
+        flags = ["--name", "second", "--fpga", second.option, "--fpga-bitstreams"]
+        folder = board.add_agent("second", *flags)
+        board.triga("run", *design, "--on", "fpga,node=second", "--", "true")
+        board.kill(AGENT, folder)  # A new agent has told of the design by the time it has joined.
+        board.add_agent("second", *flags)
+        assert board.json("run", *design, "--", "true")["node"] == "second"
+        assert (zynq.loads, second.loads) == ([CORE_BITSTREAM], [b"bitstream mine"])
+
+
 def test_a_bad_design_fails_its_job_and_no_other(zynq, board):
     board.up("--fpga", zynq.option, "--fpga-bitstreams")
 
@@ -151,7 +166,7 @@ def test_a_bitstream_loaded_behind_the_agents_back_is_not_overwritten(zynq, boar
     board.up("--fpga", zynq.option)
     (zynq.firmware / "hand.bit.bin").write_text("bitstream by hand")
     zynq.program("hand.bit.bin")
-    assert board.json("infer", *INFER, *PRELOAD)["device"] in ("cpu", None)
+    assert board.json("infer", *INFER, *PRELOAD)["results"][0]["device"] == "cpu"
     wait_until(lambda: "peakshift" not in node(board)["labels"])
     assert zynq.loads == [CORE_BITSTREAM, b"bitstream by hand"]
 

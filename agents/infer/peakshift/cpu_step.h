@@ -14,8 +14,8 @@ void *tensor_table_at(struct tensor_table *table, const struct infer_tensor *ten
 
 struct cpu_step;
 
-/* Borrows the graph and the step. */
-struct cpu_step *cpu_step_create(const struct infer_graph *graph, const struct split_step *step,
+/* Borrows the graph and the nodes. */
+struct cpu_step *cpu_step_create(const struct infer_graph *graph, const struct split_step *nodes,
                                  const struct infer_grant *grant, struct tg_error *err);
 void cpu_step_destroy(struct cpu_step *step); /* Accepts NULL. */
 

@@ -50,7 +50,7 @@ static void destroy(void *opaque)
     struct engine *engine = opaque;
     if (!engine)
         return;
-    for (size_t i = 0; engine->cpu_steps && i < engine->split->steps.count; i++)
+    for (size_t i = 0; engine->split && i < engine->split->steps.count; i++)
         cpu_step_destroy(engine->cpu_steps[i]);
     free(engine->cpu_steps);
     tg_arena_fini(&engine->tables[0].arena);

@@ -4,5 +4,12 @@
 
 #include "agents/devices/fpga/board_spec.h"
 
-/* Gives the cycles of all the runs. The error names the port. */
-int peakshift_self_test(const struct board_spec *spec, uint64_t *cycles, struct tg_error *err);
+struct self_test {
+    uint64_t cycles; /* of all the runs */
+    double clock_hz; /* These two are 0 if unknown. */
+    double watts;
+};
+
+/* The error names the port. */
+int peakshift_self_test(const struct board_spec *spec, struct self_test *found,
+                        struct tg_error *err);
