@@ -47,7 +47,7 @@ static double most_threads(const struct cast *cast)
     for (const struct role *role = cast->roles; role < cast->roles + cast->role_count; role++) {
         const struct shape *shape = &cast->options[role->first_option];
         if (!*shape->device_type)
-            threads += role->spec.most * (shape->cpu_milli ? shape->cpu_milli / 1000.0 : 1);
+            threads += role->spec.most * shape_threads(shape);
     }
     return threads;
 }

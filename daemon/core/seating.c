@@ -165,11 +165,11 @@ static bool seat_enough_actors(struct seating *seating)
         uint32_t option = option_in_use(seating, role);
         if (*cast->options[option].device_type)
             continue;
-        for (uint32_t count = cast->roles[role].spec.least;
-             count < cast->roles[role].spec.most && !balance_reaches(balance, cast->cpus_per_sm) &&
-             seating_add(seating, role, option);
-             count++)
-            balance_add(&balance, &seating->berths.items[seating->berths.count - 1].share);
+        uint32_t left = cast->roles[role].spec.most - cast->roles[role].spec.least;
+        double threads = shape_threads(&cast->options[option]);
+        while (left-- > 0 && !balance_reaches(balance, cast->cpus_per_sm) &&
+               seating_add(seating, role, option))
+            balance.threads += threads;
     }
     return balance_reaches(balance, cast->cpus_per_sm);
 }

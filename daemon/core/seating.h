@@ -65,6 +65,12 @@ struct forecast seating_forecast(const struct cluster *cluster, const struct sea
 void balance_add(struct balance *balance, const struct core_share *share);
 struct balance seating_balance(const struct seating *seating);
 
+/* Of a shape without a device. */
+static inline double shape_threads(const struct shape *shape)
+{
+    return shape->cpu_milli ? (double)shape->cpu_milli / SHAPE_WHOLE : 1;
+}
+
 static inline bool balance_reaches(struct balance balance, double cpus_per_sm)
 {
     return balance.threads >= cpus_per_sm * balance.multiprocessors;

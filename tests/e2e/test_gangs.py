@@ -149,6 +149,21 @@ def test_a_failed_member_restarts_the_gang_and_then_fails_it(pair):
     assert len(runs(pair, 0)) == 2
 
 
+def test_every_member_saves_its_work_when_one_node_is_drained(pair):
+    pair.add_agent("c", "--name", "c", "--cpus", 2)
+    script = """
+        trap 'echo $RANK > $TRIGA_CHECKPOINT_DIR/saved; exit 0' USR1
+        cat $TRIGA_CHECKPOINT_DIR/saved > found.$RANK
+    """
+    flags = ["--gang", 2, "--spread", "--checkpoint"]
+    job = pair.submit(*flags, "--", "sh", "-c", script + LINGER)
+    runs(pair, 0), runs(pair, 1)
+    pair.triga("drain", "b")
+    runs(pair, 0, 2), runs(pair, 1, 2)
+    assert finish(pair, job)["state"] == "done"
+    assert [(pair.cwd / f"found.{rank}").read_text() for rank in (0, 1)] == ["0\n", "1\n"]
+
+
 def test_an_elastic_gang_gives_way_and_grows_back_across_restarts(pair):
     job = pair.submit("--gang", "2..5", "--", "sh", "-c", LINGER)
     address = {runs(pair, rank)[0][1] for rank in range(4)}

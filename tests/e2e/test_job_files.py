@@ -6,7 +6,6 @@ import textwrap
 
 import pytest
 
-
 PIPELINE = """\
 defaults:
   time: 10m

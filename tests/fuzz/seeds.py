@@ -117,7 +117,8 @@ SEEDS = {
         f"fingerprint {'f' * 64}\n-----BEGIN CERTIFICATE-----\nAA==\n-----END CERTIFICATE-----\n",
     ],
     "job_file": lambda: [
-        "defaults: {env: {A: b, C}, no_rerun: true}\njobs:\n  a: &a {command: ls, array: [1, 2-3]}\n"
+        "defaults: {env: {A: b, C}, no_rerun: true}\njobs:\n"
+        "  a: &a {command: ls, array: [1, 2-3]}\n"
         "  b: {<<: [*a], on: [{gpu: 1}, cpu], sweep: {lr: [1, 'a,b']}}\n",
         "- name: g\n  roles:\n    b: {count: 1..3, spread: yes, command: [x], on: cpu}\n"
         "    a: {command: y}\n---\ncommand: [z]\n",

@@ -1,3 +1,4 @@
+#include "daemon/core/rehearsal.h"
 #include "daemon/core/sharing.h"
 #include "tests/unit/core/gang_rig.h"
 
@@ -281,6 +282,34 @@ Test(gang, an_enforced_ratio_raises_the_least_number_of_actors)
     rig_finish(rig, 2);
     EXPECT(rig, "2 done; start 3.0 on small/gpu0; start 3.1 on c; start 3.2 on c; start 3.3 on c");
     SUBMIT(rig, "cpu=40");
+    EXPECT(rig, "");
+    rig_destroy(rig);
+}
+
+Test(gang, a_rehearsal_counts_running_work_and_limits_and_changes_nothing)
+{
+    struct rig *rig = pair_of_nodes(RIG());
+    SUBMIT(rig, "cpu=2", .size = 50);
+    rig_pass(rig);
+    struct core_limit limit = {CORE_CPU_RESOURCE, 4000};
+    core_put_user(rig->core, 7, &(struct core_terms){1, &limit, .limit_count = 1});
+    struct shape shapes[] = {{.cpu_milli = 2000}, {.cpu_milli = 1000}};
+    struct core_role pair = {2, 2, 1, false};
+    struct core_job jobs[] = {
+        {2, 7, .options = shapes, .option_count = 1, .task_count = 2, .size = 10, .roles = &pair,
+         .role_count = 1},
+        {3, 7, .options = shapes + 1, .option_count = 1, .task_count = 4, .size = 5,
+         .after = (uint64_t[]){2}, .after_count = 1},
+    };
+    struct core_prospect seen[2];
+    core_rehearse(rig->core, rig->now, jobs, 2, seen);
+    cr_assert(seen[0].start_at == 50 && seen[0].end_at == 60 && seen[0].place_count == 2);
+    cr_assert(seen[1].start_at == 60 && seen[1].end_at == 65);
+
+    limit.most = 3000;
+    core_put_user(rig->core, 7, &(struct core_terms){1, &limit, .limit_count = 1});
+    core_rehearse(rig->core, rig->now, jobs, 2, seen);
+    cr_assert(seen[0].place_count == 0 && strstr(seen[0].reason, "limit"), "%s", seen[0].reason);
     EXPECT(rig, "");
     rig_destroy(rig);
 }
