@@ -43,11 +43,33 @@ void ledger_report(struct ledger *ledger, struct rig *rig, const struct core_att
         entry->state = outcome == CORE_TASK_SUCCEEDED ? CORE_DONE : CORE_FAILED;
 }
 
-static void check_share(struct rig *rig, const struct ledger_job *job, const struct shape *shape,
-                        const struct core_share *share)
+static void add_share(struct core_node_status *status, const struct core_share *share)
+{
+    status->booked_cpu_milli += share->cpu_milli;
+    status->booked_memory_bytes += share->memory_bytes;
+    for (size_t i = 0; i < status->node->device_count; i++)
+        for (size_t d = 0; d < share->device_count; d++)
+            if (strcmp(share->devices[d], status->node->devices[i].name) == 0)
+                status->booked_device_milli[i] += share->device_milli;
+}
+
+void ledger_node_status(const struct ledger *ledger, struct rig *rig, uint32_t node,
+                        struct core_node_status *status)
+{
+    HOLDS(core_node_status(rig->core, node, status));
+    *status = (struct core_node_status){.node = status->node, .connected = status->connected};
+    TG_FOREACH (attempt, &ledger->open)
+        for (size_t i = 0; i < attempt->share_count; i++)
+            if (attempt->shares[i].node == node)
+                add_share(status, &attempt->shares[i]);
+}
+
+static void check_share(const struct ledger *ledger, struct rig *rig, const struct ledger_job *job,
+                        const struct shape *shape, const struct core_share *share)
 {
     struct core_node_status status;
-    HOLDS(core_node_status(rig->core, share->node, &status));
+    ledger_node_status(ledger, rig, share->node, &status);
+    add_share(&status, share);
     const struct core_node *node = status.node;
     HOLDS(status.connected && !node->draining);
     HOLDS(!node->has_only_user || node->only_user == job->spec.user);
@@ -64,15 +86,15 @@ static void check_share(struct rig *rig, const struct ledger_job *job, const str
     }
 }
 
-static void check_placement(struct rig *rig, const struct ledger_job *job,
-                            const struct core_attempt *attempt)
+static void check_placement(const struct ledger *ledger, struct rig *rig,
+                            const struct ledger_job *job, const struct core_attempt *attempt)
 {
     const struct shape *shape = &job->spec.options[attempt->option];
     struct shape got = {0};
     HOLDS(attempt->share_count == 1 || shape->span);
     for (const struct core_share *share = attempt->shares;
          share < attempt->shares + attempt->share_count; share++) {
-        check_share(rig, job, shape, share);
+        check_share(ledger, rig, job, shape, share);
         got.cpu_milli += share->cpu_milli;
         got.memory_bytes += share->memory_bytes;
         got.device_milli += share->device_count * share->device_milli;
@@ -126,7 +148,7 @@ static void store_start(struct ledger *ledger, struct rig *rig, const struct cor
     HOLDS(attempt->id > ledger->last_attempt);
     for (size_t i = 0; i < job->spec.after_count; i++)
         HOLDS(ledger_job(ledger, job->spec.after[i])->state == CORE_DONE);
-    check_placement(rig, job, attempt);
+    check_placement(ledger, rig, job, attempt);
     check_terms(ledger, rig, &job->spec, attempt);
     for (uint32_t i = 0; i < attempt->range.count; i++) {
         struct ledger_task *task = &job->tasks[attempt->range.first + i];
@@ -181,8 +203,8 @@ static void store_outcome(struct ledger_job *job, const struct core_decision *de
         HOLDS(decision->retry.failures <= job->spec.retries &&
               (decision->retry.losses <= !job->spec.no_rerun ||
                (job->spec.role_count > 0 && decision->retry.task > 0 && !job->spec.no_rerun)));
-        HOLDS(decision->retry.failures + decision->retry.losses ==
-              task->retry.failures + task->retry.losses + 1);
+        HOLDS(decision->retry.failures + decision->retry.losses + decision->retry.evictions ==
+              task->retry.failures + task->retry.losses + task->retry.evictions + 1);
         *task = (struct ledger_task){.has_retry = true, .retry = decision->retry};
     } else if (decision->kind == CORE_TASKS_ENDED) {
         for (uint32_t i = 0; i < decision->tasks.count; i++) {
@@ -285,6 +307,8 @@ static struct core *rebuild(struct ledger *ledger, struct rig *rig)
     struct tg_error err;
     struct core_node_status status;
     struct core *core = core_create(&rig->config);
+    TG_FOREACH (record, &ledger->records)
+        core_learn(core, record);
     for (size_t i = 0; i < core_node_count(rig->core); i++) {
         core_node_status(rig->core, core_node_id(rig->core, i), &status);
         HOLDS(core_put_node(core, rig->now, status.node, &err) == 0);
@@ -326,8 +350,6 @@ void ledger_restore(struct ledger *ledger, struct rig *rig)
     struct cost_model *old_cost = rig->config.cost;
     rig->config.cost = cost_history_create();
     rig->config.first_attempt_id = ledger->last_attempt + 1;
-    TG_FOREACH (record, &ledger->records)
-        rig->config.cost->observe(rig->config.cost, record);
     rig->core = rebuild(ledger, rig);
 
     struct core_decision decision;
@@ -339,7 +361,10 @@ void ledger_restore(struct ledger *ledger, struct rig *rig)
     TG_FOREACH (job, &ledger->jobs) {
         struct core_glance was;
         struct core_glance is;
-        if (core_glance(old, rig->now, job->spec.id, &was) &&
+
+        /* With checkpoints it depends on which task is next, and no retry is ready before a pass.
+         */
+        if (!job->spec.checkpoints && core_glance(old, rig->now, job->spec.id, &was) &&
             core_glance(rig->core, rig->now, job->spec.id, &is))
             HOLDS(was.predicted_s == is.predicted_s ||
                   (isnan(was.predicted_s) && isnan(is.predicted_s)));

@@ -35,6 +35,10 @@ struct ledger {
 void ledger_fini(struct ledger *ledger);
 struct ledger_job *ledger_job(struct ledger *ledger, uint64_t id);
 
+/* The core's status of the node, but with what is booked summed from the ledger's attempts. */
+void ledger_node_status(const struct ledger *ledger, struct rig *rig, uint32_t node,
+                        struct core_node_status *status);
+
 /* Both pass the event on to the core. */
 void ledger_submit(struct ledger *ledger, struct rig *rig, const char *options,
                    struct core_job spec);

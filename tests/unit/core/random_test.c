@@ -42,6 +42,7 @@ struct run {
     struct rig *rig;
     struct ledger ledger;
     struct tg_rng rng;
+    bool has_checkpoints;
 };
 
 static uint32_t below(struct run *run, size_t bound)
@@ -70,6 +71,7 @@ static void submit(struct run *run)
     spec.retries = below(run, 3);
     spec.no_rerun = below(run, 8) == 0;
     spec.time_limit_s = below(run, 3) ? 0 : 1 + below(run, 20);
+    spec.checkpoints = run->has_checkpoints && below(run, 2);
     spec.warm_key = below(run, 2) ? "model" : NULL;
     if (below(run, 4) == 0) {
         rig_gang(run->rig, &run->ledger, gangs[below(run, TG_COUNT(gangs))], spec);
@@ -84,10 +86,16 @@ static void progress(struct run *run)
 {
     if (run->ledger.open.count == 0)
         return;
-    struct core_attempt attempt = run->ledger.open.items[below(run, run->ledger.open.count)];
+    struct core_attempt *open = &run->ledger.open.items[below(run, run->ledger.open.count)];
+    double ran_s = run->rig->now - open->started_at;
+    if (below(run, 4) == 0 && core_task_saved(run->rig->core, open->id, open->range.first, ran_s))
+        open->saved_s = ran_s;
+    struct core_attempt attempt = *open;
     for (uint32_t i = below(run, 2 * attempt.range.count + 1); i > 0; i--) {
         enum core_outcome outcome =
             below(run, 4) ? CORE_TASK_SUCCEEDED : below(run, CORE_TASK_LOST + 1);
+        if (attempt.eviction.reason[0] && below(run, 2))
+            outcome = CORE_TASK_EVICTED;
         ledger_report(&run->ledger, run->rig, &attempt,
                       attempt.range.first + below(run, attempt.range.count), outcome);
         ledger_take_decisions(&run->ledger, run->rig);
@@ -249,6 +257,7 @@ static size_t play_episode(uint64_t seed)
                    .node_timeout_s = 20, .wait_bound_s = seed % 3 ? 25 : 0,
                    .half_life_s = seed % 5 ? 100 : 0, .quarantine_s = 20),
         .rng = tg_rng_seeded(seed),
+        .has_checkpoints = seed / 2 % 2,
     };
     add_nodes(run.rig, seed % 2 ? 500 : 0);
     for (int event = 0; event < EPISODE_EVENTS; event++) {

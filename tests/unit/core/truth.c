@@ -306,12 +306,18 @@ static bool is_passed_over(const struct inquest *inquest)
     return might_fit(inquest, FREE_NOW) && inquest->ledger->open.count > 0;
 }
 
+/* A job may also count on room that is being left for another cause. */
 static bool work_gives_way(const struct inquest *inquest)
 {
     TG_FOREACH (attempt, &inquest->ledger->open)
-        if (attempt->eviction.for_job == inquest->job->spec.id)
+        if (!attempt->superseded && (attempt->stopping || attempt->eviction.reason[0]))
             return true;
     return false;
+}
+
+static bool room_is_promised(const struct inquest *inquest)
+{
+    return might_fit(inquest, FREE_NOW) && work_gives_way(inquest);
 }
 
 static const struct {
@@ -332,6 +338,7 @@ static const struct {
     {"limit", is_limited, true},
     {"resources", lacks_room, true},
     {"preempting", work_gives_way, true},
+    {"promised", room_is_promised, true},
     {"reserved", room_is_held, true},
     {"fair_share", room_is_held_for_share, true},
     {"priority", is_outranked, true},
@@ -352,7 +359,7 @@ void truth_check(struct ledger *ledger, struct rig *rig)
 {
     struct inquest inquest = {.ledger = ledger, .rig = rig};
     for (uint32_t id = 1; id <= rig->nodes; id++)
-        HOLDS(core_node_status(rig->core, id, &inquest.nodes[id]));
+        ledger_node_status(ledger, rig, id, &inquest.nodes[id]);
     TG_FOREACH (job, &ledger->jobs) {
         struct core_glance glance;
         if (job->state != CORE_QUEUED)
