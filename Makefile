@@ -65,6 +65,7 @@ help:
 	@echo 'make lint, format         check the sources, or lay them out'
 	@echo 'make test-operators       compare every operator with TensorFlow Lite, from PyPI'
 	@echo 'make test-onnx            run .onnx models through ONNX Runtime, from PyPI'
+	@echo 'make test-core-long       many random layers through the RTL of the FPGA core'
 	@echo 'make test-fpga            every golden model on the simulated board, also with stalls'
 	@echo 'make bitstream, overlay   the FPGA core for a board of PART ($(PART)); the first needs Vivado'
 	@echo 'make test-slurm           install Slurm, and run jobs through a private one; needs root'
