@@ -53,6 +53,7 @@ for _ in 1 2 3; do
     queued+=("$(show triga submit --name nap -- sleep 0.5)")
 done
 queued+=("$(show triga infer digits.tflite images --top 1 --name digits --detach)")
+queued+=("$(show triga infer digits.tflite images --top 1 --name digits --on fpga --detach)")
 queued+=("$(show triga train CartPole-v1 --algo ppo --name cartpole --detach)")
 last=$(show triga submit --name nap --after "${queued[0]}" -- sleep 0.5)
 show triga why "$last"
