@@ -40,3 +40,7 @@ $(BUILD)/bench/sharing: $(call objects,bench/sharing.c) $(LIB)/core.a $(LIB)/pol
 .PHONY: bench-sharing
 bench-sharing: $(BUILD)/bench/sharing
 	$<
+
+.PHONY: bench-objectives
+bench-objectives: $(BIN)/triga-sim
+	python3 bench/objectives.py $< $(TRACES) docs/energy.svg $(ONLY)

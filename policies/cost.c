@@ -73,14 +73,19 @@ static double seconds_within(double log_s, double limit_s)
     return TG_CLAMP(seconds, shortest_s, limit_s);
 }
 
+double cost_target_watts(const struct cost_target *target)
+{
+    uint32_t milli = target->device_milli ? target->device_milli : target->cpu_milli;
+    return target->watts > 0 ? target->watts * milli / SHAPE_WHOLE : NAN;
+}
+
 void cost_set_times(struct cost_estimate *estimate, const struct cost_logs *logs,
                     const struct cost_query *query, const struct cost_target *target)
 {
-    double watts = target->watts * target->device_milli / SHAPE_WHOLE;
     estimate->likely_s = seconds_within(logs->likely, query->time_limit_s);
     estimate->order_s = seconds_within(logs->order, query->time_limit_s);
     estimate->p90_s = seconds_within(TG_MAX(logs->p90, logs->likely), query->time_limit_s);
-    estimate->energy_j = watts > 0 ? watts * estimate->likely_s : NAN;
+    estimate->energy_j = cost_target_watts(target) * estimate->likely_s;
 }
 
 void cost_seed(struct cost_estimate *estimate, const struct cost_query *query,

@@ -166,6 +166,9 @@ double cost_time_left(const struct cost_estimate *estimate, double elapsed_s);
 double cost_revise_by_spread(struct cost_model *model, const struct cost_query *query,
                              const struct cost_target *target, double elapsed_s);
 
+/* Of the devices, or else the CPUs, at work. NAN if unknown. */
+double cost_target_watts(const struct cost_target *target);
+
 /* True if the estimate rests on runs of work like this, or on a stated time. Others only serve to
  * order the queue. */
 static inline bool cost_is_known(const struct cost_estimate *estimate)

@@ -119,6 +119,7 @@ int sim_cluster_add(struct sim_cluster *cluster, const struct sim_nodes *nodes,
     struct core_node node = {
         .cpu_model = cpus.model,
         .cpu_speed = cpus.speed,
+        .cpu_watts = cpus.watts,
         .cpu_milli = shape->cpu_milli ? shape->cpu_milli : plentiful_cpu_milli,
         .memory_bytes = shape->memory_bytes ? shape->memory_bytes : plentiful_memory_bytes,
     };

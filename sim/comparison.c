@@ -58,6 +58,7 @@ static const struct measure {
     {MEASURE(utilisation), "utilisation", percent_text, false},
     {MEASURE(imbalance), "imbalance", percent_text, false},
     {MEASURE(energy_j), "energy", energy_text, false},
+    {MEASURE(stranded), "stranded devices", percent_text, true},
     {MEASURE(evictions_per_job), "evictions per job", ratio_text, true},
     {MEASURE(missed_deadlines), "missed deadlines", percent_text, true},
 };

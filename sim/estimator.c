@@ -25,13 +25,12 @@ static struct trace_run true_run(const struct replay *replay, const struct trace
 static struct cost_estimate certain(double run_s, double setup_s, const struct cost_target *target)
 {
     run_s = fmax(run_s, shortest_s);
-    double watts = target->watts * target->device_milli / SHAPE_WHOLE;
     return (struct cost_estimate){
         .likely_s = run_s,
         .order_s = run_s,
         .p90_s = run_s,
         .setup_s = setup_s,
-        .energy_j = watts > 0 ? watts * run_s : NAN,
+        .energy_j = cost_target_watts(target) * run_s,
         .basis = COST_BASIS_EXACT,
         .runs = 1,
         .device_runs = 1,

@@ -129,6 +129,17 @@ static double missed_deadlines(const struct replay *replay, const struct replay_
     return due > 0 ? missed / due : NAN;
 }
 
+static double stranded(const struct sim_cluster *cluster, const struct replay_log *log)
+{
+    double all_milli = 0;
+    double booked_milli = 0;
+    TG_FOREACH (node, &cluster->nodes)
+        all_milli += (double)replay_capacity_milli(node, true);
+    TG_FOREACH (booking, &log->bookings)
+        booked_milli += replay_booking_counts(booking, true) ? booking->milli : 0;
+    return 1 - booked_milli / all_milli;
+}
+
 struct replay_metrics replay_measure(const struct replay *replay, const struct replay_log *log)
 {
     struct replay_metrics metrics = {.utilisation = NAN, .imbalance = NAN};
@@ -140,6 +151,7 @@ struct replay_metrics replay_measure(const struct replay *replay, const struct r
     metrics.energy_j = energy_j(log);
     metrics.evictions_per_job =
         replay->checkpoints ? (double)log->evictions / (double)metrics.jobs : NAN;
+    metrics.stranded = replay->turns_away ? stranded(replay->cluster, log) : NAN;
     metrics.missed_deadlines = missed_deadlines(replay, log);
     return metrics;
 }

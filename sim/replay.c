@@ -72,6 +72,8 @@ struct replay replay_of_trace(const struct trace *trace, const struct sim_cluste
         /* Few traces have time limits, and without them a reservation would admit nothing. */
         replay.core.backfill_on_estimates = true;
         replay.core.wait_bound_s = trace->wait_bound_s;
+    } else {
+        replay.core.placement = CORE_PLACE_PACKED;
     }
     return replay;
 }
@@ -147,7 +149,7 @@ static void submit(struct engine *engine, size_t index)
         .retries = job->retries,
         .checkpoints = engine->replay->checkpoints,
         .time_limit_s = job->time_limit_s,
-        .deadline_at = job->deadline_at,
+        .deadline_at = engine->replay->hides_deadlines ? 0 : job->deadline_at,
         .signature = job->signature,
         .size = job->size,
         .warm_key = job->warm_key,
@@ -349,6 +351,10 @@ static void step(struct engine *engine)
         else if (decision.kind == CORE_EVICT_ATTEMPT)
             evict(engine, decision.attempt);
     }
+
+    size_t last = engine->arrived - 1;
+    if (engine->replay->turns_away && isnan(engine->log->outcomes.items[last].started_at))
+        core_cancel_job(engine->core, engine->now, last);
 
     double next = fmin(fmin(next_end(engine), next_arrival(engine)), core_next_wake(engine->core));
     engine->now = fmax(engine->now, next);

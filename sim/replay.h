@@ -35,6 +35,9 @@ struct replay {
      * save its work, and its next ones for the other half to resume; the core is not told that. */
     bool checkpoints;
     double move_s;
+
+    bool hides_deadlines; /* from the core; they are still counted */
+    bool turns_away;      /* a job that does not start as it arrives is dropped */
 };
 
 /* A job that never ran has NAN for both times. */
@@ -74,6 +77,7 @@ struct replay_metrics {
     double utilisation;
     double imbalance;
     double energy_j;
+    double stranded; /* with `turns_away`: the share of the devices that was never booked */
     double evictions_per_job;
     double missed_deadlines; /* as a share of the jobs that have one */
 };

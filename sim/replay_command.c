@@ -10,6 +10,7 @@
 #include "policies/cost/learner.h"
 #include "sim/commands.h"
 #include "sim/comparison.h"
+#include "sim/experiment.h"
 #include "sim/readers/node_list.h"
 
 enum {
@@ -19,7 +20,6 @@ enum {
     SPEEDS,
     WAIT_BOUND,
     FAIR_SHARE,
-    MOVE_COST,
     NOISE,
     SEED,
     PLOT,
@@ -41,9 +41,8 @@ static const struct tg_option options[] = {
      0},
     {FAIR_SHARE, "fair-share", "TIME",
      "share among the trace's users as the daemon does, with this half-life, as in 24h", 0},
-    {MOVE_COST, "move-cost", "TIME", "every job takes checkpoints, and a move costs this long", 0},
     {NOISE, "noise", "SHARE", "vary each run time at random by about this share, as in 0.1", 0},
-    {SEED, "seed", "N", "of that noise (default 1)", 0},
+    {SEED, "seed", "N", "of that noise, --deadlines and --fill (default 1)", 0},
     {PLOT, "plot", "FILE.svg", "draw completion times and utilisation", 0},
     {JSON, "json", NULL, "print an object, or an array of them for several policies", 0},
     {0},
@@ -58,7 +57,7 @@ static const struct tg_syntax syntax = {
         "  sacct -aXP -S now-90days --format JobID,User,JobName,Submit,Start,End,Elapsed,\\\n"
         "Timelimit,State,AllocTRES > history.txt\n"
         "  triga sim replay history.txt --nodes 6:gpu=4,cpu=64 --policy fifo,easy,rl",
-    .groups = {options},
+    .groups = {options, experiment_options},
 };
 
 static const char *const estimates_names[] = {
@@ -75,7 +74,7 @@ struct request {
     enum replay_estimates estimates;
     double wait_bound_s; /* NAN for the trace's */
     double half_life_s;
-    double move_s; /* NAN if jobs take no checkpoints */
+    struct experiment experiment;
     double noise;
     int64_t seed;
     const char *plot_path;
@@ -133,6 +132,8 @@ static int set_estimates(struct request *request, const char *name, struct tg_er
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct request *request = context;
+    if (id >= EXPERIMENT_FIRST_OPTION)
+        return experiment_take_option(&request->experiment, id, value, err);
     switch (id) {
     case NODES:
         return node_list_add(value, &request->cluster, err);
@@ -150,8 +151,6 @@ static int take_option(void *context, int id, const char *value, struct tg_error
                    : tg_parse_duration(value, &request->wait_bound_s, err);
     case FAIR_SHARE:
         return tg_parse_duration(value, &request->half_life_s, err);
-    case MOVE_COST:
-        return tg_parse_duration(value, &request->move_s, err);
     case NOISE:
         return tg_parse_real(value, 0, 1, &request->noise, err);
     case SEED:
@@ -193,6 +192,9 @@ static int compare(struct request *request, struct trace *trace, struct tg_error
 {
     if (trace->runs_anywhere)
         sim_cluster_open_to(&request->cluster, trace);
+    if (experiment_vary(&request->experiment, trace, &request->cluster, (uint64_t)request->seed,
+                        err) < 0)
+        return -1;
     if (request->noise > 0)
         trace_add_noise(trace, request->noise, (uint64_t)request->seed);
 
@@ -201,8 +203,7 @@ static int compare(struct request *request, struct trace *trace, struct tg_error
     comparison->estimates_name = estimates_names[request->estimates];
     comparison->replay = replay_of_trace(trace, &request->cluster);
     comparison->replay.estimates = request->estimates;
-    comparison->replay.checkpoints = !isnan(request->move_s);
-    comparison->replay.move_s = request->move_s;
+    experiment_set_up(&request->experiment, &comparison->replay);
     if (!isnan(request->wait_bound_s))
         comparison->replay.core.wait_bound_s = request->wait_bound_s;
     comparison->replay.core.share_half_life_s = request->half_life_s;
@@ -222,7 +223,7 @@ static int compare(struct request *request, struct trace *trace, struct tg_error
 
 int command_replay(int argc, char **argv, struct tg_error *err)
 {
-    struct request request = {.wait_bound_s = NAN, .move_s = NAN, .seed = 1};
+    struct request request = {.wait_bound_s = NAN, .seed = 1};
     struct trace *trace = NULL;
     if (parse(&request, argc, argv, err) == 0)
         trace = trace_read(request.trace_paths.items, request.trace_paths.count,

@@ -74,7 +74,9 @@ static void offer(struct gpu_list *list, struct gpu gpu, const struct gpu_card *
 
 static void offer_card(struct gpu_list *list, const struct gpu_card *card, bool index_is_sure)
 {
-    struct gpu gpu = {.card_number = number_of(list, card), .reading = card->reading};
+    struct gpu gpu = {.card_number = number_of(list, card),
+                      .reading = card->reading,
+                      .pci_address = card->pci_address};
     if (!card->is_split) {
         snprintf(gpu.name, sizeof gpu.name, "gpu%" PRIu32, gpu.card_number);
         /* Some programs take the variable for numbers, but a wrong card would be worse. */

@@ -13,6 +13,7 @@ struct gpu {
     struct gpu_reading reading;
     uint64_t foreign_bytes; /* in coarse steps, so that it seldom changes */
     uint32_t card_number;
+    uint64_t pci_address; /* domain, bus and device, in bits 16, 8 and 0 up; 0 if unknown */
 };
 
 struct gpu_number {

@@ -248,6 +248,7 @@ static int hand_over(struct attempt *attempt, struct tg_error *err)
     if (!assignment->gpus || (attempt->journal.fd < 0 && open_journal(attempt, err) < 0))
         return -1;
     seclude_cards(attempt);
+    inventory_pin(attempt->services->inventory, assignment, &attempt->arena);
     struct shepherd *shepherd =
         crew_hire(attempt->services->crew, assignment, &handlers, attempt, err);
     if (!shepherd)

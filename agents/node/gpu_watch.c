@@ -236,6 +236,11 @@ struct gpu_watch *gpu_watch_create(const struct gpu_settings *settings, const ch
     return watch;
 }
 
+const struct gpu_list *gpu_watch_list(const struct gpu_watch *watch)
+{
+    return &watch->list;
+}
+
 const struct gpu *gpu_watch_find(const struct gpu_watch *watch, const char *name)
 {
     return watch ? gpu_list_find(&watch->list, name) : NULL;

@@ -39,6 +39,7 @@ struct gpu_watch *gpu_watch_create(const struct gpu_settings *settings, const ch
                                    struct errands *errands, struct gpu_watch_handlers handlers);
 
 void gpu_watch_look_now(struct gpu_watch *watch);
+const struct gpu_list *gpu_watch_list(const struct gpu_watch *watch);
 const struct gpu *gpu_watch_find(const struct gpu_watch *watch, const char *name); /* or NULL */
 
 /* Both lend the message their strings, so send it at once. */

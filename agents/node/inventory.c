@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "agents/devices/health.h"
+#include "agents/node/pinning.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -29,6 +30,7 @@ struct inventory {
     struct gpu_watch_handlers handlers;
     struct health *healths; /* in the order of the declared devices */
     struct gpu_watch *gpus;
+    struct pinning *pinning; /* NULL until a GPU has been granted */
     const char *root;
     bool disk_is_full; /* as last seen */
 };
@@ -152,6 +154,7 @@ Triga__NodeInfo *inventory_describe(const struct inventory *inventory, struct tg
     info->name = (char *)settings->name;
     info->cpu_model = (char *)settings->cpu.model;
     info->cpus = settings->cpu.count;
+    info->cpu_watts = settings->cpu_watts;
     info->memory_bytes = settings->cpu.memory_bytes;
     info->labels = settings->labels.items;
     info->n_labels = settings->labels.count;
@@ -201,4 +204,15 @@ char **inventory_gpu_files(const struct inventory *inventory, const Triga__Start
         files[i] = tg_arena_strdup(arena, found->reading.file);
     }
     return files;
+}
+
+void inventory_pin(struct inventory *inventory, Triga__Assignment *assignment,
+                   struct tg_arena *arena)
+{
+    const Triga__Start *start = assignment->start;
+    if (start->n_grants == 0 || !gpu_watch_find(inventory->gpus, start->grants[0]->device))
+        return;
+    if (!inventory->pinning)
+        inventory->pinning = pinning_create();
+    pinning_choose(inventory->pinning, gpu_watch_list(inventory->gpus), assignment, arena);
 }

@@ -3,6 +3,7 @@
 
 #include "agents/node/errand.h"
 #include "agents/node/settings.h"
+#include "agents/node/shepherd.pb-c.h"
 
 struct inventory;
 
@@ -33,3 +34,7 @@ char *inventory_gpus(const struct inventory *inventory, const Triga__Start *star
 /* The files in /dev of the GPUs granted, ending with NULL; NULL if one of them is not known. */
 char **inventory_gpu_files(const struct inventory *inventory, const Triga__Start *start,
                            struct tg_arena *arena);
+
+/* Gives the assignment the CPUs near its GPUs, if it should keep to those. */
+void inventory_pin(struct inventory *inventory, Triga__Assignment *assignment,
+                   struct tg_arena *arena);

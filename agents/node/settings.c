@@ -22,6 +22,7 @@ enum {
     FOLDER,
     NAME,
     CPUS,
+    CPU_WATTS,
     MEMORY,
     LABEL,
     DEVICE,
@@ -41,6 +42,7 @@ static const struct tg_option options[] = {
      0},
     {NAME, "name", "NAME", "the node's name (default: the host's)", 0},
     {CPUS, "cpus", "N", "the CPUs to offer (default: all that it may use)", 0},
+    {CPU_WATTS, "cpu-watts", "W", "what one of them draws at work (default: unknown)", 0},
     {MEMORY, "memory", "SIZE", "the memory to offer (default: all)", 0},
     {LABEL, "label", "LABEL", "a word that jobs can ask for with --on label=; repeatable", 0},
     {DEVICE, "device", "SPEC", "declare accelerators; repeatable", 0},
@@ -125,6 +127,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
                    : tg_fail(err, EINVAL, "give a name or an address, without a port");
     case CPUS:
         return take_cpus(settings, value, err);
+    case CPU_WATTS:
+        return tg_parse_real(value, 0, 1e6, &settings->cpu_watts, err);
     case MEMORY:
         return tg_parse_size(value, &settings->cpu.memory_bytes, err);
     case LABEL:

@@ -18,6 +18,7 @@ struct settings {
     const char *name;
     const char *gang_address; /* may be NULL */
     struct cpu_info cpu;
+    double cpu_watts;
     TG_ARRAY(char *) labels;
     device_list devices;
     struct gpu_settings gpus;

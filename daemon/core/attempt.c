@@ -124,6 +124,8 @@ struct attempt *attempts_open(struct attempts *attempts, struct cluster *cluster
             .ends_at = ends_at,
         };
         cluster_book(cluster, &attempt->bookings[i]);
+        if (job && job->warm_is_files)
+            cluster_note_staged(cluster, attempt->bookings[i].node, job->warm);
     }
     describe_pool(attempt);
 
@@ -261,8 +263,10 @@ static void record_device(struct cost_record *record, const struct attempt *atte
         run_s += attempt->tallies[end].run_s;
     if (attempt_is_evicted(attempt) && run_s == 0)
         run_s = attempt->evicted_run_s;
-    if (isnan(record->energy_j) && target.watts > 0 && run_s > 0)
-        record->energy_j = target.watts * target.device_milli / SHAPE_WHOLE * run_s;
+    if (attempt->power_readings > 0)
+        target.watts = attempt->power_sum_w / attempt->power_readings;
+    if (isnan(record->energy_j) && run_s > 0)
+        record->energy_j = cost_target_watts(&target) * run_s;
 }
 
 void attempt_write_record(struct attempt *attempt, const struct core_attempt_end *end, double now)

@@ -35,6 +35,10 @@ struct attempt {
     uint32_t copied_tasks; /* at the end of its range */
     double heard_at;       /* of its latest result */
 
+    /* The readings of its devices, each of a whole one. */
+    double power_sum_w;
+    uint32_t power_readings;
+
     double revise_at;
     uint32_t slot;
     struct attempt *prev, *next; /* its job's; once it has closed, those that wait to be freed */

@@ -195,6 +195,8 @@ static uint64_t tags_of(const struct node *node)
         tags |= room_label_tag(spec->labels[i], strlen(spec->labels[i]));
     TG_FOREACH (hash, &node->warm)
         tags |= room_warm_tag(*hash);
+    for (size_t i = 0; i < NODE_STAGED && node->staged[i]; i++)
+        tags |= room_warm_tag(node->staged[i]);
     return tags;
 }
 
@@ -224,10 +226,26 @@ void cluster_set_warm(struct cluster *cluster, struct node *node, const char *co
     publish(cluster, node, HORIZON_NOW);
 }
 
+void cluster_note_staged(struct cluster *cluster, struct node *node, uint64_t hash)
+{
+    if (node->staged[0] == hash)
+        return;
+    size_t kept = 0;
+    while (kept < NODE_STAGED - 1 && node->staged[kept] != hash)
+        kept++;
+    memmove(node->staged + 1, node->staged, kept * sizeof *node->staged);
+    node->staged[0] = hash;
+    node->tags = tags_of(node);
+    publish(cluster, node, HORIZON_NOW);
+}
+
 bool node_is_warm(const struct node *node, uint64_t hash)
 {
     TG_FOREACH (warm, &node->warm)
         if (*warm == hash)
+            return true;
+    for (size_t i = 0; i < NODE_STAGED; i++)
+        if (node->staged[i] == hash)
             return true;
     return false;
 }

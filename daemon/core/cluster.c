@@ -98,7 +98,8 @@ static struct pool *join_pool(struct cluster *cluster, struct node *node,
 {
     struct pool *pool = get_pool(cluster, like, is_cpu);
     pool->speed = like->speed;
-    pool->watts = like->watts;
+    if (pool->measured_watts == 0)
+        pool->watts = like->watts;
     if (!node_member(node, pool)) {
         TG_PUSH(&node->members, (struct member){.pool = pool, .leaf = (uint32_t)pool->nodes.count});
         TG_PUSH(&pool->nodes, node);
@@ -133,7 +134,8 @@ static void adopt_spec(struct cluster *cluster, struct node *node, const struct 
         labels[i] = tg_arena_strdup(arena, spec->labels[i]);
     copy.labels = labels;
 
-    struct core_device cpu = {.type = "cpu", .model = copy.cpu_model, .speed = copy.cpu_speed};
+    struct core_device cpu = {
+        .type = "cpu", .model = copy.cpu_model, .speed = copy.cpu_speed, .watts = copy.cpu_watts};
     node->cpu_pool = join_pool(cluster, node, &cpu, true);
 
     struct core_device *devices = tg_arena_calloc(arena, spec->device_count, sizeof *devices);
@@ -167,6 +169,7 @@ void cluster_vacate(struct cluster *cluster, struct node *node)
     cluster->memory_bytes -= node->spec.memory_bytes;
     TG_FOREACH (device, &node->devices)
         (*device)->spec = NULL;
+    memset(node->staged, 0, sizeof node->staged);
     node->spec = (struct core_node){.id = CORE_NO_NODE, .name = ""};
     tg_arena_fini(&node->arena);
     cluster_node_changed(cluster, node);

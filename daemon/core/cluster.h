@@ -38,6 +38,10 @@ struct booking {
     struct booking *prev, *next;
 };
 
+enum {
+    NODE_STAGED = 8
+};
+
 struct node {
     uint64_t id;
     uint32_t index;
@@ -45,7 +49,8 @@ struct node {
     struct tg_arena arena; /* holds what the spec points to */
     TG_ARRAY(struct device *) devices;
     TG_ARRAY(struct member) members;
-    TG_ARRAY(uint64_t) warm; /* hashes */
+    TG_ARRAY(uint64_t) warm;      /* hashes */
+    uint64_t staged[NODE_STAGED]; /* likewise, of input files; the latest first */
     struct pool *cpu_pool;
     uint64_t tags;
 
@@ -91,6 +96,7 @@ struct cluster {
     size_t ending_nodes;     /* that have an end time */
     size_t live_bookings;    /* on nodes that take work */
     uint64_t memory_bytes;   /* of all nodes */
+    enum core_placement placement;
 
     /* For caches. */
     uint64_t layout_version; /* of the nodes and devices that can take work */
@@ -116,6 +122,7 @@ void cluster_node_changed(struct cluster *cluster, struct node *node);
 
 void cluster_set_warm(struct cluster *cluster, struct node *node, const char *const *keys,
                       size_t count);
+void cluster_note_staged(struct cluster *cluster, struct node *node, uint64_t hash);
 uint64_t cluster_warm_hash(const char *key);
 
 /* The caller owns the booking, and has filled it in up to `ends_at`. */

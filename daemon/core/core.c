@@ -27,6 +27,13 @@ struct core *core_create(const struct core_config *config)
     core->attempts.next_id = config->first_attempt_id;
     core->holds.trust_estimates = config->backfill_on_estimates;
     core->accounts.half_life_s = config->share_half_life_s;
+    core->cluster.placement = config->placement;
+    core->objectives = (struct objectives){
+        .energy_weight = config->energy_weight,
+        .headroom = config->deadline_headroom,
+        .overheads = &core->overheads,
+        .queue = &core->queue,
+    };
     core->serving_since = -INFINITY;
     core->wake_at = INFINITY;
     return core;
@@ -44,6 +51,7 @@ void core_destroy(struct core *core)
         job_forget(core, core->jobs.table);
 
     attempts_fini(&core->attempts);
+    TG_ARRAY_FREE(&core->due);
     overheads_fini(&core->overheads);
     view_fini(&core->view);
     queue_fini(&core->queue);
@@ -69,6 +77,7 @@ struct view_source core_view_source(struct core *core, double now)
         .queue = &core->queue,
         .cluster = &core->cluster,
         .holds = &core->holds,
+        .objectives = &core->objectives,
         .cost = core->config.cost,
         .now = now,
         .wait_bound_s = core->config.wait_bound_s,

@@ -36,7 +36,18 @@ enum {
 
 #define CORE_NO_NODE UINT32_MAX
 
+/* A warm key that starts with this names input files. Nodes do not report those: the core takes a
+ * node to have the last few that it was sent. */
+#define CORE_FILES_KEY "files:"
+
 struct core;
+
+/* How a node is chosen for a job that wants devices. */
+enum core_placement {
+    CORE_PLACE_IN_ORDER, /* the first with room, in the order in which they joined */
+    CORE_PLACE_BEST_FIT, /* the one that is left with least; a baseline, which visits every node */
+    CORE_PLACE_PACKED,   /* the one where it strands least of what recent jobs could have used */
+};
 
 struct core_config {
     struct cost_model *cost; /* both borrowed; the core shows `cost` each record that it makes */
@@ -46,11 +57,14 @@ struct core_config {
     double wait_bound_s;   /* a job that has waited this long gets a reservation; may be INFINITY */
     double backoff_s;      /* before the first retry; it doubles with each failure */
     double max_backoff_s;
-    double move_cost_s;         /* of checkpointing and resuming, until that has been measured */
-    double share_half_life_s;   /* of the usage that fair share goes by; 0 switches that off */
-    double share_tolerance;     /* users whose usage is within this part of the least are level */
-    double quarantine_s;        /* the first; each that follows is twice as long. 0 for none */
-    bool guards_every_policy;   /* even those that would keep the oldest job's place themselves */
+    double move_cost_s;       /* of checkpointing and resuming, until that has been measured */
+    double share_half_life_s; /* of the usage that fair share goes by; 0 switches that off */
+    double share_tolerance;   /* users whose usage is within this part of the least are level */
+    double quarantine_s;      /* the first; each that follows is twice as long. 0 for none */
+    bool guards_every_policy; /* even those that would keep the oldest job's place themselves */
+    double energy_weight;     /* from 0, for time alone, to 1, for energy alone */
+    double deadline_headroom; /* the share of the fastest classes that is kept free for deadlines */
+    enum core_placement placement;
     uint32_t refresh_jobs;      /* queued jobs estimated afresh each time the cost model learns */
     bool backfill_on_estimates; /* a reservation trusts estimates, not only time limits */
     bool explains_starts;       /* each attempt keeps its grounds, for core_why_started() */
@@ -86,6 +100,7 @@ struct core_node {
     const char *name;
     const char *cpu_model; /* may be NULL */
     double cpu_speed;      /* as for a device */
+    double cpu_watts;      /* of one CPU at work; 0 if unknown */
     uint32_t cpu_milli;
     uint64_t memory_bytes;
     const char *const *labels;
@@ -116,6 +131,9 @@ void core_node_link(struct core *core, double now, uint32_t node, bool up);
 void core_node_heard(struct core *core, double now, uint32_t node);
 void core_node_warm(struct core *core, uint32_t node, const char *const *keys, size_t count);
 void core_device_health(struct core *core, uint32_t node, const char *device, bool healthy);
+
+/* A reading of a device's power. Those taken while it has work replace what was declared. */
+void core_device_power(struct core *core, uint32_t node, const char *device, double watts);
 
 /* Says that the caller was not listening until now, so that no silence before now counts. */
 void core_resume(struct core *core, double now);
@@ -167,7 +185,7 @@ struct core_job {
     size_t after_count;
     struct signature signature;
     double size;          /* work per task; 0 if unknown */
-    const char *warm_key; /* may be NULL */
+    const char *warm_key; /* may be NULL; see also CORE_FILES_KEY */
     double range_s;       /* the wanted length of an attempt; 0 for one task at a time */
     double submitted_at;
 

@@ -59,6 +59,10 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
  *   limit          it would pass a limit of its user or their groups
  *   resources      they are busy
  *   preempting     the work in its way is being evicted
+ *   deadline       there is room, but it would be late there
+ *   headroom       there is room, but it is kept for jobs that have deadlines
+ *   energy         there is room, but it is worth waiting for a device that takes less energy
+ *   setup          there is room, but it should end sooner where its files or model are already
  *   promised       there is room, but it is kept for a job that is moving in
  *   reserved       there is room, but it is held for a job that has waited too long
  *   fair_share     there is room, but it is held for a user who is behind their share
@@ -135,6 +139,10 @@ struct core_in_line {
 /* The first jobs that wait only for room or their turn, in the order in which they are expected to
  * get it. The caller frees the array. */
 struct core_in_line *core_lineup(struct core *core, double now, size_t *count);
+
+/* When a new job would end if nothing else were queued, going by the work that runs; and the same
+ * by the 90th percentile. NAN without history. */
+double core_earliest_end(struct core *core, double now, uint64_t job, double *p90_end);
 
 /* How the job's options stood when an attempt was started. Their reason is "policy" if they had
  * room, and their expected start counts running work only. */

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <utlist.h>
 
+#include "common/text.h"
+
 #include "daemon/core/attempt.h"
 
 static bool is_due_before(const void *a, const void *b)
@@ -49,6 +51,7 @@ struct job *jobs_add(struct jobs *jobs, const struct core_job *spec, struct requ
         .retries = spec->retries,
         .no_rerun = spec->no_rerun,
         .repeatable = spec->repeatable,
+        .warm_is_files = spec->warm_key && tg_text_starts_with(spec->warm_key, CORE_FILES_KEY),
         .checkpoints = spec->checkpoints,
         .held = spec->held,
     };

@@ -87,6 +87,7 @@ struct job {
     bool no_rerun;
     bool repeatable;
     bool checkpoints;
+    bool warm_is_files;
     bool held;
     bool has_ended;
     UT_hash_handle hh;

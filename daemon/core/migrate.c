@@ -110,7 +110,9 @@ static void consider(struct core *core, struct attempt *attempt, struct move *be
     double move_s = attempt_move_s(core, attempt);
     for (size_t i = 0; i < attempt->left->count; i++) {
         double gain_s = stay_s - attempt_left_s(attempt, i, now) - move_s;
-        if (gain_s / stay_s > best->gain_share && outlook_obstacle(&outlook, i) == OBSTACLE_NONE)
+        if (gain_s / stay_s > best->gain_share && outlook_obstacle(&outlook, i) == OBSTACLE_NONE &&
+            objectives_allow_move(&core->objectives, &attempt->left->items[attempt->choice],
+                                  &attempt->left->items[i], stay_s, stay_s - gain_s))
             *best = (struct move){attempt, i, gain_s / stay_s};
     }
 }

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "common/macros.h"
+#include "daemon/core/pack.h"
 #include "daemon/core/seating.h"
 
 static bool binds(const struct hold *hold, const struct search *search)
@@ -185,7 +186,8 @@ static bool gather(const struct cluster *cluster, const struct search *search, u
     if (*demand->shape->node) {
         const struct node *node = cluster_find_named(cluster, demand->shape->node);
         const struct member *member = node ? node_member(node, demand->pool) : NULL;
-        return member && take_from(search, member->leaf, wanted, placement) == wanted;
+        return member && (!warm || node_is_warm(node, warm)) &&
+               take_from(search, member->leaf, wanted, placement) == wanted;
     }
 
     const struct room_tree *tree = &demand->pool->trees[search->horizon];
@@ -219,12 +221,39 @@ static bool place_on_reserved(const struct cluster *cluster, const struct search
     return false;
 }
 
+static void place_packed(const struct cluster *cluster, const struct search *search, uint64_t warm,
+                         struct placement *placement)
+{
+    const struct demand *demand = search->demand;
+    if (!demand->pool->is_cpu)
+        mix_add(&demand->pool->mix, &demand->part);
+    struct spot spot = pack_choose(cluster, search, warm);
+    if (!spot.node)
+        spot = pack_choose(cluster, search, 0);
+    assert(spot.node);
+    struct room room = place_room_on(search, spot.node);
+    add_share(placement, demand, spot.node, &room, 1);
+    if (spot.device)
+        ((const char **)placement->shares.items->devices)[0] = spot.device->name;
+}
+
+bool place_is_warm(const struct cluster *cluster, const struct search *search, uint64_t warm)
+{
+    return gather(cluster, search, warm, NULL);
+}
+
 void place(const struct cluster *cluster, const struct search *search, uint64_t warm,
            struct placement *placement)
 {
-    if (search->demand->parts == 1 && place_on_reserved(cluster, search, placement))
+    const struct demand *demand = search->demand;
+    if (demand->parts == 1 && place_on_reserved(cluster, search, placement))
         return;
-    bool placed = warm && search->demand->parts == 1 && gather(cluster, search, warm, placement);
+    if (cluster->placement != CORE_PLACE_IN_ORDER && demand->parts == 1 &&
+        !(demand->pool->is_cpu && *demand->shape->node)) {
+        place_packed(cluster, search, warm, placement);
+        return;
+    }
+    bool placed = warm && demand->parts == 1 && gather(cluster, search, warm, placement);
     if (!placed)
         placed = gather(cluster, search, 0, placement);
     assert(placed);

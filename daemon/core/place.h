@@ -1,5 +1,6 @@
 /* place.h - finding nodes for a demand, and choosing what to take on them.
- * Nodes fill in the order in which they joined, which leaves the later ones whole for big jobs. */
+ * Nodes fill in the order in which they joined, which leaves the later ones whole for big jobs,
+ * unless the cluster packs its devices (pack.h). */
 #pragma once
 
 #include "daemon/core/demand.h"
@@ -53,6 +54,9 @@ void place_grant_unstated(struct core_share *share, const struct demand *demand,
 
 /* For a gang's demand it answers for all the members, which only seating.h can place. */
 bool place_exists(const struct cluster *cluster, const struct search *search);
+
+/* True if there is one on nodes that hold the key. */
+bool place_is_warm(const struct cluster *cluster, const struct search *search, uint64_t warm);
 
 /* A place must exist. Nodes that hold the warm key, if it is not 0, come first. Books nothing. */
 void place(const struct cluster *cluster, const struct search *search, uint64_t warm,

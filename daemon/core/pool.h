@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/array.h"
-#include "daemon/core/room.h"
+#include "daemon/core/mix.h"
 #include "policies/policy.h"
 
 struct node;
@@ -29,7 +29,9 @@ struct pool {
     uint64_t key; /* the cost model's */
     uint64_t device_memory_bytes;
     double speed;
-    double watts;
+    double watts;          /* of one device or CPU at work; 0 if unknown */
+    double measured_watts; /* 0 until there is a reading; `watts` then follows it in steps */
+    struct mix mix;
 
     TG_ARRAY(struct node *) nodes; /* by leaf */
     struct room_tree trees[HORIZONS];

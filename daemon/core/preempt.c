@@ -186,7 +186,10 @@ static bool may_lose_to(const struct round *round, const struct candidate *candi
                         const struct plea *plea)
 {
     const struct job *victim = candidate->attempt->job;
-    return candidate->has_settled && !has_waited_enough(round, candidate->attempt) &&
+    double delay_s = plea->outlook.estimates[plea->choice].p90_s + candidate->move_s;
+    return candidate->has_settled &&
+           deadlines_allow_delay(candidate->attempt, delay_s, round->now) &&
+           !has_waited_enough(round, candidate->attempt) &&
            !job_outranks(victim, plea->outlook.job) && is_fair(round, plea->outlook.job, victim);
 }
 
@@ -251,6 +254,26 @@ static void clear_for_priority(struct round *round)
     }
 }
 
+/* Deadlines */
+
+static bool yields_to_deadline(const struct round *round, const struct candidate *candidate,
+                               const struct plea *plea)
+{
+    double wait_s = plea->patient_s - plea->outlook.estimates[plea->choice].order_s;
+    return wait_s > candidate->move_s && may_lose_to(round, candidate, plea);
+}
+
+static void clear_for_deadline(void *context, struct job *job)
+{
+    struct round *round = context;
+    struct plea plea;
+    if (!open_plea(round, job, &plea))
+        return;
+    plea.patient_s = patient_end_s(round, &plea);
+    clear_fastest(round, &plea, yields_to_deadline, "deadline",
+                  fmin(job->deadline_at - round->now, plea.patient_s));
+}
+
 /* Gain */
 
 /* Changing places ends the job sooner by what the victim has left, and the victim later by the job
@@ -293,6 +316,8 @@ void preempt_run(struct core *core, double now)
     queue_raise_bars(&core->queue, &core->cluster);
     clear_holds(&round);
     clear_for_priority(&round);
+    if (core->due.count > 0)
+        deadlines_each_urgent(core, now, clear_for_deadline, &round);
     clear_for_gain(&round);
     if (round.clearances == MOST_CLEARANCES)
         core->wake_at = now;

@@ -140,8 +140,12 @@ static void serve_queue(struct core *core, double now)
     struct ranking ranking = core_ranking(core, now);
     size_t work = queue_refresh(&core->queue, core->config.refresh_jobs, &ranking);
     work += attempts_revise(&core->attempts, &core->cluster, core->config.cost, now);
-    if (!guard_run(core, now) || !dispatch(core, now, work))
-        core->wake_at = now;
+    core->objectives.review_at = INFINITY;
+    bool finished = guard_run(core, now);
+    if (finished && core->due.count > 0)
+        deadlines_run(core, now);
+    finished = finished && dispatch(core, now, work);
+    core->wake_at = finished ? fmin(core->wake_at, core->objectives.review_at) : now;
 }
 
 static void run_pass(struct core *core, double now)

@@ -19,6 +19,11 @@ struct fairness {
     TG_ARRAY(double) least; /* for each pool, the least usage among those who wait for it */
 };
 
+struct due_job {
+    double at;
+    uint64_t id;
+};
+
 struct core {
     struct core_config config;
     struct accounts accounts;
@@ -34,6 +39,9 @@ struct core {
     struct view view;
     struct decisions decisions;
     struct overheads overheads;
+    struct objectives objectives;
+    TG_ARRAY(struct due_job)
+        due; /* by deadline; those that have ended are dropped as they are met */
     struct clearances clearances;
     uint64_t vacated_layout; /* the cluster's, when nodes were last searched for work to move off */
     double vacate_at;        /* when that is due anyway */
@@ -103,6 +111,20 @@ bool attempt_has_settled(struct core *core, const struct attempt *attempt, doubl
 
 /* Evicts attempts for the queued jobs that have a right to their room. */
 void preempt_run(struct core *core, double now);
+
+/* deadlines.c */
+
+void deadlines_add(struct core *core, const struct job *job);
+
+/* Visits the queued jobs whose deadlines are near and can still be met, the most urgent first. */
+void deadlines_each_urgent(struct core *core, double now,
+                           void (*visit)(void *context, struct job *job), void *context);
+
+/* False if the attempt, which has been assessed, would be urgent after such a delay. */
+bool deadlines_allow_delay(const struct attempt *attempt, double delay_s, double now);
+
+/* Starts those that have room. */
+void deadlines_run(struct core *core, double now);
 
 /* migrate.c */
 

@@ -30,6 +30,8 @@ struct job *job_admit(struct core *core, const struct core_job *spec, bool *orph
     request->account->jobs++;
     struct job *job = jobs_add(&core->jobs, spec, request);
 
+    deadlines_add(core, job);
+
     *orphaned = false;
     for (size_t i = 0; i < spec->after_count; i++) {
         struct job *parent = jobs_find(&core->jobs, spec->after[i]);

@@ -63,12 +63,15 @@ static bool add_job(struct view *view, struct view_source *source, struct job *j
         outlook_of(source->cluster, source->holds, job, estimates, source->now);
     size_t first_move = view->moves.count;
     double best_s = INFINITY;
+    bool has_objectives = may_start && objectives_apply(source->objectives, job);
     bool can_start = false;
     for (size_t i = 0; i < estimates->count; i++) {
         const struct demand *demand = &job->request->choices.items[i].demand;
         enum obstacle obstacle = outlook_obstacle(&outlook, i);
         bool is_barred = may_start && queue_is_barred(source->queue, job, demand->pool);
         if (obstacle >= OBSTACLE_LIMIT || (is_barred && !source->is_for_reading))
+            continue;
+        if (has_objectives && objectives_rule(source->objectives, &outlook, i))
             continue;
         bool legal = may_start && !is_barred && obstacle == OBSTACLE_NONE;
         TG_PUSH(&view->moves,

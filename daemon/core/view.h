@@ -1,8 +1,7 @@
 /* view.h - the head of the queue, as a policy sees it. A zeroed view is empty; reuse it. */
 #pragma once
 
-#include "daemon/core/outlook.h"
-#include "daemon/core/queue.h"
+#include "daemon/core/objectives.h"
 
 /* What a move stands for. */
 struct pick {
@@ -25,6 +24,7 @@ struct view_source {
     struct queue *queue;
     const struct cluster *cluster;
     const struct holds *holds;
+    struct objectives *objectives;
     struct cost_model *cost;
     double now;
     double wait_bound_s;

@@ -15,6 +15,10 @@
 enum reason {
     REASON_PREEMPTING,
     REASON_POLICY,
+    REASON_DEADLINE,
+    REASON_HEADROOM,
+    REASON_ENERGY,
+    REASON_SETUP,
     REASON_PRIORITY,
     REASON_FAIR_SHARE,
     REASON_RESERVED,
@@ -46,6 +50,13 @@ static const struct {
                            "there is room, but it is held for a user who is behind their share"},
     [REASON_PREEMPTING] = {"preempting", "it starts once the work in its way has been evicted"},
     [REASON_PROMISED] = {"promised", "there is room, but it is kept for a job that is moving in"},
+    [REASON_DEADLINE] = {"deadline",
+                         "there is room, but it is more likely to be in time elsewhere"},
+    [REASON_HEADROOM] = {"headroom", "there is room, but it is kept for jobs that have deadlines"},
+    [REASON_ENERGY] = {"energy", "there is room, but it takes less energy elsewhere"},
+    [REASON_SETUP] =
+        {"setup",
+         "there is room, but it should end sooner where its files or its model are already"},
     [REASON_LIMIT] = {"limit", "it would pass a limit"},
     [REASON_QUARANTINE] = {"quarantine", "what could run it is in quarantine for failing jobs"},
     [REASON_NODE_RESERVED] = {"node_reserved", "what could run it is reserved for somebody else"},
@@ -146,6 +157,19 @@ static bool is_promised(const struct inquiry *inquiry, size_t choice)
     return clearances_are_in_the_way(inquiry->core, &search);
 }
 
+static enum reason reason_for_free_room(const struct inquiry *inquiry, size_t choice)
+{
+    static const enum reason by_ruling[] = {
+        [RULING_NONE] = REASON_POLICY,       [RULING_DEADLINE] = REASON_DEADLINE,
+        [RULING_HEADROOM] = REASON_HEADROOM, [RULING_ENERGY] = REASON_ENERGY,
+        [RULING_SETUP] = REASON_SETUP,
+    };
+    struct objectives objectives = inquiry->core->objectives;
+    if (!objectives_apply(&objectives, inquiry->job))
+        return REASON_POLICY;
+    return by_ruling[objectives_rule(&objectives, &inquiry->outlook, choice)];
+}
+
 static enum reason reason_for_choice(const struct inquiry *inquiry, size_t choice)
 {
     const struct demand *demand = demand_of(inquiry, choice);
@@ -168,8 +192,9 @@ static enum reason reason_for_choice(const struct inquiry *inquiry, size_t choic
     case OBSTACLE_UNAVAILABLE:
         return find_closure(inquiry, choice).reason;
     default:
-        return queue_is_barred(&inquiry->core->queue, inquiry->job, demand->pool) ? REASON_PRIORITY
-                                                                                  : REASON_POLICY;
+        return queue_is_barred(&inquiry->core->queue, inquiry->job, demand->pool)
+                   ? REASON_PRIORITY
+                   : reason_for_free_room(inquiry, choice);
     }
 }
 

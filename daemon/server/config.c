@@ -16,6 +16,8 @@ enum {
     OPTION_NODE_TIMEOUT,
     OPTION_WAIT_BOUND,
     OPTION_MOVE_COST,
+    OPTION_ENERGY_WEIGHT,
+    OPTION_DEADLINE_HEADROOM,
     OPTION_RESERVE,
     OPTION_LOG_LIMIT,
     OPTION_ON_JOB_END,
@@ -62,6 +64,11 @@ static const struct tg_option options[] = {
      "a job that has waited this long gets a reservation (default 24h)", 0},
     {OPTION_MOVE_COST, "move-cost", "TIME",
      "what moving a job is taken to cost, until moves have been measured (default 120s)", 0},
+    {OPTION_ENERGY_WEIGHT, "energy-weight", "WEIGHT",
+     "in choosing devices: from 0, for time alone (default), to 1, for energy alone", 0},
+    {OPTION_DEADLINE_HEADROOM, "deadline-headroom", "SHARE",
+     "keep this much of the fastest devices free for jobs with deadlines, as in 0.05 (default 0)",
+     0},
     {OPTION_RESERVE, "reserve", "SIZE",
      "refuse new jobs when less disk space than this is free (default 256M)", 0},
     {OPTION_LOG_LIMIT, "log-limit", "SIZE",
@@ -207,6 +214,10 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return parse_timeout(value, &config->node_timeout_s, err);
     case OPTION_WAIT_BOUND:
         return tg_parse_duration(value, &config->wait_bound_s, err);
+    case OPTION_ENERGY_WEIGHT:
+        return tg_parse_real(value, 0, 1, &config->energy_weight, err);
+    case OPTION_DEADLINE_HEADROOM:
+        return tg_parse_real(value, 0, 0.5, &config->deadline_headroom, err);
     case OPTION_MOVE_COST:
         return tg_parse_duration(value, &config->move_cost_s, err);
     case OPTION_RESERVE:

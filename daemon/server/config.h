@@ -28,6 +28,8 @@ struct config {
     double node_timeout_s;
     double wait_bound_s;
     double move_cost_s;
+    double energy_weight;
+    double deadline_headroom;
     uint64_t reserve_bytes;
     uint64_t log_limit_bytes;
     const char *on_job_end; /* Either hook may be NULL. */

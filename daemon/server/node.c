@@ -124,6 +124,7 @@ static int tell_core(struct core *core, double now, const struct store_node *row
         .id = row->id,
         .name = info->name,
         .cpu_model = info->cpu_model,
+        .cpu_watts = isfinite(info->cpu_watts) ? info->cpu_watts : 0,
         .cpu_milli = info->cpus * SHAPE_WHOLE,
         .memory_bytes = info->memory_bytes,
         .labels = (const char *const *)info->labels,

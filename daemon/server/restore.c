@@ -136,6 +136,9 @@ static void create_core(struct scheduler *scheduler)
     config.share_half_life_s = scheduler->config->sharing.half_life_s;
     config.share_tolerance = scheduler->config->sharing.tolerance;
     config.quarantine_s = scheduler->config->sharing.quarantine_s;
+    config.energy_weight = scheduler->config->energy_weight;
+    config.deadline_headroom = scheduler->config->deadline_headroom;
+    config.placement = CORE_PLACE_PACKED;
 
     /* Counting on from the clock, in microseconds, keeps ids unique even when the database is an
      * old backup or a new one, and agents still hold attempts that it has never heard of. */

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 from harness import AGENT, BIN, wait_until
@@ -212,3 +213,53 @@ def test_other_accelerators_are_declared_and_asked_for_by_name(machine):
     script = "echo $TRIGA_DEVICE $TRIGA_DEVICES [$CUDA_VISIBLE_DEVICES]"
     ran = machine.cluster.triga("run", "--on", "npu=2,model=hailo8", "--", "sh", "-c", script)
     assert ran.stdout == "npu npu0,npu1 []\n"
+
+
+def two_sockets(cpus, buses):
+    """hwloc's XML for a machine whose sockets have one of `cpus` each, and a list of `buses`."""
+
+    def sets(mask):
+        return (
+            f'cpuset="{mask:#x}" complete_cpuset="{mask:#x}" nodeset="0x1" complete_nodeset="0x1"'
+        )
+
+    def socket(number):
+        cards = "".join(
+            f'<object type="PCIDev" pci_busid="0000:{bus:02x}:00.0"'
+            ' pci_type="0302 [10de:20b5] [10de:1533] a1"/>'
+            for bus in buses[number]
+        )
+        own = sets(1 << cpus[number])
+        processor = f'<object type="PU" os_index="{cpus[number]}" {own}/>'
+        return f'<object type="Package" os_index="{number}" {own}>{processor}{cards}</object>'
+
+    both = (1 << cpus[0]) | (1 << cpus[1])
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<topology version="2.0">'
+        f'<object type="Machine" os_index="0" {sets(both)} allowed_cpuset="{both:#x}"'
+        ' allowed_nodeset="0x1">'
+        f'<object type="NUMANode" os_index="0" {sets(both)} local_memory="{GIB}"/>'
+        f"{socket(0)}{socket(1)}</object></topology>"
+    )
+
+
+def test_a_job_keeps_to_the_cpus_near_its_gpu_if_they_are_enough(machine):
+    cluster = machine.cluster
+    usable = sorted(os.sched_getaffinity(0))
+    cpus = [cpu for cpu in usable if cpu < 32][:2]
+    if len(cpus) < 2:
+        pytest.skip("it takes two CPUs")
+    layout = cluster.root / "layout.xml"
+    layout.write_text(two_sockets(cpus, [[1], [2]]))
+    cluster.env["HWLOC_XMLFILE"] = str(layout)
+    machine.start("--cpus", 2, cards=[card("a", 1), card("b", 2)])
+
+    def affinity(shape):
+        show = "import os; print(sorted(os.sched_getaffinity(0)))"
+        return json.loads(
+            cluster.triga("run", "--on", shape, "--", sys.executable, "-c", show).stdout
+        )
+
+    assert affinity("model=b100") == [cpus[1]]
+    assert affinity("model=a100") == [cpus[0]]
+    assert affinity("gpu,cpu=2") == affinity("cpu") == usable

@@ -1,6 +1,7 @@
 #include "agents/node/shepherd/range.h"
 
 #include <fcntl.h>
+#include <sched.h>
 
 #include "agents/node/journal.h"
 #include "agents/node/shepherd/checkpoint.h"
@@ -164,6 +165,18 @@ static int read_assignment(struct range *range, struct tg_error *err)
     return range->assignment ? 0 : tg_fail_within(err, "%s", range->paths.journal);
 }
 
+/* The shepherd pins itself, so that all it starts inherits that. Pinning only helps, so if it fails
+ * the tasks run anywhere. */
+static bool pin(const Triga__Assignment *assignment, cpu_set_t *before)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    for (size_t i = 0; i < assignment->n_cpus; i++)
+        CPU_SET(assignment->cpus[i], &cpus);
+    return assignment->n_cpus > 0 && sched_getaffinity(0, sizeof *before, before) == 0 &&
+           sched_setaffinity(0, sizeof cpus, &cpus) == 0;
+}
+
 static void run(struct range *range)
 {
     struct line *line = range->line;
@@ -175,7 +188,11 @@ static void run(struct range *range)
     if (!worker_suits(range->worker, range->assignment))
         worker_dismiss(range->worker);
     spool_init(&range->spool, range->paths.log, start->log_limit_bytes, line);
+    cpu_set_t unpinned;
+    bool is_pinned = pin(range->assignment, &unpinned);
     run_tasks(range);
+    if (is_pinned)
+        sched_setaffinity(0, sizeof unpinned, &unpinned);
     spool_fini(&range->spool);
     if (line->orders.was_visited || !worker_suits(range->worker, range->assignment))
         worker_dismiss(range->worker);

@@ -111,11 +111,21 @@ static const char *sign(struct call *call, const Triga__JobSpec *spec)
     return tg_arena_strdup(&call->arena, signature_text(&signature).text);
 }
 
+static const char *warm_key_of(struct call *call, const Triga__JobSpec *spec)
+{
+    bool is_command = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND;
+    const char *warm_key = is_command ? spec->design : spec->program;
+    if (warm_key[0])
+        return warm_key;
+    if (!spec->inputs[0])
+        return NULL;
+    return tg_arena_format(&call->arena, CORE_FILES_KEY "%" PRIu32 ":%s", call->uid, spec->inputs);
+}
+
 static struct store_job describe(struct scheduler *scheduler, struct call *call,
                                  const Triga__JobSpec *spec, uint32_t task_count)
 {
     bool is_command = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND;
-    const char *warm_key = is_command ? spec->design : spec->program;
     double now = scheduler_now(scheduler);
     return (struct store_job){
         .id = scheduler->marks.last_job + 1,
@@ -127,7 +137,7 @@ static struct store_job describe(struct scheduler *scheduler, struct call *call,
         .options = rows_join((const char *const *)spec->on, spec->n_on, &call->arena),
         .signature = sign(call, spec),
         .size = spec->work,
-        .warm_key = warm_key[0] ? warm_key : NULL,
+        .warm_key = warm_key_of(call, spec),
         .task_count = task_count,
         .priority = spec->priority,
         .priority_is_global = call_is_from_admin(call),
@@ -192,6 +202,23 @@ static void warn_if_it_never_fits(struct scheduler *scheduler, struct call *call
     }
 }
 
+static void warn_if_it_looks_late(struct scheduler *scheduler, struct call *call,
+                                  const Triga__JobSpec *spec, Triga__Submitted *submitted)
+{
+    double now = scheduler_now(scheduler);
+    double p90_end;
+    double end = core_earliest_end(scheduler->core, now, submitted->job, &p90_end);
+    if (!(p90_end - now > spec->deadline_s))
+        return;
+    bool is_hopeless = end - now > spec->deadline_s;
+    MESSAGE_ADD(&call->arena, submitted, warnings,
+                tg_arena_format(&call->arena, "the deadline of %s %s %s",
+                                tg_duration_text(spec->deadline_s).text,
+                                is_hopeless ? "looks unreachable: at best, the job should end in"
+                                            : "is at risk: one time in ten, the job would need",
+                                tg_duration_text((is_hopeless ? end : p90_end) - now).text));
+}
+
 struct admission {
     struct store_job row;
     struct core_job job;
@@ -251,6 +278,8 @@ Triga__Submitted *submit_admit(struct scheduler *scheduler, struct call *call,
     } else {
         warn_if_it_never_fits(scheduler, call, spec, &job, submitted);
     }
+    if (!doomed_by && spec->deadline_s > 0)
+        warn_if_it_looks_late(scheduler, call, spec, submitted);
     return submitted;
 }
 

@@ -185,6 +185,15 @@ static void take_progress(const struct scheduler *scheduler, struct node *node,
         node_set_progress(node, running->attempt, running->progress);
 }
 
+static void take_readings(struct scheduler *scheduler, struct node *node,
+                          const Triga__Report *report)
+{
+    node_set_readings(node, report->readings, report->n_readings);
+    for (size_t i = 0; i < node->reading_count; i++)
+        core_device_power(scheduler->core, node->id, node->readings[i]->device,
+                          node->readings[i]->power_w);
+}
+
 int handle_report(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     const Triga__Report *report = call->request->report;
@@ -195,7 +204,7 @@ int handle_report(struct scheduler *scheduler, struct call *call, struct tg_erro
     if (report->node && handle_node_info(scheduler, node, report->node, err) < 0)
         return -1;
     if (report->n_readings > 0)
-        node_set_readings(node, report->readings, report->n_readings);
+        take_readings(scheduler, node, report);
 
     for (size_t i = 0; i < report->n_running; i++)
         take_progress(scheduler, node, report->running[i]);

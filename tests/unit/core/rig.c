@@ -16,8 +16,11 @@ static void oracle_predict(struct cost_model *model, const struct cost_query *qu
         (query->size > 0 ? query->size : 1) * TG_CONTAINER(model, struct oracle, model)->error;
     for (size_t i = 0; i < count; i++) {
         double seconds = work / targets[i].speed;
-        estimates[i] = (struct cost_estimate){
-            .likely_s = seconds, .order_s = seconds, .p90_s = seconds, .device_runs = 1};
+        estimates[i] = (struct cost_estimate){.likely_s = seconds,
+                                              .order_s = seconds,
+                                              .p90_s = seconds,
+                                              .energy_j = cost_target_watts(&targets[i]) * seconds,
+                                              .device_runs = 1};
     }
 }
 

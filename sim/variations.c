@@ -1,0 +1,82 @@
+#include "sim/variations.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "common/rng.h"
+
+enum {
+    MOST_DRAWS = 1000 * 1000,
+    FILL_PERCENT = 130, /* so much is turned away that what is left idle is of no use */
+};
+
+static bool may_use(const struct trace_job *job, const struct sim_class *class)
+{
+    for (const struct shape *option = job->options; option < job->options + job->option_count;
+         option++)
+        if (strcmp(class->type, *option->device_type ? option->device_type : "cpu") == 0 &&
+            shape_model_matches(option->model, class->model))
+            return true;
+    return false;
+}
+
+static double fastest_s(const struct trace_job *job, const struct sim_cluster *cluster)
+{
+    double run_s = INFINITY;
+    TG_FOREACH (class, &cluster->classes)
+        if (may_use(job, class))
+            run_s = fmin(run_s, sim_cluster_run(cluster, class, &job->truth).run_s);
+    return run_s;
+}
+
+void vary_deadlines(struct trace *trace, const struct sim_cluster *cluster, double share,
+                    double factor, uint64_t seed)
+{
+    struct tg_rng rng = tg_rng_seeded(~seed); /* not the same numbers as the noise's */
+    TG_FOREACH (job, &trace->jobs) {
+        bool is_due = tg_rng_uniform(&rng, 0, 1) < share;
+        double allowed_s = factor * fastest_s(job, cluster);
+        job->deadline_at = is_due && isfinite(allowed_s) ? job->submitted_at + allowed_s : 0;
+    }
+}
+
+void vary_run_times(struct trace *trace, double run_s)
+{
+    TG_FOREACH (job, &trace->jobs) {
+        job->truth.run_s = run_s;
+        job->truth.run_count = 0;
+        job->truth.tasks = NULL;
+        job->signature.number_count = 0;
+    }
+}
+
+int vary_to_fill(struct trace *trace, const struct sim_cluster *cluster, uint64_t seed,
+                 struct tg_error *err)
+{
+    uint64_t capacity_milli = 0;
+    TG_FOREACH (node, &cluster->nodes)
+        capacity_milli += node->device_count * SHAPE_WHOLE;
+    uint64_t wanted_milli = capacity_milli * FILL_PERCENT / 100;
+
+    struct tg_rng rng = tg_rng_seeded(seed);
+    __typeof__(trace->jobs) drawn = {0};
+    uint64_t asked_milli = 0;
+    while (asked_milli < wanted_milli && drawn.count < MOST_DRAWS) {
+        const struct trace_job *like =
+            &trace->jobs.items[tg_rng_below(&rng, (uint32_t)trace->jobs.count)];
+        asked_milli += like->options->device_milli;
+        TG_PUSH(&drawn, (struct trace_job){
+                            .submitted_at = (double)drawn.count,
+                            .options = like->options,
+                            .option_count = like->option_count,
+                            .task_count = 1,
+                            .signature = like->signature,
+                            .truth = {.run_s = 2.0 * MOST_DRAWS, .ignores_speed = true},
+                        });
+    }
+    TG_ARRAY_FREE(&trace->jobs);
+    trace->jobs = drawn;
+    if (asked_milli == 0 || asked_milli < wanted_milli)
+        return tg_fail(err, EINVAL, "--fill needs nodes with devices, and jobs that ask for them");
+    return 0;
+}
