@@ -15,6 +15,9 @@ enum {
 /* Estimates of waits are rough, so a job is urgent this many times its own length earlier. */
 static const double margin = 1;
 
+/* The time at which a job becomes urgent moves with the clock, and may always lie just ahead. */
+static const double least_pause_s = 0.05;
+
 struct urgent {
     struct job *job;
     double latest_start;
@@ -99,7 +102,7 @@ void deadlines_each_urgent(struct core *core, double now,
         if (from <= now)
             TG_PUSH(&urgent, (struct urgent){job, latest_start});
         else
-            core->wake_at = fmin(core->wake_at, from);
+            core->wake_at = fmin(core->wake_at, fmax(from, now + least_pause_s));
     }
     if (kept < count)
         memmove(due + kept, due + count, (core->due.count - count) * sizeof *due);

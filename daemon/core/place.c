@@ -234,7 +234,8 @@ static void place_packed(const struct cluster *cluster, const struct search *sea
     struct room room = place_room_on(search, spot.node);
     add_share(placement, demand, spot.node, &room, 1);
     if (spot.device)
-        ((const char **)placement->shares.items->devices)[0] = spot.device->name;
+        ((const char **)placement->shares.items[placement->shares.count - 1].devices)[0] =
+            spot.device->name;
 }
 
 bool place_is_warm(const struct cluster *cluster, const struct search *search, uint64_t warm)

@@ -4,12 +4,6 @@
 
 TestSuite(objectives, .timeout = 30);
 
-static void reconfigure(struct rig *rig)
-{
-    core_destroy(rig->core);
-    rig->core = core_create(&rig->config);
-}
-
 Test(objectives, a_near_deadline_goes_first_but_not_a_far_or_a_hopeless_one)
 {
     struct rig *rig = RIG();
@@ -72,9 +66,7 @@ Test(objectives, an_urgent_job_evicts_work_that_can_wait)
 
 Test(objectives, headroom_is_kept_for_deadlines)
 {
-    struct rig *rig = RIG();
-    rig->config.deadline_headroom = 0.25;
-    reconfigure(rig);
+    struct rig *rig = RIG(.deadline_headroom = 0.25);
     NODE(rig, "a", "cpu=4");
     SUBMIT(rig, "cpu=4", .size = 1);
     EXPECT(rig, "start 1.0 on a");
@@ -91,9 +83,7 @@ Test(objectives, headroom_is_kept_for_deadlines)
 /* Both cards draw 100 W, so the V100 takes a quarter of the energy. */
 Test(objectives, energy_is_worth_a_wait_until_the_queue_is_long)
 {
-    struct rig *rig = RIG(.policy = "fifo");
-    rig->config.energy_weight = 0.5;
-    reconfigure(rig);
+    struct rig *rig = RIG(.policy = "fifo", .energy_weight = 0.5);
     occupy_the_v100(rig);
     SUBMIT(rig, "gpu", .size = 4);
     EXPECT(rig, "");
@@ -107,9 +97,7 @@ Test(objectives, energy_is_worth_a_wait_until_the_queue_is_long)
 
 Test(objectives, unknown_power_decides_nothing)
 {
-    struct rig *rig = RIG(.policy = "fifo");
-    rig->config.energy_weight = 1;
-    reconfigure(rig);
+    struct rig *rig = RIG(.policy = "fifo", .energy_weight = 1);
     occupy_the_v100(rig);
     SUBMIT(rig, "model=v100|cpu", .size = 4);
     EXPECT(rig, "start 2.0 on slow");
@@ -176,9 +164,7 @@ Test(objectives, a_job_goes_where_its_files_were_sent)
 
 Test(objectives, packing_leaves_devices_the_cpus_that_they_need)
 {
-    struct rig *rig = RIG();
-    rig->config.placement = CORE_PLACE_PACKED;
-    reconfigure(rig);
+    struct rig *rig = RIG(.placement = CORE_PLACE_PACKED);
     NODE(rig, "lean", "cpu=8,gpu=2");
     NODE(rig, "rich", "cpu=16,gpu=2");
     SUBMIT(rig, "gpu,cpu=4");
@@ -191,9 +177,7 @@ Test(objectives, packing_leaves_devices_the_cpus_that_they_need)
 /* The fullest device would be the one with 0.4 free, which the usual job could then not use. */
 Test(objectives, packing_does_not_spoil_a_gap_that_the_usual_share_would_fill)
 {
-    struct rig *rig = RIG();
-    rig->config.placement = CORE_PLACE_PACKED;
-    reconfigure(rig);
+    struct rig *rig = RIG(.placement = CORE_PLACE_PACKED);
     NODE(rig, "a", "cpu=8,gpu=2");
     for (uint64_t job = 1; job <= 5; job++) {
         SUBMIT(rig, "gpu=0.4,cpu=1");

@@ -43,6 +43,7 @@ struct run {
     struct ledger ledger;
     struct tg_rng rng;
     bool has_checkpoints;
+    bool has_objectives;
 };
 
 static uint32_t below(struct run *run, size_t bound)
@@ -73,6 +74,10 @@ static void submit(struct run *run)
     spec.time_limit_s = below(run, 3) ? 0 : 1 + below(run, 20);
     spec.checkpoints = run->has_checkpoints && below(run, 2);
     spec.warm_key = below(run, 2) ? "model" : NULL;
+    if (run->has_objectives && below(run, 3) == 0)
+        spec.deadline_at = run->rig->now + 1 + below(run, 60);
+    if (run->has_objectives && below(run, 4) == 0)
+        spec.warm_key = CORE_FILES_KEY "data";
     if (below(run, 4) == 0) {
         rig_gang(run->rig, &run->ledger, gangs[below(run, TG_COUNT(gangs))], spec);
         return;
@@ -252,12 +257,17 @@ static void run_out(struct run *run)
 static size_t play_episode(uint64_t seed)
 {
     snprintf(rig_context, sizeof rig_context, "RANDOM_SEED=%" PRIu64 ": ", seed);
+    bool has_objectives = seed / 4 % 2;
     struct run run = {
-        .rig = RIG(.policy = policies[seed % TG_COUNT(policies)], .learns = true,
-                   .node_timeout_s = 20, .wait_bound_s = seed % 3 ? 25 : 0,
-                   .half_life_s = seed % 5 ? 100 : 0, .quarantine_s = 20),
+        .rig =
+            RIG(.policy = policies[seed % TG_COUNT(policies)], .learns = true, .node_timeout_s = 20,
+                .wait_bound_s = seed % 3 ? 25 : 0, .half_life_s = seed % 5 ? 100 : 0,
+                .quarantine_s = 20, .energy_weight = has_objectives ? 0.4 * (double)(seed % 3) : 0,
+                .deadline_headroom = has_objectives && seed % 5 == 1 ? 0.2 : 0,
+                .placement = has_objectives ? CORE_PLACE_PACKED : CORE_PLACE_IN_ORDER),
         .rng = tg_rng_seeded(seed),
         .has_checkpoints = seed / 2 % 2,
+        .has_objectives = has_objectives,
     };
     add_nodes(run.rig, seed % 2 ? 500 : 0);
     for (int event = 0; event < EPISODE_EVENTS; event++) {

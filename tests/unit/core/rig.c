@@ -47,6 +47,9 @@ struct rig *rig_create(struct rig_options options)
     rig->config.share_half_life_s = options.half_life_s;
     rig->config.guards_every_policy = options.half_life_s > 0;
     rig->config.quarantine_s = options.quarantine_s;
+    rig->config.energy_weight = options.energy_weight;
+    rig->config.deadline_headroom = options.deadline_headroom;
+    rig->config.placement = options.placement;
     rig->core = core_create(&rig->config);
     return rig;
 }

@@ -39,6 +39,9 @@ struct rig_options {
     double node_timeout_s; /* 0 for never */
     double half_life_s;    /* of fair share, which also guards every policy; 0 for none */
     double quarantine_s;
+    double energy_weight;
+    double deadline_headroom;
+    enum core_placement placement;
 };
 
 #define RIG(...) rig_create((struct rig_options){__VA_ARGS__})

@@ -320,6 +320,28 @@ static bool room_is_promised(const struct inquest *inquest)
     return might_fit(inquest, FREE_NOW) && work_gives_way(inquest);
 }
 
+static bool waits_to_be_in_time(const struct inquest *inquest)
+{
+    return is_passed_over(inquest) && inquest->job->spec.deadline_at > inquest->rig->now;
+}
+
+static bool leaves_headroom(const struct inquest *inquest)
+{
+    const struct core_job *spec = &inquest->job->spec;
+    return is_passed_over(inquest) && inquest->rig->config.deadline_headroom > 0 &&
+           !spec->checkpoints && spec->deadline_at <= inquest->rig->now;
+}
+
+static bool saves_energy(const struct inquest *inquest)
+{
+    return is_passed_over(inquest) && inquest->rig->config.energy_weight > 0;
+}
+
+static bool waits_for_warmth(const struct inquest *inquest)
+{
+    return is_passed_over(inquest) && inquest->job->spec.warm_key;
+}
+
 static const struct {
     const char *reason;
     bool (*is_true)(const struct inquest *inquest);
@@ -342,6 +364,10 @@ static const struct {
     {"reserved", room_is_held, true},
     {"fair_share", room_is_held_for_share, true},
     {"priority", is_outranked, true},
+    {"deadline", waits_to_be_in_time, true},
+    {"headroom", leaves_headroom, true},
+    {"energy", saves_energy, true},
+    {"setup", waits_for_warmth, true},
     {"policy", is_passed_over, true},
 };
 
