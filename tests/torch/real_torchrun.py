@@ -30,7 +30,7 @@ def head(tmp_path, monkeypatch):
             node.join(head.invite())
             node.start_agent("--cpus", 2)
         head.log_in("ada", head)
-        shutil.copy(REPOSITORY / "examples/torchrun/train.py", head.home("ada"))
+        shutil.copy(REPOSITORY / "examples/torchrun/ddp.py", head.home("ada"))
         yield head
 
 
@@ -39,7 +39,7 @@ def head(tmp_path, monkeypatch):
 )
 def test_the_example_trains_on_two_nodes(head, gang, launcher):
     run = head.triga(
-        *("run", "--gang", gang, "--spread", "--input", "train.py", "--", launcher, "train.py"),
+        *("run", "--gang", gang, "--spread", "--input", "ddp.py", "--", launcher, "ddp.py"),
         user="ada",
         env={"PATH": f"{TORCH}/bin:/usr/bin:/bin"},
         timeout_s=600,

@@ -1,6 +1,6 @@
 """An ordinary PyTorch DistributedDataParallel program, which knows nothing of triga.
 
-    triga run --gang 2 --spread -- torchrun examples/torchrun/train.py
+    triga run --gang 2 --spread -- torchrun examples/torchrun/ddp.py
 
 It teaches a small network to tell two interleaved spirals apart. Each process sees its own share of
 the points, and gloo averages their gradients.
