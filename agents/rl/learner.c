@@ -26,6 +26,23 @@ const struct learner_type *learner_find(const char *name, struct tg_error *err)
     return NULL;
 }
 
+int learner_complete_plan(const struct learner_type *type, struct learner_plan *plan,
+                          struct tg_error *err)
+{
+    struct hypers defaults = {0};
+    type->set_defaults(&plan->env->spec, &defaults);
+    for (enum hyper id = 0; id < HYPER_COUNT; id++) {
+        if (plan->hypers.set[id] && !defaults.set[id])
+            return tg_fail(err, EINVAL, "--%s means nothing to --algo %s", hyper_table[id].name,
+                           type->name);
+        if (!plan->hypers.set[id] && defaults.set[id])
+            hypers_set(&plan->hypers, id, defaults.values[id]);
+    }
+    if (plan->max_steps == 0)
+        plan->max_steps = plan->env->spec.default_steps;
+    return 0;
+}
+
 bool learner_has_solved(const struct learner *learner)
 {
     return score_reaches(learner->score, learner->policy->spec.solved_return);

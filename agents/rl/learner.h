@@ -5,6 +5,7 @@
  * bit; a smaller budget stops the same run sooner. */
 #pragma once
 
+#include "agents/rl/hyper.h"
 #include "agents/rl/policy.h"
 #include "agents/rl/score.h"
 
@@ -12,6 +13,7 @@ struct learner_plan {
     const struct env_type *env;
     uint64_t seed;
     uint64_t max_steps; /* at least 1 */
+    struct hypers hypers;
 };
 
 /* An implementation embeds this. The pointers last as long as the learner. */
@@ -25,6 +27,9 @@ struct learner {
 struct learner_type {
     const char *name;
 
+    /* Sets every hyper-parameter that the learner takes, and no other. */
+    void (*set_defaults)(const struct env_spec *spec, struct hypers *hypers);
+
     struct learner *(*create)(const struct learner_plan *plan, struct tg_error *err);
     /* Takes steps_per_advance steps in the environments, and learns whatever is due. */
     int (*advance)(struct learner *learner, struct tg_error *err);
@@ -33,6 +38,11 @@ struct learner_type {
 
 /* Ignores letter case. The error lists the known names. */
 const struct learner_type *learner_find(const char *name, struct tg_error *err);
+
+/* Fills in the budget, if it is zero, and the hyper-parameters that are not set. Refuses one that
+ * the learner does not take. A plan goes through this before create(). */
+int learner_complete_plan(const struct learner_type *type, struct learner_plan *plan,
+                          struct tg_error *err);
 
 bool learner_has_solved(const struct learner *learner);
 

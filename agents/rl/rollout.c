@@ -19,6 +19,7 @@ void rollout_init(struct rollout *rollout, const struct env_spec *spec, size_t e
         .values = tg_calloc(capacity, sizeof(float)),
         .cut_values = tg_calloc(capacity, sizeof(float)),
         .advantages = tg_calloc(capacity, sizeof(float)),
+        .order = tg_calloc(capacity, sizeof(uint32_t)),
     };
 }
 
@@ -31,6 +32,7 @@ void rollout_fini(struct rollout *rollout)
     free(rollout->values);
     free(rollout->cut_values);
     free(rollout->advantages);
+    free(rollout->order);
 }
 
 void rollout_record(struct rollout *rollout, const struct actor *actor)
@@ -60,6 +62,27 @@ void rollout_record(struct rollout *rollout, const struct actor *actor)
         };
     }
     rollout->count += count;
+}
+
+int rollout_collect(struct rollout *rollout, struct actor *actor, size_t steps, struct tg_rng *rng,
+                    struct tg_error *err)
+{
+    for (size_t step = 0; step < steps; step++) {
+        if (actor_step(actor, rng, err) < 0)
+            return -1;
+        rollout_record(rollout, actor);
+    }
+    return 0;
+}
+
+/* The inside-out Fisher-Yates shuffle. */
+void rollout_shuffle(struct rollout *rollout, struct tg_rng *rng)
+{
+    for (uint32_t i = 0; i < rollout->count; i++) {
+        uint32_t other = tg_rng_below(rng, i + 1);
+        rollout->order[i] = rollout->order[other];
+        rollout->order[other] = i;
+    }
 }
 
 bool rollout_is_cut_at(const struct rollout *rollout, size_t index)

@@ -25,6 +25,8 @@ struct rollout {
     float *values;     /* of every input */
     float *cut_values; /* of the reached input, only where the rollout is cut */
     float *advantages;
+
+    uint32_t *order; /* of the transitions, as rollout_shuffle() left it */
 };
 
 void rollout_init(struct rollout *rollout, const struct env_spec *spec, size_t env_count,
@@ -33,6 +35,12 @@ void rollout_fini(struct rollout *rollout);
 
 /* Adds the step that the actor has just taken. There must be room. */
 void rollout_record(struct rollout *rollout, const struct actor *actor);
+
+/* Has the actor take `steps` steps with sampled actions, and records them. */
+int rollout_collect(struct rollout *rollout, struct actor *actor, size_t steps, struct tg_rng *rng,
+                    struct tg_error *err);
+
+void rollout_shuffle(struct rollout *rollout, struct tg_rng *rng);
 
 /* True if the task went on after this transition, but the rollout does not show how: the episode
  * was truncated, or the rollout ends here. */

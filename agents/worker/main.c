@@ -8,6 +8,7 @@
 #include "agents/worker/kinds.h"
 #include "agents/worker/serve.h"
 #include "agents/worker/tools.h"
+#include "agents/worker/train_options.h"
 #include "common/json.h"
 #include "common/log.h"
 
@@ -65,7 +66,7 @@ static int run_command(int argc, char **argv, struct tg_error *err)
         return worker_inspect(argc, argv, err);
     if (strcmp(argv[0], "self-test") == 0)
         return worker_self_test(argc, argv, err);
-    if (asks_for_help(argv)) {
+    if (kind != &worker_train && asks_for_help(argv)) {
         if (kind)
             fputs(kind->usage, stdout);
         else
@@ -76,6 +77,10 @@ static int run_command(int argc, char **argv, struct tg_error *err)
         return kind->run_alone(argc - 1, argv + 1, err);
     if (strcmp(argv[0], "check") == 0)
         return check(argc - 1, argv + 1, err);
+    if (strcmp(argv[0], "train-options") == 0) { /* for triga train, which offers the same */
+        tg_json_print(train_describe_options());
+        return 0;
+    }
     if (strcmp(argv[0], "serve") == 0)
         return serve(err);
     if (strcmp(argv[0], "--version") != 0)

@@ -7,14 +7,8 @@
 #include "common/json.h"
 #include "common/macros.h"
 
-static const char usage[] =
-    "triga-worker train ENV --algo NAME [--seed N] [--steps N] [--out DIR] [--json]\n"
-    "  ENV          CartPole-v1, Acrobot-v1, MountainCar-v0 or Pendulum-v1\n"
-    "  --algo NAME  the learner: ppo\n"
-    "  --seed N     the same seed gives the same policy (default 1)\n"
-    "  --steps N    stop after at most N steps, or sooner once the task is solved\n"
-    "  --out DIR    save policy.triga and curve.csv there\n"
-    "  --json       print the summary as JSON, and the log on standard error\n";
+static const char usage[] = "triga-worker train ENV --algo NAME [OPTIONS]\n"
+                            "  As the command of triga, but here and with no cluster.\n";
 
 /* "FOLDER/NAME" or "FOLDER/STEM.NAME", for the caller to free. */
 static char *output_path(const struct worker_task *task, const char *name)

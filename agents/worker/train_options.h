@@ -1,6 +1,8 @@
 /* train_options.h - the arguments of a training job, checked and with defaults filled in. */
 #pragma once
 
+#include <jansson.h>
+
 #include "agents/rl/learner.h"
 
 struct train_options {
@@ -15,3 +17,6 @@ struct train_options {
 /* Arguments are as kind.h describes them. --out and --json are refused unless `alone`. */
 int train_parse_options(int argc, char **argv, bool alone, struct train_options *options,
                         struct tg_error *err);
+
+/* A new object whose "options" lists those of a job, each with its "name", "value" and "help". */
+json_t *train_describe_options(void);

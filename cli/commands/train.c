@@ -3,51 +3,72 @@
 
 #include "cli/attend.h"
 #include "cli/commands/commands.h"
+#include "cli/helper.h"
 #include "cli/worker.h"
 
 enum {
-    OPTION_ALGO = 1,
-    OPTION_SEED,
-    OPTION_STEPS,
-    OPTION_DETACH,
+    OPTION_DETACH = 1,
+    FIRST_LEARNER_OPTION = 1000,
 };
 
-/* In the order of their ids. Those before --detach are the worker's to judge. */
-static const struct tg_option options[] = {
-    {OPTION_ALGO, "algo", "NAME", "the learner, such as ppo", 0},
-    {OPTION_SEED, "seed", "N", "the same seed gives the same policy (default 1)", 0},
-    {OPTION_STEPS, "steps", "N", "stop after N steps, or sooner once the task is solved", 0},
+static const struct tg_option own_options[] = {
     {OPTION_DETACH, "detach", NULL, "print the job's id and return", 0},
     {0},
 };
 
-static const struct tg_syntax syntax = {
-    .usage = "triga train ENV --algo NAME [OPTIONS]",
-    .summary = "Trains a policy by reinforcement learning, and saves it with its learning curve.",
-    .groups = {options, submission_options},
-    .details =
-        "Without --out, the files go to a new folder, train-ID. A sweep named algo, seed or\n"
-        "steps sets that option.\n\n"
-        "Examples:\n"
-        "  triga train CartPole-v1 --algo ppo\n"
-        "  triga train Acrobot-v1 --algo ppo --sweep seed=1-10 --out 'runs/seed-{seed}'",
-};
+static const char details[] =
+    "Without --out, the files go to a new folder, train-ID. A sweep with the name of one of the\n"
+    "options above --detach sets that option.\n\n"
+    "Examples:\n"
+    "  triga train CartPole-v1 --algo ppo\n"
+    "  triga train Acrobot-v1 --algo ppo --sweep lr=1e-3,3e-4 --sweep seed=1-10";
 
 struct training {
     struct submission submission;
-    const char *values[OPTION_DETACH]; /* by id */
+    struct tg_option *options; /* the worker's, which are its to judge */
+    const char **values;       /* of those; NULL where not given */
     bool detach;
 };
+
+static char *copy_text(struct tg_arena *arena, const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? tg_arena_strdup(arena, text) : NULL;
+}
+
+static int ask_for_options(struct training *training, struct tg_arena *arena, struct tg_error *err)
+{
+    json_t *answer =
+        helper_ask_sibling("triga-worker", (const char *[]){"train-options", NULL}, err);
+    if (!answer)
+        return -1;
+
+    const json_t *list = json_object_get(answer, "options");
+    size_t count = json_array_size(list);
+    training->options = tg_arena_calloc(arena, count + 1, sizeof *training->options);
+    training->values = tg_arena_calloc(arena, count + 1, sizeof *training->values);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *row = json_array_get(list, i);
+        training->options[i] = (struct tg_option){
+            .id = FIRST_LEARNER_OPTION + (int)i,
+            .name = copy_text(arena, row, "name"),
+            .value = copy_text(arena, row, "value"),
+            .help = copy_text(arena, row, "help"),
+        };
+    }
+    json_decref(answer);
+    return 0;
+}
 
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct training *training = context;
-    if (id > OPTION_DETACH)
-        return submission_take_option(&training->submission, id, value, err);
-    if (id == OPTION_DETACH)
+    if (id >= FIRST_LEARNER_OPTION)
+        training->values[id - FIRST_LEARNER_OPTION] = value ? value : "";
+    else if (id == OPTION_DETACH)
         training->detach = true;
     else
-        training->values[id] = value;
+        return submission_take_option(&training->submission, id, value, err);
     return 0;
 }
 
@@ -63,16 +84,19 @@ static void add_arguments(struct training *training, const char *environment)
 {
     struct submission *submission = &training->submission;
     submission_add_argument(submission, environment);
-    for (int id = OPTION_ALGO; id < OPTION_DETACH; id++) {
-        const char *name = options[id - 1].name;
-        if (!training->values[id])
-            training->values[id] = placeholder_if_swept(submission, name);
-        if (training->values[id])
-            submission_add_option(submission, name, training->values[id]);
+    const char *algorithm = "";
+    for (size_t i = 0; training->options[i].id; i++) {
+        const struct tg_option *option = &training->options[i];
+        const char *value = training->values[i];
+        if (!value)
+            value = placeholder_if_swept(submission, option->name);
+        if (value)
+            submission_add_option(submission, option->name, option->value ? value : NULL);
+        if (value && strcmp(option->name, "algo") == 0)
+            algorithm = value;
     }
-    const char *algorithm = training->values[OPTION_ALGO];
     submission->spec.program =
-        tg_arena_format(&submission->cli->arena, "%s %s", environment, algorithm ? algorithm : "");
+        tg_arena_format(&submission->cli->arena, "%s %s", environment, algorithm);
 }
 
 int command_train(struct cli *cli, int argc, char **argv, struct tg_error *err)
@@ -80,6 +104,14 @@ int command_train(struct cli *cli, int argc, char **argv, struct tg_error *err)
     struct training training = {0};
     struct submission *submission = &training.submission;
     submission_init(submission, cli, TRIGA__JOB_SPEC__KIND__TRAIN);
+    if (ask_for_options(&training, &cli->arena, err) < 0)
+        return -1;
+    struct tg_syntax syntax = {
+        .usage = "triga train ENV --algo NAME [OPTIONS]",
+        .summary = "Trains a policy by reinforcement learning, and saves it with its curve.",
+        .groups = {training.options, own_options, submission_options},
+        .details = details,
+    };
     int first = cli_parse(cli, &syntax, argc, argv, take_option, &training, err);
     if (first < 0)
         return -1;

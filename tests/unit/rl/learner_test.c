@@ -11,8 +11,10 @@ TestSuite(learner, .timeout = 120);
 
 static struct learner *train(const char *env, uint64_t seed, uint64_t steps)
 {
-    struct learner_plan plan = {env_find(env, &err), seed, steps};
-    struct learner *learner = learner_find("ppo", &err)->create(&plan, &err);
+    struct learner_plan plan = {.env = env_find(env, &err), .seed = seed, .max_steps = steps};
+    const struct learner_type *ppo = learner_find("ppo", &err);
+    cr_assert_eq(learner_complete_plan(ppo, &plan, &err), 0);
+    struct learner *learner = ppo->create(&plan, &err);
     while (!learner_is_finished(learner, steps))
         cr_assert_eq(learner->type->advance(learner, &err), 0);
     return learner;

@@ -1,0 +1,51 @@
+#include "agents/rl/hyper.h"
+
+#include <assert.h>
+
+#include "agents/rl/network.h"
+#include "common/units.h"
+
+const struct hyper_row hyper_table[HYPER_COUNT] = {
+    [HYPER_ENVS] = {"envs", true, 1, 1 << 20, "how many environments are stepped together"},
+    [HYPER_ROLLOUT] = {"rollout", true, 1, 1 << 16, "steps in each environment between updates"},
+    [HYPER_EPOCHS] = {"epochs", true, 1, 1000, "passes over each rollout"},
+    [HYPER_MINIBATCH] = {"minibatch", true, 2, 1 << 22, "steps that one gradient is taken over"},
+    [HYPER_WIDTH] = {"width", true, 1, 2048, "units in a hidden layer"},
+    [HYPER_DEPTH] = {"depth", true, 1, NETWORK_MAX_LAYERS - 1, "hidden layers"},
+    [HYPER_LR] = {"lr", false, 0, 1, "the learning rate"},
+    [HYPER_GAMMA] = {"gamma", false, 0, 0.99999, "the discount for each step into the future"},
+    [HYPER_LAMBDA] = {"lambda", false, 0, 1, "how far advantages trust rewards over the critic"},
+    [HYPER_CLIP] = {"clip", false, 0, 10, "how far an update may move an action's probability"},
+    [HYPER_MAX_NORM] = {"max-norm", false, 0, 1e9, "the length that gradients are cut to"},
+};
+
+void hypers_set(struct hypers *hypers, enum hyper id, double value)
+{
+    hypers->values[id] = value;
+    hypers->set[id] = true;
+}
+
+int hypers_parse(struct hypers *hypers, enum hyper id, const char *text, struct tg_error *err)
+{
+    const struct hyper_row *row = &hyper_table[id];
+    int64_t whole = 0;
+    double real = 0;
+    int status = row->whole
+                     ? tg_parse_integer(text, (int64_t)row->low, (int64_t)row->high, &whole, err)
+                     : tg_parse_real(text, row->low, row->high, &real, err);
+    if (status == 0)
+        hypers_set(hypers, id, row->whole ? (double)whole : real);
+    return status;
+}
+
+float hypers_real(const struct hypers *hypers, enum hyper id)
+{
+    assert(hypers->set[id]);
+    return (float)hypers->values[id];
+}
+
+size_t hypers_whole(const struct hypers *hypers, enum hyper id)
+{
+    assert(hypers->set[id] && hyper_table[id].whole);
+    return (size_t)hypers->values[id];
+}

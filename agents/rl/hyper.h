@@ -1,0 +1,47 @@
+/* hyper.h - the hyper-parameters of all learners, in one table.
+ *
+ * Each row is an option of `triga train` and `triga-worker train`, which --sweep can vary. A
+ * learner takes those that it gives a default; the others are refused. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/error.h"
+
+enum hyper {
+    HYPER_ENVS,
+    HYPER_ROLLOUT,
+    HYPER_EPOCHS,
+    HYPER_MINIBATCH,
+    HYPER_WIDTH,
+    HYPER_DEPTH,
+    HYPER_LR,
+    HYPER_GAMMA,
+    HYPER_LAMBDA,
+    HYPER_CLIP,
+    HYPER_MAX_NORM,
+    HYPER_COUNT
+};
+
+struct hyper_row {
+    const char *name; /* of the option, without dashes */
+    bool whole;       /* It takes only whole numbers. */
+    double low;
+    double high;
+    const char *help;
+};
+
+extern const struct hyper_row hyper_table[HYPER_COUNT];
+
+struct hypers {
+    double values[HYPER_COUNT];
+    bool set[HYPER_COUNT]; /* so a zeroed struct holds nothing */
+};
+
+void hypers_set(struct hypers *hypers, enum hyper id, double value);
+int hypers_parse(struct hypers *hypers, enum hyper id, const char *text, struct tg_error *err);
+
+/* It must be set. */
+float hypers_real(const struct hypers *hypers, enum hyper id);
+size_t hypers_whole(const struct hypers *hypers, enum hyper id);
