@@ -22,6 +22,13 @@ Result = dict[str, float]
 RULES = ["fifo", "easy", "spf"]
 MAIN_POLICIES = ["advantage", "rl"]
 
+# A title, the options of both replays, and those of the one that heeds deadlines.
+DEADLINE_CASES: list[tuple[str, list[str], list[str]]] = [
+    ("no checkpoints", [], []),
+    ("no checkpoints, headroom 0.05", [], ["--deadline-headroom", "0.05"]),
+    ("checkpoints, 120 s a move", ["--move-cost", "120s"], []),
+]
+
 # MobileNet's latency in ms, and the power in W, from the paper on the peak-shift core.
 DEVICES = {
     "gpu=1,model=rtx3060": (1.08, 95),
@@ -96,11 +103,7 @@ def deadlines(sim: Simulator) -> bool:
 
     rows = []
     for policy in MAIN_POLICIES:
-        for title, common, own in [
-            ("no checkpoints", [], []),
-            ("no checkpoints, headroom 0.05", [], ["--deadline-headroom", "0.05"]),
-            ("checkpoints, 120 s a move", ["--move-cost", "120s"], []),
-        ]:
+        for title, common, own in DEADLINE_CASES:
             ignored, before_ks = measure(policy, [*common, "--ignore-deadlines"])
             heeded, after_ks = measure(policy, common + own)
             change = f"{100 * (after_ks / before_ks - 1):+.1f}%"

@@ -1,5 +1,6 @@
 #include "daemon/core/overheads.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "common/alloc.h"
@@ -48,6 +49,7 @@ static struct overhead *get(struct overheads *overheads, uint64_t key)
         return overhead;
     if (HASH_COUNT(overheads->table) == MOST_KINDS) {
         struct overhead *oldest = overheads->table;
+        assert(!oldest->hh.prev);
         HASH_DEL(overheads->table, oldest);
         free(oldest);
     }

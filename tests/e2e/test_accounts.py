@@ -171,3 +171,15 @@ def test_only_the_owner_may_visit_a_job_and_does_so_as_its_account(site):
     assert done.stdout.split() == ["nobody", "nobody"]
     for who in DAEMON_USER, {}:
         assert "belongs to nobody" in site.triga("exec", job, "true", status=125, **who).stderr
+
+
+def test_a_checkpoint_is_the_jobs_own_and_holds_nothing_of_roots(site):
+    site.add_agent("node", "--system")
+    script = """
+        cd "$TRIGA_CHECKPOINT_DIR"; ls; echo more >> mine
+        [ $(wc -l < mine) = 1 ] || ln -s /etc/shadow secret
+        touch .publish; exit 1
+    """
+    run = site.triga("run", "--checkpoint", "--retries", 2, *sh(script), status=1, **NOBODY)
+    assert run.stdout.split() == ["mine", "mine"] and "denied" not in run.stderr
+    assert "its checkpoint was not kept: cannot copy secret" in run.stderr

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from harness import AGENT, DAEMON, REPOSITORY, kill_and_wait, wait_until
-from tasks import await_numbers, leftovers, sh
+from tasks import await_numbers, leftovers, processes_named, sh
 
 EXAMPLE = REPOSITORY / "examples/checkpointing/chain.py"
 
@@ -148,3 +148,12 @@ def test_bad_grace_periods_are_refused(cluster):
     for grace, complaint in ("0s", "zero"), ("2h", "at most 1h"):
         assert complaint in cluster.triga("submit", "--grace", grace, "--", "true", status=2).stderr
     assert json.loads(cluster.triga("jobs", "--all", "--json").stdout) == []
+
+
+def test_a_worker_is_evicted_too(pair):
+    endless = ["CartPole-v1", "--algo", "ppo", "--steps", 10**9, "--on", "cpu=1"]
+    job = int(pair.triga("train", *endless, "--checkpoint", "--detach").stdout)
+    wait_until(lambda: processes_named(pair, "triga-worker"))
+    pair.triga("drain", "a")
+    wait_until(lambda: pair.show(job)["node"] == "b")
+    assert history(pair.show(job))[0] == ("a", "evicted", "drain")
