@@ -8,7 +8,7 @@
 
 enum {
     OPTION_DETACH = 1,
-    FIRST_LEARNER_OPTION = 1000,
+    FIRST_LEARNER_OPTION = 2000, /* clear of the submission options and --json */
 };
 
 static const struct tg_option own_options[] = {
