@@ -22,12 +22,10 @@ module cnn_array #(
   output cnn_pkg::result_t                 result_o,
   output logic [      Pixels*Lanes*32-1:0] sums_o       // [pixel][output channel]
 );
-  localparam int DotLatency = 6;
-
   logic valid, first, last;
   cnn_pkg::result_t result;
 
-  valid_line #(.Width(cnn_pkg::ResultBits + 2), .Cycles(DotLatency)) u_step (
+  valid_line #(.Width(cnn_pkg::ResultBits + 2), .Cycles(cnn_pkg::DotLatency)) u_step (
     .clk_i,
     .rst_ni,
     .valid_i,

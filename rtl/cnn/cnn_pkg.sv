@@ -17,6 +17,7 @@ package cnn_pkg;
   localparam int InputRamLatency = 4;
   localparam int OutputRamLatency = 3;
   localparam int RouteLatency = 2;
+  localparam int DotLatency = 6;
   localparam int ScaleLatency = 9;
   localparam int ClampLatency = 3;
 
