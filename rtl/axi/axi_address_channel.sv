@@ -43,4 +43,23 @@ module axi_address_channel (
       if (close_i && !opens) open_q <= open_q >> 1;
     end
   end
+
+`ifdef FORMAL
+  logic steady, resumes;
+
+  stream_monitor #(axi_pkg::AddressBits + 8) u_address (
+    clk_i, rst_ni, axvalid_o, axready_i, {axaddr_o, axlen_o}, steady, resumes
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      if (burst_valid_i) assume (axi_pkg::fits_page(offset_i[7:0], last_beat_i));
+      assert (steady);
+      if (axvalid_o) assert (axaddr_o[11:0] + 16 * (axlen_o + 1) <= 4096);  // AXI's 4 KiB rule
+      if ($past(halt_i && !axvalid_o)) assert (!axvalid_o);
+      assert ((open_q & (open_q + 1'b1)) == '0);
+      cover (resumes && axlen_o == 8'hff && &open_q);
+    end
+  end
+`endif
 endmodule

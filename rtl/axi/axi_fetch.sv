@@ -80,4 +80,36 @@ module axi_fetch (
     if (!has_low_q) low_q <= queued_data;
     if (!rst_ni) {started_q, asked_q, has_low_q, queued_q} <= '0;
   end
+
+`ifdef FORMAL
+  (* hierconn *) logic [$clog2(2*BurstBeats):0] \u_beats.count_q ;
+  (* hierconn *) logic [7:0] \u_splitter.last_burst_beat_q ;
+  logic burst_steady, burst_resumes, word_steady, word_resumes;
+  logic [8:0] owed_q;
+
+  stream_monitor #(axi_pkg::BurstBits) u_burst (
+    clk_i, rst_ni, burst_valid_o, burst_ready_i, burst_o, burst_steady, burst_resumes
+  );
+  stream_monitor #(2 * DataBits) u_word (
+    clk_i, rst_ni, word_valid_o, word_ready_i, word_o, word_steady, word_resumes
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (beat_valid_i) owed_q <= owed_q - 1'b1;
+    if (burst_valid_o && burst_ready_i) owed_q <= burst_o.last_beat + 1'b1;
+    if (!rst_ni) owed_q <= '0;
+
+    if (rst_ni) begin
+      assume ($stable(size_pages_i));
+      if (beat_valid_i) assume (owed_q != '0 && beat_i.last == (owed_q == 9'd1));
+      assert (burst_steady && word_steady);
+      if (!transfer_ready) assert (\u_splitter.last_burst_beat_q == BurstBeats - 1);
+      assert (asked_q == (owed_q != '0) && queued_q + owed_q < 2 * BurstBeats);
+      assert (queued_q == 32'(\u_beats.count_q ) + queued_valid);
+      assert (has_room);
+      cover (burst_resumes);
+      cover (word_resumes);
+    end
+  end
+`endif
 endmodule

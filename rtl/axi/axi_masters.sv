@@ -161,4 +161,40 @@ module axi_masters #(
       .bresp_i        (m_axi_bresp_i[p*2+:2])
     );
   end
+
+`ifdef FORMAL
+  // What a port takes is what one reader is offering now, and that reader is told so.
+  for (genvar r = 0; r < Readers; r++) begin : g_offer
+    logic steady, resumes;
+    logic [1:0] port;
+    logic [15:0] position;
+    logic [7:0] last_beat;
+    logic [31:0] offset;
+
+    assign port                          = read_ports_i[r*2+:2];
+    assign {position, last_beat, offset} = read_bursts_i[r*BurstBits+:BurstBits];
+
+    stream_monitor #(BurstBits + 2) u_offer (
+      clk_i, rst_ni, read_valid_i[r], read_ready_o[r], {port, position, last_beat, offset},
+      steady, resumes
+    );
+
+    always_comb begin
+      if (rst_ni) begin
+        assume (steady);
+        if (read_valid_i[r]) assume (axi_pkg::fits_page(offset[7:0], last_beat));
+        if (offered_q != '0 && reader_q == r) begin
+          assert (read_valid_i[r] && offered_q == Ports'(1) << port);
+          assert (burst_q == {position, last_beat, offset});
+        end
+        cover (resumes);
+      end
+    end
+  end
+
+  always_comb begin
+    if (write_valid_i != '0)
+      assume (axi_pkg::fits_page(write_burst_i.offset[7:0], write_burst_i.last_beat));
+  end
+`endif
 endmodule

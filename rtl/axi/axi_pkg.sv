@@ -35,4 +35,10 @@ package axi_pkg;
   // Yosys 0.23 cannot take $bits of a type. Verilator's lint checks these wherever they are used.
   localparam int BurstBits = 56;
   localparam int BeatBits = 145;
+
+`ifdef FORMAL
+  function automatic logic fits_page(logic [7:0] beat_in_page, logic [7:0] last_beat);
+    fits_page = beat_in_page + last_beat < 256;
+  endfunction
+`endif
 endpackage

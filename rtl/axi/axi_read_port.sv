@@ -74,4 +74,19 @@ module axi_read_port #(
     end
     if (!rst_ni) {beat_valid_o, error_o, index_q} <= '0;
   end
+
+`ifdef FORMAL
+  (* hierconn *) logic [axi_pkg::OpenBursts-1:0] \u_address.open_q ;
+  (* hierconn *) logic [$clog2(axi_pkg::OpenBursts):0] \u_open.count_q ;
+
+  // Whatever the slave does, the queue has an entry for each open burst, and so never overflows.
+  always_comb begin
+    if (rst_ni) begin
+      if (burst_valid_i) assume (axi_pkg::fits_page(burst_i.offset[7:0], burst_i.last_beat));
+      assert ($countones(\u_address.open_q ) == \u_open.count_q + rready_o);
+      if (burst_ready_o) assert (unused_has_room);
+      cover (beat_valid_o && beat_o.last && burst_valid_i && burst_ready_o);
+    end
+  end
+`endif
 endmodule

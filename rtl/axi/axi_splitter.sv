@@ -91,4 +91,28 @@ module axi_splitter (
     endcase
     if (!rst_ni) state_q <= Idle;
   end
+
+`ifdef FORMAL
+  logic burst_steady, burst_resumes;
+
+  stream_monitor #(axi_pkg::BurstBits) u_burst (
+    clk_i, rst_ni, burst_valid_o, burst_ready_i, burst_o, burst_steady, burst_resumes
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assume ($stable(size_pages_i));
+      assert (burst_steady);
+      if (burst_valid_o) begin
+        assert (axi_pkg::fits_page(burst_o.offset[7:0], burst_o.last_beat));
+        assert (burst_o.offset[31:8] < size_pages_i);
+        assert (burst_o.last_beat <= last_burst_beat_q && burst_o.last_beat <= beats_after_q);
+        assert (beats_q == burst_o.last_beat + 1);
+      end
+      cover (burst_resumes && burst_o.last_beat == 8'hff);
+      cover (burst_resumes && !ends_run_q && burst_o.last_beat < last_burst_beat_q);  // at a page
+      cover (outside_o);
+    end
+  end
+`endif
 endmodule

@@ -95,4 +95,34 @@ module axi_write_port #(
     .out_ready_i(wready_i),
     .out_data_o ({wlast_o, wdata_o})
   );
+
+`ifdef FORMAL
+  (* hierconn *) logic [Latency-1:0] \u_pulled.valid_q ;
+  (* hierconn *) logic [$clog2(QueueBeats):0] \u_beats.count_q ;
+  logic w_steady, w_resumes;
+  logic [7:0] length_q, index_q;  // of the latest burst, and of its next beat
+
+  stream_monitor #(axi_pkg::DataBits + 1) u_w (
+    clk_i, rst_ni, wvalid_o, wready_i, {wlast_o, wdata_o}, w_steady, w_resumes
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (pulls) index_q <= index_q + 1'b1;
+    if (burst_valid_i && burst_ready_o) {length_q, index_q} <= {burst_i.last_beat, 8'b0};
+  end
+
+  // A burst has as many beats as AWLEN says, the last is marked, and the queue drops none.
+  always_comb begin
+    if (rst_ni) begin
+      if (burst_valid_i) assume (axi_pkg::fits_page(burst_i.offset[7:0], burst_i.last_beat));
+      assert (w_steady);
+      if (awvalid_o) assert (awlen_o == length_q);
+      if (pulling_q) assert (index_q + beats_after_q == 9'(length_q));
+      assert (promised_q <= QueueBeats);
+      assert (promised_q == $countones(\u_pulled.valid_q ) + \u_beats.count_q + wvalid_o);
+      if (pulled) assert (unused_has_room);
+      cover (w_resumes && wlast_o && awvalid_o);
+    end
+  end
+`endif
 endmodule

@@ -71,4 +71,30 @@ module axil_slave (
     end
     if (!rst_ni) {reading_q, rvalid_o} <= '0;
   end
+
+`ifdef FORMAL
+  // No answer comes before the whole of its request, and each request has one.
+  logic b_steady, b_resumes, r_steady, r_resumes;
+  logic [1:0] open_aw_q, open_w_q, open_ar_q;
+
+  stream_monitor #(2) u_b (clk_i, rst_ni, bvalid_o, bready_i, bresp_o, b_steady, b_resumes);
+  stream_monitor #(32) u_r (clk_i, rst_ni, rvalid_o, rready_i, rdata_o, r_steady, r_resumes);
+
+  always_ff @(posedge clk_i) begin
+    open_aw_q <= open_aw_q + (awvalid_i && awready_o) - (bvalid_o && bready_i);
+    open_w_q  <= open_w_q + (wvalid_i && wready_o) - (bvalid_o && bready_i);
+    open_ar_q <= open_ar_q + (arvalid_i && arready_o) - (rvalid_o && rready_i);
+    if (!rst_ni) {open_aw_q, open_w_q, open_ar_q} <= '0;
+  end
+
+  always_comb begin
+    if (rst_ni) begin
+      assert (b_steady && r_steady);
+      assert (open_aw_q == 2'(has_address_q) + 2'(bvalid_o));
+      assert (open_w_q == 2'(has_data_q) + 2'(bvalid_o));
+      assert (open_ar_q <= 2'd1 && open_ar_q == $countones({reading_q, rvalid_o}));
+      cover (b_resumes && r_resumes && open_aw_q == 2'd2);
+    end
+  end
+`endif
 endmodule

@@ -106,4 +106,23 @@ module cnn_dispatch #(
       if (!rst_ni) {issued_q, done_q} <= '0;
     end
   end
+
+`ifdef FORMAL
+  logic out_steady, out_resumes;
+
+  stream_monitor #(Engines + DescriptorBits) u_out (
+    clk_i, rst_ni, out_valid_o != '0, leaves, {out_valid_o, out_descriptor_o}, out_steady,
+    out_resumes
+  );
+
+  always_comb begin
+    if (rst_ni) begin
+      assert (out_steady && $onehot0(out_valid_o));
+      if (checked_q) assert (holding_q);
+      if (out_valid_o != '0) assert (checked_q && out_valid_o == engine_q && !bad_o);
+      cover (out_resumes);
+      cover (bad_o);
+    end
+  end
+`endif
 endmodule

@@ -96,4 +96,23 @@ module cnn_load #(
       end
     end
   end
+
+`ifdef FORMAL
+  logic burst_steady, burst_resumes;
+
+  stream_monitor #(axi_pkg::BurstBits + 2) u_burst (
+    clk_i, rst_ni, burst_valid_o, burst_ready_i, {burst_port_o, burst_o}, burst_steady,
+    burst_resumes
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assume ($stable(size_pages_i));
+      assert (burst_steady);
+      assert (owned_o != 2'b11);
+      if (command_ready_o) assert (all_asked);
+      cover (burst_resumes && second && highest_q != lowest_q);
+    end
+  end
+`endif
 endmodule

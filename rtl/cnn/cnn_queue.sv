@@ -50,4 +50,20 @@ module cnn_queue #(
     if (compared_q && behind_q == '0) out_valid_o <= 1'b1;
     if (!rst_ni || leaves) {compared_q, out_valid_o} <= '0;
   end
+
+`ifdef FORMAL
+  logic out_steady, out_resumes;
+
+  stream_monitor #(DescriptorBits) u_out (
+    clk_i, rst_ni, out_valid_o, out_ready_i, out_descriptor_o, out_steady, out_resumes
+  );
+
+  always_comb begin
+    if (rst_ni) begin
+      assert (out_steady);
+      if (out_valid_o || compared_q) assert (head_valid);
+      cover (out_resumes);
+    end
+  end
+`endif
 endmodule

@@ -55,4 +55,19 @@ module run_control (
       end
     end
   end
+
+`ifdef FORMAL
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (busy_o || halt_o);
+      assert (!(done_o && error_o) && !(busy_o && (done_o || error_o)));
+      if (done_o) assert (causes_o == '0);
+      if (error_o) assert (causes_o != '0);
+      if ($past(rst_ni && busy_o) && !busy_o) assert ($past(halt_o && bus_idle_i));
+      if ($past(rst_ni && busy_o && (abort_i || faults_i != '0))) assert (halt_o);
+      cover (done_o);
+      cover (error_o);
+    end
+  end
+`endif
 endmodule

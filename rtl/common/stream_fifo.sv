@@ -52,4 +52,44 @@ module stream_fifo #(
     .out_ready_i,
     .out_data_o
   );
+
+`ifdef FORMAL
+  // The solver picks any word on its way in. It must come out unchanged, and in its turn.
+  logic out_steady, out_resumes, leaves, watching_q;
+  logic [Width-1:0] watched_q;
+  logic [IndexBits:0] ahead_q;
+  logic [IndexBits-1:0] place;
+  (* anyseq *) logic picks;
+
+  assign leaves = out_valid_o && out_ready_i;
+  assign place  = head_q + ahead_q - out_valid_o;
+
+  stream_monitor #(Width) u_out (
+    clk_i, rst_ni, out_valid_o, out_ready_i, out_data_o, out_steady, out_resumes
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (!watching_q) begin
+      watching_q <= push && picks;
+      watched_q  <= in_data_i;
+      ahead_q    <= count_q + out_valid_o - leaves;
+    end else if (leaves) begin
+      watching_q <= ahead_q != '0;
+      ahead_q    <= ahead_q - 1'b1;
+    end
+    if (!rst_ni) watching_q <= 1'b0;
+  end
+
+  always_comb begin
+    if (rst_ni) begin
+      assert (out_steady);
+      assert (count_q <= Depth && IndexBits'(head_q + count_q) == tail_q);
+      if (watching_q) begin
+        assert (ahead_q < count_q + out_valid_o);
+        assert (watched_q == (out_valid_o && ahead_q == '0 ? out_data_o : words_q[place]));
+      end
+      cover (out_resumes && !in_ready_o && watching_q && ahead_q == '0);
+    end
+  end
+`endif
 endmodule
