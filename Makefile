@@ -17,7 +17,7 @@ include mk/install.mk mk/packages.mk mk/lint.mk
 
 # These install packages and then build in a second make, which uses every core unless -j says
 # otherwise. Two of them must not run side by side.
-ifneq ($(filter demo test test-% lint format fuzz chaos chaos-short deb archives,$(filter-out test-programs,$(MAKECMDGOALS))),)
+ifneq ($(filter demo test test-% prove-rtl lint format fuzz chaos chaos-short deb archives,$(filter-out test-programs,$(MAKECMDGOALS))),)
 .NOTPARALLEL:
 endif
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -68,6 +68,9 @@ help:
 	@echo 'make test-onnx            run .onnx models through ONNX Runtime, from PyPI'
 	@echo 'make test-core-long       many random layers through the RTL of the FPGA core'
 	@echo 'make test-fpga            every golden model on the simulated board, also with stalls'
+	@echo 'make test-rtl, prove-rtl  a bench for each module of the FPGA core, or the proofs of its buses'
+	@echo 'make test-rtl-mutations   plant bugs in the core, which those two must catch'
+	@echo 'make test-cocotb          the core against the AXI models of cocotbext-axi, from PyPI'
 	@echo 'make bitstream, overlay   the FPGA core for a board of PART ($(PART)); the first needs Vivado'
 	@echo 'make test-slurm           install Slurm, and run jobs through a private one; needs root'
 	@echo 'make test-torchrun        install PyTorch with micromamba, and train on two hosts; needs root'
