@@ -54,6 +54,32 @@ $(OBJ)/%.o: %.c | $(PROTO_HEADERS)
 $(OBJ)/%.pb-c.o: $(GEN)/%.pb-c.c | $(PROTO_HEADERS)
 	$(call step,CC) $(COMPILE)
 
+# GPU kernels: NAME.cu becomes NAME.ptx.o, which holds its PTX as a struct cuda_code. A toolkit that
+# happens to be installed must not change the result. Floats are not contracted, as on the CPU.
+CLANG ?= clang
+COMPILE_PTX = $(CLANG) -x cuda --cuda-device-only --cuda-gpu-arch=$1 -nocudainc -nocudalib \
+	--cuda-path=/nonexistent -Xclang -target-feature -Xclang +ptx70 -std=c++17 -O3 -ffreestanding \
+	-ffp-contract=off -Wall -Wextra -Wshadow $(if $(WERROR),-Werror) -I. \
+	-MD -MP -MT $@ -MF $@.d -S $< -o $@
+
+$(OBJ)/%.sm_75.ptx: %.cu
+	$(call step,PTX) $(call COMPILE_PTX,sm_75)
+
+$(OBJ)/%.sm_80.ptx: %.cu
+	$(call step,PTX) $(call COMPILE_PTX,sm_80)
+
+$(OBJ)/%.ptx.c: $(OBJ)/%.sm_75.ptx $(OBJ)/%.sm_80.ptx
+	$(call step,EMBED) { echo '#include "agents/devices/cuda.h"'; \
+		echo 'const struct cuda_code $(*F)_code = {'; \
+		for file in $^; do sed 's,//.*,,; s/["\\]/\\&/g; s/.*/"&\\n"/' $$file; echo ,; done; \
+		echo '};'; } >$@
+
+$(OBJ)/%.ptx.o: $(OBJ)/%.ptx.c
+	$(call step,CC) $(COMPILE)
+
+.SECONDARY: $(foreach suffix,sm_75.ptx sm_80.ptx ptx.c,\
+	$(patsubst %.cu,$(OBJ)/%.$(suffix),$(wildcard agents/*/*/*.cu)))
+
 $(LIB)/%.a:
 	$(call step,AR) rm -f $@; $(AR) rcs $@ $^
 

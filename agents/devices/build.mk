@@ -9,3 +9,10 @@ test-programs: $(BUILD)/mock/zynq.so
 $(BUILD)/mock/zynq.so: tests/mock/zynq.c
 	$(call step,CC) $(CC) $(PREPROCESS) $(WARNINGS) $(CFLAGS) -U_FORTIFY_SOURCE \
 		-Wno-uninitialized -shared -fPIC $< -o $@
+
+# In a folder of its own, so that a test can have GPUs without CUDA.
+MOCK_CUDA := $(BUILD)/mock/cuda/libcuda.so.1
+test-programs: $(MOCK_CUDA)
+$(MOCK_CUDA): $(wildcard tests/mock/cuda/*) agents/devices/cuda.h
+	$(call step,CC) $(CC) $(PREPROCESS) $(WARNINGS) $(CFLAGS) -O3 -ffp-contract=off -shared -fPIC \
+		-Wl,-soname,$(@F) -Wl,-Bsymbolic $(filter %.c,$^) -lm -o $@
