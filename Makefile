@@ -78,6 +78,9 @@ help:
 	@echo 'make test-debs            the packages, under systemd in a container; needs root'
 	@echo 'make test-archives        the archives, those for Arm under qemu'
 	@echo 'make test-neon            inference on 64-bit and 32-bit Arm, under qemu'
+	@echo 'make test-cuda-mock       every golden through the GPU kernels, on a simulated GPU'
+	@echo 'make test-ptx             compile those kernels with ptxas, from the CUDA toolkit'
+	@echo 'make gpu-kit              a folder that checks and times them on a machine with a GPU'
 	@echo 'make test-install         the examples of README.md, from an installed clone'
 	@echo 'make clean                remove $(BUILD)'
 	@echo

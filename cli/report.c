@@ -162,6 +162,10 @@ void report_print_core(const struct report *report)
     if (!report->core_row)
         return;
     const char *on_cpu = text_at(report->core_row, "on_cpu");
+    if (!json_object_get(report->core_row, "cycles")) {
+        tg_complain("the GPU has no kernel for part of this model, so its CPU ran: %s", on_cpu);
+        return;
+    }
     tg_complain("the %sFPGA's core did %.1f%% of the multiply-accumulates, in %.0f cycles for each "
                 "input%s%s",
                 json_is_true(json_object_get(report->core_row, "simulated")) ? "simulated " : "",
@@ -183,7 +187,7 @@ static int take_row(const struct reader *reader, json_t *row, struct tg_error *e
         add_to_mean(&report->cycles, number_at(row, "cycles"));
         add_to_mean(&report->core_share, number_at(row, "core_share"));
     }
-    if (json_object_get(row, "cycles")) {
+    if (json_object_get(row, "cycles") || json_object_get(row, "on_cpu")) {
         json_decref(report->core_row);
         report->core_row = json_incref(row);
     }

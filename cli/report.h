@@ -26,7 +26,7 @@ struct report {
     json_t *rows; /* Those of inference may be very many, and are kept only for report_print(). */
     struct pages pages;
     struct report_mean runtime_s, cycles, core_share; /* of the tasks that are done */
-    json_t *core_row; /* the latest of those that an FPGA's core ran */
+    json_t *core_row; /* the latest of those that an FPGA's core ran, or a GPU in part */
 };
 
 /* Adds rows for the tasks that have ended; with `in_order`, only up to the first that has not. */

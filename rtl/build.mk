@@ -22,8 +22,8 @@ synth: $(BUILD)/synth/cnn_core.log
 RTL_BOARD := $(BUILD)/lib/triga/board-peakshift.so
 
 UNIT_TESTS += $(UNIT)/peakshift
-$(UNIT)/peakshift: $(call objects,tests/unit/peakshift/*.c tests/unit/infer/random_graph.c \
-	tests/unit/infer/random_nodes.c) $(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a | $(RTL_BOARD)
+$(UNIT)/peakshift: $(call objects,tests/unit/peakshift/*.c) \
+	$(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a | $(RTL_BOARD)
 $(UNIT)/peakshift: LDLIBS += $(INFER_LDLIBS)
 
 SEED_FACTOR ?= 50

@@ -18,6 +18,7 @@ enum infer_input_layer {
 struct infer_grant {
     unsigned threads;
     enum infer_input_layer input_layer;
+    double device_share; /* of a GPU's memory; 0 is all of it */
 };
 
 /* One input and its results: the elements of graph->input, and room in outputs[i] for those of

@@ -4,15 +4,13 @@
 #include <strings.h>
 
 #include "agents/infer/cpu/cpu.h"
+#include "agents/infer/cuda/cuda.h"
 #include "agents/infer/onnx/onnx.h"
 #include "common/buffer.h"
 
 const struct infer_backend *const infer_backends[] = {
-    &infer_cpu_backend,
-    &infer_peakshift_backend,
-    &infer_reference_backend,
-    &infer_onnx_backend,
-    NULL,
+    &infer_cpu_backend,       &infer_cuda_backend, &infer_peakshift_backend,
+    &infer_reference_backend, &infer_onnx_backend, NULL,
 };
 
 static bool matches(const struct infer_backend *backend, const char *device, const char *name)

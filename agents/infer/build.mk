@@ -1,11 +1,13 @@
 INFER_OBJECTS := $(call objects,agents/infer/*.c agents/infer/*/*.c)
 INFER_LDLIBS := -ljpeg -lpng -lexif -lstb -larchive -pthread
 
-$(LIB)/infer.a: $(INFER_OBJECTS) $(OBJ)/agents/devices/onnx_runtime.o
+$(LIB)/infer.a: $(INFER_OBJECTS) $(OBJ)/agents/infer/cuda/infer.ptx.o \
+	$(call objects,agents/devices/cuda.c agents/devices/onnx_runtime.c)
 
 # A fused multiply-add rounds once rather than twice, so it would give Arm other bytes than x86.
 $(INFER_OBJECTS): TUNING := -ffp-contract=off
-$(call objects,agents/infer/reference/*.c agents/infer/image/resize.c): TUNING += -O3
+$(call objects,agents/infer/reference/*.c agents/infer/image/resize.c agents/infer/cuda/step.c): \
+	TUNING += -O3
 # These leave their loops to the compiler, which vectorises a comparison of floats only if it may
 # ignore traps.
 $(call objects,$(patsubst %,agents/infer/cpu/%.c,elementwise pictures reductions step)): \
@@ -19,6 +21,7 @@ $(call objects,agents/infer/cpu/avx*.c agents/infer/cpu/neon.c): TUNING += $(if 
 UNIT_TESTS += $(UNIT)/infer
 $(UNIT)/infer: $(call objects,tests/unit/infer/*.c) $(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a
 $(UNIT)/infer: LDLIBS += $(INFER_LDLIBS) -lmbedcrypto
+$(UNIT)/infer: | $(MOCK_CUDA)
 
 # Checks against other runtimes, which come from PyPI.
 ORACLES := $(BUILD)/oracles

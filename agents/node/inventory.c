@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "agents/devices/health.h"
+#include "agents/node/cuda_watch.h"
 #include "agents/node/pinning.h"
 #include "common/clock.h"
 #include "common/log.h"
@@ -30,6 +31,7 @@ struct inventory {
     struct gpu_watch_handlers handlers;
     struct health *healths; /* in the order of the declared devices */
     struct gpu_watch *gpus;
+    struct cuda_watch *cuda;
     struct pinning *pinning; /* NULL until a GPU has been granted */
     const char *root;
     bool disk_is_full; /* as last seen */
@@ -92,6 +94,7 @@ struct inventory *inventory_create(const struct settings *settings, const char *
         probe(&health->errand);
         take_finding(health);
     }
+    inventory->cuda = cuda_watch_create(&settings->devices, inventory->gpus, errands, handlers);
     return inventory;
 }
 
@@ -115,6 +118,7 @@ bool inventory_disk_is_full(struct inventory *inventory)
 void inventory_tend(struct inventory *inventory)
 {
     inventory_disk_is_full(inventory);
+    cuda_watch_tend(inventory->cuda);
     for (size_t i = 0; i < inventory->settings->devices.count; i++)
         if (tg_monotonic_s() >= inventory->healths[i].due_s)
             start_probe(&inventory->healths[i]);
@@ -163,6 +167,7 @@ Triga__NodeInfo *inventory_describe(const struct inventory *inventory, struct tg
     for (size_t i = 0; i < settings->devices.count; i++)
         MESSAGE_ADD(arena, info, devices, describe_device(&inventory->healths[i], arena));
     gpu_watch_describe(inventory->gpus, info, arena);
+    cuda_watch_describe(inventory->cuda, info, arena);
     tenure_describe(&settings->tenure, info);
     return info;
 }

@@ -38,7 +38,9 @@ struct infer_session *infer_session_create(const struct infer_options *options,
         infer_backend_choose(graph, options->grant.device_type, options->backend, err);
     if (!session->backend)
         goto fail;
-    struct infer_grant grant = {.threads = session->threads, .input_layer = options->input_layer};
+    struct infer_grant grant = {.threads = session->threads,
+                                .device_share = options->grant.device_share,
+                                .input_layer = options->input_layer};
     session->engine = session->backend->create(graph, &grant, err);
     if (!session->engine) {
         assign_blame(err);

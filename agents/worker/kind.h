@@ -67,6 +67,7 @@ struct worker_range {
 struct worker_grant {
     const char *device_type; /* borrowed */
     unsigned threads;
+    double device_share; /* 0 if it is not known */
 };
 
 struct worker_kind {

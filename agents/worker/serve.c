@@ -47,7 +47,8 @@ static bool is_warm_for(const struct warm *warm, const Triga__WorkOrder *order)
 {
     const Triga__WorkOrder *loaded = warm->order;
     if (!warm->state || !*order->warm_key || loaded->kind != order->kind ||
-        loaded->threads != order->threads || strcmp(loaded->device_type, order->device_type) != 0 ||
+        loaded->device_milli != order->device_milli || loaded->threads != order->threads ||
+        strcmp(loaded->device_type, order->device_type) != 0 ||
         strcmp(loaded->warm_key, order->warm_key) != 0 || loaded->n_arguments != order->n_arguments)
         return false;
     for (size_t i = 0; i < order->n_arguments; i++)
@@ -68,7 +69,7 @@ static int warm_load(struct warm *warm, const Triga__WorkOrder *order, struct tg
     for (size_t i = 0; i < order->n_arguments; i++)
         argv[i] = tg_arena_strdup(&warm->arena, bytes_text(order->arguments[i]));
     struct worker_grant grant = {*order->device_type ? warm->order->device_type : "cpu",
-                                 order->threads};
+                                 order->threads, order->device_milli / 1000.0};
     warm->state = warm->kind->load((int)order->n_arguments, argv, &grant, err);
     return warm->state ? 0 : -1;
 }

@@ -85,6 +85,11 @@ static json_t *node_json(const struct cli *cli, const Triga__NodeList__Node *nod
     json_t *labels = json_array();
     for (size_t i = 0; i < info->n_labels; i++)
         json_array_append_new(labels, tg_json_text(info->labels[i]));
+    json_t *withheld = json_array();
+    for (size_t i = 0; i < info->n_withheld; i++)
+        json_array_append_new(withheld, json_pack("{s:o, s:o}", "label",
+                                                  tg_json_text(info->withheld[i]->label), "reason",
+                                                  tg_json_text(info->withheld[i]->reason)));
     json_t *enforced = json_array();
     for (size_t i = 0; i < info->n_enforced; i++)
         json_array_append_new(enforced, tg_json_text(info->enforced[i]));
@@ -112,6 +117,7 @@ static json_t *node_json(const struct cli *cli, const Triga__NodeList__Node *nod
                         json_integer((json_int_t)node->booked_memory_bytes));
     json_object_set_new(json, "attempts", json_integer(node->attempts));
     json_object_set_new(json, "labels", labels);
+    json_object_set_new(json, "withheld_labels", withheld);
     json_object_set_new(json, "enforced", enforced);
     json_object_set_new(json, "devices", devices);
     json_object_set_new(json, "version", tg_json_text(info->version));
@@ -209,6 +215,9 @@ static void print_notes(const Triga__NodeList__Node *node)
                      tg_duration_text(node->quarantine_s).text);
     if (*info->probe_fault)
         terminal_say("Node %s may lack devices: %s", info->name, info->probe_fault);
+    for (size_t i = 0; i < info->n_withheld; i++)
+        terminal_say("Node %s lacks the label %s: %s", info->name, info->withheld[i]->label,
+                     info->withheld[i]->reason);
 }
 
 static void print_nodes(const struct cli *cli, const Triga__NodeList *list)

@@ -1,6 +1,6 @@
 # `make test-neon` builds inference for 64-bit and 32-bit Arm, and checks it under qemu.
 
-$(BUILD)/tests/check-infer: $(call objects,tests/arm/check_infer.c tests/unit/infer/random_*.c,%_test.c) \
+$(BUILD)/tests/check-infer: $(call objects,tests/arm/check_infer.c) \
 	$(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a
 	$(call step,LINK) $(LINK)
 $(BUILD)/tests/check-infer: LDLIBS += $(INFER_LDLIBS) -lmbedcrypto

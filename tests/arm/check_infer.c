@@ -11,11 +11,11 @@
 
 #include "agents/infer/cpu/cpu.h"
 #include "agents/infer/model.h"
+#include "agents/infer/random/graph.h"
 #include "common/digest.h"
 #include "common/fs.h"
 #include "common/macros.h"
 #include "common/units.h"
-#include "tests/unit/infer/random_graph.h"
 
 static struct tg_error err;
 

@@ -82,7 +82,7 @@ def test_real_photos_are_named_with_the_models_own_labels(shared):
 def test_check_describes_the_job():
     report = json.loads(worker("check", "infer", f"--model={MODEL}", "--resize=pad").stdout)
     assert (report["work"], report["outputs"]) == (191_616, 1)
-    assert [shape.split(",")[0] for shape in report["devices"]] == ["cpu", "fpga"]
+    assert [shape.split(",")[0] for shape in report["devices"]] == ["cpu", "gpu", "fpga"]
     assert report["note"].startswith("images are padded to 32x32 grey")
 
 

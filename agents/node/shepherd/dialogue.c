@@ -50,6 +50,7 @@ int dialogue_open(struct dialogue *dialogue, int fd, struct task *task, const ch
     order->output_folder = bytes_of(outputs);
     order->device_type = assignment->start->device_type;
     order->threads = task_threads(task);
+    order->device_milli = assignment->start->n_grants ? assignment->start->grants[0]->milli : 0;
     if (checkpoint_is_wanted(task))
         order->checkpoint_folder = bytes_of(task->paths->checkpoint);
     order->member = assignment->start->member;

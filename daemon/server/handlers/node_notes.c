@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "common/text.h"
 #include "common/units.h"
 
 enum {
@@ -97,8 +98,28 @@ static void note_device(struct notes *notes, const struct node *node, const Trig
                          tg_size_text(device->memory_bytes).text, device->name, node->name);
 }
 
+static bool asks_for_label(const struct core_waiting *job, const char *wanted)
+{
+    for (size_t i = 0; i < job->option_count; i++)
+        for (const char *label = job->options[i].labels; *label; label = strchr(label, ',') + 1)
+            if (tg_text_starts_with(label, wanted) && label[strlen(wanted)] == ',')
+                return true;
+    return false;
+}
+
+static void note_withheld(struct notes *notes, const struct node *node)
+{
+    for (size_t i = 0; i < node->info->n_withheld; i++) {
+        const Triga__WithheldLabel *withheld = node->info->withheld[i];
+        if (asks_for_label(notes->job, withheld->label) && has_room(notes))
+            tg_buffer_printf(notes->text, " Node %s lacks the label %s: %s.", node->name,
+                             withheld->label, withheld->reason);
+    }
+}
+
 static void note_node(struct notes *notes, const struct node *node)
 {
+    note_withheld(notes, node);
     bool wanted = is_wanted(notes->job, node, NULL);
     for (size_t i = 0; i < node->info->n_devices; i++) {
         if (!is_wanted(notes->job, node, node->info->devices[i]))

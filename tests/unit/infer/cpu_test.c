@@ -8,7 +8,7 @@
 
 #include "agents/infer/cpu/plan.h"
 #include "agents/infer/model.h"
-#include "tests/unit/infer/random_graph.h"
+#include "agents/infer/random/graph.h"
 #include "tests/unit/infer/support.h"
 
 static struct tg_error err;

@@ -5,7 +5,7 @@
 
 #include "agents/infer/model.h"
 #include "agents/infer/peakshift/split.h"
-#include "tests/unit/infer/random_graph.h"
+#include "agents/infer/random/graph.h"
 #include "tests/unit/infer/support.h"
 
 static struct tg_error err;

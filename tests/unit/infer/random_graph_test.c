@@ -1,5 +1,5 @@
 /* The judge of the back ends must itself be able to fail. */
-#include "tests/unit/infer/random_graph.h"
+#include "agents/infer/random/graph.h"
 
 #include "tests/unit/infer/support.h"
 

@@ -5,7 +5,7 @@
 #include <criterion/criterion.h>
 
 #include "agents/infer/peakshift/core.h"
-#include "tests/unit/infer/random_builder.h"
+#include "agents/infer/random/builder.h"
 
 #define TIMEOUT_S 3000 /* enough for `make test-core-long` */
 

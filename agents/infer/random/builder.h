@@ -1,11 +1,11 @@
-/* random_builder.h - what the files that make random graphs share.
+/* builder.h - what the files that make random graphs share.
  *
  * C leaves the order of arguments and initialisers open, so no expression draws twice. */
 #pragma once
 
+#include "agents/infer/random/graph.h"
 #include "common/macros.h"
 #include "common/rng.h"
-#include "tests/unit/infer/random_graph.h"
 
 struct builder {
     struct infer_graph *graph;

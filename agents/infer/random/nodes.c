@@ -1,7 +1,7 @@
 /* One random node of each kind. Multipliers are sized so that most results are not clamped. */
 #include <math.h>
 
-#include "tests/unit/infer/random_builder.h"
+#include "agents/infer/random/builder.h"
 
 static void *allocate(struct builder *builder, int count, size_t size)
 {

@@ -1,13 +1,14 @@
-#include "tests/unit/infer/random_graph.h"
+#include "agents/infer/random/graph.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <string.h>
 
-#include "tests/unit/infer/random_builder.h"
+#include "agents/infer/random/builder.h"
 
 enum {
-    MOST_INPUTS = 4
+    MOST_INPUTS = 4,
+    END_NODES = 3,
 };
 
 void random_fill(struct tg_rng *rng, enum infer_type type, uint8_t *elements, size_t count)
@@ -33,6 +34,8 @@ int32_t random_element(struct builder *builder, enum infer_type type)
 int random_channels(struct builder *builder)
 {
     int most = builder->limits.channels;
+    if (builder->limits.full_channels)
+        return most;
     if (most >= 8 && one_in(builder, 3))
         return 8 * draw(builder, 1, most / 8);
     return draw(builder, 1, one_in(builder, 3) ? TG_MIN(most, 4) : most);
@@ -50,7 +53,7 @@ struct infer_tensor *random_tensor(struct builder *builder, enum infer_type type
     return tensor;
 }
 
-static const struct infer_tensor *make_input(struct builder *builder)
+static struct infer_tensor *make_input(struct builder *builder)
 {
     struct infer_shape shape = {.rank = 4};
     shape.dims[0] = !builder->limits.plain_shapes && one_in(builder, 5) ? draw(builder, 2, 3) : 1;
@@ -80,15 +83,64 @@ static const struct infer_tensor *choose_input(struct builder *builder)
     return index == 0 ? graph->input : graph->nodes[index - 1].output;
 }
 
+static struct infer_node *start_node(struct infer_graph *graph, enum infer_op op,
+                                     const struct infer_tensor *input)
+{
+    struct infer_node *node = &graph->nodes[graph->node_count];
+    node->op = op;
+    node->inputs = tg_arena_calloc(&graph->arena, MOST_INPUTS, sizeof *node->inputs);
+    node->inputs[node->input_count++] = input;
+    return node;
+}
+
 static void append_node(struct builder *builder)
 {
-    struct infer_graph *graph = builder->graph;
-    struct infer_node *node = &graph->nodes[graph->node_count];
-    node->op = choose_op(builder);
-    node->inputs = tg_arena_calloc(&graph->arena, MOST_INPUTS, sizeof *node->inputs);
-    node->inputs[node->input_count++] = choose_input(builder);
+    enum infer_op op = choose_op(builder);
+    struct infer_node *node = start_node(builder->graph, op, choose_input(builder));
     node->output = random_node(builder, node);
-    graph->node_count++;
+    builder->graph->node_count++;
+}
+
+static struct infer_tensor *wide_tensor(struct builder *builder, enum infer_type type,
+                                        struct infer_shape shape)
+{
+    struct infer_tensor *tensor = random_tensor(builder, type, shape);
+    tensor->zero_point = 0;
+    return tensor;
+}
+
+static void prepend_quantize(struct builder *builder, struct infer_tensor *bytes)
+{
+    struct infer_graph *graph = builder->graph;
+    graph->input = wide_tensor(builder, INFER_FLOAT32, bytes->shape);
+    bytes->scale = (float)tg_rng_uniform(&builder->rng, 0.02, 0.05);
+    struct infer_node *node = start_node(graph, INFER_QUANTIZE, graph->input);
+    node->output = bytes;
+    node->low = infer_type_min(bytes->type);
+    node->high = infer_type_max(bytes->type);
+    struct infer_node first = *node;
+    memmove(graph->nodes + 1, graph->nodes, graph->node_count++ * sizeof first);
+    graph->nodes[0] = first;
+}
+
+static void append_wide_outputs(struct builder *builder)
+{
+    struct infer_graph *graph = builder->graph;
+    const struct infer_tensor *last = graph->outputs[graph->output_count - 1];
+    float *table = tg_arena_calloc(&graph->arena, 256, sizeof *table);
+    for (int i = 0; i < 256; i++)
+        table[i] = (float)tg_rng_uniform(&builder->rng, -4, 4);
+    struct infer_node *node = start_node(graph, INFER_LOOKUP, last);
+    node->table = table;
+    node->output = wide_tensor(builder, INFER_FLOAT32, last->shape);
+    graph->outputs[graph->output_count++] = graph->nodes[graph->node_count++].output;
+
+    struct infer_shape shape = last->shape;
+    node = start_node(graph, INFER_ARG_MAX, last);
+    node->axis = draw(builder, 0, shape.rank - 1);
+    shape.dims[node->axis] = 1;
+    node->output = wide_tensor(builder, one_in(builder, 2) ? INFER_INT32 : INFER_INT64, shape);
+    graph->outputs[graph->output_count++] = graph->nodes[graph->node_count++].output;
 }
 
 /* An output shows a node's errors; a tensor that is none lets a back end reuse its memory. */
@@ -96,7 +148,8 @@ static void choose_outputs(struct builder *builder)
 {
     struct infer_graph *graph = builder->graph;
     int chances = one_in(builder, 2) ? 1 : 4;
-    graph->outputs = tg_arena_calloc(&graph->arena, graph->node_count, sizeof *graph->outputs);
+    graph->outputs =
+        tg_arena_calloc(&graph->arena, graph->node_count + END_NODES, sizeof *graph->outputs);
     for (size_t i = 0; i < graph->node_count; i++)
         if (i + 1 == graph->node_count || one_in(builder, chances))
             graph->outputs[graph->output_count++] = graph->nodes[i].output;
@@ -112,11 +165,17 @@ struct infer_graph random_graph(uint64_t seed, const struct random_limits *limit
     assert(builder.limits.ops);
 
     size_t count = (size_t)draw(&builder, 1, limits->nodes ? limits->nodes : 6);
-    graph.input = make_input(&builder);
-    graph.nodes = tg_arena_calloc(&graph.arena, count, sizeof *graph.nodes);
+    struct infer_tensor *input = make_input(&builder);
+    graph.input = input;
+    graph.nodes = tg_arena_calloc(&graph.arena, count + END_NODES, sizeof *graph.nodes);
     while (graph.node_count < count)
         append_node(&builder);
     choose_outputs(&builder);
+    if (limits->wide_ends) {
+        prepend_quantize(&builder, input);
+        append_wide_outputs(&builder);
+        graph.outputs[graph.output_count++] = input;
+    }
     return graph;
 }
 

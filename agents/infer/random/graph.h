@@ -1,5 +1,5 @@
-/* random_graph.h - seeded graphs with odd shapes and extreme values, on which to compare a back end
- * with the reference. It needs no test framework, so it also serves under qemu.
+/* graph.h - seeded graphs with odd shapes and extreme values, on which to compare a back end
+ * with the reference. They serve the tests, also under qemu, and a GPU's self-test.
  *
  *     for (uint64_t seed = 0; seed < 200; seed++) {
  *         struct infer_graph graph = random_graph(seed, &(struct random_limits){0});
@@ -25,6 +25,11 @@ struct random_limits {
 
     /* No multiplier of a filter reaches 1, no sum wraps, and int8 weights have no zero point. */
     bool plain_values;
+
+    bool full_channels; /* always the most, so that layers can be added to each other */
+
+    /* Also a float32 input, and outputs that are float32 and an ARG_MAX. */
+    bool wide_ends;
 };
 
 /* The same on every machine. For the caller to pass to infer_graph_fini(). */

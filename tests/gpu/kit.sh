@@ -1,0 +1,45 @@
+#!/bin/sh
+# Usage: run.sh [self-test] [goldens] [sanitizer] [bench]
+#
+# Runs those parts, or all, on the first GPU of CUDA_VISIBLE_DEVICES, and goes on after one fails.
+# GRAPHS is the number of random graphs, and PYTHON an interpreter that has PyTorch.
+set -u
+cd "$(dirname "$0")" || exit
+export CUDA_DEVICE_ORDER=PCI_BUS_ID
+python=${PYTHON:-python3}
+PATH=$PATH:/usr/local/cuda/bin
+
+sanitize() {
+    for tool in memcheck initcheck racecheck synccheck; do
+        ./check.sh bin/check-cuda models 50 \
+            compute-sanitizer --tool "$tool" --target-processes all --error-exitcode 1 || return
+    done
+}
+
+run_part() {
+    case $1 in
+    self-test) bin/triga-worker self-test --gpu "${CUDA_VISIBLE_DEVICES:-0}" ;;
+    goldens) ./check.sh bin/check-cuda models "${GRAPHS:-1000}" ;;
+    sanitizer) sanitize ;;
+    bench) "$python" infer_gpu.py bin/check-cuda models ;;
+    *) echo "there is no part $1; the parts are self-test, goldens, sanitizer and bench" >&2 && false ;;
+    esac
+}
+
+[ $# -gt 0 ] || set -- self-test goldens sanitizer bench
+summary=''
+status=0
+for part; do
+    echo "== $part"
+    if [ "$part" = sanitizer ] && ! command -v compute-sanitizer >/dev/null; then
+        result='NOT RUN: there is no compute-sanitizer'
+    elif run_part "$part"; then
+        result=passed
+    else
+        result=FAILED
+        status=1
+    fi
+    summary="$summary$part: $result\n"
+done
+printf '\n%b' "$summary"
+exit $status
