@@ -39,12 +39,14 @@ static void deliver_early(struct cli *cli, const struct report *report, const Tr
         delivery->waits_for_end = true;
 }
 
-static int follow(struct cli *cli, struct report *report, struct delivery *delivery,
-                  struct tg_error *err)
+/* Returns the job's status once it has settled. */
+static const Triga__JobStatus *follow(struct cli *cli, struct report *report,
+                                      struct delivery *delivery, struct tg_error *err)
 {
+    const Triga__JobStatus *settled = NULL;
     uint32_t ended = 0;
     int status = 0;
-    for (bool settled = false; status == 0 && !settled;) {
+    while (status == 0 && !settled) {
         struct tg_arena arena = {0};
         const Triga__JobStatus *job =
             remote_wait(cli, target_of_job(report->job), look_again_s, &arena, err);
@@ -54,13 +56,14 @@ static int follow(struct cli *cli, struct report *report, struct delivery *deliv
             status = report_read(report, cli, true, err);
             deliver_early(cli, report, job, delivery);
         }
-        settled = job && job->settled;
-        if (job && !settled)
+        if (job && job->settled)
+            settled = message_copy(&cli->arena, job);
+        else if (job)
             describe_progress(job);
         tg_arena_fini(&arena);
     }
     progress_clear();
-    return status;
+    return status == 0 ? settled : NULL;
 }
 
 /* Ids start again in a new cluster, so a folder of that name may hold another job's policy. */
@@ -96,27 +99,37 @@ static int deliver(struct cli *cli, const struct report *report, const Triga__Jo
     return (int)download.kept;
 }
 
-static int conclude(struct cli *cli, struct report *report, const struct delivery *early,
-                    struct tg_error *err)
+/* Makes the job's details the command's result, and returns its status. */
+static const Triga__JobStatus *look_up(struct cli *cli, uint64_t job, struct tg_error *err)
 {
-    Triga__Target target = target_of_job(report->job);
+    Triga__Target target = target_of_job(job);
     const Triga__JobDetails *details = remote_show(cli, target, err);
-    if (!details || report_read(report, cli, false, err) < 0)
-        return -1;
+    if (!details)
+        return NULL;
     json_decref(cli->result);
     cli->result = describe_details_json(details, &target);
+    return details->status;
+}
+
+/* `job` is NULL if it was not seen to settle. */
+static int conclude(struct cli *cli, struct report *report, const Triga__JobStatus *job,
+                    const struct delivery *early, struct tg_error *err)
+{
+    if (cli->json || !job)
+        job = look_up(cli, report->job, err);
+    if (!job || report_read(report, cli, false, err) < 0)
+        return -1;
     report_add_json(report, cli->result);
     report_print_core(report);
 
-    int kept = deliver(cli, report, details->status, early, err);
+    int kept = deliver(cli, report, job, early, err);
     if (kept < 0)
         return -1;
-    if (details->status->state == TRIGA__STATE__DONE)
+    if (job->state == TRIGA__STATE__DONE)
         return kept > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
     if (!interrupt_signal())
         tg_complain("job %" PRIu64 " ended as %s, with %s", report->job,
-                    describe_state(details->status, &cli->arena),
-                    describe_tasks(details->status, &cli->arena));
+                    describe_state(job, &cli->arena), describe_tasks(job, &cli->arena));
     return EXIT_FAILURE;
 }
 
@@ -139,11 +152,10 @@ int attend(struct submission *submission, struct report *report, struct tg_error
         .waits_for_end =
             report->spec->kind != TRIGA__JOB_SPEC__KIND__INFER || report->spec->out.len == 0,
     };
-    int status = follow(cli, report, &delivery, err);
+    const Triga__JobStatus *job = follow(cli, report, &delivery, err);
     if (interrupt_signal())
         interrupt_cancel(cli, report->job);
-    if (status == 0 || interrupt_signal())
-        status = conclude(cli, report, &delivery, err);
+    int status = job || interrupt_signal() ? conclude(cli, report, job, &delivery, err) : -1;
     report_fini(report);
     return interrupt_signal() ? EXIT_SIGNAL + interrupt_signal() : status;
 }

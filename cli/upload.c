@@ -127,11 +127,12 @@ char *upload_store(struct upload *upload, struct tg_error *err)
     struct cli *cli = upload->cli;
     struct progress_of_transfer shown = {"sending", drop_copies(upload)};
     struct transfer_progress progress = {progress_report_transfer, &shown};
-    char *digest = NULL;
-    if (transfer_put(cli->client, upload->items, upload->n_items, &progress, err) == 0)
-        digest = transfer_put_manifest(cli->client, &upload->manifest, &cli->arena, err);
+    struct tg_digest digest;
+    int status = transfer_put_listed(cli->client, upload->items, upload->n_items, &upload->manifest,
+                                     &digest, &progress, err);
     progress_clear();
-    if (!digest)
-        remote_advise(cli, err);
-    return digest;
+    if (status == 0)
+        return tg_arena_strdup(&cli->arena, digest.hex);
+    remote_advise(cli, err);
+    return NULL;
 }

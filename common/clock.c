@@ -19,6 +19,11 @@ double tg_wall_s(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+double tg_uptime_s(void)
+{
+    return read_clock(CLOCK_BOOTTIME);
+}
+
 double tg_cpu_s(void)
 {
     return read_clock(CLOCK_PROCESS_CPUTIME_ID);

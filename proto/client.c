@@ -26,6 +26,7 @@ struct client {
     const char *invited_by; /* an authority's fingerprint, or NULL */
     double patience_s;
     uint64_t attempt;
+    char *store_folder; /* or NULL */
     uint64_t last_id;
     uint64_t key[2];
 
@@ -62,6 +63,7 @@ void client_destroy(struct client *client)
         return;
     hang_up(client);
     free(client->address);
+    free(client->store_folder);
     free(client);
 }
 
@@ -78,6 +80,18 @@ void client_set_interrupt(struct client *client, int fd)
 void client_set_attempt(struct client *client, uint64_t attempt)
 {
     client->attempt = attempt;
+    client_set_store_folder(client, "");
+}
+
+void client_set_store_folder(struct client *client, const char *folder)
+{
+    free(client->store_folder);
+    client->store_folder = *folder ? tg_strdup(folder) : NULL;
+}
+
+const char *client_store_folder(const struct client *client)
+{
+    return client->store_folder;
 }
 
 void client_set_invited(struct client *client, const char *fingerprint)

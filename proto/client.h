@@ -29,6 +29,11 @@ bool client_is_local(const struct client *client);
 /* For a node: the files that it moves from now on are this attempt's. 0 is the caller's own. */
 void client_set_attempt(struct client *client, uint64_t attempt);
 
+/* Where the daemon has said that this process may reach those files itself, or "" for nowhere.
+ * It is copied, and holds until the attempt is set. The getter gives NULL for nowhere. */
+void client_set_store_folder(struct client *client, const char *folder);
+const char *client_store_folder(const struct client *client);
+
 /* Shows no token, and trusts the authority with this fingerprint, which is borrowed. */
 void client_set_invited(struct client *client, const char *fingerprint);
 

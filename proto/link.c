@@ -15,7 +15,8 @@
 
 enum {
     MIN_READ_BYTES = 4096,
-    BACKLOG_BYTES = 1 << 20, /* of unsent output, above which input waits */
+    LONG_READ_BYTES = 128 * 1024, /* Each read costs two switches of thread. */
+    BACKLOG_BYTES = 1 << 20,      /* of unsent output, above which input waits */
     SWEEP_MS = 500,
 };
 
@@ -133,7 +134,8 @@ static void read_more(struct link *link)
 {
     /* Doubling, rather than trusting a header's length, makes a peer pay for the memory it holds.
      */
-    size_t room = TG_MAX(link->in.size, (size_t)MIN_READ_BYTES);
+    size_t room = link->in.size < MIN_READ_BYTES ? MIN_READ_BYTES
+                                                 : TG_MAX(link->in.size, (size_t)LONG_READ_BYTES);
     link->received_bytes = link->in.size;
     char *space = tg_buffer_extend(&link->in, room);
     nng_stream_recv(link->stream, operation_begin(&link->reading, space, room));

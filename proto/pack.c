@@ -24,6 +24,13 @@ bool pack_holds(const Triga__File *file)
            file->size_bytes <= stored_bytes - file->offset;
 }
 
+bool pack_is_shared(const Triga__File *file, const Triga__File *other)
+{
+    return other && other->type == TRIGA__FILE__TYPE__REGULAR && other->pack_bytes > 0 &&
+           file->pack_bytes == other->pack_bytes && strcmp(file->digest, other->digest) == 0 &&
+           pack_holds(file);
+}
+
 static struct transfer_item item_of(const void *data, size_t size, struct tg_arena *arena)
 {
     return (struct transfer_item){
@@ -59,11 +66,15 @@ static transfer_items cut_packs(struct packer *packer)
     return packs;
 }
 
-/* Frees the list. */
-static int store(struct packer *packer, transfer_items items, struct tg_error *err)
+int packer_flush_with(struct packer *packer, const Triga__Manifest *manifest,
+                      struct tg_digest *digest, struct tg_error *err)
 {
-    int status = transfer_put(packer->client, items.items, items.count, NULL, err);
-    TG_ARRAY_FREE(&items);
+    struct client *client = packer->client;
+    transfer_items packs = cut_packs(packer);
+    int status = manifest ? transfer_put_listed(client, packs.items, packs.count, manifest, digest,
+                                                NULL, err)
+                          : transfer_put(client, packs.items, packs.count, NULL, err);
+    TG_ARRAY_FREE(&packs);
     if (status < 0)
         return -1;
     tg_buffer_truncate(&packer->bytes, 0);
@@ -73,20 +84,7 @@ static int store(struct packer *packer, transfer_items items, struct tg_error *e
 
 int packer_flush(struct packer *packer, struct tg_error *err)
 {
-    return store(packer, cut_packs(packer), err);
-}
-
-int packer_flush_with(struct packer *packer, const Triga__Manifest *manifest,
-                      struct tg_digest *digest, struct tg_error *err)
-{
-    transfer_items items = cut_packs(packer);
-    struct tg_buffer encoded = {0};
-    message_pack(&encoded, manifest);
-    *digest = tg_digest_of(encoded.data, encoded.size);
-    TG_PUSH(&items, (struct transfer_item){NULL, digest->hex, encoded.size, encoded.data});
-    int status = store(packer, items, err);
-    tg_buffer_fini(&encoded);
-    return status;
+    return packer_flush_with(packer, NULL, NULL, err);
 }
 
 int packer_add(struct packer *packer, Triga__File *file, const void *data, struct tg_error *err)

@@ -12,6 +12,9 @@ uint64_t pack_stored_bytes(const Triga__File *file);
 /* False if the file's place is not inside its pack. */
 bool pack_holds(const Triga__File *file);
 
+/* True if the file lies in the same pack as the other, which may be NULL. */
+bool pack_is_shared(const Triga__File *file, const Triga__File *other);
+
 /* Set the first two fields and zero the rest. A call that fails may be repeated. */
 struct packer {
     struct client *client;
@@ -27,7 +30,7 @@ int packer_add(struct packer *packer, Triga__File *file, const void *data, struc
 /* On success every file that was added is durable. */
 int packer_flush(struct packer *packer, struct tg_error *err);
 
-/* Flushes, and stores a manifest of the files in the same exchange. */
+/* Flushes, and stores a manifest of the files in the same exchange, unless it is NULL. */
 int packer_flush_with(struct packer *packer, const Triga__Manifest *manifest,
                       struct tg_digest *digest, struct tg_error *err);
 

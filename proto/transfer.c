@@ -25,7 +25,6 @@ struct batch {
     uint64_t offsets[MAX_CHUNKS]; /* how much of each has arrived */
     bool handed_over[MAX_CHUNKS];
     size_t first;          /* All before this one are complete. */
-    const char *stored_in; /* as the latest answer said */
     struct tg_arena arena; /* for one exchange */
 };
 
@@ -98,7 +97,8 @@ static int put_within(struct batch *batch, size_t room_bytes, struct tg_error *e
         call(batch->client, TRIGA__REQUEST__BODY_PUT_FILES, &chunks, &batch->arena, err);
     if (!stored)
         return -1;
-    batch->stored_in = client_is_local(batch->client) ? bytes_text(stored->stored_in) : "";
+    if (client_is_local(batch->client))
+        client_set_store_folder(batch->client, bytes_text(stored->stored_in));
     for (size_t i = 0; i < stored->n_chunks; i++)
         batch->offsets[batch->first + i] =
             TG_MIN(stored->chunks[i]->offset, chunks.chunks[i]->size_bytes);
@@ -112,9 +112,10 @@ static int put_within(struct batch *batch, size_t room_bytes, struct tg_error *e
  * has, and the rest is sent as usual. Whoever else is sending the file writes the same bytes. */
 static bool hand_over(struct batch *batch, const struct transfer_item *item)
 {
-    if (!*batch->stored_in || !item->data || item->size_bytes > MAX_PACK_BYTES)
+    const char *folder = client_store_folder(batch->client);
+    if (!folder || !item->data || item->size_bytes > MAX_PACK_BYTES)
         return false;
-    const char *part = tg_arena_format(&batch->arena, "%s/%s.part", batch->stored_in, item->digest);
+    const char *part = tg_arena_format(&batch->arena, "%s/%s.part", folder, item->digest);
     int fd = open(part, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
@@ -250,25 +251,53 @@ int transfer_get(struct client *client, const struct transfer_item *items, size_
     return transfer(client, items, count, get_some, get_some, progress, err);
 }
 
+int transfer_put_listed(struct client *client, const struct transfer_item *items, size_t count,
+                        const Triga__Manifest *manifest, struct tg_digest *digest,
+                        const struct transfer_progress *progress, struct tg_error *err)
+{
+    if (manifest->n_files > MAX_MANIFEST_FILES || message_size(manifest) > MAX_MANIFEST_BYTES)
+        return tg_fail(err, EINVAL, "a job may carry at most %d files, with %s of names; split it",
+                       MAX_MANIFEST_FILES, tg_size_text(MAX_MANIFEST_BYTES).text);
+    struct tg_buffer packed = {0};
+    message_pack(&packed, manifest);
+    *digest = tg_digest_of(packed.data, packed.size);
+
+    struct transfer_item *all = tg_calloc(count + 1, sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        all[i] = items[i];
+    all[count] = (struct transfer_item){NULL, digest->hex, packed.size, packed.data};
+    int status = transfer_put(client, all, count + 1, progress, err);
+    free(all);
+    tg_buffer_fini(&packed);
+    return status;
+}
+
 char *transfer_put_manifest(struct client *client, const Triga__Manifest *manifest,
                             struct tg_arena *arena, struct tg_error *err)
 {
-    if (manifest->n_files > MAX_MANIFEST_FILES || message_size(manifest) > MAX_MANIFEST_BYTES) {
-        tg_error_set(err, EINVAL, "a job may carry at most %d files, with %s of names; split it",
-                     MAX_MANIFEST_FILES, tg_size_text(MAX_MANIFEST_BYTES).text);
+    struct tg_digest digest;
+    if (transfer_put_listed(client, NULL, 0, manifest, &digest, NULL, err) < 0)
         return NULL;
-    }
-    struct tg_buffer packed = {0};
-    message_pack(&packed, manifest);
-    char *digest = tg_arena_strdup(arena, tg_digest_of(packed.data, packed.size).hex);
-    struct transfer_item item = {NULL, digest, packed.size, packed.data};
-    int status = transfer_put(client, &item, 1, NULL, err);
-    tg_buffer_fini(&packed);
-    return status < 0 ? NULL : digest;
+    return tg_arena_strdup(arena, digest.hex);
 }
 
-int transfer_get_bytes(struct client *client, const char *digest, uint64_t limit_bytes,
-                       struct tg_buffer *bytes, struct tg_error *err)
+/* If it goes wrong, the daemon is asked as usual, and says why. */
+static bool read_from_store(const struct client *client, const char *digest, uint64_t limit_bytes,
+                            struct tg_buffer *bytes)
+{
+    if (!client_store_folder(client) || !tg_digest_is_valid(digest))
+        return false;
+    struct tg_error unused;
+    char *path = tg_format("%s/%s", client_store_folder(client), digest);
+    bool is_read = tg_read_file(path, limit_bytes, bytes, &unused) == 0;
+    free(path);
+    if (!is_read)
+        tg_buffer_fini(bytes);
+    return is_read;
+}
+
+static int ask_for_bytes(struct client *client, const char *digest, uint64_t limit_bytes,
+                         struct tg_buffer *bytes, struct tg_error *err)
 {
     Triga__Chunk chunk = TRIGA__CHUNK__INIT;
     chunk.digest = (char *)digest;
@@ -289,6 +318,15 @@ int transfer_get_bytes(struct client *client, const char *digest, uint64_t limit
             return tg_fail(err, EINVAL, "the stored file %s is larger than the limit of %s", digest,
                            tg_size_text(limit_bytes).text);
     } while (chunk.offset < chunk.size_bytes);
+    return 0;
+}
+
+int transfer_get_bytes(struct client *client, const char *digest, uint64_t limit_bytes,
+                       struct tg_buffer *bytes, struct tg_error *err)
+{
+    if (!read_from_store(client, digest, limit_bytes, bytes) &&
+        ask_for_bytes(client, digest, limit_bytes, bytes, err) < 0)
+        return -1;
     if (strcmp(tg_digest_of(bytes->data, bytes->size).hex, digest) != 0)
         return tg_fail(err, EIO, "the stored file %s is damaged", digest);
     return 0;

@@ -2,6 +2,7 @@
  * memory, send small files many to a message, and resume by offset after a dropped connection. */
 #pragma once
 
+#include "common/digest.h"
 #include "proto/client.h"
 
 struct transfer_item {
@@ -21,6 +22,11 @@ struct transfer_progress {
  * has its digest fails with EINVAL. */
 int transfer_put(struct client *client, const struct transfer_item *items, size_t count,
                  const struct transfer_progress *progress, struct tg_error *err);
+
+/* The same, with a manifest that shares their exchanges and syncs. Sets its digest. */
+int transfer_put_listed(struct client *client, const struct transfer_item *items, size_t count,
+                        const Triga__Manifest *manifest, struct tg_digest *digest,
+                        const struct transfer_progress *progress, struct tg_error *err);
 
 /* Each file appears at its path whole and checked, or not at all; its folder must exist. */
 int transfer_get(struct client *client, const struct transfer_item *items, size_t count,

@@ -166,6 +166,7 @@ static void stage(struct errand *errand)
     double began_s = tg_monotonic_s();
     const struct attempt_paths *paths = staging->paths;
     const Triga__Manifest *design = NULL;
+    client_set_store_folder(errand_client(errand), staging->stored_in);
     if (tg_make_folders(paths->work, 0700, &err) < 0 ||
         (staging->inputs && !stage_folder(staging, staging->inputs, paths->inputs, &err)) ||
         (staging->task_inputs && stage_task_inputs(staging, errand, &err) < 0) ||

@@ -15,7 +15,7 @@ enum {
 };
 
 static const double progress_every_s = 0.1;
-static const double write_every_s = 0.05;
+static const double write_every_s = 0.1;
 
 static void add(struct replies *replies, const Triga__WorkUpdate *update, bool is_due)
 {

@@ -171,6 +171,17 @@ def test_an_upload_resumes_after_a_restart_and_is_checked(daemon):
     assert Peer(daemon).call(get_files={"chunks": [wanted]}).chunks.chunks[0].data == data[7:]
 
 
+def test_a_part_that_a_power_cut_left_with_holes_is_not_resumed(daemon):
+    data = random.Random(4).randbytes(3000)
+    chunk = {"digest": hashlib.sha256(data).hexdigest(), "size_bytes": len(data)}
+    Peer(daemon).call(put_files={"chunks": [{**chunk, "data": data[:2000]}]})
+    (part,) = daemon.folder.glob("files/*/*.part")
+    part.write_bytes(bytes(2000))
+    os.utime(part, (0, 0))  # before the machine booted
+    assert not Peer(daemon).call(put_files={"chunks": [{**chunk, "data": data}]}).HasField("error")
+    assert part.with_suffix("").read_bytes() == data
+
+
 def test_a_log_resumes_after_a_torn_write_without_repeats(daemon):
     node = ScriptedNode(daemon, "a")
     job = Peer(daemon).submit()

@@ -10,9 +10,9 @@
 #include "common/clock.h"
 #include "common/log.h"
 
-static const double batch_results_s = 0.15;  /* A range of the usual length makes one report. */
-static const double batch_inference_s = 0.3; /* Each report also stores a pack of outputs. */
-static const double input_delay_s = 0.003;   /* A very short task never asks for its input. */
+static const double batch_results_s = 0.15;   /* A range of the usual length makes one report. */
+static const double batch_inference_s = 0.55; /* Each report also stores a pack of outputs. */
+static const double input_delay_s = 0.003;    /* A very short task never asks for its input. */
 static const double full_disk_pause_s = 0.25;
 
 struct range {

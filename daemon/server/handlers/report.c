@@ -15,6 +15,7 @@
 #include "db/checkpoints.h"
 #include "db/results.h"
 #include "proto/limits.h"
+#include "proto/pack.h"
 
 enum {
     MAX_REASON_BYTES = 63
@@ -51,24 +52,33 @@ static enum core_outcome outcome_for_core(const Triga__TaskEnd *end)
     }
 }
 
-static bool outputs_are_stored(struct scheduler *scheduler, uint64_t job, const Triga__TaskEnd *end)
+/* The output of a report that was last found in the store. Its neighbours often share its pack. */
+struct found_output {
+    uint64_t job;
+    const Triga__File *file;
+};
+
+static bool outputs_are_stored(struct scheduler *scheduler, uint64_t job, const Triga__TaskEnd *end,
+                               struct found_output *found)
 {
-    if (end->n_outputs == 0)
-        return true;
-    uint32_t owner = target_owner(scheduler, job);
     for (size_t i = 0; i < end->n_outputs; i++) {
         const Triga__File *file = end->outputs[i];
-        if (!tg_path_stays_inside(bytes_text(file->path)) ||
-            !file_store_has(scheduler->files, owner, file))
+        if (!tg_path_stays_inside(bytes_text(file->path)))
             return false;
+        if (job == found->job && pack_is_shared(file, found->file))
+            continue;
+        if (!file_store_has(scheduler->files, target_owner(scheduler, job), file))
+            return false;
+        *found = (struct found_output){job, file};
     }
     return true;
 }
 
 /* Refusing the report would only make the agent send it again, so the task takes the blame. */
-static void disown_bad_outputs(struct scheduler *scheduler, uint64_t job, Triga__TaskEnd *end)
+static void disown_bad_outputs(struct scheduler *scheduler, uint64_t job, Triga__TaskEnd *end,
+                               struct found_output *found)
 {
-    if (message_size(end) <= MAX_TASK_END_BYTES && outputs_are_stored(scheduler, job, end))
+    if (message_size(end) <= MAX_TASK_END_BYTES && outputs_are_stored(scheduler, job, end, found))
         return;
     end->outcome = TRIGA__TASK_END__OUTCOME__FAILED;
     end->reason = "staging_failed";
@@ -105,7 +115,8 @@ static void store_report(struct scheduler *scheduler, uint64_t job, const Triga_
     tg_buffer_fini(&packed);
 }
 
-static void take_task_end(struct scheduler *scheduler, struct node *node, Triga__TaskEnd *end)
+static void take_task_end(struct scheduler *scheduler, struct node *node, Triga__TaskEnd *end,
+                          struct found_output *found)
 {
     struct core_open_attempt open;
     uint64_t job = job_of(scheduler, node, end->attempt, &open);
@@ -115,7 +126,7 @@ static void take_task_end(struct scheduler *scheduler, struct node *node, Triga_
 
     if (!is_a_word(end->reason))
         end->reason = "error";
-    disown_bad_outputs(scheduler, job, end);
+    disown_bad_outputs(scheduler, job, end, found);
     struct core_result result = {
         .attempt = end->attempt,
         .task = end->task,
@@ -212,8 +223,9 @@ int handle_report(struct scheduler *scheduler, struct call *call, struct tg_erro
         meeting_take_ready(scheduler, node, report->ready[i]);
     for (size_t i = 0; i < report->n_checkpoints; i++)
         take_checkpoint(scheduler, node, report->checkpoints[i]);
+    struct found_output found = {0};
     for (size_t i = 0; i < report->n_tasks; i++)
-        take_task_end(scheduler, node, report->tasks[i]);
+        take_task_end(scheduler, node, report->tasks[i], &found);
     for (size_t i = 0; i < report->n_attempts; i++)
         take_attempt_end(scheduler, node, report->attempts[i]);
     if (report->node || report->n_tasks > 0 || report->n_attempts > 0)

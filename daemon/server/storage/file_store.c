@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <glob.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -26,6 +28,10 @@ enum {
 
 /* Keeps a file from being counted on between a sweep's look at its age and its removal. */
 static pthread_mutex_t ages_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Files that may have been renamed in a folder that has not been synced since. While there are
+ * none, saying that a file is stored needs no sync. */
+static atomic_size_t unsynced_names;
 
 struct file_store {
     char folder[128];
@@ -50,6 +56,13 @@ static int64_t size_at(struct path path)
     return stat(path.text, &info) == 0 ? info.st_size : -1;
 }
 
+static bool is_touched_since(const char *path, double since)
+{
+    struct stat info;
+    return stat(path, &info) == 0 &&
+           (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9 >= since;
+}
+
 /* False if there is no such file. */
 static bool count_on(struct path path)
 {
@@ -59,9 +72,34 @@ static bool count_on(struct path path)
     return exists || size_at(path) >= 0;
 }
 
+static void remove_if_unused(const char *path, double unused_since)
+{
+    /* A large file is freed when it is closed, so the lock is not held for that long. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    pthread_mutex_lock(&ages_lock);
+    if (!is_touched_since(path, unused_since))
+        unlink(path);
+    pthread_mutex_unlock(&ages_lock);
+    close(fd);
+}
+
+/* An earlier daemon may have been killed between a rename and its sync. */
+static int sync_user_folders(const char *folder, struct tg_error *err)
+{
+    char *pattern = tg_format("%s/*/", folder);
+    glob_t users = {0};
+    glob(pattern, GLOB_NOSORT, NULL, &users);
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < users.gl_pathc; i++)
+        status = tg_sync_path(users.gl_pathv[i], err);
+    globfree(&users);
+    free(pattern);
+    return status;
+}
+
 struct file_store *file_store_open(const char *folder, struct tg_error *err)
 {
-    if (tg_make_folders(folder, 0700, err) < 0)
+    if (tg_make_folders(folder, 0700, err) < 0 || sync_user_folders(folder, err) < 0)
         return NULL;
     struct file_store *store = TG_NEW(struct file_store);
     snprintf(store->folder, sizeof store->folder, "%s", folder);
@@ -152,14 +190,29 @@ static struct upload upload_of(const struct file_store *store, uint32_t uid, Tri
                            path_of(store, uid, chunk->digest, ".part")};
 }
 
-static int finish_upload(const struct upload *upload, struct tg_error *err)
+/* A part that is older than the boot may have been left with holes by a power cut. */
+static int continue_upload(const struct upload *upload, struct tg_error *err)
+{
+    if (size_at(upload->part) >= 0) {
+        remove_if_unused(upload->part.text, tg_wall_s() - tg_uptime_s());
+        count_on(upload->part);
+    }
+    return upload->chunk->data.len > 0 ? with_part(upload, extend_part, err) : 0;
+}
+
+/* Adds to `*names` what it adds to unsynced_names. */
+static int finish_upload(const struct upload *upload, size_t *names, struct tg_error *err)
 {
     Triga__Chunk *chunk = upload->chunk;
     int64_t part_bytes = size_at(upload->part);
     chunk->offset = (uint64_t)TG_MAX(part_bytes, 0);
     chunk->data.len = 0;
-    if (chunk->offset >= chunk->size_bytes && with_part(upload, publish_part, err) < 0)
-        return -1;
+    if (chunk->offset >= chunk->size_bytes) {
+        ++*names;
+        unsynced_names++;
+        if (with_part(upload, publish_part, err) < 0)
+            return -1;
+    }
     if (count_on(upload->whole))
         chunk->offset = chunk->size_bytes;
     return 0;
@@ -183,18 +236,21 @@ int file_store_put(const struct file_store *store, uint32_t uid, Triga__Chunks *
         return -1;
     for (size_t i = 0; i < chunks->n_chunks; i++) {
         struct upload upload = upload_of(store, uid, chunks->chunks[i]);
-        count_on(upload.part);
-        if (upload.chunk->data.len > 0 && with_part(&upload, extend_part, err) < 0)
+        if (continue_upload(&upload, err) < 0)
             return -1;
     }
+    size_t names = 0;
     bool any_whole = false;
-    for (size_t i = 0; i < chunks->n_chunks; i++) {
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < chunks->n_chunks; i++) {
         struct upload upload = upload_of(store, uid, chunks->chunks[i]);
-        if (finish_upload(&upload, err) < 0)
-            return -1;
+        status = finish_upload(&upload, &names, err);
         any_whole |= upload.chunk->offset == upload.chunk->size_bytes;
     }
-    return any_whole ? tg_sync_path(folder.text, err) : 0;
+    if (any_whole && unsynced_names > 0 && tg_sync_path(folder.text, err) < 0)
+        return -1;
+    unsynced_names -= names;
+    return status;
 }
 
 static int read_chunk(struct path path, Triga__Chunk *chunk, size_t room_bytes,
@@ -247,13 +303,6 @@ char *file_store_folder(const struct file_store *store, uint32_t uid, struct tg_
     return realpath(path_of(store, uid, "", "").text, real) ? tg_arena_strdup(arena, real) : NULL;
 }
 
-static bool is_touched_since(const char *path, double since)
-{
-    struct stat info;
-    return stat(path, &info) == 0 &&
-           (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9 >= since;
-}
-
 static bool has_arriving_file(FTS *walk, const char *folder, double unused_since)
 {
     double since = TG_MAX(tg_wall_s() - ARRIVING_S, unused_since);
@@ -266,17 +315,6 @@ static bool has_arriving_file(FTS *walk, const char *folder, double unused_since
         free(path);
     }
     return found;
-}
-
-static void remove_if_unused(const char *path, double unused_since)
-{
-    /* A large file is freed when it is closed, so the lock is not held for that long. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    pthread_mutex_lock(&ages_lock);
-    if (!is_touched_since(path, unused_since))
-        unlink(path);
-    pthread_mutex_unlock(&ages_lock);
-    close(fd);
 }
 
 void file_store_sweep(const struct file_store *store,

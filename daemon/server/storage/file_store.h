@@ -1,8 +1,9 @@
 /* file_store.h - users' files, as FOLDER/UID/SHA-256. Any thread may call; every call blocks.
  *
  * Invariant: a file under its digest is whole, checked and synced. One that is still arriving is
- * DIGEST.part, and its size is where the sender resumes. Keeping users apart means that nobody can
- * read another's file by knowing its hash, or learn that it exists.
+ * DIGEST.part, and its size is where the sender resumes, unless the machine has rebooted. Keeping
+ * users apart means that nobody can read another's file by knowing its hash, or learn that it
+ * exists.
  *
  * A file's time of modification says when a sender last counted on it, and a sweep spares those
  * that are recent. That protects a file from its upload until its job or result is committed. */

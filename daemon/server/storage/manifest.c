@@ -80,13 +80,6 @@ static int check_counts(const struct check *check, const Triga__Manifest *manife
     return 0;
 }
 
-static bool shares_pack(const Triga__File *file, const Triga__File *other)
-{
-    return other && other->type == TRIGA__FILE__TYPE__REGULAR && other->pack_bytes > 0 &&
-           file->pack_bytes == other->pack_bytes && strcmp(file->digest, other->digest) == 0 &&
-           pack_holds(file);
-}
-
 /* `checked` is the file before it, or NULL. */
 static int check_file(const struct check *check, const Triga__File *file,
                       const Triga__File *checked, struct tg_error *err)
@@ -96,7 +89,7 @@ static int check_file(const struct check *check, const Triga__File *file,
         return tg_fail(err, EINVAL, "the input %s would land outside the job's folder", path);
     if (check->task_count == 0 && file->pack_bytes > 0)
         return tg_fail(err, EINVAL, "the input %s is in a pack, which only a task's may be", path);
-    if (!shares_pack(file, checked) && !file_store_has(check->store, check->uid, file))
+    if (!pack_is_shared(file, checked) && !file_store_has(check->store, check->uid, file))
         return tg_fail(err, EINVAL, "the input %s has not been sent", path);
     return 0;
 }
