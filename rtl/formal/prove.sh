@@ -26,7 +26,8 @@ solve() {
     return 1
 }
 
-yosys -q -p "read_verilog -sv -formal -defer $* $here/stream_monitor.sv" \
+yosys -q -w 'did not match any module' \
+    -p "read_verilog -sv -formal -defer $* $here/stream_monitor.sv" \
     -p "$commands" -p "hierarchy -check -top $module" \
     -p "script $here/model.ys" -p "write_smt2 $model"
 

@@ -40,5 +40,6 @@ module benches (
   tb_cnn_store u_cnn_store (.*);
   tb_cnn_input_ram u_cnn_input_ram (.*);
   tb_cnn_output_ram u_cnn_output_ram (.*);
+  tb_cnn_compute u_cnn_compute (.*);
 `endif
 endmodule

@@ -29,6 +29,6 @@ test-rtl:
 	@$(MAKE) $(JOBS) $(BENCHES)/benches
 	@$(BENCHES)/benches $(RTL_SEED) $(RTL_CYCLES)
 
-test-rtl-mutations:
-	@packaging/install-packages.sh build prove
+# A bench or proof that failed anyway would catch every bug.
+test-rtl-mutations: test-rtl prove-rtl
 	@/usr/bin/python3 rtl/tb/mutate.py $(BUILD) $(RTL_SOURCES)

@@ -46,6 +46,7 @@ FOR_BENCHES = [
     Bug("cnn_loop", "last_index_i == '0", "1'b0"),
     Bug("cnn_sequencer", "$signed(room_q) >", "$signed(room_q) >="),
     Bug("cnn_sequencer", "layer_i.adds ? '1", "layer_i.adds ? 15'h3fff"),
+    Bug("cnn_compute", "step_valid && layer_q.depthwise", "step_valid && layer_q.skips"),
     Bug("cnn_queue", "< 16'sd0", "< -16'sd1"),
     Bug("cnn_dispatch", " && &settled", ""),
     Bug("cnn_load", " && !asked_q && open_q", " && open_q"),

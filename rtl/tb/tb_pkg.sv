@@ -67,6 +67,17 @@ package tb_pkg;
     return {8'(255 - below(2) * below(128)), 8'(below(2) * below(128)), awkward_byte()};
   endfunction
 
+  function automatic cnn_pkg::add_t random_add();
+    cnn_pkg::add_t add = '0;
+    add.op                  = cnn_pkg::OpAdd;
+    add.residual_zero       = awkward_byte();
+    add.own_multiplier      = random_multiplier(-3, 0);
+    add.residual_multiplier = random_multiplier(-3, 0);
+    add.sum_multiplier      = random_multiplier(-20, -17);
+    add.limits              = random_limits();
+    return add;
+  endfunction
+
   function automatic int scale(int value, cnn_pkg::multiplier_t by);
     return tb_infer_scale(value, int'(by.mantissa), int'($signed(by.exponent)));
   endfunction
@@ -75,6 +86,12 @@ package tb_pkg;
     longint moved = longint'(value) + longint'(limits.zero);
     if (moved < longint'(limits.low)) return limits.low;
     return moved > longint'(limits.high) ? limits.high : 8'(moved);
+  endfunction
+
+  function automatic bit [7:0] added(bit [7:0] own, own_zero, residual, cnn_pkg::add_t add);
+    int sum = scale((int'(own) - int'(own_zero)) << 20, add.own_multiplier) +
+        scale((int'(residual) - int'(add.residual_zero)) << 20, add.residual_multiplier);
+    return clamp(scale(sum, add.sum_multiplier), add.limits);
   endfunction
 
   function automatic int product(bit [7:0] feature, feature_zero, weight, weight_zero);

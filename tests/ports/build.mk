@@ -17,8 +17,8 @@ $(COCOTB)/core/Vtop: tests/ports/ports.vlt $(RTL_SOURCES) tests/ports/ports.sv $
 		$(call cocotb_config,share)/lib/verilator/verilator.cpp
 	@$(MAKE) --silent -C $(@D) -f Vtop.mk VM_PARALLEL_BUILDS=0 OPT_FAST=-O0 OPT_GLOBAL=-O0
 
-$(COCOTB)/program: $(call objects,tests/ports/program.c tests/unit/peakshift/rig.c \
-	tests/unit/infer/random_graph.c tests/unit/infer/random_nodes.c) $(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a
+$(COCOTB)/program: $(call objects,tests/ports/program.c tests/unit/peakshift/rig.c) \
+	$(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a
 	$(call step,LINK) $(LINK) $(INFER_LDLIBS) -lcriterion
 
 .PHONY: test-cocotb

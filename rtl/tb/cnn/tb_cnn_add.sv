@@ -24,20 +24,8 @@ module tb_cnn_add import tb_pkg::*; (input logic clk_i, rst_ni);
     .actual_i  ({result_o, words_o})
   );
 
-  function automatic bit [7:0] add(bit [7:0] own, residual);
-    int sum = scale((int'(own) - int'(own_zero_i)) << 20, add_i.own_multiplier) +
-        scale((int'(residual) - int'(add_i.residual_zero)) << 20, add_i.residual_multiplier);
-    return clamp(scale(sum, add_i.sum_multiplier), add_i.limits);
-  endfunction
-
   always @(posedge clk_i) begin
-    if (between_spells()) begin
-      {own_zero_i, add_i.residual_zero} <= {awkward_byte(), awkward_byte()};
-      add_i.own_multiplier              <= random_multiplier(-3, 0);
-      add_i.residual_multiplier         <= random_multiplier(-3, 0);
-      add_i.sum_multiplier              <= random_multiplier(-20, -17);
-      add_i.limits                      <= random_limits();
-    end
+    if (between_spells()) {own_zero_i, add_i} <= {awkward_byte(), random_add()};
 
     valid_i <= 0;
     rested++;
@@ -46,7 +34,8 @@ module tb_cnn_add import tb_pkg::*; (input logic clk_i, rst_ni);
       {valid_i, result_i} <= {1'b1, 36'(noise())};
       foreach (words_i[i]) begin
         automatic bit [7:0] own = awkward_byte(), residual = awkward_byte();
-        {words_i[i], residuals[i], expected[i]} <= {own, residual, add(own, residual)};
+        {words_i[i], residuals[i]} <= {own, residual};
+        expected[i]                <= added(own, own_zero_i, residual, add_i);
       end
     end
   end
