@@ -162,8 +162,12 @@ void report_print_core(const struct report *report)
     if (!report->core_row)
         return;
     const char *on_cpu = text_at(report->core_row, "on_cpu");
-    if (!json_object_get(report->core_row, "cycles")) {
+    if (strcmp(text_at(report->core_row, "device"), "gpu") == 0) {
         tg_complain("the GPU has no kernel for part of this model, so its CPU ran: %s", on_cpu);
+        return;
+    }
+    if (!json_object_get(report->core_row, "cycles")) {
+        tg_complain("the FPGA's core did nothing; its CPU ran: %s", on_cpu);
         return;
     }
     tg_complain("the %sFPGA's core did %.1f%% of the multiply-accumulates, in %.0f cycles for each "

@@ -1,6 +1,7 @@
 """The real board's code, in the real programs, against the mock kernel of zynq.py."""
 
 import contextlib
+import json
 
 import pytest
 from harness import AGENT, BIN, REPOSITORY, wait_until
@@ -69,6 +70,18 @@ def test_an_empty_board_is_loaded_once_and_runs_models(zynq, board):
     board.restart(AGENT)
     assert "peakshift" in node(board)["labels"]
     assert zynq.loads == [CORE_BITSTREAM]
+
+
+def test_a_model_too_large_for_the_buffer_runs_on_the_boards_cpu(zynq, board):
+    board.up("--fpga", zynq.option)
+    needed = board.json("inspect", INFER[0], "--logits")["buffer_bytes"]
+    (zynq.buffer_folder / "size").write_text(f"{needed - 4096}\n")
+
+    run = board.triga("infer", *INFER, *PRELOAD, "--on", "fpga", "--json")
+    job = json.loads(run.stdout)
+    assert scores(job) == scores(board.json("infer", *INFER, "--on", "cpu"))
+    assert "core did nothing" in run.stderr and "DMA buffer" in job["on_cpu"]
+    assert "unhealthy" not in board.log(AGENT)
 
 
 def test_a_wedged_core_is_loaded_again(zynq, board):

@@ -16,9 +16,7 @@ int peakshift_load(struct board *board, size_t block, const struct peakshift_pro
                    struct tg_error *err)
 {
     if (block + program->memory_bytes > board->memory_bytes)
-        return tg_fail(err, ENODEV,
-                       "the model needs more than the board's DMA buffer of %s; enlarge the "
-                       "buffer, or use --on cpu",
+        return tg_fail(err, ENODEV, "the program passes the board's DMA buffer of %s; enlarge that",
                        tg_size_text(board->memory_bytes).text);
     memcpy(board->memory + block, program->image, program->image_bytes);
 

@@ -15,6 +15,7 @@
 
 struct engine {
     struct board_spec spec;
+    struct infer_grant grant;
     struct split *split;
     struct cpu_step **cpu_steps; /* for each step; NULL on the core */
     size_t first_core_step;
@@ -45,33 +46,44 @@ static double expect(const struct infer_graph *graph, const struct infer_grant *
     return (double)split_sketch_cycles(graph, grant->input_layer) / PEAKSHIFT_CLOCK_HZ;
 }
 
+static void destroy_cpu_steps(struct cpu_step **cpu_steps, const struct split *split)
+{
+    for (size_t i = 0; split && i < split->steps.count; i++)
+        cpu_step_destroy(cpu_steps[i]);
+    free(cpu_steps);
+}
+
 static void destroy(void *opaque)
 {
     struct engine *engine = opaque;
     if (!engine)
         return;
-    for (size_t i = 0; engine->split && i < engine->split->steps.count; i++)
-        cpu_step_destroy(engine->cpu_steps[i]);
-    free(engine->cpu_steps);
+    destroy_cpu_steps(engine->cpu_steps, engine->split);
     tg_arena_fini(&engine->tables[0].arena);
     tg_arena_fini(&engine->tables[1].arena);
     split_destroy(engine->split);
     free(engine);
 }
 
-static int create_cpu_steps(struct engine *engine, const struct infer_grant *grant,
-                            struct tg_error *err)
+/* Takes the split, which replaces the engine's own. A failure leaves the engine as it was. */
+static int adopt(struct engine *engine, struct split *split, struct tg_error *err)
 {
-    const struct split *split = engine->split;
-    engine->cpu_steps = tg_calloc(split->steps.count, sizeof *engine->cpu_steps);
+    struct cpu_step **cpu_steps = tg_calloc(split->steps.count, sizeof *cpu_steps);
     for (size_t i = 0; i < split->steps.count; i++) {
         if (split->steps.items[i].program)
             continue;
-        engine->cpu_steps[i] = cpu_step_create(split->graph, &split->steps.items[i], grant, err);
-        if (!engine->cpu_steps[i])
+        cpu_steps[i] = cpu_step_create(split->graph, &split->steps.items[i], &engine->grant, err);
+        if (!cpu_steps[i]) {
+            destroy_cpu_steps(cpu_steps, split);
+            split_destroy(split);
             return -1;
+        }
     }
-    engine->first_core_step = split->steps.count > 0 && engine->cpu_steps[0] ? 1 : 0;
+    destroy_cpu_steps(engine->cpu_steps, engine->split);
+    split_destroy(engine->split);
+    engine->split = split;
+    engine->cpu_steps = cpu_steps;
+    engine->first_core_step = split->steps.count > 0 && cpu_steps[0] ? 1 : 0;
     return 0;
 }
 
@@ -79,11 +91,14 @@ static void *create(const struct infer_graph *graph, const struct infer_grant *g
                     struct tg_error *err)
 {
     struct engine *engine = TG_NEW(struct engine);
+    engine->grant = *grant;
     tensor_table_init(&engine->tables[0], graph);
     tensor_table_init(&engine->tables[1], graph);
+
+    struct split *split = NULL;
     if (board_spec_from_environment(&engine->spec, err) == 0)
-        engine->split = split_create(graph, grant->input_layer, err);
-    if (engine->split && create_cpu_steps(engine, grant, err) == 0)
+        split = split_create(graph, grant->input_layer, err);
+    if (split && adopt(engine, split, err) == 0)
         return engine;
     destroy(engine);
     return NULL;
@@ -156,8 +171,20 @@ static int run_frame(struct engine *engine, size_t frame, struct tg_error *err)
     return has_used_core ? 0 : prepare_frame(engine, frame + 1, err);
 }
 
+/* A model that is too large is no fault of the board's, nor of the inputs, which may have been sent
+ * here without being asked. */
+static int fit_to_board(struct engine *engine, struct tg_error *err)
+{
+    size_t memory_bytes = engine->board->memory_bytes;
+    if (engine->split->memory_bytes <= memory_bytes)
+        return 0;
+    return adopt(engine, split_create_for_cpu(engine->split, memory_bytes), err);
+}
+
 static int run_frames(struct engine *engine, struct tg_error *err)
 {
+    if (fit_to_board(engine, err) < 0)
+        return -1;
     TG_FOREACH (step, &engine->split->steps)
         if (step->program && peakshift_load(engine->board, step->block, step->program, err) < 0)
             return -1;

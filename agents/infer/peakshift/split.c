@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "common/buffer.h"
+#include "common/units.h"
 
 enum {
     ARRAY_INPUT_CHANNELS = 8,
@@ -11,6 +12,7 @@ enum {
 
 static const char is_input_layer[] = "the input layer runs beside the core's previous frame";
 static const char is_not_worth_it[] = "too little work to move to the core";
+static const char is_too_large[] = "the model does not fit the board's DMA buffer";
 
 static uint64_t macs_of(const struct infer_graph *graph, size_t first, size_t count)
 {
@@ -144,12 +146,18 @@ static char *describe_cpu_work(const struct split *split)
     return tg_buffer_take(&text);
 }
 
-static struct split *create(const struct infer_graph *graph, enum infer_input_layer input_layer,
-                            bool sketch, struct tg_error *err)
+static struct split *create_empty(const struct infer_graph *graph)
 {
     struct split *split = TG_NEW(struct split);
     split->graph = graph;
     split->reasons = tg_calloc(graph->node_count, sizeof *split->reasons);
+    return split;
+}
+
+static struct split *create(const struct infer_graph *graph, enum infer_input_layer input_layer,
+                            bool sketch, struct tg_error *err)
+{
+    struct split *split = create_empty(graph);
     place_nodes(split, input_layer);
 
     for (size_t first = 0, count; first < graph->node_count; first += count) {
@@ -169,6 +177,22 @@ struct split *split_create(const struct infer_graph *graph, enum infer_input_lay
                            struct tg_error *err)
 {
     return create(graph, input_layer, false, err);
+}
+
+struct split *split_create_for_cpu(const struct split *too_large, size_t memory_bytes)
+{
+    const struct infer_graph *graph = too_large->graph;
+    struct split *split = create_empty(graph);
+    for (size_t i = 0; i < graph->node_count; i++)
+        split->reasons[i] = is_too_large;
+
+    struct split_step step = {.count = graph->node_count};
+    find_ends(graph, &step);
+    TG_PUSH(&split->steps, step);
+    split->on_cpu =
+        tg_format("everything, since the model needs %s of DMA buffer and there is %s",
+                  tg_size_text(too_large->memory_bytes).text, tg_size_text(memory_bytes).text);
+    return split;
 }
 
 uint64_t split_sketch_cycles(const struct infer_graph *graph, enum infer_input_layer input_layer)
