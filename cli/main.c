@@ -106,8 +106,8 @@ static int become_helper(const struct command *command, char **argv, struct tg_e
 {
     char *path = tg_sibling_program(command->helper);
     if (command->passes_name)
-        argv--; /* to the place of this program's own name */
-    argv[0] = path;
+        argv--; /* to the place of this program's own name, under which the helper then complains */
+    argv[0] = command->passes_name ? program_invocation_name : path;
     execv(path, argv);
     tg_error_set_errno(err, "'triga %s' needs the program %s", command->name, path);
     free(path);

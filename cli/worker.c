@@ -136,10 +136,19 @@ static char *complete(const struct offers *offers, char *shape, struct tg_arena 
     return NULL;
 }
 
-static int choose_shapes(Triga__JobSpec *spec, const json_t *devices, struct tg_arena *arena,
+/* The end of a message about a shape that has no offer: why not, if the worker said. */
+static const char *explain(const json_t *answer, const char *shape, struct tg_arena *arena)
+{
+    const json_t *refusals = json_object_get(answer, "refusals");
+    const char *why =
+        json_string_value(json_object_get(refusals, worker_device_of_shape(shape, arena)));
+    return why ? tg_arena_format(arena, "; %s", why) : "";
+}
+
+static int choose_shapes(Triga__JobSpec *spec, const json_t *answer, struct tg_arena *arena,
                          struct tg_error *err)
 {
-    struct offers offers = read_offers(devices, arena);
+    struct offers offers = read_offers(json_object_get(answer, "devices"), arena);
     if (spec->n_on == 0) {
         spec->on = offers.shapes;
         spec->n_on = offers.n_shapes;
@@ -151,10 +160,11 @@ static int choose_shapes(Triga__JobSpec *spec, const json_t *devices, struct tg_
         if (shape)
             spec->on[kept++] = shape;
         else if (kept == 0 && i + 1 == spec->n_on)
-            return tg_fail(err, EINVAL, "--on %s cannot run this job, which runs on %s",
-                           spec->on[i], offers.types);
+            return tg_fail(err, EINVAL, "--on %s cannot run this job, which runs on %s%s",
+                           spec->on[i], offers.types, explain(answer, spec->on[i], arena));
         else
-            tg_complain("leaving out --on %s: this job runs on %s", spec->on[i], offers.types);
+            tg_complain("leaving out --on %s: this job runs on %s%s", spec->on[i], offers.types,
+                        explain(answer, spec->on[i], arena));
     }
     spec->n_on = kept;
     return 0;
@@ -165,8 +175,7 @@ int worker_check(struct submission *submission, struct tg_error *err)
     json_t *answer = check_tasks(submission, err);
     if (!answer)
         return -1;
-    int status = choose_shapes(&submission->spec, json_object_get(answer, "devices"),
-                               &submission->cli->arena, err);
+    int status = choose_shapes(&submission->spec, answer, &submission->cli->arena, err);
     const char *note = json_string_value(json_object_get(answer, "note"));
     if (status == 0 && note && submission->task_count > 1)
         tg_complain("%u tasks; the first is %s", submission->task_count, note);

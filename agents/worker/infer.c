@@ -51,6 +51,18 @@ static json_t *list_shapes(const struct infer_graph *graph, const struct infer_g
     return shapes;
 }
 
+/* For each type of device that cannot, why not. */
+static json_t *list_refusals(const struct infer_graph *graph)
+{
+    json_t *refusals = json_object();
+    for (const struct infer_backend *const *at = infer_backends; *at; at++) {
+        struct tg_error refusal;
+        if (!infer_backend_choose(graph, (*at)->device, NULL, &refusal))
+            json_object_set_new(refusals, (*at)->device, tg_json_text(refusal.message));
+    }
+    return refusals;
+}
+
 static json_t *check(int argc, char **argv, struct tg_error *err)
 {
     struct infer_options options;
@@ -69,6 +81,7 @@ static json_t *check(int argc, char **argv, struct tg_error *err)
     json_object_set_new(
         report, "devices",
         list_shapes(graph, &(struct infer_grant){.input_layer = options.input_layer}));
+    json_object_set_new(report, "refusals", list_refusals(graph));
     json_object_set_new(report, "note", tg_json_text(model->note));
     json_object_set_new(report, "outputs", json_integer((json_int_t)graph->output_count));
     json_object_set_new(report, "input_tensor", describe_tensor(graph->input));

@@ -10,6 +10,7 @@
 #include "common/buffer.h"
 #include "common/json.h"
 #include "common/options.h"
+#include "common/units.h"
 
 enum {
     LOGITS = 1,
@@ -130,10 +131,14 @@ static void print_table(const struct split *split)
            "CYCLES", "ON AN FPGA");
     for (size_t i = 0; i < graph->node_count; i++)
         print_layer(split, i);
-    printf("\n%" PRIu64 " multiply-accumulates, of which an FPGA's core does %.1f%%.\n"
-           "Predicted on the reference bus: %" PRIu64 " cycles, or %.2f ms at an assumed %d MHz.\n",
-           infer_graph_macs(graph), 100 * split->core_share, split->cycles,
-           1e3 * (double)split->cycles / PEAKSHIFT_CLOCK_HZ, PEAKSHIFT_CLOCK_HZ / 1000000);
+    printf("\n%" PRIu64 " multiply-accumulates, of which an FPGA's core does %.1f%%.\n",
+           infer_graph_macs(graph), 100 * split->core_share);
+    if (split->cycles == 0)
+        return;
+    printf("Predicted on the reference bus: %" PRIu64 " cycles, or %.3f ms at an assumed %d MHz.\n",
+           split->cycles, 1e3 * (double)split->cycles / PEAKSHIFT_CLOCK_HZ,
+           PEAKSHIFT_CLOCK_HZ / 1000000);
+    printf("It needs %s of the board's DMA buffer.\n", tg_size_text(split->memory_bytes).text);
 }
 
 static int inspect(const struct infer_graph *graph, const struct request *request,

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from harness import AGENT, BIN, wait_until
+from harness import AGENT, BIN, REPOSITORY, wait_until
 from test_infer import IMAGES, MODEL, check_goldens
 
 FEW = IMAGES[:3]
@@ -97,6 +97,13 @@ def test_an_fpga_that_is_only_declared_gets_no_models(idle_cluster):
     assert "peakshift" in asked.stderr
 
 
+def test_a_model_that_leaves_the_core_nothing_is_refused_with_the_cause(idle_cluster):
+    idle_cluster.up("--fpga", "sim")
+    curves = REPOSITORY / "tests/fixtures/models/curves_int8"
+    job = ["infer", f"{curves}.tflite", f"{curves}.input.npy", "--on", "fpga"]
+    assert "no convolution" in idle_cluster.triga(*job, status=2).stderr
+
+
 def test_up_refuses_a_bad_board_with_the_cause(idle_cluster):
     for options, cause in [
         (["--fpga", "simulated"], "use zynq or sim"),
@@ -125,7 +132,8 @@ def test_inspect_needs_no_cluster(idle_cluster):
 
     text = idle_cluster.triga("inspect", MODEL).stdout
     assert f"{plan['predicted_cycles']} cycles" in text and layers[-1]["why_cpu"] in text
-    assert IMAGES[0].name in idle_cluster.triga("inspect", IMAGES[0], status=2).stderr
+    refusal = idle_cluster.triga("inspect", IMAGES[0], status=2).stderr
+    assert refusal.startswith("triga: ") and IMAGES[0].name in refusal
 
 
 def test_the_worker_alone_uses_the_board_of_its_environment():

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agents/devices/fpga/board_spec.h"
 #include "common/alloc.h"
 #include "common/clock.h"
 #include "common/macros.h"
@@ -102,8 +103,8 @@ int zynq_lock(const char *root, struct tg_error *err)
     char *manager = zynq_manager(root);
     if (!manager)
         return tg_fail(err, ENODEV,
-                       "this machine is no Zynq: %s/sys/class/fpga_manager lists none. The "
-                       "simulated board is `sim`",
+                       "this machine is no Zynq, since %s/sys/class/fpga_manager lists none; for "
+                       "the simulated board, set " BOARD_VARIABLE "=sim",
                        root);
     int fd = open(manager, O_RDONLY | O_CLOEXEC);
     free(manager);
