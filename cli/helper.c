@@ -29,25 +29,43 @@ static int run_into(char *const *argv, int output_fd, int error_fd, struct tg_er
     return status;
 }
 
-static void explain_failure(const char *program, int status, int error_fd, struct tg_error *err)
-{
-    char text[sizeof err->message] = "";
-    if (pread(error_fd, text, sizeof text - 1, 0) <= 0 || !WIFEXITED(status)) {
-        tg_error_set(err, EIO, "%s failed: %s", program,
-                     WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it gave no answer");
-        return;
-    }
-    text[strcspn(text, "\n")] = '\0';
-    bool is_signed = tg_text_starts_with(text, program) && strstr(text, ": ");
-    tg_error_set(err, WEXITSTATUS(status) == EXIT_REFUSED ? EINVAL : EIO, "%s",
-                 is_signed ? strstr(text, ": ") + 2 : text);
-}
-
 static void read_back(int fd, struct tg_buffer *output)
 {
     size_t size = (size_t)lseek(fd, 0, SEEK_END);
     if (pread(fd, tg_buffer_extend(output, size), size, 0) != (ssize_t)size)
         tg_buffer_truncate(output, 0);
+}
+
+/* The first line with the program's name, or else the first line. What comes before it, such as
+ * the traceback of a user's environment, is shown. */
+static char *find_complaint(const char *program, char *text)
+{
+    char *line = text;
+    while (line && !(tg_text_starts_with(line, program) && strstr(line, ": ")))
+        line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL;
+    if (!line)
+        return text;
+    while (text < line) {
+        char *safe = tg_text_printable(strsep(&text, "\n"));
+        fprintf(stderr, "%s\n", safe);
+        free(safe);
+    }
+    return strstr(line, ": ") + 2;
+}
+
+static void explain_failure(const char *program, int status, int error_fd, struct tg_error *err)
+{
+    struct tg_buffer said = {0};
+    read_back(error_fd, &said);
+    if (said.size == 0 || !WIFEXITED(status)) {
+        tg_error_set(err, EIO, "%s failed: %s", program,
+                     WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it gave no answer");
+    } else {
+        char *complaint = find_complaint(program, said.data);
+        tg_error_set(err, WEXITSTATUS(status) == EXIT_REFUSED ? EINVAL : EIO, "%s",
+                     strsep(&complaint, "\n"));
+    }
+    tg_buffer_fini(&said);
 }
 
 int helper_run(char *const *argv, struct tg_buffer *output, struct tg_error *err)

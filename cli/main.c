@@ -28,6 +28,8 @@ static const struct command commands[] = {
     {"submit", "queue a command, and print its id", .run = command_submit},
     {"infer", "run a model on images or tensors", .run = command_infer},
     {"train", "train a policy by reinforcement learning", .run = command_train},
+    {"eval", "score a trained policy", .helper = "triga-worker", .passes_name = true},
+    {"export", "quantise a trained policy", .helper = "triga-worker", .passes_name = true},
     {"inspect", "list a model's layers, and where each can run", .helper = "triga-worker",
      .passes_name = true},
 

@@ -14,9 +14,11 @@
 #include "proto/status.h"
 #include "proto/tasks.h"
 
-/* A larger sweep is checked at this many tasks, spread from its first to its last. */
+/* A larger sweep is checked at this many tasks, spread from its first to its last. Starting
+ * Python is slow, so it is checked at fewer if they share one environment of the user's. */
 enum {
-    MAX_CHECKS = 64
+    MAX_CHECKS = 64,
+    MAX_SLOW_CHECKS = 3,
 };
 
 static const char program_name[] = "triga-worker";
@@ -56,6 +58,20 @@ static json_t *check_task(const Triga__JobSpec *spec, uint32_t task, struct tg_e
     return answer;
 }
 
+static void add_files(struct submission *submission, const json_t *answer)
+{
+    struct tg_arena *arena = &submission->cli->arena;
+    const json_t *files = json_object_get(answer, "files");
+    for (size_t i = 0; i < json_array_size(files); i++)
+        MESSAGE_ADD(arena, submission, input_paths,
+                    tg_arena_strdup(arena, json_string_value(json_array_get(files, i))));
+}
+
+static bool runs_users_code(const json_t *answer)
+{
+    return json_object_get(answer, "files") != NULL;
+}
+
 /* Returns the answer for the first task, and sets the work to the mean of those checked. */
 static json_t *check_tasks(struct submission *submission, struct tg_error *err)
 {
@@ -70,6 +86,12 @@ static json_t *check_tasks(struct submission *submission, struct tg_error *err)
             return NULL;
         }
         total_work += json_number_value(json_object_get(answer, "work"));
+        add_files(submission, answer);
+        if (runs_users_code(answer)) {
+            submission->spec.program = ""; /* No worker stays warm with another job's PATH. */
+            if (i == 0 && !strchr(bytes_text(submission->spec.argv[0]), '{'))
+                checks = TG_MIN(checks, (uint32_t)MAX_SLOW_CHECKS);
+        }
         if (first)
             json_decref(answer);
         else
@@ -176,6 +198,8 @@ int worker_check(struct submission *submission, struct tg_error *err)
     if (!answer)
         return -1;
     int status = choose_shapes(&submission->spec, answer, &submission->cli->arena, err);
+    if (json_is_true(json_object_get(answer, "checkpoints")) && !submission->spec.no_rerun)
+        submission_take_option(submission, submission_find_option("checkpoint")->id, NULL, err);
     const char *note = json_string_value(json_object_get(answer, "note"));
     if (status == 0 && note && submission->task_count > 1)
         tg_complain("%u tasks; the first is %s", submission->task_count, note);

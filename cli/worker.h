@@ -7,6 +7,8 @@
 /* Runs `triga-worker check` on the spec's arguments as its tasks will see them, and prints its
  * note. Sets the spec's work, and its shapes to those that can run it: a stated one that cannot is
  * dropped with a warning, and it is an error if none is left. A refusal has the code EINVAL.
+ * If the answer has "files", the job runs the user's code, and they join its inputs. If it has
+ * "checkpoints", the job takes them, unless it must not run twice.
  * Returns how many result files an input has, or -1. */
 int worker_check(struct submission *submission, struct tg_error *err);
 

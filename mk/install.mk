@@ -20,6 +20,8 @@ install-cli: $(CLI_PROGRAMS)
 	install -D -m 644 -t "$(ROOT)/share/doc/triga/docs" $(filter docs/%,$(DOCUMENTS))
 	install -D -m 644 -t "$(ROOT)/share/triga/digits" examples/digits/digits.tflite
 	install -D -m 644 -t "$(ROOT)/share/triga/digits/images" examples/digits/images/*.png
+	install -D -m 644 -t "$(ROOT)/include/triga" agents/rl/include/triga/env.h
+	install -D -m 644 -t "$(ROOT)/share/triga/environments" $(wildcard examples/environments/*.*)
 	install -D -m 755 -t "$(ROOT)/share/triga/systemd" packaging/systemd/install-service.sh
 
 install-agent: $(AGENT_PROGRAMS) $(SIMULATED_BOARDS)
@@ -34,4 +36,5 @@ install-server: $(SERVER_PROGRAMS)
 
 uninstall:
 	rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(ROOT)/bin/$(program)")
-	rm -rf "$(ROOT)/share/doc/triga" "$(ROOT)/share/triga" "$(ROOT)/lib/triga"
+	rm -rf "$(ROOT)/share/doc/triga" "$(ROOT)/share/triga" "$(ROOT)/lib/triga" \
+		"$(ROOT)/include/triga"

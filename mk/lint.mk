@@ -53,4 +53,5 @@ lint-shell:
 # aloud the warnings that it hid in system headers; clang-tidy's own reports keep theirs.
 lint-tidy: $(PROTO_HEADERS)
 	$(announce) printf '%s\n' $(filter %.c,$(C_FILES)) | \
-		xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(PREPROCESS) -fno-caret-diagnostics
+		xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(PREPROCESS) \
+		-Iagents/rl/include -fno-caret-diagnostics

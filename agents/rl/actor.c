@@ -1,24 +1,13 @@
 #include "agents/rl/actor.h"
 
-#include <errno.h>
-
 #include "agents/rl/distribution.h"
-
-static bool fits(const struct env_spec *a, const struct env_spec *b)
-{
-    return a->observation_size == b->observation_size && a->actions.kind == b->actions.kind &&
-           a->actions.size == b->actions.size;
-}
 
 struct actor *actor_create(const struct policy *policy, const struct env_type *type, size_t count,
                            uint64_t seed, struct tg_error *err)
 {
     const struct env_spec *spec = &type->spec;
-    if (!fits(&policy->spec, spec)) {
-        tg_error_set(err, EINVAL, "a policy for %s does not fit the observations and actions of %s",
-                     policy->spec.name, spec->name);
+    if (policy_check_fit(&policy->spec, spec, err) < 0)
         return NULL;
-    }
 
     struct actor *actor = TG_NEW(struct actor);
     actor->policy = policy;
@@ -96,29 +85,25 @@ int actor_step(struct actor *actor, struct tg_rng *rng, struct tg_error *err)
     return 0;
 }
 
-/* Only each environment's first episode counts. Taking the first episodes to end, wherever they
- * were played, would favour the short ones. */
-int actor_evaluate(const struct policy *policy, const struct env_type *type, size_t episodes,
-                   uint64_t seed, double *mean_return, struct tg_error *err)
+bool actor_checkpoint(struct actor *actor, struct checkpoint *checkpoint)
 {
-    struct actor *actor = actor_create(policy, type, episodes, seed, err);
-    if (!actor)
-        return -1;
+    struct env *env = actor->env;
+    const struct env_ops *ops = env->type->ops;
+    struct tg_buffer state = {0};
+    score_checkpoint(&actor->score, checkpoint);
+    if (!checkpoint->is_loading)
+        ops->save(env, &state, &checkpoint->failure);
+    checkpoint_buffer(checkpoint, "actor", "environments", &state);
+    bool has_episodes = state.size > 0;
+    if (has_episodes && checkpoint->is_loading)
+        ops->load(env, &state, &checkpoint->failure);
+    tg_buffer_fini(&state);
 
-    bool *done = tg_calloc(episodes, sizeof *done);
-    size_t playing = episodes;
-    double total = 0;
-    while (playing > 0 && actor_step(actor, NULL, err) == 0) {
-        for (size_t i = 0; i < episodes; i++) {
-            if (done[i])
-                continue;
-            total += actor->results.rewards[i];
-            done[i] = episode_ended(actor, i);
-            playing -= done[i];
-        }
+    if (has_episodes) {
+        checkpoint_floats(checkpoint, "actor", "observations", actor->results.next,
+                          env->count * env->type->spec.observation_size);
+        checkpoint_field(checkpoint, "actor", "returns", actor->returns,
+                         env->count * sizeof *actor->returns);
     }
-    free(done);
-    actor_destroy(actor);
-    *mean_return = total / (double)episodes;
-    return playing > 0 ? -1 : 0;
+    return has_episodes;
 }

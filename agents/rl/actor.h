@@ -30,7 +30,6 @@ void actor_destroy(struct actor *actor); /* Accepts NULL. */
 /* Steps every environment once: with sampled actions, or the most likely if `rng` is NULL. */
 int actor_step(struct actor *actor, struct tg_rng *rng, struct tg_error *err);
 
-/* The mean return of `episodes` new episodes, played with the most likely actions. Refuses an
- * environment whose observations or actions are not the policy's. */
-int actor_evaluate(const struct policy *policy, const struct env_type *type, size_t episodes,
-                   uint64_t seed, double *mean_return, struct tg_error *err);
+/* Returns whether the episodes under way are part of it. If the environments cannot be saved, only
+ * the score is, and an actor that is loaded goes on with the episodes that it began itself. */
+bool actor_checkpoint(struct actor *actor, struct checkpoint *checkpoint);

@@ -24,6 +24,13 @@ void adam_fini(struct adam *adam)
     free(adam->mean_square);
 }
 
+void adam_checkpoint(struct adam *adam, struct checkpoint *checkpoint, const char *part)
+{
+    CHECKPOINT_VALUE(checkpoint, part, "adam_steps", &adam->steps);
+    checkpoint_floats(checkpoint, part, "adam_mean", adam->mean, adam->count);
+    checkpoint_floats(checkpoint, part, "adam_mean_square", adam->mean_square, adam->count);
+}
+
 /* A dead unit's averages would decay into denormal numbers, which many processors are very slow
  * to multiply, and stay there. */
 static ALWAYS_INLINE float flush_tiny(float value)

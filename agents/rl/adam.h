@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "agents/rl/checkpoint.h"
+
 struct adam {
     size_t count; /* of parameters */
     uint64_t steps;
@@ -13,6 +15,7 @@ struct adam {
 
 void adam_init(struct adam *adam, size_t count);
 void adam_fini(struct adam *adam);
+void adam_checkpoint(struct adam *adam, struct checkpoint *checkpoint, const char *part);
 
 /* Moves the parameters against the gradient, each by about `rate` at most. */
 void adam_step(struct adam *adam, float *parameters, const float *gradient, float rate);

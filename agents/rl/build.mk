@@ -1,4 +1,5 @@
-$(LIB)/rl.a: $(call objects,agents/rl/*.c agents/rl/envs/*.c)
+$(LIB)/rl.a: $(call objects,agents/rl/*.c agents/rl/envs/*.c agents/rl/foreign/*.c)
+$(OBJ)/agents/rl/foreign/bridge.o: agents/rl/foreign/bridge.py
 
 # See vectorised.h. Neither errno nor floating-point traps are used, and both hinder vectorising.
 $(OBJ)/agents/rl/%.o: TUNING := -O3 -fopenmp-simd -ffp-contract=off -fno-math-errno \
@@ -14,6 +15,6 @@ RL_GRADIENT_TEST := tests/unit/rl/gradient_test.c
 
 UNIT_TESTS += $(UNIT)/rl $(UNIT)/rl-gradients
 $(UNIT)/rl: $(call objects,tests/unit/rl/*.c,$(RL_GRADIENT_TEST)) $(LIB)/rl.a $(LIB)/common.a
-$(UNIT)/rl: LDLIBS += -ljansson -lmbedcrypto
 $(UNIT)/rl-gradients: $(call objects,$(RL_GRADIENT_TEST)) $(OBJ)/agents/rl/matrix-checked.o \
 	$(LIB)/rl.a $(LIB)/common.a
+$(UNIT)/rl $(UNIT)/rl-gradients: LDLIBS += -ljansson -lmbedcrypto

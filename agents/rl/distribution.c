@@ -50,6 +50,17 @@ static float categorical_log_probability(const float *logits, size_t size, const
     return logits[choice] - log_total;
 }
 
+static float categorical_entropy(const float *logits, size_t size, float factor, float *gradient)
+{
+    float log_total = log_sum_exp(logits, size);
+    float entropy = 0;
+    for (size_t i = 0; i < size; i++)
+        entropy -= expf(logits[i] - log_total) * (logits[i] - log_total);
+    for (size_t i = 0; i < size; i++)
+        gradient[i] -= factor * expf(logits[i] - log_total) * (logits[i] - log_total + entropy);
+    return entropy;
+}
+
 /* A deviation is this plus a sigmoid. It starts near a half, and can neither collapse, which would
  * make gradients explode, nor grow far past the space. */
 static const float min_deviation = 0.05F;
@@ -90,10 +101,23 @@ static float normal_log_probability(const float *outputs, size_t size, const flo
     return sum;
 }
 
+static float normal_entropy(const float *outputs, size_t size, float factor, float *gradient)
+{
+    float entropy = 0;
+    for (size_t i = 0; i < size; i++) {
+        float squashed = sigmoid(outputs[size + i]);
+        float deviation = min_deviation + squashed;
+        entropy += logf(deviation * sqrtf(2 * (float)(M_PI * M_E)));
+        gradient[size + i] += factor * squashed * (1 - squashed) / deviation;
+    }
+    return entropy;
+}
+
 static const struct distribution distributions[] = {
     [ACTION_DISCRETE] = {1, categorical_sample, categorical_most_likely,
-                         categorical_log_probability},
-    [ACTION_CONTINUOUS] = {2, normal_sample, normal_most_likely, normal_log_probability},
+                         categorical_log_probability, categorical_entropy},
+    [ACTION_CONTINUOUS] = {2, normal_sample, normal_most_likely, normal_log_probability,
+                           normal_entropy},
 };
 
 const struct distribution *distribution_for(const struct action_space *space)

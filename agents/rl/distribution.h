@@ -18,6 +18,9 @@ struct distribution {
 
     /* Unless `gradient` is NULL, also fills it with the result's derivatives by the outputs. */
     float (*log_probability)(const float *outputs, size_t size, const float *draw, float *gradient);
+
+    /* Also adds `factor` times the result's derivatives to `gradient`. */
+    float (*entropy)(const float *outputs, size_t size, float factor, float *gradient);
 };
 
 const struct distribution *distribution_for(const struct action_space *space);

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/error.h"
+#include "common/buffer.h"
 
 enum action_kind {
     ACTION_DISCRETE,   /* one float: the number of a choice, from 0 */
@@ -31,6 +31,7 @@ static inline size_t action_width(const struct action_space *space)
 
 struct env_spec {
     const char *name;
+    const char *arguments; /* as --env-args gave them, or NULL */
     size_t observation_size;
     const float *observation_scales; /* typical magnitudes, which learners divide by */
     struct action_space actions;
@@ -59,6 +60,7 @@ struct env {
 struct env_type {
     struct env_spec spec;
     const struct env_ops *ops;
+    const char *const *files; /* the user's that it needs, ending in NULL; NULL if built in */
 };
 
 struct env_ops {
@@ -69,8 +71,28 @@ struct env_ops {
     int (*reset)(struct env *env, float *observations, struct tg_error *err);
     int (*step)(struct env *env, const float *actions, const struct env_results *results,
                 struct tg_error *err);
+
+    /* save() fills an empty buffer, or leaves it so if this environment cannot be saved. load()
+     * gives that to a batch of the same count, which has been reset. */
+    int (*save)(struct env *env, struct tg_buffer *state, struct tg_error *err);
+    int (*load)(struct env *env, const struct tg_buffer *state, struct tg_error *err);
+
     void (*destroy)(struct env *env);
+    void (*close)(const struct env_type *type); /* NULL if the type is static */
 };
 
-/* Ignores letter case. The error lists the known names. */
+/* One that is built in. Ignores letter case. The error lists the known names. */
 const struct env_type *env_find(const char *name, struct tg_error *err);
+
+/* The strings must outlive the type that is opened. */
+struct env_request {
+    const char *name;      /* built in, a plug-in's path, or one of Gymnasium's */
+    const char *arguments; /* or NULL */
+    unsigned processes;    /* for Gymnasium; 0 means 1 */
+    bool staged;           /* Its file was brought to the current folder as --input would. */
+    bool survey; /* Play a little to find scales, if it states none. Only learners need them. */
+};
+
+/* Any environment. This runs the user's code. */
+const struct env_type *env_open(const struct env_request *request, struct tg_error *err);
+void env_close(const struct env_type *type); /* Accepts NULL. */

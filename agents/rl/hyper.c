@@ -16,6 +16,7 @@ const struct hyper_row hyper_table[HYPER_COUNT] = {
     [HYPER_GAMMA] = {"gamma", false, 0, 0.99999, "the discount for each step into the future"},
     [HYPER_LAMBDA] = {"lambda", false, 0, 1, "how far advantages trust rewards over the critic"},
     [HYPER_CLIP] = {"clip", false, 0, 10, "how far an update may move an action's probability"},
+    [HYPER_ENTROPY] = {"entropy", false, 0, 10, "the weight of a bonus for staying undecided"},
     [HYPER_MAX_NORM] = {"max-norm", false, 0, 1e9, "the length that gradients are cut to"},
 };
 

@@ -20,6 +20,7 @@ enum hyper {
     HYPER_GAMMA,
     HYPER_LAMBDA,
     HYPER_CLIP,
+    HYPER_ENTROPY,
     HYPER_MAX_NORM,
     HYPER_COUNT
 };

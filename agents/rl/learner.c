@@ -7,6 +7,11 @@
 #include "common/buffer.h"
 #include "common/macros.h"
 
+enum {
+    MAX_WEIGHTS = 1 << 23, /* so that a policy's file can be read back */
+    MAX_VALUES = 1 << 29,
+};
+
 static const struct learner_type *const algorithms[] = {
     &ppo_learner,
 };
@@ -26,6 +31,24 @@ const struct learner_type *learner_find(const char *name, struct tg_error *err)
     return NULL;
 }
 
+static int check_sizes(const struct learner_plan *plan, struct tg_error *err)
+{
+    const struct env_spec *spec = &plan->env->spec;
+    const double *value = plan->hypers.values; /* zero where the learner has no such thing */
+    double ends = (double)(spec->observation_size + spec->actions.size);
+    double units = value[HYPER_WIDTH] * value[HYPER_DEPTH];
+    if (value[HYPER_WIDTH] * (ends + units - value[HYPER_WIDTH]) > MAX_WEIGHTS)
+        return tg_fail(err, EINVAL, "a network may have %d weights; lower --width or --depth",
+                       MAX_WEIGHTS);
+    if (value[HYPER_ENVS] * (value[HYPER_ROLLOUT] * ends + units) > MAX_VALUES)
+        return tg_fail(err, EINVAL, "a rollout may hold %d numbers; lower --envs or --rollout",
+                       MAX_VALUES);
+    if (value[HYPER_MINIBATCH] * (ends + units) > MAX_VALUES)
+        return tg_fail(err, EINVAL, "a minibatch may need %d numbers; lower --minibatch",
+                       MAX_VALUES);
+    return 0;
+}
+
 int learner_complete_plan(const struct learner_type *type, struct learner_plan *plan,
                           struct tg_error *err)
 {
@@ -40,12 +63,17 @@ int learner_complete_plan(const struct learner_type *type, struct learner_plan *
     }
     if (plan->max_steps == 0)
         plan->max_steps = plan->env->spec.default_steps;
-    return 0;
+    return check_sizes(plan, err);
+}
+
+double learner_goal(const struct learner *learner)
+{
+    return learner->has_goal ? learner->goal : learner->policy->spec.solved_return;
 }
 
 bool learner_has_solved(const struct learner *learner)
 {
-    return score_reaches(learner->score, learner->policy->spec.solved_return);
+    return score_reaches(learner->score, learner_goal(learner));
 }
 
 bool learner_is_finished(const struct learner *learner, uint64_t max_steps)

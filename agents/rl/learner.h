@@ -22,6 +22,9 @@ struct learner {
     const struct policy *policy;
     const struct score *score;
     uint64_t steps_per_advance; /* at most the plan's max_steps */
+
+    bool has_goal; /* The caller may set a mean return to stand for the task's own; NAN for none. */
+    double goal;
 };
 
 struct learner_type {
@@ -33,6 +36,9 @@ struct learner_type {
     struct learner *(*create)(const struct learner_plan *plan, struct tg_error *err);
     /* Takes steps_per_advance steps in the environments, and learns whatever is due. */
     int (*advance)(struct learner *learner, struct tg_error *err);
+    /* Saves all that later advances depend on, or loads it into a new learner of the same plan.
+     * It is called between advances. NULL if the learner cannot be resumed. */
+    void (*checkpoint)(struct learner *learner, struct checkpoint *checkpoint);
     void (*destroy)(struct learner *learner);
 };
 
@@ -40,10 +46,12 @@ struct learner_type {
 const struct learner_type *learner_find(const char *name, struct tg_error *err);
 
 /* Fills in the budget, if it is zero, and the hyper-parameters that are not set. Refuses one that
- * the learner does not take. A plan goes through this before create(). */
+ * the learner does not take, and sizes past the limits. A plan goes through this before create().
+ */
 int learner_complete_plan(const struct learner_type *type, struct learner_plan *plan,
                           struct tg_error *err);
 
+double learner_goal(const struct learner *learner);
 bool learner_has_solved(const struct learner *learner);
 
 /* True once the task is solved, or another advance would exceed the budget. */

@@ -146,6 +146,16 @@ void network_forward(struct network_pass *pass, const float *inputs, size_t coun
     read_panel(out, outputs, count);
 }
 
+float network_largest_output(const struct network_pass *pass, size_t layer)
+{
+    float largest = 0;
+    for (size_t unit = 0; unit < pass->network->shape.widths[layer + 1]; unit++) {
+        for (size_t i = 0; i < pass->count; i++)
+            largest = fmaxf(largest, fabsf(pass->values[layer + 1][unit * pass->stride + i]));
+    }
+    return largest;
+}
+
 void network_backward(struct network_pass *pass, const float *output_gradient, float *gradient)
 {
     const struct network *network = pass->network;

@@ -9,7 +9,8 @@
 #include "common/rng.h"
 
 enum {
-    NETWORK_MAX_LAYERS = 8
+    NETWORK_MAX_LAYERS = 8,
+    NETWORK_MAX_WIDTH = 16384
 };
 
 struct network_shape {
@@ -39,6 +40,9 @@ struct network_pass *network_pass_create(const struct network *network, size_t c
 void network_pass_destroy(struct network_pass *pass); /* Accepts NULL. */
 
 void network_forward(struct network_pass *pass, const float *inputs, size_t count, float *outputs);
+
+/* The largest magnitude among a layer's outputs in the latest network_forward(). */
+float network_largest_output(const struct network_pass *pass, size_t layer);
 
 /* Given a loss's derivatives by the outputs of the latest network_forward(), overwrites `gradient`
  * with its derivatives by the parameters. */

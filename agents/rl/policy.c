@@ -1,6 +1,7 @@
 #include "agents/rl/policy.h"
 
 #include <assert.h>
+#include <errno.h>
 
 #include "agents/rl/distribution.h"
 
@@ -18,6 +19,7 @@ struct policy *policy_create(const struct env_spec *spec, const struct network_s
     struct tg_arena *arena = &policy->arena;
     policy->spec = *spec;
     policy->spec.name = tg_arena_strdup(arena, spec->name);
+    policy->spec.arguments = spec->arguments ? tg_arena_strdup(arena, spec->arguments) : NULL;
     policy->spec.observation_scales =
         copy_floats(arena, spec->observation_scales, spec->observation_size);
     policy->spec.actions.low = copy_floats(arena, spec->actions.low, spec->actions.size);
@@ -43,4 +45,25 @@ void policy_inputs(const struct policy *policy, const float *observations, size_
         for (size_t i = 0; i < width; i++)
             *inputs++ = *observations++ / policy->spec.observation_scales[i];
     }
+}
+
+void policy_checkpoint(struct policy *policy, struct checkpoint *checkpoint)
+{
+    /* A survey of the environment need not find the same scales twice. The policy owns this copy.
+     */
+    checkpoint_floats(checkpoint, "policy", "scales", (float *)policy->spec.observation_scales,
+                      policy->spec.observation_size);
+    checkpoint_floats(checkpoint, "policy", "parameters", policy->network.parameters,
+                      policy->network.parameter_count);
+}
+
+int policy_check_fit(const struct env_spec *trained, const struct env_spec *played,
+                     struct tg_error *err)
+{
+    if (trained->observation_size == played->observation_size &&
+        trained->actions.kind == played->actions.kind &&
+        trained->actions.size == played->actions.size)
+        return 0;
+    return tg_fail(err, EINVAL, "a policy for %s does not fit the observations and actions of %s",
+                   trained->name, played->name);
 }

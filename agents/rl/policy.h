@@ -4,6 +4,7 @@
  * what distribution.h says. A policy owns all its parts, so it may outlive its environment. */
 #pragma once
 
+#include "agents/rl/checkpoint.h"
 #include "agents/rl/env.h"
 #include "agents/rl/network.h"
 #include "common/arena.h"
@@ -21,3 +22,9 @@ void policy_destroy(struct policy *policy); /* Accepts NULL. */
 /* Turns `count` observations into the network's inputs. */
 void policy_inputs(const struct policy *policy, const float *observations, size_t count,
                    float *inputs);
+
+void policy_checkpoint(struct policy *policy, struct checkpoint *checkpoint);
+
+/* Refuses to play where the observations or actions are not those that were trained for. */
+int policy_check_fit(const struct env_spec *trained, const struct env_spec *played,
+                     struct tg_error *err);

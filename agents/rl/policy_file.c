@@ -6,19 +6,13 @@
 #include <string.h>
 
 #include "agents/rl/distribution.h"
-#include "common/digest.h"
-#include "common/fs.h"
-#include "common/text.h"
+#include "agents/rl/sealed_file.h"
+#include "common/json.h"
 #include "common/units.h"
 
-#define MAGIC "triga-policy "
-#define HEADER MAGIC "1 " /* then the body's digest and a newline */
 #define MAX_FILE_BYTES (256 * TG_MIB)
 
-enum {
-    MAX_WIDTH = 16384,
-    DIGEST_LENGTH = sizeof(struct tg_digest) - 1
-};
+static const char kind[] = "policy";
 
 /* NULL if one is not finite, which makes json_pack() fail in turn. */
 static json_t *pack_floats(const float *values, size_t count)
@@ -53,18 +47,18 @@ static json_t *pack_network(const struct network *network)
 int policy_save(const struct policy *policy, const char *path, struct tg_error *err)
 {
     const struct env_spec *spec = &policy->spec;
-    json_t *root =
-        json_pack("{s:s, s:o, s:o, s:o}", "environment", spec->name, "observation_scales",
-                  pack_floats(spec->observation_scales, spec->observation_size), "actions",
-                  pack_actions(&spec->actions), "network", pack_network(&policy->network));
+    json_t *root = json_pack(
+        "{s:o, s:o, s:o, s:o}", "environment", tg_json_text(spec->name), "observation_scales",
+        pack_floats(spec->observation_scales, spec->observation_size), "actions",
+        pack_actions(&spec->actions), "network", pack_network(&policy->network));
     if (!root)
         return tg_fail(err, ERANGE, "cannot save %s: training diverged to infinite weights", path);
+    if (spec->arguments)
+        json_object_set_new(root, "environment_arguments", tg_json_text(spec->arguments));
 
     char *json = json_dumps(root, JSON_COMPACT | JSON_REAL_PRECISION(FLT_DECIMAL_DIG));
     char *body = tg_format("%s\n", json);
-    char *text = tg_format(HEADER "%s\n%s", tg_digest_of(body, strlen(body)).hex, body);
-    int result = tg_replace_file(path, text, strlen(text), 0666, err);
-    free(text);
+    int result = sealed_file_write(path, kind, body, strlen(body), err);
     free(body);
     free(json);
     json_decref(root);
@@ -102,7 +96,7 @@ fail:
 static size_t unpack_width(json_t *number)
 {
     json_int_t width = json_integer_value(number);
-    return width > 0 && width <= MAX_WIDTH ? (size_t)width : 0;
+    return width > 0 && width <= NETWORK_MAX_WIDTH ? (size_t)width : 0;
 }
 
 static int unpack_shape(json_t *network, struct network_shape *shape, struct tg_error *err)
@@ -142,6 +136,7 @@ static int unpack_spec(json_t *root, const struct network_shape *shape, struct e
     spec->name = json_string_value(json_object_get(root, "environment"));
     if (!spec->name)
         return malformed("environment", err);
+    spec->arguments = json_string_value(json_object_get(root, "environment_arguments"));
 
     spec->observation_size = shape->widths[0];
     spec->observation_scales =
@@ -177,29 +172,10 @@ static struct policy *unpack_policy(json_t *root, struct tg_arena *arena, struct
     return policy;
 }
 
-/* Checks the first line, and parses what follows it. */
-static json_t *parse_body(const struct tg_buffer *file, struct tg_error *err)
+static json_t *parse_body(const struct tg_buffer *body, struct tg_error *err)
 {
-    const char *text = tg_buffer_text(file);
-    if (!tg_text_starts_with(text, MAGIC)) {
-        tg_error_set(err, EINVAL, "not a policy that triga saved");
-        return NULL;
-    }
-    if (!tg_text_starts_with(text, HEADER)) {
-        tg_error_set(err, EINVAL, "the policy's format is newer than this program; upgrade triga");
-        return NULL;
-    }
-
-    size_t start = strlen(HEADER) + DIGEST_LENGTH + 1;
-    if (file->size < start || text[start - 1] != '\n' ||
-        memcmp(text + strlen(HEADER), tg_digest_of(text + start, file->size - start).hex,
-               DIGEST_LENGTH) != 0) {
-        tg_error_set(err, EINVAL, "wrong checksum: the file was cut short, edited or damaged");
-        return NULL;
-    }
-
     json_error_t problem;
-    json_t *root = json_loadb(text + start, file->size - start, 0, &problem);
+    json_t *root = json_loadb(tg_buffer_text(body), body->size, 0, &problem);
     if (!root)
         tg_error_set(err, EINVAL, "%s", problem.text);
     return root;
@@ -208,7 +184,7 @@ static json_t *parse_body(const struct tg_buffer *file, struct tg_error *err)
 struct policy *policy_load(const char *path, struct tg_error *err)
 {
     struct tg_buffer file = {0};
-    if (tg_read_file(path, MAX_FILE_BYTES, &file, err) < 0) {
+    if (sealed_file_read(path, kind, MAX_FILE_BYTES, &file, err) < 0) {
         tg_buffer_fini(&file);
         return NULL;
     }

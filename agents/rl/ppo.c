@@ -28,6 +28,15 @@ static int advance(struct learner *learner, struct tg_error *err)
     return rollout_collect(&ppo->rollout, ppo->actor, 1, &ppo->rng, err);
 }
 
+static void checkpoint_ppo(struct learner *learner, struct checkpoint *checkpoint)
+{
+    struct ppo *ppo = ppo_of(learner);
+    CHECKPOINT_VALUE(checkpoint, "ppo", "random", &ppo->rng.state);
+    ppo_model_checkpoint(ppo->model, checkpoint);
+    if (actor_checkpoint(ppo->actor, checkpoint))
+        rollout_checkpoint(&ppo->rollout, &learner->policy->spec, checkpoint);
+}
+
 static void destroy(struct learner *learner)
 {
     struct ppo *ppo = ppo_of(learner);
@@ -42,6 +51,8 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
     const struct env_spec *spec = &plan->env->spec;
     struct ppo_settings settings = ppo_settings_from(&plan->hypers);
     settings.env_count = TG_MIN(settings.env_count, plan->max_steps);
+    settings.minibatch_size =
+        TG_MIN(settings.minibatch_size, settings.env_count * settings.rollout_steps);
 
     struct ppo *ppo = TG_NEW(struct ppo);
     ppo->rng = tg_rng_seeded(plan->seed);
@@ -68,5 +79,6 @@ const struct learner_type ppo_learner = {
     .set_defaults = ppo_set_defaults,
     .create = create,
     .advance = advance,
+    .checkpoint = checkpoint_ppo,
     .destroy = destroy,
 };

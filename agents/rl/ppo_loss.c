@@ -52,6 +52,18 @@ float ppo_policy_loss(const struct minibatch *batch, const struct action_space *
     return total / (float)batch->count;
 }
 
+float ppo_entropy_loss(size_t count, const struct action_space *space, float weight,
+                       const float *outputs, float *gradient)
+{
+    size_t width = distribution_output_count(space);
+    float factor = -weight / (float)count;
+    float total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += distribution_for(space)->entropy(outputs + i * width, space->size, factor,
+                                                  gradient + i * width);
+    return factor * total;
+}
+
 float ppo_value_loss(const struct minibatch *batch, const float *values, float *gradient)
 {
     const struct rollout *rollout = batch->rollout;

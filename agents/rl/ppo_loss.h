@@ -1,4 +1,4 @@
-/* ppo_loss.h - PPO's two losses on a minibatch, as functions of the networks' outputs.
+/* ppo_loss.h - PPO's losses on a minibatch, as functions of the networks' outputs.
  * Each returns the mean loss, and fills `gradient` with its derivatives by the outputs. */
 #pragma once
 
@@ -16,6 +16,10 @@ struct minibatch {
  * minibatch. */
 float ppo_policy_loss(const struct minibatch *batch, const struct action_space *space, float clip,
                       const float *outputs, float *gradient);
+
+/* Minus `weight` times the entropy. Unlike the others, it adds to `gradient`. */
+float ppo_entropy_loss(size_t count, const struct action_space *space, float weight,
+                       const float *outputs, float *gradient);
 
 /* Half the squared distance from the returns that the advantages imply. */
 float ppo_value_loss(const struct minibatch *batch, const float *values, float *gradient);

@@ -19,6 +19,7 @@ void ppo_set_defaults(const struct env_spec *spec, struct hypers *hypers)
     hypers_set(hypers, HYPER_GAMMA, spec->actions.kind == ACTION_DISCRETE ? 0.99 : 0.95);
     hypers_set(hypers, HYPER_LAMBDA, 0.98);
     hypers_set(hypers, HYPER_CLIP, 0.2);
+    hypers_set(hypers, HYPER_ENTROPY, 0);
     hypers_set(hypers, HYPER_MAX_NORM, 0.5);
 }
 
@@ -35,6 +36,7 @@ struct ppo_settings ppo_settings_from(const struct hypers *hypers)
         .gamma = hypers_real(hypers, HYPER_GAMMA),
         .lambda = hypers_real(hypers, HYPER_LAMBDA),
         .clip = hypers_real(hypers, HYPER_CLIP),
+        .entropy_weight = hypers_real(hypers, HYPER_ENTROPY),
         .max_gradient_norm = hypers_real(hypers, HYPER_MAX_NORM),
     };
 }
@@ -110,6 +112,15 @@ void ppo_model_destroy(struct ppo_model *model)
     free(model);
 }
 
+void ppo_model_checkpoint(struct ppo_model *model, struct checkpoint *checkpoint)
+{
+    policy_checkpoint(model->policy, checkpoint);
+    adam_checkpoint(&model->policy_descent.adam, checkpoint, "policy");
+    checkpoint_floats(checkpoint, "critic", "parameters", model->critic.parameters,
+                      model->critic.parameter_count);
+    adam_checkpoint(&model->critic_descent.adam, checkpoint, "critic");
+}
+
 void ppo_model_assess(struct ppo_model *model, struct rollout *rollout)
 {
     const struct ppo_settings *settings = &model->settings;
@@ -141,6 +152,9 @@ void ppo_model_differentiate(struct ppo_model *model, const struct minibatch *ba
     network_forward(policy->pass, inputs, batch->count, policy->outputs);
     ppo_policy_loss(batch, &spec->actions, model->settings.clip, policy->outputs,
                     policy->output_gradient);
+    if (model->settings.entropy_weight > 0)
+        ppo_entropy_loss(batch->count, &spec->actions, model->settings.entropy_weight,
+                         policy->outputs, policy->output_gradient);
     network_backward(policy->pass, policy->output_gradient, policy->gradient);
 
     struct descent *critic = &model->critic_descent;

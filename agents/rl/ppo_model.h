@@ -26,6 +26,7 @@ struct ppo_settings {
     float gamma;
     float lambda;
     float clip;
+    float entropy_weight;
     float max_gradient_norm;
 };
 
@@ -59,6 +60,8 @@ struct ppo_model {
 struct ppo_model *ppo_model_create(const struct env_spec *spec, const struct ppo_settings *settings,
                                    struct tg_rng *rng);
 void ppo_model_destroy(struct ppo_model *model); /* Accepts NULL. */
+
+void ppo_model_checkpoint(struct ppo_model *model, struct checkpoint *checkpoint);
 
 /* Fills in the rollout's values and advantages. */
 void ppo_model_assess(struct ppo_model *model, struct rollout *rollout);

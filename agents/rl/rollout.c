@@ -1,6 +1,7 @@
 #include "agents/rl/rollout.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <string.h>
 
 #include "agents/rl/distribution.h"
@@ -33,6 +34,28 @@ void rollout_fini(struct rollout *rollout)
     free(rollout->cut_values);
     free(rollout->advantages);
     free(rollout->order);
+}
+
+void rollout_checkpoint(struct rollout *rollout, const struct env_spec *spec,
+                        struct checkpoint *checkpoint)
+{
+    static_assert(sizeof(struct transition) == 12, "checkpoints hold transitions as they lie");
+    uint64_t count = rollout->count;
+    CHECKPOINT_VALUE(checkpoint, "rollout", "count", &count);
+    if (count > rollout->capacity || count % rollout->env_count != 0) {
+        tg_error_set(&checkpoint->failure, EINVAL, "its rollout has another size");
+        return;
+    }
+    rollout->count = (size_t)count;
+
+    size_t input_count = rollout->count * spec->observation_size;
+    checkpoint_field(checkpoint, "rollout", "transitions", rollout->transitions,
+                     rollout->count * sizeof *rollout->transitions);
+    checkpoint_floats(checkpoint, "rollout", "inputs", rollout->inputs, input_count);
+    checkpoint_floats(checkpoint, "rollout", "reached_inputs", rollout->reached_inputs,
+                      input_count);
+    checkpoint_floats(checkpoint, "rollout", "draws", rollout->draws,
+                      rollout->count * action_width(&spec->actions));
 }
 
 void rollout_record(struct rollout *rollout, const struct actor *actor)

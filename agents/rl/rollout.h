@@ -33,6 +33,10 @@ void rollout_init(struct rollout *rollout, const struct env_spec *spec, size_t e
                   size_t steps);
 void rollout_fini(struct rollout *rollout);
 
+/* Of the steps so far: what the learner fills in is left out. */
+void rollout_checkpoint(struct rollout *rollout, const struct env_spec *spec,
+                        struct checkpoint *checkpoint);
+
 /* Adds the step that the actor has just taken. There must be room. */
 void rollout_record(struct rollout *rollout, const struct actor *actor);
 

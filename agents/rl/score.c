@@ -23,3 +23,11 @@ bool score_reaches(const struct score *score, double threshold)
 {
     return score->episodes >= SCORE_WINDOW && score_mean(score) >= threshold;
 }
+
+void score_checkpoint(struct score *score, struct checkpoint *checkpoint)
+{
+    CHECKPOINT_VALUE(checkpoint, "score", "steps", &score->steps);
+    CHECKPOINT_VALUE(checkpoint, "score", "episodes", &score->episodes);
+    CHECKPOINT_VALUE(checkpoint, "score", "latest", &score->latest);
+    CHECKPOINT_VALUE(checkpoint, "score", "latest_sum", &score->latest_sum);
+}

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agents/rl/checkpoint.h"
+
 enum {
     SCORE_WINDOW = 100
 };
@@ -17,6 +19,7 @@ struct score {
 };
 
 void score_add_episode(struct score *score, double episode_return);
+void score_checkpoint(struct score *score, struct checkpoint *checkpoint);
 
 /* Over the window, or as much of it as is filled; NAN before the first episode ends. */
 double score_mean(const struct score *score);

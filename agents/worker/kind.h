@@ -20,6 +20,10 @@
 struct worker_task {
     const char *output_folder; /* where the task leaves its files; NULL if nobody wants them */
 
+    /* NULL unless the job takes checkpoints. Then the task starts from the one there, if any, and
+     * once eviction_is_due() it saves there and fails with ECANCELED. */
+    const char *checkpoint_folder;
+
     /* Never NULL. Says that `done` of `total` units of work are finished. Call it as often as is
      * convenient: the receiver limits the rate. */
     void (*progress)(void *context, double done, double total);
@@ -76,7 +80,7 @@ struct worker_kind {
 
     /* Decides whether a job with these arguments could run, without running it. Returns a new
      * object with at least "work" (the size of one task), "devices" (the device types that can run
-     * it) and "note" (one line for the user). */
+     * it) and "note" (one line for the user). cli/worker.h has the others. */
     json_t *(*check)(int argc, char **argv, struct tg_error *err);
 
     /* Prepares what the tasks of a job share. The state serves any number of calls, one at a

@@ -11,17 +11,30 @@
 #include "agents/worker/train_options.h"
 #include "common/json.h"
 #include "common/log.h"
+#include "common/macros.h"
 
 enum {
     SHEPHERD_FD = 3,
     EXIT_REFUSED = 2,
 };
 
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv, struct tg_error *err);
+} tools[] = {
+    {"eval", worker_eval}, {"export", worker_export},       {"inspect", worker_inspect},
+    {"pipe", worker_pipe}, {"self-test", worker_self_test},
+};
+
 static void print_usage(FILE *out)
 {
     for (size_t i = 0; worker_kinds[i]; i++)
         fprintf(out, "%s\n", worker_kinds[i]->usage);
-    fputs("triga-worker inspect MODEL\n"
+    fputs("triga-worker pipe MODEL\n"
+          "  Answers inputs on a pipe, one at a time, as in a control loop.\n\n"
+          "triga-worker eval POLICY\n"
+          "triga-worker export POLICY\n"
+          "triga-worker inspect MODEL\n"
           "triga-worker self-test\n"
           "  As the commands of triga.\n\n"
           "triga-worker check KIND ARGUMENTS...\n"
@@ -62,10 +75,10 @@ static int serve(struct tg_error *err)
 static int run_command(int argc, char **argv, struct tg_error *err)
 {
     const struct worker_kind *kind = worker_kind_named(argv[0]);
-    if (strcmp(argv[0], "inspect") == 0)
-        return worker_inspect(argc, argv, err);
-    if (strcmp(argv[0], "self-test") == 0)
-        return worker_self_test(argc, argv, err);
+    for (size_t i = 0; i < TG_COUNT(tools); i++) {
+        if (strcmp(argv[0], tools[i].name) == 0)
+            return tools[i].run(argc, argv, err);
+    }
     if (kind != &worker_train && asks_for_help(argv)) {
         if (kind)
             fputs(kind->usage, stdout);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agents/worker/eviction.h"
 #include "agents/worker/kinds.h"
 #include "agents/worker/serve_replies.h"
 #include "common/clock.h"
@@ -97,6 +98,8 @@ static void run_task(const struct warm *warm, struct errand *errand)
     const Triga__WorkOrder *order = errand->order;
     struct worker_task task = {
         .output_folder = order->output_folder.len > 0 ? bytes_text(order->output_folder) : NULL,
+        .checkpoint_folder =
+            order->checkpoint_folder.len > 0 ? bytes_text(order->checkpoint_folder) : NULL,
         .progress = send_progress,
         .context = errand,
     };
@@ -185,6 +188,7 @@ int worker_serve(int fd, struct tg_error *err)
         struct tg_arena arena = {0};
         Triga__WorkOrder *order = frame_read(fd, &arena, &triga__work_order__descriptor, err);
         is_open = order != NULL;
+        eviction_listen();
         if (order)
             answer(&warm, order, fd, &arena);
         tg_arena_fini(&arena);

@@ -81,6 +81,9 @@ static void describe_failure(Triga__WorkResult *result, const struct tg_error *f
     if (failure->code == ENODEV) {
         result->outcome = TRIGA__TASK_END__OUTCOME__DEVICE_FAULT;
         result->reason = "device_fault";
+    } else if (failure->code == ECANCELED) {
+        result->outcome = TRIGA__TASK_END__OUTCOME__EVICTED;
+        result->reason = "evicted";
     } else {
         result->outcome = TRIGA__TASK_END__OUTCOME__FAILED;
         result->reason = failure->code == EINVAL ? "bad_input" : "error";

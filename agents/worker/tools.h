@@ -3,5 +3,8 @@
 
 #include "common/error.h"
 
+int worker_eval(int argc, char **argv, struct tg_error *err);
+int worker_export(int argc, char **argv, struct tg_error *err);
+int worker_pipe(int argc, char **argv, struct tg_error *err);
 int worker_inspect(int argc, char **argv, struct tg_error *err);
 int worker_self_test(int argc, char **argv, struct tg_error *err);

@@ -1,7 +1,11 @@
 #include "agents/worker/train_options.h"
 
 #include <errno.h>
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/macros.h"
 #include "common/options.h"
@@ -11,13 +15,20 @@
 #define MAX_NUMBER ((INT64_C(1) << 53) - 1)
 
 enum {
-    DEFAULT_SEED = 1
+    DEFAULT_SEED = 1,
+    DEFAULT_CHECKPOINT_EVERY_S = 60,
+    MAX_PROCESSES = 1024,
 };
 
 enum {
     ALGO = 1,
     SEED,
     STEPS,
+    GOAL,
+    ENV_ARGS,
+    CHECKPOINT_EVERY,
+    CHECKPOINT_DIR,
+    PROCESSES,
     OUT,
     JSON,
     FIRST_HYPER,
@@ -27,11 +38,16 @@ static const struct tg_option job_options[] = {
     {ALGO, "algo", "NAME", "the learner, such as ppo", 0},
     {SEED, "seed", "N", "the same seed gives the same policy (default 1)", 0},
     {STEPS, "steps", "N", "stop after at most N steps, or sooner once the task is solved", 0},
+    {GOAL, "goal", "RETURN", "the mean return that solves the task, or none (default: its own)", 0},
+    {ENV_ARGS, "env-args", "TEXT", "for your environment, as in: size=8,slippery=false", 0},
+    {CHECKPOINT_EVERY, "checkpoint-every", "TIME", "between checkpoints (default 1m)", 0},
     {0},
 };
 
 static const struct tg_option alone_options[] = {
     {OUT, "out", "DIR", "save the policy and its learning curve there", 0},
+    {CHECKPOINT_DIR, "checkpoint-dir", "DIR", "keep a checkpoint there, and resume from it", 0},
+    {PROCESSES, "processes", "N", "step Gymnasium's environments in this many (default 1)", 0},
     {JSON, "json", NULL, "print the summary as JSON, and the log on standard error", 0},
     {0},
 };
@@ -68,6 +84,30 @@ static int parse_number(const char *text, int64_t low, uint64_t *value, struct t
     return 0;
 }
 
+static int parse_goal(const char *text, struct train_options *options, struct tg_error *err)
+{
+    options->has_goal = true;
+    options->goal = NAN;
+    if (strcasecmp(text, "none") == 0)
+        return 0;
+    return tg_parse_real(text, -FLT_MAX, FLT_MAX, &options->goal, err);
+}
+
+static int parse_processes(const char *text, unsigned *processes, struct tg_error *err)
+{
+    int64_t number;
+    if (tg_parse_integer(text, 1, MAX_PROCESSES, &number, err) < 0)
+        return -1;
+    *processes = (unsigned)number;
+    return 0;
+}
+
+static int take_folder(const char *text, const char **folder, struct tg_error *err)
+{
+    *folder = text;
+    return *text ? 0 : tg_fail(err, EINVAL, "a folder is needed");
+}
+
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct train_options *options = context;
@@ -79,9 +119,19 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return parse_number(value, 0, &options->plan.seed, err);
     case STEPS:
         return parse_number(value, 1, &options->plan.max_steps, err);
+    case GOAL:
+        return parse_goal(value, options, err);
+    case ENV_ARGS:
+        options->env.arguments = *value ? value : NULL;
+        return 0;
+    case CHECKPOINT_EVERY:
+        return tg_parse_duration(value, &options->checkpoint_every_s, err);
+    case CHECKPOINT_DIR:
+        return take_folder(value, &options->checkpoint_folder, err);
+    case PROCESSES:
+        return parse_processes(value, &options->env.processes, err);
     case OUT:
-        options->out_folder = value;
-        return *value ? 0 : tg_fail(err, EINVAL, "a folder is needed");
+        return take_folder(value, &options->out_folder, err);
     case JSON:
         options->json = true;
         return 0;
@@ -115,14 +165,41 @@ static const char *parse_words(int argc, char **argv, bool alone, struct train_o
 int train_parse_options(int argc, char **argv, bool alone, struct train_options *options,
                         struct tg_error *err)
 {
-    *options = (struct train_options){.plan.seed = DEFAULT_SEED};
-    const char *env_name = parse_words(argc, argv, alone, options, err);
-    if (!env_name)
+    *options = (struct train_options){
+        .is_alone = alone,
+        .plan.seed = DEFAULT_SEED,
+        .checkpoint_every_s = DEFAULT_CHECKPOINT_EVERY_S,
+    };
+    options->env.name = parse_words(argc, argv, alone, options, err);
+    if (!options->env.name)
         return -1;
     if (!options->algorithm)
         return tg_fail(err, EINVAL, "name an algorithm, as in: --algo ppo");
-    options->plan.env = env_find(env_name, err);
-    if (!options->plan.env)
+    return 0;
+}
+
+int train_open_environment(struct train_options *options, struct tg_error *err)
+{
+    struct learner_plan *plan = &options->plan;
+    options->stated = plan->hypers;
+    plan->env = env_open(&options->env, err);
+    if (!plan->env)
         return -1;
-    return learner_complete_plan(options->algorithm, &options->plan, err);
+    if (learner_complete_plan(options->algorithm, plan, err) == 0)
+        return 0;
+    env_close(plan->env);
+    return -1;
+}
+
+void train_describe_run(const struct train_options *options, struct tg_buffer *text)
+{
+    const struct env_spec *spec = &options->plan.env->spec;
+    tg_buffer_printf(text, "%s --algo %s --seed %" PRIu64, spec->name, options->algorithm->name,
+                     options->plan.seed);
+    if (spec->arguments)
+        tg_buffer_printf(text, " --env-args %s", spec->arguments);
+    for (enum hyper id = 0; id < HYPER_COUNT; id++) {
+        if (options->stated.set[id])
+            tg_buffer_printf(text, " --%s %.9g", hyper_table[id].name, options->stated.values[id]);
+    }
 }

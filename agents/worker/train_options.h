@@ -1,4 +1,4 @@
-/* train_options.h - the arguments of a training job, checked and with defaults filled in. */
+/* train_options.h - the arguments of a training job. */
 #pragma once
 
 #include <jansson.h>
@@ -7,16 +7,29 @@
 
 struct train_options {
     const struct learner_type *algorithm;
+    struct env_request env;
     struct learner_plan plan;
+    struct hypers stated; /* the plan's, before the defaults were added */
+    bool has_goal;
+    double goal; /* NAN for none */
+    double checkpoint_every_s;
 
     /* Only for a run with no cluster. */
-    const char *out_folder; /* borrowed; NULL if not given */
+    bool is_alone;
+    const char *out_folder; /* Both are borrowed, and NULL if not given. */
+    const char *checkpoint_folder;
     bool json;
 };
 
-/* Arguments are as kind.h describes them. --out and --json are refused unless `alone`. */
+/* Arguments are as kind.h describes them. The last options are refused unless `alone`. */
 int train_parse_options(int argc, char **argv, bool alone, struct train_options *options,
                         struct tg_error *err);
+
+/* Completes the plan. The caller closes plan.env, unless this fails. */
+int train_open_environment(struct train_options *options, struct tg_error *err);
+
+/* Appends the arguments that make it the run that it is, however far it goes. */
+void train_describe_run(const struct train_options *options, struct tg_buffer *text);
 
 /* A new object whose "options" lists those of a job, each with its "name", "value" and "help". */
 json_t *train_describe_options(void);

@@ -73,14 +73,27 @@ bool train_report_update(struct train_report *report)
     return true;
 }
 
+void train_report_checkpoint(struct train_report *report, struct checkpoint *checkpoint)
+{
+    double so_far_s = elapsed_s(report);
+    CHECKPOINT_VALUE(checkpoint, "report", "elapsed_s", &so_far_s);
+    if (checkpoint->is_loading)
+        report->started_s = tg_monotonic_s() - so_far_s;
+    CHECKPOINT_VALUE(checkpoint, "report", "curve_steps", &report->curve_steps);
+    checkpoint_buffer(checkpoint, "report", "curve", &report->curve);
+}
+
 static void log_verdict(const struct train_report *report, double training_s)
 {
     const struct learner *learner = report->learner;
-    bool solved = learner_has_solved(learner);
-    fprintf(report->log,
-            "%s after %" PRIu64 " steps in %s: the goal is a mean return of %g over %d episodes\n",
-            solved ? "Solved" : "Not solved", learner->score->steps,
-            tg_duration_text(training_s).text, learner->policy->spec.solved_return, SCORE_WINDOW);
+    fprintf(report->log, "%s after %" PRIu64 " steps in %s: ",
+            learner_has_solved(learner) ? "Solved" : "Not solved", learner->score->steps,
+            tg_duration_text(training_s).text);
+    if (isnan(learner_goal(learner)))
+        fputs("there is no goal; --goal sets one\n", report->log);
+    else
+        fprintf(report->log, "the goal is a mean return of %g over %d episodes\n",
+                learner_goal(learner), SCORE_WINDOW);
     fflush(report->log);
 }
 

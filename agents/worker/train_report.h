@@ -26,5 +26,7 @@ void train_report_fini(struct train_report *report);
  * spaced by the budget, so their number is bounded however long the run. */
 bool train_report_update(struct train_report *report);
 
+void train_report_checkpoint(struct train_report *report, struct checkpoint *checkpoint);
+
 /* Ends the curve and the log, and returns the summary as a new object. */
 json_t *train_report_finish(struct train_report *report);

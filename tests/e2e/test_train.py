@@ -6,7 +6,7 @@ import signal
 from harness import TIMEOUT_S, wait_until
 
 SHORT = ["CartPole-v1", "--algo", "ppo", "--steps", 2000]
-FILES = ["curve.csv", "policy.triga"]
+FILES = ["curve.csv", "policy.tflite", "policy.triga"]
 
 
 def names(folder):

@@ -26,7 +26,7 @@ ALLOWED: dict[str, set[str]] = {
     "sim": {"daemon/core", "db", "policies"},
     "sim/board": {"agents/devices"},
 }
-UNRESTRICTED = {"bench", "tests"}
+UNRESTRICTED = {"bench", "examples", "tests"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 

@@ -251,6 +251,9 @@ void worker_run(struct worker *worker, struct task *task)
     }
     struct tg_error err;
     const char *outputs = layout_task_outputs(task->paths, task->number, &task->arena);
+    /* A job with no key runs the user's own code, which needs what a command would. */
+    if (!task->spec->program[0] && environment_check(task, environment_build(task, NULL)) < 0)
+        return;
     if (tg_make_folders(task->paths->work, 0700, &err) < 0 ||
         tg_make_folders(outputs, 0777, &err) < 0) {
         task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "staging_failed", "%s", err.message);

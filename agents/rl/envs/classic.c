@@ -1,5 +1,6 @@
 #include "agents/rl/envs/classic.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "common/alloc.h"
@@ -83,9 +84,36 @@ static int step(struct env *env, const float *actions, const struct env_results 
     return 0;
 }
 
+enum {
+    EPISODE_BYTES = offsetof(struct classic_episode, steps) + sizeof(uint32_t) /* less padding */
+};
+
+static int save(struct env *env, struct tg_buffer *state, struct tg_error *err TG_UNUSED)
+{
+    struct classic_batch *batch = batch_of(env);
+    tg_buffer_append(state, &batch->rng, sizeof batch->rng);
+    for (size_t i = 0; i < env->count; i++)
+        tg_buffer_append(state, &batch->episodes[i], EPISODE_BYTES);
+    return 0;
+}
+
+static int load(struct env *env, const struct tg_buffer *state, struct tg_error *err)
+{
+    struct classic_batch *batch = batch_of(env);
+    if (state->size != sizeof batch->rng + env->count * EPISODE_BYTES)
+        return tg_fail(err, EINVAL, "it holds another number of environments");
+    memcpy(&batch->rng, state->data, sizeof batch->rng);
+    const char *episodes = state->data + sizeof batch->rng;
+    for (size_t i = 0; i < env->count; i++)
+        memcpy(&batch->episodes[i], episodes + i * EPISODE_BYTES, EPISODE_BYTES);
+    return 0;
+}
+
 const struct env_ops classic_ops = {
     .create = create,
     .reset = reset,
     .step = step,
+    .save = save,
+    .load = load,
     .destroy = destroy,
 };

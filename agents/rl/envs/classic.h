@@ -31,7 +31,7 @@ struct classic_task {
     void (*observe)(const double *state, float *observation);
 };
 
-extern const struct env_ops classic_ops; /* for the type of any classic_task; they never fail */
+extern const struct env_ops classic_ops; /* for the type of any classic_task */
 
 extern const struct classic_task classic_acrobot;
 extern const struct classic_task classic_cartpole;

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "agents/rl/actor.h"
+#include "agents/rl/evaluation.h"
 #include "agents/rl/learner.h"
 
 static struct tg_error err;
@@ -20,11 +20,18 @@ static struct learner *train(const char *env, uint64_t seed, uint64_t steps)
     return learner;
 }
 
+static double mean_return(const struct policy *policy, const char *env)
+{
+    struct evaluation_plan plan = {.episodes = 16, .seed = 2, .max_episode_steps = 500};
+    struct evaluation result;
+    return evaluate_policy(policy, env_find(env, &err), &plan, &result, &err) < 0 ? NAN
+                                                                                  : result.mean;
+}
+
 static double return_after(const char *env, uint64_t steps)
 {
     struct learner *learner = train(env, 1, steps);
-    double mean;
-    cr_assert_eq(actor_evaluate(learner->policy, env_find(env, &err), 16, 2, &mean, &err), 0);
+    double mean = mean_return(learner->policy, env);
     learner->type->destroy(learner);
     return mean;
 }
@@ -71,16 +78,14 @@ Test(learner, evaluation_scores_whole_episodes_of_a_task_that_fits)
 {
     const struct env_type *cartpole = env_find("CartPole-v1", &err);
     struct policy *policy = policy_create(&cartpole->spec, &(struct network_shape){1, {4, 2}});
-    double mean;
-    cr_assert_eq(actor_evaluate(policy, cartpole, 20, 1, &mean, &err), 0);
+    double mean = mean_return(policy, "CartPole-v1");
     cr_assert(mean >= 8 && mean <= 11, "always pushing left lasts %g steps", mean);
 
     /* Pushing towards where the pole is falling balances it. */
     memcpy(policy->network.parameters + 5, (float[]){0.2F, 0.5F, 1, 2}, 4 * sizeof(float));
-    cr_assert_eq(actor_evaluate(policy, cartpole, 20, 1, &mean, &err), 0);
-    cr_assert_eq(mean, 500);
+    cr_assert_eq(mean_return(policy, "CartPole-v1"), 500);
 
-    cr_assert_eq(actor_evaluate(policy, env_find("Pendulum-v1", &err), 1, 1, &mean, &err), -1);
+    cr_assert(isnan(mean_return(policy, "Pendulum-v1")));
     cr_assert_eq(err.code, EINVAL);
     policy_destroy(policy);
 }

@@ -1,0 +1,17 @@
+/* policy_export.h - a policy as a quantised TensorFlow Lite model; docs/training.md describes it.
+ */
+#pragma once
+
+#include "agents/rl/policy.h"
+
+enum {
+    POLICY_EXPORT_STEPS = 8192 /* of play, which are enough to find the ranges to quantise */
+};
+
+/* Plays about `steps` steps of the environment first. The same policy gives the same file. */
+int policy_export(const struct policy *policy, const struct env_type *env, uint64_t steps,
+                  const char *path, struct tg_error *err);
+
+/* Sets the name and arguments, in the arena, if the model's file records them. */
+void policy_export_origin(const struct tg_buffer *file, struct env_request *origin,
+                          struct tg_arena *arena);
