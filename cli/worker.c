@@ -72,6 +72,19 @@ static bool runs_users_code(const json_t *answer)
     return json_object_get(answer, "files") != NULL;
 }
 
+/* The tasks share their shapes, so a device that cannot run one of them serves none. */
+static void add_refusals(json_t *first, const json_t *answer, struct tg_arena *arena)
+{
+    json_t *devices = json_object_get(first, "devices");
+    json_t *refusals = json_object_get(answer, "refusals");
+    for (size_t i = json_array_size(devices); i-- > 0;) {
+        const char *shape = json_string_value(json_array_get(devices, i));
+        if (json_object_get(refusals, worker_device_of_shape(shape, arena)))
+            json_array_remove(devices, i);
+    }
+    json_object_update_missing(json_object_get(first, "refusals"), refusals);
+}
+
 /* Returns the answer for the first task, and sets the work to the mean of those checked. */
 static json_t *check_tasks(struct submission *submission, struct tg_error *err)
 {
@@ -92,10 +105,12 @@ static json_t *check_tasks(struct submission *submission, struct tg_error *err)
             if (i == 0 && !strchr(bytes_text(submission->spec.argv[0]), '{'))
                 checks = TG_MIN(checks, (uint32_t)MAX_SLOW_CHECKS);
         }
-        if (first)
+        if (first) {
+            add_refusals(first, answer, &submission->cli->arena);
             json_decref(answer);
-        else
+        } else {
             first = answer;
+        }
     }
     submission->spec.work = total_work / checks;
     return first;

@@ -66,6 +66,29 @@ int learner_complete_plan(const struct learner_type *type, struct learner_plan *
     return check_sizes(plan, err);
 }
 
+const struct learner_device *learner_find_device(const struct learner_type *type,
+                                                 const struct learner_plan *plan,
+                                                 struct tg_error *err)
+{
+    for (size_t i = 0; i < TG_COUNT(type->devices) && type->devices[i]; i++) {
+        const struct learner_device *device = type->devices[i];
+        if (strcasecmp(plan->device, device->type) == 0)
+            return device->check(plan, err) == 0 ? device : NULL;
+    }
+    tg_error_set(err, EINVAL, "--algo %s does not run on '%.100s'; use --on cpu", type->name,
+                 plan->device);
+    return NULL;
+}
+
+struct learner *learner_create(const struct learner_type *type, const struct learner_plan *plan,
+                               struct tg_error *err)
+{
+    if (!plan->device)
+        return type->create(plan, err);
+    const struct learner_device *device = learner_find_device(type, plan, err);
+    return device ? device->create(plan, err) : NULL;
+}
+
 double learner_goal(const struct learner *learner)
 {
     return learner->has_goal ? learner->goal : learner->policy->spec.solved_return;

@@ -14,6 +14,9 @@ struct learner_plan {
     uint64_t seed;
     uint64_t max_steps; /* at least 1 */
     struct hypers hypers;
+
+    const char *device;  /* its type; NULL for the CPU */
+    double device_share; /* 0 if it is not known */
 };
 
 /* An implementation embeds this. The pointers last as long as the learner. */
@@ -25,6 +28,18 @@ struct learner {
 
     bool has_goal; /* The caller may set a mean return to stand for the task's own; NAN for none. */
     double goal;
+};
+
+/* A type of device that a learner can use instead of the CPU. A run may move between them at a
+ * checkpoint, so they must read each other's. */
+struct learner_device {
+    const char *type;  /* such as "gpu" */
+    const char *shape; /* what a job asks for to get one */
+
+    /* Refuses a complete plan that it cannot run, without touching a device. */
+    int (*check)(const struct learner_plan *plan, struct tg_error *err);
+    /* Here and in an advance, the code ENODEV says that the device is at fault. */
+    struct learner *(*create)(const struct learner_plan *plan, struct tg_error *err);
 };
 
 struct learner_type {
@@ -40,6 +55,8 @@ struct learner_type {
      * It is called between advances. NULL if the learner cannot be resumed. */
     void (*checkpoint)(struct learner *learner, struct checkpoint *checkpoint);
     void (*destroy)(struct learner *learner);
+
+    const struct learner_device *devices[2]; /* the spare ones are NULL */
 };
 
 /* Ignores letter case. The error lists the known names. */
@@ -50,6 +67,15 @@ const struct learner_type *learner_find(const char *name, struct tg_error *err);
  */
 int learner_complete_plan(const struct learner_type *type, struct learner_plan *plan,
                           struct tg_error *err);
+
+/* The plan's device, which is not the CPU; or NULL with the reason that it cannot run the plan. */
+const struct learner_device *learner_find_device(const struct learner_type *type,
+                                                 const struct learner_plan *plan,
+                                                 struct tg_error *err);
+
+/* On the plan's device. */
+struct learner *learner_create(const struct learner_type *type, const struct learner_plan *plan,
+                               struct tg_error *err);
 
 double learner_goal(const struct learner *learner);
 bool learner_has_solved(const struct learner *learner);

@@ -38,7 +38,7 @@ static json_t *train_and_save(struct train_saves *saves, struct tg_error *err)
 static json_t *run_learner(const struct train_options *options, const struct worker_task *task,
                            struct tg_error *err)
 {
-    struct learner *learner = options->algorithm->create(&options->plan, err);
+    struct learner *learner = learner_create(options->algorithm, &options->plan, err);
     if (!learner)
         return NULL;
     learner->has_goal = options->has_goal;
@@ -54,6 +54,17 @@ static json_t *run_learner(const struct train_options *options, const struct wor
     return summary;
 }
 
+/* Only some tasks of a large sweep are checked, so one may be given a device that cannot run it. */
+static void leave_unfit_device(struct train_options *options)
+{
+    struct learner_plan *plan = &options->plan;
+    struct tg_error refusal;
+    if (!plan->device || learner_find_device(options->algorithm, plan, &refusal))
+        return;
+    printf("Using the CPU instead of the %s: %s\n", plan->device, refusal.message);
+    plan->device = NULL;
+}
+
 /* Each task opens the environment afresh, as the user's files may differ under the same names. */
 static json_t *train(const struct train_options *parsed, const struct worker_task *task,
                      struct tg_error *err)
@@ -62,6 +73,8 @@ static json_t *train(const struct train_options *parsed, const struct worker_tas
     options.env.survey = true;
     if (train_open_environment(&options, err) < 0)
         return NULL;
+    if (!options.is_alone)
+        leave_unfit_device(&options);
     json_t *summary = run_learner(&options, task, err);
     env_close(options.plan.env);
     return summary;
@@ -73,6 +86,22 @@ static json_t *list_files(const char *const *files)
     for (; *files; files++)
         json_array_append_new(list, tg_json_text(*files));
     return list;
+}
+
+/* Adds a shape for each type of device that can run the plan, and for the others why not. */
+static void offer_devices(const struct learner_type *type, const struct learner_plan *plan,
+                          json_t *answer)
+{
+    json_t *refusals = json_object();
+    for (size_t i = 0; i < TG_COUNT(type->devices) && type->devices[i]; i++) {
+        const struct learner_device *device = type->devices[i];
+        struct tg_error refusal;
+        if (device->check(plan, &refusal) == 0)
+            json_array_append_new(json_object_get(answer, "devices"), json_string(device->shape));
+        else
+            json_object_set_new(refusals, device->type, tg_json_text(refusal.message));
+    }
+    json_object_set_new(answer, "refusals", refusals);
 }
 
 static json_t *check(int argc, char **argv, struct tg_error *err)
@@ -90,6 +119,7 @@ static json_t *check(int argc, char **argv, struct tg_error *err)
     json_t *answer =
         json_pack("{s:I, s:[s], s:o, s:b}", "work", steps, "devices", "cpu", "note",
                   tg_json_text(note), "checkpoints", options.algorithm->checkpoint != NULL);
+    offer_devices(options.algorithm, plan, answer);
     if (plan->env->files)
         json_object_set_new(answer, "files", list_files(plan->env->files));
     free(note);
@@ -104,6 +134,8 @@ static void *load(int argc, char **argv, const struct worker_grant *grant, struc
         return NULL;
     options.env.staged = true;
     options.env.processes = grant->threads;
+    train_choose_device(&options, grant->device_type);
+    options.plan.device_share = grant->device_share;
     return tg_memdup(&options, sizeof options);
 }
 

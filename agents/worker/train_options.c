@@ -29,6 +29,7 @@ enum {
     CHECKPOINT_EVERY,
     CHECKPOINT_DIR,
     PROCESSES,
+    ON,
     OUT,
     JSON,
     FIRST_HYPER,
@@ -45,6 +46,7 @@ static const struct tg_option job_options[] = {
 };
 
 static const struct tg_option alone_options[] = {
+    {ON, "on", "DEVICE", "cpu, gpu or fpga (default cpu)", 0},
     {OUT, "out", "DIR", "save the policy and its learning curve there", 0},
     {CHECKPOINT_DIR, "checkpoint-dir", "DIR", "keep a checkpoint there, and resume from it", 0},
     {PROCESSES, "processes", "N", "step Gymnasium's environments in this many (default 1)", 0},
@@ -108,6 +110,11 @@ static int take_folder(const char *text, const char **folder, struct tg_error *e
     return *text ? 0 : tg_fail(err, EINVAL, "a folder is needed");
 }
 
+void train_choose_device(struct train_options *options, const char *type)
+{
+    options->plan.device = strcasecmp(type, "cpu") == 0 ? NULL : type;
+}
+
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct train_options *options = context;
@@ -130,6 +137,9 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return take_folder(value, &options->checkpoint_folder, err);
     case PROCESSES:
         return parse_processes(value, &options->env.processes, err);
+    case ON:
+        train_choose_device(options, value);
+        return 0;
     case OUT:
         return take_folder(value, &options->out_folder, err);
     case JSON:

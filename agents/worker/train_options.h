@@ -25,6 +25,9 @@ struct train_options {
 int train_parse_options(int argc, char **argv, bool alone, struct train_options *options,
                         struct tg_error *err);
 
+/* Borrows the name of the device's type, which may be "cpu". */
+void train_choose_device(struct train_options *options, const char *type);
+
 /* Completes the plan. The caller closes plan.env, unless this fails. */
 int train_open_environment(struct train_options *options, struct tg_error *err);
 
