@@ -59,6 +59,7 @@ help:
 	@echo 'make bench-infer-job      10,000 photos through a cluster, against the bare worker'
 	@echo 'make bench-infer-one      what a cluster adds to one photo'
 	@echo 'make bench-objectives     replay preemption, deadlines, energy and packing'
+	@echo 'make bench-rl             each technique of training against its target; ONLY=NAME picks one'
 	@echo 'make bench-infer          inference on the CPU, against TensorFlow Lite with XNNPACK'
 	@echo 'make synth, bench-fpga    the FPGA core: its resources in Yosys, or those and its cycles'
 	@echo 'make install, uninstall   in PREFIX ($(PREFIX)), below DESTDIR'
