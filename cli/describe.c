@@ -42,6 +42,15 @@ static bool knows_simulated(const Triga__JobStatus *status)
     return status->simulation_case == TRIGA__JOB_STATUS__SIMULATION_SIMULATED;
 }
 
+static json_t *values_json(const Triga__Progress *progress)
+{
+    json_t *json = json_object();
+    for (size_t i = 0; progress && i < progress->n_values; i++)
+        json_object_set_new(json, progress->values[i]->name,
+                            tg_json_real(progress->values[i]->value));
+    return json;
+}
+
 json_t *describe_status_json(const Triga__JobStatus *status)
 {
     json_t *tasks = json_object();
@@ -71,6 +80,9 @@ json_t *describe_status_json(const Triga__JobStatus *status)
     json_object_set_new(json, "predicted_s", tg_json_real(status->predicted_s));
     json_object_set_new(json, "runtime_s", tg_json_real(status->runtime_s));
     json_object_set_new(json, "energy_j", tg_json_real(status->energy_j));
+    json_object_set_new(json, "progress", tg_json_real(status->share_done));
+    json_object_set_new(json, "time_left_s", tg_json_real(status->left_s));
+    json_object_set_new(json, "values", values_json(status->progress));
     return json;
 }
 
@@ -217,12 +229,22 @@ void describe_bad_end(const Triga__Target *target, const Triga__JobStatus *statu
     tg_arena_fini(&arena);
 }
 
+const char *describe_values(const Triga__JobStatus *status, struct tg_arena *arena)
+{
+    const char *text = "";
+    for (size_t i = 0; status->progress && i < status->progress->n_values; i++) {
+        const Triga__NamedValue *value = status->progress->values[i];
+        text = tg_arena_format(arena, "%s%s%s=%.6g", text, i ? " " : "", value->name, value->value);
+    }
+    return text;
+}
+
 void describe_progress(const Triga__JobStatus *status)
 {
     double done = describe_tasks_ended(status);
     uint32_t total = describe_task_total(status);
-    if (status->progress && status->progress->total > 0)
-        done += status->progress->done / status->progress->total;
+    if (isfinite(status->share_done))
+        done = status->share_done * total;
 
     struct tg_arena arena = {0};
     const char *text = total > 1 && status->state == TRIGA__STATE__RUNNING

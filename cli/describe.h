@@ -16,6 +16,7 @@ uint32_t describe_tasks_ended(const Triga__JobStatus *status);
 const char *describe_state(const Triga__JobStatus *status, struct tg_arena *arena);
 const char *describe_tasks(const Triga__JobStatus *status, struct tg_arena *arena);
 const char *describe_device(const Triga__JobStatus *status, struct tg_arena *arena);
+const char *describe_values(const Triga__JobStatus *status, struct tg_arena *arena); /* "a=1 b=2" */
 
 /* Draws the job's progress bar; see progress.h. */
 void describe_progress(const Triga__JobStatus *status);

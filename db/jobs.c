@@ -123,6 +123,14 @@ struct sql_rows *store_unfinished_jobs(struct sql *db, uint64_t after)
                      job_fields, &(struct store_job){.id = after});
 }
 
+struct sql_rows *store_unfinished_ids(struct sql *db, uint64_t after)
+{
+    return sql_query(db,
+                     "SELECT id FROM jobs INDEXED BY jobs_by_end"
+                     " WHERE ended_at IS NULL AND id > :id ORDER BY id",
+                     job_fields, &(struct store_job){.id = after});
+}
+
 struct sql_rows *store_live_jobs(struct sql *db)
 {
     return sql_query(db,

@@ -62,6 +62,7 @@ struct sql_blob store_find_spec(struct sql *db, uint64_t job, struct tg_arena *a
 /* Those with ids above `after`, in order. */
 struct sql_rows *store_jobs(struct sql *db, uint64_t after);
 struct sql_rows *store_unfinished_jobs(struct sql *db, uint64_t after);
+struct sql_rows *store_unfinished_ids(struct sql *db, uint64_t after); /* Fills only `id`. */
 
 /* The unfinished jobs, and the ended ones that still have an open attempt, in order. */
 struct sql_rows *store_live_jobs(struct sql *db);

@@ -119,12 +119,8 @@ static void read_journal(struct attempt *attempt)
 static void take_status(struct attempt *attempt, const Triga__ShepherdStatus *status)
 {
     outbox_note_log(&attempt->outbox, status->log_bytes);
-    if (status->progress) {
-        free(attempt->progress_text);
-        attempt->progress_text = tg_strdup(status->progress->text);
-        attempt->progress_done = status->progress->done;
-        attempt->progress_total = status->progress->total;
-    }
+    if (status->progress)
+        tidings_take(&attempt->tidings, status->progress);
     if (status->wants_input && !attempt->relay)
         attempt->relay = relay_create(attempt->services->errands, attempt->id, attempt->shepherd);
     if (status->wants_input)
@@ -157,6 +153,7 @@ static void sweep(struct errand *errand)
             cgroup_for_task(assignment->containment->subtree, assignment->shepherd, &arena));
     tg_arena_fini(&arena);
     tree_kill_marked(assignment->shepherd);
+    unlink(attempt_of(errand)->paths.progress);
 }
 
 static void finish_sweeping(struct errand *errand)
@@ -381,7 +378,7 @@ static void free_attempt(struct errand *errand)
     records_close(&attempt->journal);
     staging_fini(&attempt->staging);
     outbox_fini(&attempt->outbox);
-    free(attempt->progress_text);
+    tidings_fini(&attempt->tidings);
     tg_arena_fini(&attempt->arena);
     free(attempt);
 }
@@ -456,17 +453,8 @@ void attempt_fill(struct attempt *attempt, Triga__Report *report, size_t *room_b
 {
     outbox_fill(&attempt->outbox, report, room_bytes, arena);
     meeting_fill(&attempt->meeting, attempt->id, attempt->services->gang_address, report, arena);
-    if (!attempt->progress_text || attempt->outbox.ended)
-        return;
-    Triga__Report__Running *running = message_new(arena, &triga__report__running__descriptor);
-    running->attempt = attempt->id;
-    running->progress = message_new(arena, &triga__progress__descriptor);
-    running->progress->done = attempt->progress_done;
-    running->progress->total = attempt->progress_total;
-    running->progress->text = tg_arena_format(arena, "%.200s", attempt->progress_text);
-    MESSAGE_ADD(arena, report, running, running);
-    free(attempt->progress_text);
-    attempt->progress_text = NULL;
+    if (!attempt->outbox.ended)
+        tidings_fill(&attempt->tidings, attempt->id, report, room_bytes, arena);
 }
 
 static void clear_up(struct errand *errand)

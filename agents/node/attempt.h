@@ -24,6 +24,7 @@
 #include "agents/node/outbox.h"
 #include "agents/node/records.h"
 #include "agents/node/staging.h"
+#include "agents/node/tidings.h"
 
 /* What attempts need from the agent. */
 struct attempt_services {
@@ -55,11 +56,9 @@ struct attempt {
     struct shepherd *shepherd; /* while it runs */
     struct relay *relay;
     bool adopted;
-    bool task_open;      /* One has begun and not ended. */
-    bool has_work;       /* The work folder may exist. */
-    char *progress_text; /* These three are unreported while the text is set. */
-    double progress_done;
-    double progress_total;
+    bool task_open; /* One has begun and not ended. */
+    bool has_work;  /* The work folder may exist. */
+    struct tidings tidings;
 
     struct staging staging;
     struct meeting meeting;

@@ -9,6 +9,7 @@ struct attempt_paths layout_attempt(const char *root, const char *name, struct t
         .name = tg_arena_strdup(arena, name),
         .journal = tg_arena_format(arena, "%s/journals/%s", root, name),
         .log = tg_arena_format(arena, "%s/logs/%s", root, name),
+        .progress = tg_arena_format(arena, "%s/progress/%s", root, name),
         .work = tg_arena_format(arena, "%s/work/%s", root, name),
         .inputs = tg_arena_format(arena, "%s/work/%s/inputs", root, name),
         .task_inputs = tg_arena_format(arena, "%s/work/%s/task-inputs", root, name),

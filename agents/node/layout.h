@@ -5,6 +5,7 @@
  *     shepherds/MARK             the socket of each shepherd, and briefly of each visit
  *     journals/NAME              an attempt's JournalEntries
  *     logs/NAME                  its LogRecords, if it wrote anything
+ *     progress/NAME              the pipe that its commands report through
  *     work/NAME/inputs/          the job's inputs, as read-only links into the cache
  *     work/NAME/task-inputs/     the stored files that hold its tasks' inputs, by digest
  *     work/NAME/design/          its own FPGA design, likewise
@@ -16,8 +17,8 @@
  *     outputs/NAME               for inference, one file: all the outputs, end to end
  *     cache/                     see cache.h
  *
- * Under a system agent, work/NAME belongs to the job's account once its shepherd has begun, and
- * all the rest is out of that account's reach.
+ * Under a system agent, work/NAME and progress/NAME belong to the job's account once its
+ * shepherd has begun, and all the rest is out of that account's reach.
  *
  * NAME is random rather than the attempt's id, so that a journal can be created ahead of need.
  * Invariant: an attempt is known to the node exactly while its journal holds an assignment. */
@@ -37,6 +38,7 @@ struct attempt_paths {
     const char *name;
     const char *journal;
     const char *log;
+    const char *progress;
     const char *work;
     const char *inputs;
     const char *task_inputs;

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "agents/node/host_watch.h"
 #include "agents/node/joining.h"
 #include "agents/node/roster.h"
 #include "agents/node/seek.h"
@@ -32,6 +33,7 @@ struct agent {
     struct attempt_services services;
     struct manifests manifests;
     struct roster roster;
+    struct host_watch *host;
     struct uplink *uplink; /* NULL until there is a cluster to join */
     bool node_changed;     /* since the daemon was last told */
 
@@ -85,6 +87,7 @@ static void fill_report(void *context, Triga__Report *report, struct tg_arena *a
         report->node = describe_node(agent, arena);
     inventory_report(agent->services.inventory, report, arena);
     fpga_watch_report(agent->services.fpga, report, arena);
+    host_watch_report(agent->host, report, arena);
     roster_fill(&agent->roster, report, arena);
 }
 
@@ -138,6 +141,7 @@ static void tend(uv_timer_t *timer)
     crew_tend(agent->services.crew);
     inventory_tend(agent->services.inventory);
     fpga_watch_tend(agent->services.fpga, roster_has_board(&agent->roster));
+    host_watch_tend(agent->host);
     errands_tend(agent->services.errands);
     manifests_tend(&agent->manifests);
     if (!agent->roster.attempts)
@@ -196,6 +200,7 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
     struct gpu_watch_handlers handlers = {node_changed, has_news, agent};
     services->inventory = inventory_create(settings, services->root, services->errands, handlers);
     services->fpga = fpga_watch_create(&settings->fpga, services->errands, handlers);
+    agent->host = host_watch_create(services->errands, handlers);
 }
 
 static int begin_work(struct agent *agent, struct tg_error *err)

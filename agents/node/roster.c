@@ -100,6 +100,7 @@ void roster_join(struct roster *roster, Triga__Join *join, struct tg_arena *aren
         MESSAGE_ADD(arena, join, attempts, attempt->id);
         outbox_rewind(&attempt->outbox);
         attempt->meeting.is_reported = false;
+        attempt->tidings.is_sent = false;
     }
 }
 

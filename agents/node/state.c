@@ -19,7 +19,8 @@
 #include "common/units.h"
 #include "proto/message.h"
 
-static const char *const folders[] = {"shepherds", "journals", "logs", "work", "outputs", "cache"};
+static const char *const folders[] = {"shepherds", "journals", "logs", "progress",
+                                      "work",      "outputs",  "cache"};
 
 uint64_t state_random(void)
 {
@@ -135,7 +136,7 @@ static int open_passage(const char *path, struct tg_error *err)
 
 int state_admit_accounts(const struct state *state, struct tg_error *err)
 {
-    static const char *const way[] = {"/..", "", "/work"};
+    static const char *const way[] = {"/..", "", "/work", "/progress"};
     int status = 0;
     for (size_t i = 0; status == 0 && i < TG_COUNT(way); i++) {
         char *path = tg_format("%s%s", state->root, way[i]);

@@ -16,6 +16,19 @@
 
 #include "common/error.h"
 
+/* A point of one of a task's curves. One that is not finite is left out. */
+struct worker_value {
+    const char *name;
+    double value;
+};
+
+struct worker_progress {
+    double done;   /* units of work, which are also the values' step */
+    double budget; /* It may end sooner. */
+    const struct worker_value *values;
+    size_t value_count;
+};
+
 /* A task that has no input of its own. Every string is borrowed. */
 struct worker_task {
     const char *output_folder; /* where the task leaves its files; NULL if nobody wants them */
@@ -24,9 +37,8 @@ struct worker_task {
      * once eviction_is_due() it saves there and fails with ECANCELED. */
     const char *checkpoint_folder;
 
-    /* Never NULL. Says that `done` of `total` units of work are finished. Call it as often as is
-     * convenient: the receiver limits the rate. */
-    void (*progress)(void *context, double done, double total);
+    /* Never NULL. Call it for each point of the curves; the receiver thins them. */
+    void (*progress)(void *context, const struct worker_progress *progress);
     void *context;
 };
 

@@ -87,10 +87,10 @@ static int prepare_node(const Triga__WorkOrder *order, struct tg_error *err)
     return 0;
 }
 
-static void send_progress(void *context, double done, double total)
+static void send_progress(void *context, const struct worker_progress *progress)
 {
     struct errand *errand = context;
-    replies_add_progress(&errand->replies, done, total);
+    replies_add_progress(&errand->replies, progress);
 }
 
 static void run_task(const struct warm *warm, struct errand *errand)

@@ -14,7 +14,6 @@ enum {
     PIECE_BYTES = 128 * 1024
 };
 
-static const double progress_every_s = 0.1;
 static const double write_every_s = 0.1;
 
 static void add(struct replies *replies, const Triga__WorkUpdate *update, bool is_due)
@@ -29,20 +28,26 @@ static void add(struct replies *replies, const Triga__WorkUpdate *update, bool i
     replies->next_write_s = tg_monotonic_s() + write_every_s;
 }
 
-void replies_add_progress(struct replies *replies, double done, double total)
+void replies_add_progress(struct replies *replies, const struct worker_progress *given)
 {
-    double now_s = tg_monotonic_s();
-    if (now_s < replies->next_progress_s)
-        return;
-    replies->next_progress_s = now_s + progress_every_s;
-
+    struct tg_arena arena = {0};
     Triga__Progress progress = TRIGA__PROGRESS__INIT;
+    progress.done = given->done;
+    progress.total = given->budget;
+    progress.may_end_early = true;
+    for (size_t i = 0; i < given->value_count; i++) {
+        Triga__NamedValue *value = message_new(&arena, &triga__named_value__descriptor);
+        value->name = (char *)given->values[i].name;
+        value->value = given->values[i].value;
+        value->step = given->done;
+        MESSAGE_ADD(&arena, &progress, values, value);
+    }
+
     Triga__WorkUpdate update = TRIGA__WORK_UPDATE__INIT;
-    progress.done = done;
-    progress.total = total;
     update.body_case = TRIGA__WORK_UPDATE__BODY_PROGRESS;
     update.progress = &progress;
-    add(replies, &update, true);
+    add(replies, &update, tg_monotonic_s() >= replies->next_write_s);
+    tg_arena_fini(&arena);
 }
 
 void replies_add_output(struct replies *replies, const char *name, const void *data, size_t size)

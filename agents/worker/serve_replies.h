@@ -14,11 +14,10 @@ struct replies {
     double load_s; /* for the next result */
     struct tg_buffer unsent;
     double next_write_s;
-    double next_progress_s;
     double counted_cpu_s;
 };
 
-void replies_add_progress(struct replies *replies, double done, double total);
+void replies_add_progress(struct replies *replies, const struct worker_progress *given);
 void replies_add_output(struct replies *replies, const char *name, const void *data, size_t size);
 void replies_add_result(struct replies *replies, const struct worker_end *end);
 

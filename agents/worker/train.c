@@ -22,11 +22,12 @@ static json_t *train_and_save(struct train_saves *saves, struct tg_error *err)
         if (learner->type->advance(learner, err) < 0)
             return NULL;
         if (train_report_update(saves->report))
-            task->progress(task->context, (double)learner->score->steps, (double)budget);
+            train_report_progress(saves->report, task);
         if (train_saves_update(saves, err) < 0)
             return NULL;
     }
 
+    train_report_progress(saves->report, task);
     json_t *summary = train_report_finish(saves->report);
     if (train_saves_finish(saves, err) < 0) {
         json_decref(summary);
@@ -144,7 +145,8 @@ static json_t *run(void *state, const struct worker_task *task, struct tg_error 
     return train(state, task, err);
 }
 
-static void ignore_progress(void *context TG_UNUSED, double done TG_UNUSED, double total TG_UNUSED)
+static void ignore_progress(void *context TG_UNUSED,
+                            const struct worker_progress *progress TG_UNUSED)
 {
 }
 

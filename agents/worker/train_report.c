@@ -83,6 +83,19 @@ void train_report_checkpoint(struct train_report *report, struct checkpoint *che
     checkpoint_buffer(checkpoint, "report", "curve", &report->curve);
 }
 
+void train_report_progress(const struct train_report *report, const struct worker_task *task)
+{
+    const struct score *score = report->learner->score;
+    struct worker_value mean_return = {"mean_return", score_mean(score)};
+    struct worker_progress progress = {
+        .done = (double)score->steps,
+        .budget = (double)report->options->plan.max_steps,
+        .values = &mean_return,
+        .value_count = 1,
+    };
+    task->progress(task->context, &progress);
+}
+
 static void log_verdict(const struct train_report *report, double training_s)
 {
     const struct learner *learner = report->learner;

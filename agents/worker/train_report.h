@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "agents/worker/kind.h"
 #include "agents/worker/train_options.h"
 #include "common/buffer.h"
 
@@ -30,3 +31,6 @@ void train_report_checkpoint(struct train_report *report, struct checkpoint *che
 
 /* Ends the curve and the log, and returns the summary as a new object. */
 json_t *train_report_finish(struct train_report *report);
+
+/* Gives the cluster the latest point of the learning curve. */
+void train_report_progress(const struct train_report *report, const struct worker_task *task);

@@ -123,6 +123,11 @@ static void add_outcome(struct table *table, const Triga__JobStatus *status, str
     add_field(table, "message", bytes_text(status->message));
     if (describe_task_total(status) > 1)
         add_field(table, "tasks", describe_tasks(status, arena));
+    if (isfinite(status->share_done))
+        add_field(table, "progress",
+                  tg_arena_format(arena, "%.0f%%", floor(100 * status->share_done)));
+    add_duration(table, "time left", status->left_s);
+    add_field(table, "values", describe_values(status, arena));
     if (status->exit_code >= 0)
         add_field(table, "exit code", tg_arena_format(arena, "%d", status->exit_code));
     add_field(table, "node", status->node);

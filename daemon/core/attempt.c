@@ -192,7 +192,7 @@ static struct cost_target granted(const struct attempt *attempt)
     return target;
 }
 
-static double time_left(const struct attempt *attempt, struct cost_model *cost, double now)
+double attempt_time_left(const struct attempt *attempt, struct cost_model *cost, double now)
 {
     double elapsed_s = now - attempt->shown.started_at;
     const struct job *job = attempt->job;
@@ -205,6 +205,9 @@ static double time_left(const struct attempt *attempt, struct cost_model *cost, 
         struct cost_target target = granted(attempt);
         left_s = cost->revise(cost, &query, &target, elapsed_s + attempt->earlier.work_s);
     }
+    if (cost_pace_is_known(&attempt->pace))
+        left_s =
+            cost_pace_left_s(&attempt->pace, now, isnan(attempt->shown.predicted_s) ? NAN : left_s);
     elapsed_s += attempt->earlier.ran_s;
     return elapsed_s < job->time_limit_s ? fmin(left_s, job->time_limit_s - elapsed_s) : left_s;
 }
@@ -218,6 +221,16 @@ void attempt_announce(const struct attempt *attempt, struct cost_model *cost)
     cost->started(cost, &query, &target);
 }
 
+void attempts_expect_end(struct attempts *attempts, struct cluster *cluster,
+                         struct attempt *attempt, double now, double left_s)
+{
+    left_s = fmax(left_s, least_left_s);
+    for (size_t i = 0; i < attempt->shown.share_count; i++)
+        cluster_expect_end(cluster, &attempt->bookings[i], now + left_s);
+    attempt->revise_at = now + revision_share * left_s;
+    heap_update(&attempts->by_revision, attempt, by_revision);
+}
+
 size_t attempts_revise(struct attempts *attempts, struct cluster *cluster, struct cost_model *cost,
                        double now)
 {
@@ -226,11 +239,7 @@ size_t attempts_revise(struct attempts *attempts, struct cluster *cluster, struc
         struct attempt *attempt = heap_first(&attempts->by_revision);
         if (!attempt || attempt->revise_at >= now)
             break;
-        double left_s = fmax(time_left(attempt, cost, now), least_left_s);
-        for (size_t i = 0; i < attempt->shown.share_count; i++)
-            cluster_expect_end(cluster, &attempt->bookings[i], now + left_s);
-        attempt->revise_at = now + revision_share * left_s;
-        heap_update(&attempts->by_revision, attempt, by_revision);
+        attempts_expect_end(attempts, cluster, attempt, now, attempt_time_left(attempt, cost, now));
     }
     return count;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/core/job.h"
+#include "policies/pace.h"
 
 struct tally {
     uint32_t tasks;
@@ -39,6 +40,7 @@ struct attempt {
     double power_sum_w;
     uint32_t power_readings;
 
+    struct cost_pace pace;
     double revise_at;
     uint32_t slot;
     struct attempt *prev, *next; /* its job's; once it has closed, those that wait to be freed */
@@ -88,6 +90,12 @@ static inline bool attempt_is_evicted(const struct attempt *attempt)
 
 /* Tells the cost model that it runs. */
 void attempt_announce(const struct attempt *attempt, struct cost_model *cost);
+
+/* By the cost model and the task's own progress, within its time limit. */
+double attempt_time_left(const struct attempt *attempt, struct cost_model *cost, double now);
+
+void attempts_expect_end(struct attempts *attempts, struct cluster *cluster,
+                         struct attempt *attempt, double now, double left_s);
 
 /* Moves the expected ends of some of those that have overrun. Returns how many. */
 size_t attempts_revise(struct attempts *attempts, struct cluster *cluster, struct cost_model *cost,

@@ -293,6 +293,10 @@ enum core_verdict core_task_ended(struct core *core, double now, const struct co
  * not count, since the task is not the attempt's any more or its job takes no checkpoints. */
 bool core_task_saved(struct core *core, uint64_t attempt, uint32_t task, double run_s);
 
+/* The attempt's task says that this share of its work is done, which revises its expected end. */
+void core_task_progressed(struct core *core, double now, uint64_t attempt, double share,
+                          bool may_end_early);
+
 struct core_attempt_end {
     uint64_t attempt;
     double staging_s;

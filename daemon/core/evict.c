@@ -82,6 +82,19 @@ static bool is_assessed(const struct attempt *attempt, double now)
     return now - attempt->assessed_at <= assessment_share * fmin(ran_s, left_s);
 }
 
+/* Progress says what is left where it runs, and the cost model how other devices compare. */
+static void scale_to_pace(const struct core *core, struct attempt *attempt, double now)
+{
+    struct estimates *left = attempt->left;
+    double scale =
+        attempt_time_left(attempt, core->config.cost, now) / left->items[attempt->choice].order_s;
+    for (size_t i = 0; i < left->count && scale > 0; i++) {
+        left->items[i].likely_s *= scale;
+        left->items[i].order_s *= scale;
+        left->items[i].p90_s *= scale;
+    }
+}
+
 const struct estimates *attempt_assess(struct core *core, struct attempt *attempt, double now)
 {
     struct job *job = attempt->job;
@@ -95,6 +108,8 @@ const struct estimates *attempt_assess(struct core *core, struct attempt *attemp
         attempt->left = estimate_whole(core->config.cost, job, now);
         attempt->assessed_at = now;
         estimate_deduct(job, attempt->left, &saved);
+        if (cost_pace_is_known(&attempt->pace))
+            scale_to_pace(core, attempt, now);
     }
     return attempt->left;
 }

@@ -70,6 +70,14 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
     return list.items;
 }
 
+size_t core_job_count(const struct core *core)
+{
+    size_t count = 0;
+    TG_FOREACH (user, &core->accounts.users)
+        count += (*user)->jobs;
+    return count;
+}
+
 bool core_job_tasks(const struct core *core, uint64_t job, uint32_t counts[CORE_STATES])
 {
     const struct job *known = jobs_find(&core->jobs, job);

@@ -38,6 +38,9 @@ struct core_open_attempt {
 
 bool core_find_attempt(const struct core *core, uint64_t attempt, struct core_open_attempt *found);
 
+/* Until it should end. NAN if that would rest on neither history nor progress. */
+double core_time_left(const struct core *core, double now, uint64_t attempt);
+
 /* Oldest first. The caller frees the array, and may report events while it walks it: an element
  * lasts until an event about that attempt or its job. */
 struct core_open_attempt *core_node_attempts(const struct core *core, uint32_t node, size_t *count);
@@ -69,6 +72,8 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
  *   priority       a job of higher priority wants the same devices
  *   policy         there is room, but it is expected to end sooner elsewhere, or it is not its turn
  */
+
+size_t core_job_count(const struct core *core); /* those that have not ended */
 
 /* Tasks by state; all those of an open attempt count as running. */
 bool core_job_tasks(const struct core *core, uint64_t job, uint32_t counts[CORE_STATES]);

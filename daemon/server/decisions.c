@@ -25,6 +25,7 @@ static void start_attempt(struct scheduler *scheduler, struct node *node,
                                scheduler->policy->name, attempt->started_at, &arena);
     node->has_worked = true;
     store_open_attempt(scheduler->db, &row);
+    scheduler->news.starts++;
     tg_arena_fini(&arena);
     meeting_note_start(scheduler, attempt);
     orders_start(scheduler, attempt, &attempt->range, 1);
@@ -53,6 +54,7 @@ static void end_tasks(struct scheduler *scheduler, const struct core_decision *d
         .runtime_s = NAN,
     };
     store_add_result(scheduler->db, &result);
+    news_touch_job(&scheduler->news, decision->job);
 }
 
 static void retry_task(struct scheduler *scheduler, const struct core_decision *decision)

@@ -7,14 +7,15 @@
 #include "common/macros.h"
 
 enum {
-    MAX_CPUS = 1 << 20,
-    MAX_READING_BYTES = 256,
+    MAX_CPUS = 1 << 20
 };
 
 static void node_destroy(struct node *node)
 {
     tg_arena_fini(&node->arena);
     tg_arena_fini(&node->readings_arena);
+    TG_FOREACH (entry, &node->progress)
+        tg_arena_fini(&entry->arena);
     TG_ARRAY_FREE(&node->progress);
     free(node->drained);
     free(node->name);
@@ -185,36 +186,68 @@ void node_set_drained(struct node *node, struct core *core, double now, const ch
     tell_core(core, now, &row, node->info, &never);
 }
 
-void node_set_readings(struct node *node, Triga__Reading *const *readings, size_t count)
+static double within(double value, double low, double high)
 {
-    struct tg_arena *arena = &node->readings_arena;
-    tg_arena_fini(arena);
-    node->reading_count = 0;
-    node->readings = tg_arena_calloc(arena, node->info->n_devices, sizeof *node->readings);
-    for (size_t i = 0; i < TG_MIN(count, node->info->n_devices); i++)
-        if (message_size(readings[i]) <= MAX_READING_BYTES)
-            node->readings[node->reading_count++] = message_copy(arena, readings[i]);
+    return value >= low && value <= high ? value : NAN;
+}
+
+static Triga__Reading *copy_reading(const Triga__Reading *reading, double read_at,
+                                    struct tg_arena *arena)
+{
+    Triga__Reading *copy = message_new(arena, &triga__reading__descriptor);
+    copy->device = tg_arena_strdup(arena, reading->device);
+    copy->utilisation = within(reading->utilisation, 0, 1);
+    copy->used_memory_bytes = within(reading->used_memory_bytes, 0, 1e18);
+    copy->power_w = within(reading->power_w, 0, 1e6);
+    copy->temperature_c = within(reading->temperature_c, -273, 1000);
+    copy->read_at = read_at;
+    return copy;
+}
+
+void node_take_readings(struct node *node, Triga__Reading *const *readings, size_t count,
+                        double now)
+{
+    struct tg_arena arena = {0};
+    const Triga__NodeInfo *info = node->info;
+    Triga__Reading **kept = tg_arena_calloc(&arena, info->n_devices + 1, sizeof *kept);
+    size_t kept_count = 0;
+    for (size_t i = 0; i <= info->n_devices; i++) {
+        const char *device = i < info->n_devices ? info->devices[i]->name : READING_HOST;
+        const Triga__Reading *fresh = reading_find(readings, count, device);
+        const Triga__Reading *earlier = reading_find(node->readings, node->reading_count, device);
+        if (fresh)
+            kept[kept_count++] = copy_reading(fresh, now, &arena);
+        else if (earlier)
+            kept[kept_count++] = copy_reading(earlier, earlier->read_at, &arena);
+    }
+    tg_arena_fini(&node->readings_arena);
+    node->readings_arena = arena;
+    node->readings = kept;
+    node->reading_count = kept_count;
 }
 
 struct node_progress *node_find_progress(const struct node *node, uint64_t attempt)
 {
-    TG_FOREACH (progress, &node->progress)
-        if (progress->attempt == attempt)
-            return progress;
+    TG_FOREACH (entry, &node->progress)
+        if (entry->attempt == attempt)
+            return entry;
     return NULL;
+}
+
+struct node_progress *node_put_progress(struct node *node, uint64_t attempt)
+{
+    struct node_progress *entry = node_find_progress(node, attempt);
+    if (entry)
+        return entry;
+    TG_PUSH(&node->progress, (struct node_progress){.attempt = attempt});
+    return &node->progress.items[node->progress.count - 1];
 }
 
 void node_clear_progress(struct node *node, uint64_t attempt)
 {
-    struct node_progress *progress = node_find_progress(node, attempt);
-    if (progress)
-        *progress = node->progress.items[--node->progress.count];
-}
-
-void node_set_progress(struct node *node, uint64_t attempt, const Triga__Progress *progress)
-{
-    struct node_progress latest = {attempt, progress->done, progress->total, ""};
-    snprintf(latest.text, sizeof latest.text, "%s", progress->text);
-    node_clear_progress(node, attempt);
-    TG_PUSH(&node->progress, latest);
+    struct node_progress *entry = node_find_progress(node, attempt);
+    if (!entry)
+        return;
+    tg_arena_fini(&entry->arena);
+    *entry = node->progress.items[--node->progress.count];
 }

@@ -6,14 +6,13 @@
 #include "common/array.h"
 #include "daemon/core/core.h"
 #include "db/store.h"
-#include "proto/message.h"
-#include "proto/node.pb-c.h"
+#include "proto/progress.h"
 
+/* The latest progress of an open attempt; see running.h. */
 struct node_progress {
     uint64_t attempt;
-    double done;
-    double total;
-    char text[120];
+    Triga__Progress *latest; /* NULL if its running task has reported none */
+    struct tg_arena arena;   /* holds that */
 };
 
 struct node {
@@ -58,13 +57,16 @@ struct node *node_put(struct node_table *table, struct core *core, double now,
 void node_remove(struct node_table *table, struct core *core, struct node *node);
 
 void node_set_drained(struct node *node, struct core *core, double now, const char *reason);
-void node_set_readings(struct node *node, Triga__Reading *const *readings, size_t count);
+
+/* Each replaces the last of its device. A figure that is out of range becomes unknown. */
+void node_take_readings(struct node *node, Triga__Reading *const *readings, size_t count,
+                        double now);
 
 static inline bool node_is_temporary(const struct node *node)
 {
     return node->ends_at > 0 || node->info->idle_limit_s > 0;
 }
 
-void node_set_progress(struct node *node, uint64_t attempt, const Triga__Progress *progress);
+struct node_progress *node_find_progress(const struct node *node, uint64_t attempt); /* or NULL */
+struct node_progress *node_put_progress(struct node *node, uint64_t attempt);
 void node_clear_progress(struct node *node, uint64_t attempt);
-struct node_progress *node_find_progress(const struct node *node, uint64_t attempt);

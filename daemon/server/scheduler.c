@@ -50,6 +50,7 @@ void scheduler_fini(struct scheduler *scheduler)
 {
     waiting_wake(&scheduler->waiting);
     visits_fini(&scheduler->visits);
+    news_fini(&scheduler->news);
     scheduler_forget(scheduler);
     policy_tuner_fini(&scheduler->tuner);
     log_store_close(scheduler->logs);

@@ -8,6 +8,7 @@
 #include "daemon/core/inspect.h"
 #include "daemon/server/config.h"
 #include "daemon/server/learning/policy_tuner.h"
+#include "daemon/server/metrics/news.h"
 #include "daemon/server/node.h"
 #include "daemon/server/sharing/sharing.h"
 #include "daemon/server/visits.h"
@@ -34,6 +35,7 @@ struct scheduler {
     struct sharing sharing;
     struct waiting_room waiting;
     struct visits visits;
+    struct news news;
 
     struct store_marks marks; /* `clock` is now, for the core */
     double clock_read_s;      /* when it was last advanced, by the monotonic clock */

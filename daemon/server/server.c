@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/fs.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -14,7 +15,7 @@
 #include "daemon/server/handlers/handlers.h"
 #include "daemon/server/hooks.h"
 #include "daemon/server/learning/refit.h"
-#include "daemon/server/publisher.h"
+#include "daemon/server/metrics/publisher.h"
 #include "daemon/server/slurm/slurm.h"
 #include "daemon/server/storage/retention.h"
 #include "proto/address.h"
@@ -47,8 +48,10 @@ static void run_call(void *context, struct call *call)
 static void note_closing(void *context, struct connection *connection)
 {
     struct server *server = context;
-    if (connection->node)
-        handle_node_left(&server->scheduler, connection->node);
+    if (!connection->node)
+        return;
+    handle_node_left(&server->scheduler, connection->node);
+    server->scheduler.news.is_fresh = true;
 }
 
 static void stop(struct server *server)
@@ -114,6 +117,7 @@ static void take_turn(uv_prepare_t *turn)
     struct server *server = turn->data;
     struct scheduler *scheduler = &server->scheduler;
     scheduler_advance_clock(scheduler);
+    double began_s = tg_monotonic_s();
     departures_tend(scheduler);
     if (scheduler->pass_due || core_next_wake(scheduler->core) <= scheduler_now(scheduler)) {
         core_schedule(scheduler->core, scheduler_now(scheduler));
@@ -124,15 +128,15 @@ static void take_turn(uv_prepare_t *turn)
     sharing_store_usage(scheduler);
 
     struct tg_error err;
-    bool changed = sql_has_changes(scheduler->db);
+    scheduler->news.is_fresh |= sql_has_changes(scheduler->db);
     if (store_commit(scheduler->db, &scheduler->marks, &err) < 0) {
         recover(server, &err);
         return;
     }
+    news_end_turn(&scheduler->news, scheduler_now(scheduler), tg_monotonic_s() - began_s);
     switchboard_release(server->board);
     hooks_release(scheduler->hooks);
-    if (changed)
-        publisher_note_commit(server->publisher);
+    publisher_tend(server->publisher);
     set_alarm(server);
 }
 
@@ -152,7 +156,7 @@ static void start_handles(struct server *server)
     server->scheduler.hooks = hooks_create(&server->loop, server->config);
     server->scheduler.slurm = slurm_create(&server->loop, &server->scheduler);
     server->scheduler.refit = refit_create(&server->loop, &server->scheduler);
-    server->publisher = publisher_create(&server->loop);
+    server->publisher = publisher_create(&server->loop, &server->scheduler);
     server->retention = retention_create(&server->loop, &server->scheduler);
 }
 

@@ -3,8 +3,14 @@
 --
 -- Times named *_at are seconds since 1970. NULL is unknown. Shares run from 0 to 1.
 
-CREATE TABLE copied (clock REAL NOT NULL); -- It has all of triga.db's changes before this.
-INSERT INTO copied VALUES (0);
+CREATE TABLE copied (
+    clock REAL NOT NULL DEFAULT 0,      -- It has all of triga.db's changes before this.
+    last_job INTEGER NOT NULL DEFAULT 0,
+    last_attempt INTEGER NOT NULL DEFAULT 0,
+    counted_at REAL NOT NULL DEFAULT 0, -- Usage is counted up to this.
+    swept_job INTEGER NOT NULL DEFAULT 0 -- The search for jobs to drop goes on after this one.
+);
+INSERT INTO copied DEFAULT VALUES;
 
 ---- The present ----
 
@@ -50,6 +56,7 @@ CREATE TABLE devices (
     used_memory_bytes INTEGER,
     power_w REAL,
     temperature_c REAL,
+    gone_at REAL,
     UNIQUE (node, name)
 );
 
@@ -160,6 +167,7 @@ CREATE TABLE queue_samples (
     failed INTEGER NOT NULL DEFAULT 0,
     cancelled INTEGER NOT NULL DEFAULT 0,
     ended_tasks INTEGER NOT NULL DEFAULT 0,
+    sampled_s REAL NOT NULL DEFAULT 0, -- the time that the means cover
     PRIMARY KEY (period_s, at)
 ) WITHOUT ROWID;
 
@@ -173,10 +181,11 @@ CREATE TABLE device_samples (
     used_memory_bytes INTEGER,
     power_w REAL,
     temperature_c REAL,
+    sampled_s REAL NOT NULL DEFAULT 0, -- the time that the means cover
     PRIMARY KEY (period_s, at, device)
 ) WITHOUT ROWID;
 
--- The same for all the devices of one type on nodes that are up.
+-- The same for all the devices of one type on nodes that are connected.
 CREATE TABLE type_samples (
     period_s INTEGER NOT NULL,
     at INTEGER NOT NULL,
@@ -186,6 +195,7 @@ CREATE TABLE type_samples (
     booked REAL,
     utilisation REAL,          -- weighted by capacity
     power_w REAL,              -- their sum
+    sampled_s REAL NOT NULL DEFAULT 0, -- the time that the means cover
     PRIMARY KEY (period_s, at, type, simulated)
 ) WITHOUT ROWID;
 
@@ -241,8 +251,12 @@ CREATE VIEW v_attempts AS SELECT * FROM attempts;
 CREATE VIEW v_job_values AS SELECT * FROM job_values;
 
 CREATE VIEW v_periods AS SELECT * FROM periods;
-CREATE VIEW v_queue_samples AS SELECT * FROM queue_samples;
-CREATE VIEW v_type_samples AS SELECT * FROM type_samples;
+CREATE VIEW v_queue_samples AS
+    SELECT period_s, at, queued_jobs, running_jobs, queued_tasks, running_tasks, submitted, done,
+           failed, cancelled, ended_tasks
+    FROM queue_samples;
+CREATE VIEW v_type_samples AS
+    SELECT period_s, at, type, simulated, capacity, booked, utilisation, power_w FROM type_samples;
 CREATE VIEW v_histograms AS SELECT * FROM histograms;
 CREATE VIEW v_prediction_samples AS SELECT * FROM prediction_samples;
 CREATE VIEW v_usage AS SELECT * FROM usage;

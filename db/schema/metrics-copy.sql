@@ -1,12 +1,16 @@
--- Brings metrics.db up to date with triga.db, which is attached as `source`. Every change to a job
--- that matters here comes with a new job, a new attempt or an end, so indexes find them all.
+-- Brings the jobs and attempts of metrics.db up to date with triga.db. Indexes find what is new,
+-- what runs and what has ended; the daemon lists any other change in `touched`.
 
-CREATE TEMP TABLE IF NOT EXISTS changed_attempts (id INTEGER PRIMARY KEY, job INTEGER);
 DELETE FROM changed_attempts;
 INSERT INTO changed_attempts
-    SELECT id, job FROM source.attempts WHERE id > (SELECT coalesce(max(id), 0) FROM main.attempts)
-    UNION
-    SELECT id, job FROM source.attempts WHERE ended_at >= (SELECT clock FROM copied);
+    SELECT a.id, a.job, a.ended_at IS NOT NULL AND old.ended_at IS NULL
+    FROM source.attempts AS a LEFT JOIN main.attempts AS old ON old.id = a.id
+    WHERE a.id IN (
+        SELECT id FROM source.attempts WHERE id > (SELECT last_attempt FROM copied)
+        UNION ALL
+        SELECT id FROM source.attempts WHERE ended_at >= (SELECT clock FROM copied)
+        UNION ALL
+        SELECT id FROM source.attempts WHERE ended_at IS NULL AND (stopping OR evicted NOT NULL));
 
 INSERT OR REPLACE INTO main.attempts
     SELECT a.id, job, first_task, task_count, nodes.name, device,
@@ -16,25 +20,56 @@ INSERT OR REPLACE INTO main.attempts
     FROM source.attempts AS a JOIN source.nodes ON nodes.id = a.node
     WHERE a.id IN (SELECT id FROM changed_attempts);
 
-INSERT OR REPLACE INTO main.jobs
+DELETE FROM changed_jobs;
+INSERT INTO changed_jobs
+    SELECT j.id,
+           coalesce(j.state, iif(j.id IN (SELECT job FROM running_attempts), 'running', 'queued')),
+           old.state, coalesce(old.done + old.failed + old.cancelled, 0),
+           coalesce(old.tasks - old.done - old.failed - old.cancelled, 0), old.started_at NOT NULL
+    FROM source.jobs AS j LEFT JOIN main.jobs AS old ON old.id = j.id
+    WHERE (old.id NOT NULL OR NOT j.expired & 4) AND j.id IN (
+        SELECT id FROM source.jobs WHERE id > (SELECT last_job FROM copied)
+        UNION ALL
+        SELECT id FROM source.jobs WHERE ended_at >= (SELECT clock FROM copied)
+        UNION ALL
+        SELECT job FROM changed_attempts
+        UNION ALL
+        SELECT job FROM touched
+        UNION ALL
+        SELECT job FROM running_attempts CROSS JOIN source.jobs AS new ON new.id = job
+                                         CROSS JOIN main.jobs AS old ON old.id = job
+        WHERE new.done + new.failed != old.done + old.failed);
+DELETE FROM touched;
+
+-- What the daemon has said of a job's wait or its progress holds until its state changes.
+INSERT INTO main.jobs
         (id, user, name, kind, state, reason, shapes, priority, tasks, done, failed, cancelled,
          node, device, model, submitted_at, started_at, ended_at, predicted_s, runtime_s, energy_j,
          simulated)
-    SELECT id, user, nullif(name, ''), kind,
-           coalesce(state, iif(started_at IS NULL, 'queued', 'running')), reason,
+    SELECT j.id, user, nullif(name, ''), kind, c.state, reason,
            options, priority, task_count, done, failed, cancelled,
            nullif(node, ''), nullif(device, ''), nullif(model, ''),
            submitted_at, started_at, ended_at,
            predicted_s, runtime_s, nullif(energy_j, 0), simulated_attempts > 0
-    FROM source.jobs
-    WHERE id IN (SELECT id FROM source.jobs WHERE id > (SELECT coalesce(max(id), 0) FROM main.jobs)
-                 UNION ALL
-                 SELECT id FROM source.jobs WHERE ended_at >= (SELECT clock FROM copied)
-                 UNION ALL
-                 SELECT job FROM changed_attempts);
+    FROM changed_jobs AS c CROSS JOIN source.jobs AS j WHERE j.id = c.id
+    ON CONFLICT DO UPDATE SET
+        (state, priority, done, failed, cancelled, node, device, model, started_at, ended_at,
+         runtime_s, energy_j, simulated) =
+        (excluded.state, excluded.priority, excluded.done, excluded.failed, excluded.cancelled,
+         excluded.node, excluded.device, excluded.model, excluded.started_at, excluded.ended_at,
+         excluded.runtime_s, excluded.energy_j, excluded.simulated),
+        predicted_s = coalesce(excluded.predicted_s, iif(state = excluded.state, predicted_s, NULL)),
+        reason = coalesce(excluded.reason, iif(state = excluded.state, reason, NULL)),
+        explanation = iif(state = excluded.state, explanation, NULL),
+        position = iif(state = excluded.state, position, NULL),
+        expected_start_at = iif(state = excluded.state, expected_start_at, NULL),
+        progress = iif(state = excluded.state, progress, NULL),
+        expected_end_at = iif(state = excluded.state, expected_end_at, NULL);
 
-UPDATE copied SET clock = (SELECT clock FROM source.cluster);
-
--- What retention has deleted goes from here too, once nothing older is left there.
-DELETE FROM main.attempts WHERE id < (SELECT min(id) FROM source.attempts);
-DELETE FROM main.jobs WHERE id < (SELECT min(id) FROM source.jobs);
+UPDATE main.cluster SET (queued_jobs, running_jobs, queued_tasks, running_tasks) = (
+    SELECT queued_jobs + total(c.state = 'queued') - total(old_state = 'queued'),
+           running_jobs + total(c.state = 'running') - total(old_state = 'running'),
+           queued_tasks + running_tasks - (SELECT count(*) FROM running_attempts)
+               + total(tasks - done - failed - cancelled - old_open_tasks),
+           (SELECT count(*) FROM running_attempts)
+    FROM changed_jobs AS c CROSS JOIN main.jobs AS j ON j.id = c.id);

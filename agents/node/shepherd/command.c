@@ -49,6 +49,7 @@ static int execute(struct task *task, struct launch *launch)
 
 void command_run(struct task *task)
 {
+    tap_open(task->tap, task->paths->progress, task->account);
     struct launch launch = program_launch(task, &task->line->feed, task->spec->terminal);
     if (environment_check(task, launch.environment) < 0)
         return;

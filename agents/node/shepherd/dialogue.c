@@ -13,8 +13,6 @@ enum {
     MAX_OUTPUTS = 256, /* of one task, so that its end fits in a message */
 };
 
-static const double progress_every_s = 0.25;
-
 static void add_inputs(Triga__WorkOrder *order, struct task *task, bool alone)
 {
     const Triga__Assignment *assignment = task->assignment;
@@ -84,8 +82,7 @@ static bool hear_more(struct dialogue *dialogue, int fd, struct watch *watch)
     return got > 0;
 }
 
-/* Replaces what `latest` holds, which may be the progress that the line borrows. NULL also if the
- * worker talks nonsense. */
+/* Replaces what `latest` holds. NULL also if the worker talks nonsense. */
 static const Triga__WorkUpdate *next_update(struct dialogue *dialogue, int fd, struct watch *watch,
                                             struct tg_arena *latest)
 {
@@ -97,7 +94,6 @@ static const Triga__WorkUpdate *next_update(struct dialogue *dialogue, int fd, s
         found = frame_next(&dialogue->heard, &dialogue->used_bytes, &arena,
                            &triga__work_update__descriptor, &update, &err);
     while (found == 0 && hear_more(dialogue, fd, watch));
-    watch->task->line->progress = NULL;
     tg_arena_fini(latest);
     *latest = arena;
     return found > 0 ? update : NULL;
@@ -157,8 +153,8 @@ const Triga__WorkResult *dialogue_await(struct dialogue *dialogue, int fd, struc
         } else if (update->body_case == TRIGA__WORK_UPDATE__BODY_OUTPUT && is_ours) {
             keep_output(dialogue, task, update->output);
         } else if (update->body_case == TRIGA__WORK_UPDATE__BODY_PROGRESS) {
-            task->line->progress = update->progress;
-            line_ring(task->line, progress_every_s);
+            gauges_absorb(&task->line->gauges, update->progress);
+            line_ring_for_progress(task->line);
         }
     }
     tg_arena_fini(&latest);

@@ -12,7 +12,7 @@
 #include "proto/tasks.h"
 
 enum {
-    ADDED_VARIABLES = 14
+    ADDED_VARIABLES = 15
 };
 
 /* The place of the variable that `text` names or assigns; the final NULL if there is none. */
@@ -94,6 +94,8 @@ char **environment_build(struct task *task, const Triga__Terminal *terminal)
     if (assignment->onnx_library.len > 0 && task->spec->kind == TRIGA__JOB_SPEC__KIND__INFER)
         put(environment, tg_arena_format(arena, ONNX_RUNTIME_VARIABLE "=%s",
                                          bytes_text(assignment->onnx_library)));
+    if (task->tap->path)
+        put(environment, tg_arena_format(arena, "TRIGA_PROGRESS=%s", task->tap->path));
     if (task->spec->grace_s > 0)
         put(environment,
             tg_arena_format(arena, "TRIGA_CHECKPOINT_DIR=%s", task->paths->checkpoint));

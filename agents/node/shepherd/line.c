@@ -30,6 +30,8 @@ enum {
     OWN_FDS
 };
 
+static const double progress_every_s = 0.25;
+
 static void answer(struct line *line)
 {
     line->fd = accept4(SHEPHERD_LISTENER_FD, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
@@ -83,14 +85,16 @@ static void ring_if_due(struct line *line)
 {
     if (!can_ring(line) || tg_monotonic_s() < line->ring_at_s)
         return;
+    struct tg_arena arena = {0};
     Triga__ShepherdStatus status = TRIGA__SHEPHERD_STATUS__INIT;
     status.attempt = line->orders.attempt;
     status.log_bytes = line->log_bytes;
-    status.progress = line->progress;
+    status.progress = gauges_take_news(&line->gauges, &arena);
     status.wants_input = feed_wants_more(&line->feed);
     status.input_offset = line->feed.offset;
     status.warm = line->warm;
     frame_append(&line->out, &status);
+    tg_arena_fini(&arena);
     send_more(line);
     line->ring_at_s = INFINITY;
 }
@@ -99,6 +103,12 @@ void line_ring(struct line *line, double delay_s)
 {
     line->ring_at_s = fmin(line->ring_at_s, tg_monotonic_s() + delay_s);
     ring_if_due(line);
+}
+
+void line_ring_for_progress(struct line *line)
+{
+    if (line->gauges.has_news)
+        line_ring(line, progress_every_s);
 }
 
 /* A piece that only resizes the terminal leaves nothing to write. */
@@ -163,6 +173,7 @@ static void serve_agent(struct line *line, short events)
 {
     if (line->fd < 0) {
         answer(line);
+        line->gauges.has_news = true;
         line_ring(line, 0);
     } else if (events == POLLOUT) {
         send_more(line);

@@ -7,6 +7,7 @@
 #include <poll.h>
 
 #include "agents/node/shepherd/feed.h"
+#include "agents/node/shepherd/gauges.h"
 #include "agents/node/shepherd/visitors.h"
 
 /* What the agent has ordered for the current attempt. */
@@ -26,9 +27,9 @@ struct line {
     struct feed feed;
     int journal_fd; /* borrowed, or -1; the shepherd gives up if this file is deleted */
 
-    /* For the next status. The messages are borrowed. */
+    /* For the next status. The message is borrowed. */
     uint64_t log_bytes;
-    Triga__Progress *progress;
+    struct gauges gauges;
     Triga__WarmKey *warm;
 
     int fd; /* -1 while there is no agent */
@@ -40,7 +41,7 @@ struct line {
 };
 
 enum {
-    LINE_MAX_FDS = 3
+    LINE_MAX_FDS = 4
 };
 
 /* Blocks the signals that it handles, and takes the first agent's connection. */
@@ -54,6 +55,7 @@ void line_wait(struct line *line, struct pollfd *fds, size_t count, double until
 
 /* Sends the agent a status within `delay_s`, so that news close together shares one. */
 void line_ring(struct line *line, double delay_s);
+void line_ring_for_progress(struct line *line); /* if the gauges have news */
 
 bool line_stops_task(const struct line *line, uint32_t task);
 void line_end_attempt(struct line *line);

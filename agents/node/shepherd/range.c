@@ -21,6 +21,7 @@ struct range {
     struct attempt_paths paths;
     struct records journal;
     struct spool spool;
+    struct tap tap;
     const Triga__Assignment *assignment;
     const struct account *account; /* once it has been found, if it is another */
     double hand_back_at_s;
@@ -115,6 +116,7 @@ static bool run_task(struct range *range, uint32_t number)
         .paths = &range->paths,
         .line = range->line,
         .spool = &range->spool,
+        .tap = &range->tap,
         .journal = &range->journal,
         .number = number,
         .hand_back_at_s = range->hand_back_at_s,
@@ -126,7 +128,11 @@ static bool run_task(struct range *range, uint32_t number)
 
     record_beginning(range, number);
     spool_begin_task(&range->spool, number);
+    range->line->gauges.task = number;
     perform(range, &task);
+    tap_finish_task(&range->tap, range->line, &range->spool);
+    task.end.progress = gauges_sum_up(&range->line->gauges, &task.arena);
+    gauges_fini(&range->line->gauges);
 
     /* The task will run again, and the end of that run is the one that is kept. */
     if (task.end.outcome == TRIGA__TASK_END__OUTCOME__DEVICE_FAULT)
@@ -193,6 +199,7 @@ static void run(struct range *range)
     run_tasks(range);
     if (is_pinned)
         sched_setaffinity(0, sizeof unpinned, &unpinned);
+    tap_close(&range->tap);
     spool_fini(&range->spool);
     if (line->orders.was_visited || !worker_suits(range->worker, range->assignment))
         worker_dismiss(range->worker);
@@ -205,7 +212,8 @@ static void run(struct range *range)
 
 int range_run(const char *root, struct line *line, struct worker *worker, struct tg_error *err)
 {
-    struct range range = {.line = line, .worker = worker, .end = TRIGA__ATTEMPT_END__INIT};
+    struct range range = {
+        .line = line, .worker = worker, .tap = TAP_CLOSED, .end = TRIGA__ATTEMPT_END__INIT};
     range.paths = layout_attempt(root, line->orders.name, &range.arena);
     int status = read_assignment(&range, err);
     if (status == 0)

@@ -4,7 +4,7 @@
 #include "agents/node/account.h"
 #include "agents/node/layout.h"
 #include "agents/node/records.h"
-#include "agents/node/shepherd/spool.h"
+#include "agents/node/shepherd/tap.h"
 
 struct task {
     const Triga__Assignment *assignment;
@@ -13,6 +13,7 @@ struct task {
     const struct account *account; /* NULL for the shepherd's own */
     struct line *line;
     struct spool *spool;
+    struct tap *tap;
     struct records *journal;
     uint32_t number;
     double hand_back_at_s; /* No task of the range starts after this. */

@@ -47,14 +47,18 @@ static double deadline_s(const struct watch *watch)
 
 static bool wait_once(struct watch *watch, int fd, double until_s)
 {
+    const struct task *task = watch->task;
     struct pollfd fds[] = {
         {watch->child->pipes[0][0], POLLIN, 0},
         {watch->child->pipes[1][0], POLLIN, 0},
         {fd, POLLIN, 0},
+        {tap_waiting_fd(task->tap, &until_s), POLLIN, 0},
     };
-    line_wait(watch->task->line, fds, TG_COUNT(fds), until_s);
+    line_wait(task->line, fds, TG_COUNT(fds), until_s);
     if (fds[0].revents || fds[1].revents)
-        child_drain(watch->child, child_to_spool, watch->task->spool);
+        child_drain(watch->child, child_to_spool, task->spool);
+    if (fds[3].revents)
+        tap_read(task->tap, task->line, task->spool);
     return fds[2].revents != 0;
 }
 

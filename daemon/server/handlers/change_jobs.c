@@ -106,8 +106,10 @@ static int change(struct scheduler *scheduler, struct call *call, const struct a
                   struct target *target, struct tg_error *err)
 {
     int changed = action->change(scheduler, call, target, err);
-    if (changed > 0)
+    if (changed > 0) {
         MESSAGE_ADD(&call->arena, call->reply.jobs_changed, jobs, target->job.id);
+        news_touch_job(&scheduler->news, target->job.id);
+    }
     return changed;
 }
 

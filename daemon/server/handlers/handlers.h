@@ -11,6 +11,7 @@ handler handle_wait, handle_show;                 /* queries.c */
 handler handle_list_jobs, handle_list_results;    /* queries.c */
 handler handle_change_jobs;                       /* change_jobs.c */
 handler handle_show_usage;                        /* usage.c */
+handler handle_overview;                          /* overview.c */
 handler handle_why;                               /* why.c */
 handler handle_join, handle_list_nodes;           /* nodes.c */
 handler handle_change_node;                       /* change_node.c */
@@ -31,7 +32,12 @@ handler handle_hello, handle_invite, handle_redeem, handle_list_tokens, handle_r
 /* routes.c: runs the right handler, with the rules that are common to all. */
 void route_call(struct scheduler *scheduler, struct call *call);
 
-/* nodes.c */
+/* why.c: the sentence for one of the core's reasons for waiting. */
+const char *handle_explain_reason(const char *reason);
+
+/* nodes.c. The description borrows from the node, and lacks its user. */
+Triga__NodeList__Node *handle_describe_node(struct scheduler *scheduler, const struct node *node,
+                                            struct tg_arena *arena);
 int handle_check_node_name(const char *name, struct tg_error *err);
 void handle_node_left(struct scheduler *scheduler, struct node *node);
 int handle_node_info(struct scheduler *scheduler, struct node *node, Triga__NodeInfo *info,

@@ -269,45 +269,44 @@ static double quarantine_left_s(const struct scheduler *scheduler, const struct 
     return fmax(until - scheduler_now(scheduler), 0);
 }
 
-static void describe_closures(struct scheduler *scheduler, struct call *call,
+static void describe_closures(struct scheduler *scheduler, struct tg_arena *arena,
                               const struct node *node, Triga__NodeList__Node *listed)
 {
     double now = scheduler_now(scheduler);
     struct store_reservation reservation;
-    if (store_find_reservation(scheduler->db, node->id, now, &reservation, &call->arena)) {
+    if (store_find_reservation(scheduler->db, node->id, now, &reservation, arena)) {
         listed->reserved_for = (char *)reservation.owner;
         listed->for_group = reservation.is_group;
         listed->reserved_s = reservation.until - now;
     }
     listed->quarantine_s = quarantine_left_s(scheduler, node, NULL);
     for (size_t i = 0; i < node->info->n_devices; i++)
-        MESSAGE_ADD(&call->arena, listed, device_quarantine_s,
+        MESSAGE_ADD(arena, listed, device_quarantine_s,
                     quarantine_left_s(scheduler, node, node->info->devices[i]->name));
 }
 
-static Triga__NodeList__Node *describe_node(struct scheduler *scheduler, struct call *call,
-                                            const struct node *node)
+Triga__NodeList__Node *handle_describe_node(struct scheduler *scheduler, const struct node *node,
+                                            struct tg_arena *arena)
 {
     struct core_node_status status = {0};
     core_node_status(scheduler->core, node->id, &status);
 
-    Triga__NodeList__Node *listed = CALL_NEW(call, node_list__node);
+    Triga__NodeList__Node *listed = message_new(arena, &triga__node_list__node__descriptor);
     listed->info = node->info;
     listed->state = status.connected ? "up" : "disconnected";
     if (status.connected && node->info->disk_is_full)
         listed->state = "disk_full";
-    describe_closures(scheduler, call, node, listed);
+    describe_closures(scheduler, arena, node, listed);
     if (status.connected && listed->quarantine_s > 0)
         listed->state = "quarantined";
     if (status.connected && node->drained)
         listed->state = status.attempt_count > 0 ? "draining" : "drained";
     if (status.lost)
         listed->state = "lost";
-    listed->user = node->info->serves_everyone ? "" : users_name(node->uid, &call->arena);
     listed->booked_cpu_milli = status.booked_cpu_milli;
     listed->booked_memory_bytes = status.booked_memory_bytes;
     for (size_t i = 0; i < node->info->n_devices; i++)
-        MESSAGE_ADD(&call->arena, listed, booked_device_milli, status.booked_device_milli[i]);
+        MESSAGE_ADD(arena, listed, booked_device_milli, status.booked_device_milli[i]);
     listed->attempts = (uint32_t)status.attempt_count;
     listed->drained = node->drained != NULL;
     listed->drain_reason = bytes_of(node->drained);
@@ -326,7 +325,9 @@ int handle_list_nodes(struct scheduler *scheduler, struct call *call, struct tg_
     TG_FOREACH (node, &scheduler->nodes.by_id) {
         if ((*node)->id <= call->request->list_nodes->after)
             continue;
-        Triga__NodeList__Node *listed = describe_node(scheduler, call, *node);
+        Triga__NodeList__Node *listed = handle_describe_node(scheduler, *node, &call->arena);
+        if (!(*node)->info->serves_everyone)
+            listed->user = users_name((*node)->uid, &call->arena);
         MESSAGE_ADD(&call->arena, list, nodes, listed);
         page_bytes += message_size(listed);
         if (page_bytes >= MAX_CHUNK_BYTES) {

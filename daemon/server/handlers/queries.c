@@ -92,6 +92,18 @@ static Triga__TaskEnd *last_end(struct scheduler *scheduler, struct call *call,
     return end;
 }
 
+/* A listing would have to read each job's result for these. A gang's are those of rank 0. */
+static void add_last_values(struct scheduler *scheduler, struct call *call,
+                            const struct target *target, Triga__JobStatus *status)
+{
+    bool is_one = target->one_task || target->job.task_count == 1 || target->job.roles;
+    if (!is_one || status->progress)
+        return;
+    const Triga__TaskEnd *end =
+        report_of_task(scheduler, call, target->job.id, target->one_task ? target->task : 0);
+    status->progress = end ? end->progress : NULL;
+}
+
 int handle_show(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     struct target target;
@@ -103,6 +115,7 @@ int handle_show(struct scheduler *scheduler, struct call *call, struct tg_error 
     details->is_own = target.job.uid == call->uid;
     add_attempts(scheduler, call, &target, details);
     evictions_add_checkpoint(scheduler, &target, details);
+    add_last_values(scheduler, call, &target, details->status);
     if (call_may_act_for(call, target.job.uid)) {
         details->spec = spec_load(scheduler->db, target.job.id, &call->arena);
         details->spec->priority = target.job.priority;

@@ -11,6 +11,7 @@
 #include "daemon/server/departures.h"
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/meeting.h"
+#include "daemon/server/running.h"
 #include "daemon/server/storage/file_store.h"
 #include "db/checkpoints.h"
 #include "db/results.h"
@@ -115,6 +116,15 @@ static void store_report(struct scheduler *scheduler, uint64_t job, const Triga_
     tg_buffer_fini(&packed);
 }
 
+/* Its curves go to metrics.db, and only the latest values are stored with its result. */
+static void take_last_word(struct scheduler *scheduler, uint64_t job, Triga__TaskEnd *end,
+                           struct tg_arena *arena)
+{
+    end->progress->task = end->task;
+    news_add_points(&scheduler->news, job, end->progress, scheduler_now(scheduler));
+    end->progress = progress_copy_latest(end->progress, arena);
+}
+
 static void take_task_end(struct scheduler *scheduler, struct node *node, Triga__TaskEnd *end,
                           struct found_output *found)
 {
@@ -126,6 +136,9 @@ static void take_task_end(struct scheduler *scheduler, struct node *node, Triga_
 
     if (!is_a_word(end->reason))
         end->reason = "error";
+    struct tg_arena arena = {0};
+    if (end->progress)
+        take_last_word(scheduler, job, end, &arena);
     disown_bad_outputs(scheduler, job, end, found);
     struct core_result result = {
         .attempt = end->attempt,
@@ -149,7 +162,10 @@ static void take_task_end(struct scheduler *scheduler, struct node *node, Triga_
         store_report(scheduler, job, end, store_add_late_report);
     if (verdict == CORE_FINAL && has_checkpoint)
         store_drop_checkpoint(scheduler->db, job, end->task);
-    node_clear_progress(node, end->attempt);
+    struct node_progress *entry = node_find_progress(node, end->attempt);
+    if (entry && entry->latest && entry->latest->task == end->task)
+        entry->latest = NULL;
+    tg_arena_fini(&arena);
     waiting_touch(&scheduler->waiting, job);
 }
 
@@ -188,21 +204,24 @@ static void take_attempt_end(struct scheduler *scheduler, struct node *node,
     core_attempt_ended(scheduler->core, scheduler_now(scheduler), &end);
 }
 
-static void take_progress(const struct scheduler *scheduler, struct node *node,
+static void take_progress(struct scheduler *scheduler, struct node *node,
                           const Triga__Report__Running *running)
 {
     struct core_open_attempt open;
     if (running->progress && job_of(scheduler, node, running->attempt, &open))
-        node_set_progress(node, running->attempt, running->progress);
+        running_take_progress(scheduler, node, &open, running->progress);
 }
 
 static void take_readings(struct scheduler *scheduler, struct node *node,
                           const Triga__Report *report)
 {
-    node_set_readings(node, report->readings, report->n_readings);
-    for (size_t i = 0; i < node->reading_count; i++)
-        core_device_power(scheduler->core, node->id, node->readings[i]->device,
-                          node->readings[i]->power_w);
+    node_take_readings(node, report->readings, report->n_readings, scheduler_now(scheduler));
+    scheduler->news.is_fresh = true;
+    for (size_t i = 0; i < node->reading_count; i++) {
+        const Triga__Reading *reading = node->readings[i];
+        if (reading_find(report->readings, report->n_readings, reading->device))
+            core_device_power(scheduler->core, node->id, reading->device, reading->power_w);
+    }
 }
 
 int handle_report(struct scheduler *scheduler, struct call *call, struct tg_error *err)
@@ -217,8 +236,6 @@ int handle_report(struct scheduler *scheduler, struct call *call, struct tg_erro
     if (report->n_readings > 0)
         take_readings(scheduler, node, report);
 
-    for (size_t i = 0; i < report->n_running; i++)
-        take_progress(scheduler, node, report->running[i]);
     for (size_t i = 0; i < report->n_ready; i++)
         meeting_take_ready(scheduler, node, report->ready[i]);
     for (size_t i = 0; i < report->n_checkpoints; i++)
@@ -226,6 +243,8 @@ int handle_report(struct scheduler *scheduler, struct call *call, struct tg_erro
     struct found_output found = {0};
     for (size_t i = 0; i < report->n_tasks; i++)
         take_task_end(scheduler, node, report->tasks[i], &found);
+    for (size_t i = 0; i < report->n_running; i++)
+        take_progress(scheduler, node, report->running[i]);
     for (size_t i = 0; i < report->n_attempts; i++)
         take_attempt_end(scheduler, node, report->attempts[i]);
     if (report->node || report->n_tasks > 0 || report->n_attempts > 0)

@@ -31,6 +31,7 @@ static const struct route {
     [TRIGA__REQUEST__BODY_SHOW] = {handle_show, false, USERS},
     [TRIGA__REQUEST__BODY_WHY] = {handle_why, false, USERS},
     [TRIGA__REQUEST__BODY_LIST_JOBS] = {handle_list_jobs, false, USERS},
+    [TRIGA__REQUEST__BODY_OVERVIEW] = {handle_overview, false, USERS},
     [TRIGA__REQUEST__BODY_LIST_RESULTS] = {handle_list_results, false, USERS},
     [TRIGA__REQUEST__BODY_LIST_NODES] = {handle_list_nodes, false, USERS},
     [TRIGA__REQUEST__BODY_READ_LOG] = {handle_read_log, false, USERS},

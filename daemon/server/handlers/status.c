@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "daemon/server/rows.h"
+#include "daemon/server/running.h"
 #include "daemon/server/spec.h"
 #include "db/results.h"
 
@@ -43,6 +44,8 @@ static Triga__JobStatus *describe_job(struct call *call, const struct store_job 
     status->predicted_s = NAN;
     status->runtime_s = NAN;
     status->energy_j = NAN;
+    status->share_done = NAN;
+    status->left_s = NAN;
     return status;
 }
 
@@ -63,14 +66,15 @@ static void add_ending(struct call *call, const struct store_job *job,
 static void add_progress(struct scheduler *scheduler, struct call *call,
                          const struct core_attempt *attempt, Triga__JobStatus *status)
 {
-    const struct node *node = node_by_id(&scheduler->nodes, attempt->shares[0].node);
-    const struct node_progress *progress = node_find_progress(node, attempt->id);
-    if (!progress)
-        return;
-    status->progress = CALL_NEW(call, progress);
-    status->progress->done = progress->done;
-    status->progress->total = progress->total;
-    status->progress->text = tg_arena_strdup(&call->arena, progress->text);
+    const Triga__Progress *progress = running_progress(scheduler, attempt);
+    if (progress && !status->progress)
+        status->progress = message_copy(&call->arena, progress);
+}
+
+static void add_headway(struct headway headway, Triga__JobStatus *status)
+{
+    status->share_done = headway.share;
+    status->left_s = headway.left_s;
 }
 
 static void add_wait(struct scheduler *scheduler, uint32_t task_count, Triga__JobStatus *status)
@@ -94,7 +98,7 @@ static void add_live_job(struct scheduler *scheduler, struct call *call,
         if (open[i].remaining_count == 0)
             continue;
         status->tasks->running++;
-        if (job->task_count == 1)
+        if (job->task_count == 1 || job->roles)
             add_progress(scheduler, call, open[i].attempt, status);
     }
     free(open);
@@ -103,6 +107,8 @@ static void add_live_job(struct scheduler *scheduler, struct call *call,
     status->state = status->tasks->running > 0 ? TRIGA__STATE__RUNNING : TRIGA__STATE__QUEUED;
     if (status->state == TRIGA__STATE__QUEUED)
         add_wait(scheduler, job->task_count, status);
+    else
+        add_headway(running_job_headway(scheduler, job->id), status);
 }
 
 static void add_whole_job(struct scheduler *scheduler, struct call *call,
@@ -169,7 +175,10 @@ static void add_live_task(struct scheduler *scheduler, struct call *call,
         if (holds_task(&open[i], target->task)) {
             status->state = TRIGA__STATE__RUNNING;
             add_attempt(scheduler, call, open[i].attempt->id, status);
+            if (open[i].remaining[0].first != target->task)
+                continue; /* It waits for those before it in the range. */
             add_progress(scheduler, call, open[i].attempt, status);
+            add_headway(running_task_headway(scheduler, open[i].attempt), status);
         }
     }
     free(open);

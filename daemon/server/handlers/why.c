@@ -21,7 +21,7 @@ static const struct {
     const char *sentence;
 } waits[] = {
     {"held", "It is held, and starts nothing until `triga release` names it."},
-    {"dependency", "It waits for other jobs to be done:"},
+    {"dependency", "It waits for other jobs to be done."},
     {"retry_backoff", "It failed a moment ago, and will be tried again shortly."},
     {"gang_restart", "Its gang was broken up, and starts again once every member has stopped."},
     {"elastic", "Its gang runs, and gains members when there is room that no queued job wants."},
@@ -82,12 +82,20 @@ static Triga__Explanation__Option *describe_option(struct call *call, double now
     return option;
 }
 
+const char *handle_explain_reason(const char *reason)
+{
+    for (size_t i = 0; i < TG_COUNT(waits); i++)
+        if (strcmp(waits[i].reason, reason) == 0)
+            return waits[i].sentence;
+    return "";
+}
+
 static void describe_wait(const struct scheduler *scheduler, const struct core_why *why,
                           struct tg_buffer *text)
 {
-    for (size_t i = 0; i < TG_COUNT(waits); i++)
-        if (strcmp(waits[i].reason, why->reason) == 0)
-            tg_buffer_printf(text, "%s", waits[i].sentence);
+    tg_buffer_printf(text, "%s", handle_explain_reason(why->reason));
+    if (why->parent_count > 0)
+        text->data[text->size - 1] = ':';
     for (size_t i = 0; i < why->parent_count; i++)
         tg_buffer_printf(text, " %" PRIu64 "%s", why->parents[i],
                          i + 1 < why->parent_count ? "," : ".");

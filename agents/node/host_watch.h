@@ -1,0 +1,11 @@
+/* host_watch.h - keeps reading the node's processors and main memory, for the daemon. Sensors can
+ * be slow, so they are read on an errand. */
+#pragma once
+
+#include "agents/node/gpu_watch.h"
+
+struct host_watch;
+
+struct host_watch *host_watch_create(struct errands *errands, struct gpu_watch_handlers handlers);
+void host_watch_tend(struct host_watch *watch);
+void host_watch_report(struct host_watch *watch, Triga__Report *report, struct tg_arena *arena);
