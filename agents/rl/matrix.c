@@ -1,4 +1,4 @@
-/* Each product is computed in tiles whose sums fit in eight 256-bit registers. A tile's size is a
+/* Each product is computed in tiles whose sums fit in eight vector registers. A tile's size is a
  * constant at every call, so its loops unroll completely. */
 #include "agents/rl/matrix.h"
 
@@ -10,6 +10,7 @@
 
 enum {
     TILE_ROWS = 4,
+    TALL_TILE_ROWS = 8, /* where a register holds a whole block */
     TILE_COLUMNS = 2
 };
 
@@ -45,7 +46,7 @@ static ALWAYS_INLINE void multiply_term(struct matrix_view left, struct panel ri
 static ALWAYS_INLINE void multiply_tile(struct matrix_view left, struct panel right,
                                         struct panel out, size_t row, size_t column, size_t height)
 {
-    float sums[TILE_ROWS][PANEL_BLOCK];
+    float sums[TALL_TILE_ROWS][PANEL_BLOCK];
     multiply_term(left, right, row, column, height, 0, sums, true);
     for (size_t k = 1; k < right.rows; k++)
         multiply_term(left, right, row, column, height, k, sums, false);
@@ -57,10 +58,12 @@ static ALWAYS_INLINE void multiply_tile(struct matrix_view left, struct panel ri
     }
 }
 
-VECTORISED void matrix_multiply(struct matrix_view left, struct panel right, struct panel out)
+VECTORISED_WIDELY void matrix_multiply(struct matrix_view left, struct panel right, struct panel out)
 {
     for (size_t column = 0; column < out.columns; column += PANEL_BLOCK) {
         size_t row = 0;
+        for (; HAS_WIDE_VECTORS() && row + TALL_TILE_ROWS <= out.rows; row += TALL_TILE_ROWS)
+            multiply_tile(left, right, out, row, column, TALL_TILE_ROWS);
         for (; row + TILE_ROWS <= out.rows; row += TILE_ROWS)
             multiply_tile(left, right, out, row, column, TILE_ROWS);
         for (; row < out.rows; row++)

@@ -26,14 +26,30 @@ static void start(double *state, struct tg_rng *rng)
         state[i] = tg_rng_uniform(rng, -0.05, 0.05);
 }
 
+/* An episode ends at max_angle. Up to there these series are as exact as a double, and quicker than
+ * the C library. */
+static double small_sine(double x)
+{
+    double y = x * x;
+    double tail = 1.0 / 5040 - y * (1.0 / 362880 - y * (1.0 / 39916800));
+    return x - x * y * (1.0 / 6 - y * (1.0 / 120 - y * tail));
+}
+
+static double small_cosine(double x)
+{
+    double y = x * x;
+    double tail = 1.0 / 40320 - y * (1.0 / 3628800 - y * (1.0 / 479001600));
+    return 1 - y * (1.0 / 2 - y * (1.0 / 24 - y * (1.0 / 720 - y * tail)));
+}
+
 static struct classic_outcome move(double *state, double action)
 {
-    double sine = sin(state[ANGLE]);
-    double cosine = cos(state[ANGLE]);
+    double sine = small_sine(state[ANGLE]);
+    double cosine = small_cosine(state[ANGLE]);
     double lever = pole_mass * half_length / total_mass;
-    double force = (2 * action - 1) * push_force;
+    double push = (2 * action - 1) * (push_force / total_mass);
 
-    double drive = force / total_mass + lever * state[SPIN] * state[SPIN] * sine;
+    double drive = push + lever * state[SPIN] * state[SPIN] * sine;
     double angular_acceleration =
         (gravity * sine - drive * cosine) / (half_length * 4 / 3 - lever * cosine * cosine);
     double acceleration = drive - lever * angular_acceleration * cosine;

@@ -113,6 +113,14 @@ static float value_loss(const struct minibatch *batch, const struct action_space
     return ppo_value_loss(batch, outputs, gradient);
 }
 
+/* It adds to the gradient of the policy's loss. */
+static float loss_with_entropy(const struct minibatch *batch, const struct action_space *space,
+                               const float *outputs, float *gradient)
+{
+    float loss = policy_loss(batch, space, outputs, gradient);
+    return loss + ppo_entropy_loss(batch->count, space, 0.5F, outputs, gradient);
+}
+
 /* Makes a rollout whose probability ratios lie below, within and above the clipping range, with
  * advantages of both signs. The minibatch takes it backwards. */
 static void make_rollout(struct rollout *rollout, const struct action_space *space,
@@ -175,6 +183,12 @@ Test(gradient, of_the_continuous_policy_loss)
 {
     size_t clipped = check_loss(policy_loss, &continuous, 4) / 4;
     cr_assert(clipped > 0 && clipped < SAMPLES / 2);
+}
+
+Test(gradient, of_the_entropy_bonus)
+{
+    cr_assert_eq(check_loss(loss_with_entropy, &discrete, 3), 0);
+    check_loss(loss_with_entropy, &continuous, 4);
 }
 
 Test(gradient, of_the_value_loss)
