@@ -69,8 +69,13 @@ static bool episode_ended(const struct actor *actor, size_t index)
 
 int actor_step(struct actor *actor, struct tg_rng *rng, struct tg_error *err)
 {
-    struct env *env = actor->env;
     choose_actions(actor, rng);
+    return actor_apply(actor, err);
+}
+
+int actor_apply(struct actor *actor, struct tg_error *err)
+{
+    struct env *env = actor->env;
     if (env->type->ops->step(env, actor->actions, &actor->results, err) < 0)
         return -1;
 

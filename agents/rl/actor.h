@@ -30,6 +30,9 @@ void actor_destroy(struct actor *actor); /* Accepts NULL. */
 /* Steps every environment once: with sampled actions, or the most likely if `rng` is NULL. */
 int actor_step(struct actor *actor, struct tg_rng *rng, struct tg_error *err);
 
+/* Steps every environment once, with the `actions` that the caller has chosen. */
+int actor_apply(struct actor *actor, struct tg_error *err);
+
 /* Returns whether the episodes under way are part of it. If the environments cannot be saved, only
  * the score is, and an actor that is loaded goes on with the episodes that it began itself. */
 bool actor_checkpoint(struct actor *actor, struct checkpoint *checkpoint);

@@ -18,6 +18,14 @@ const struct hyper_row hyper_table[HYPER_COUNT] = {
     [HYPER_CLIP] = {"clip", false, 0, 10, "how far an update may move an action's probability"},
     [HYPER_ENTROPY] = {"entropy", false, 0, 10, "the weight of a bonus for staying undecided"},
     [HYPER_MAX_NORM] = {"max-norm", false, 0, 1e9, "the length that gradients are cut to"},
+    [HYPER_DIMENSIONS] = {"dimensions", true, 32, 8192, "rows of the hyperdimensional encoder"},
+    [HYPER_SIGMA] = {"sigma", false, 1e-3, 100, "how finely that encoder tells observations apart"},
+    [HYPER_REPLAYS] = {"replays", true, 1, 1024,
+                       "past steps that are learned from after each step"},
+    [HYPER_EXPLORE] = {"explore", true, 1, 1e12, "steps over which random actions die away"},
+    [HYPER_TARGET_EVERY] = {"target-every", true, 1, 1e9, "steps between copies to the target"},
+    [HYPER_TRIAL_EVERY] = {"trial-every", true, 1, 1e12,
+                           "steps between trials for the best policy"},
 };
 
 void hypers_set(struct hypers *hypers, enum hyper id, double value)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "agents/rl/hd/learners.h"
 #include "agents/rl/ppo.h"
 #include "common/buffer.h"
 #include "common/macros.h"
@@ -14,6 +15,8 @@ enum {
 
 static const struct learner_type *const algorithms[] = {
     &ppo_learner,
+    &hdql_learner,
+    &hdpg_learner,
 };
 
 const struct learner_type *learner_find(const char *name, struct tg_error *err)
@@ -63,6 +66,8 @@ int learner_complete_plan(const struct learner_type *type, struct learner_plan *
     }
     if (plan->max_steps == 0)
         plan->max_steps = plan->env->spec.default_steps;
+    if (type->check && type->check(plan, err) < 0)
+        return -1;
     return check_sizes(plan, err);
 }
 

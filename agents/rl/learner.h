@@ -48,6 +48,9 @@ struct learner_type {
     /* Sets every hyper-parameter that the learner takes, and no other. */
     void (*set_defaults)(const struct env_spec *spec, struct hypers *hypers);
 
+    /* Refuses a completed plan that the learner cannot follow. NULL if there is none such. */
+    int (*check)(const struct learner_plan *plan, struct tg_error *err);
+
     struct learner *(*create)(const struct learner_plan *plan, struct tg_error *err);
     /* Takes steps_per_advance steps in the environments, and learns whatever is due. */
     int (*advance)(struct learner *learner, struct tg_error *err);

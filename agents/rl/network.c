@@ -126,6 +126,18 @@ VECTORISED static void apply_gates(struct panel panel, const float *gates)
     }
 }
 
+static void activate(const struct network_pass *pass, struct panel panel)
+{
+    if (pass->network->shape.activation == NETWORK_RELU) {
+        apply_gates(panel, panel.data);
+        return;
+    }
+    for (size_t row = 0; row < panel.rows; row++) {
+        for (size_t i = row * panel.stride; i < row * panel.stride + pass->count; i++)
+            panel.data[i] = sinf(panel.data[i]);
+    }
+}
+
 void network_forward(struct network_pass *pass, const float *inputs, size_t count, float *outputs)
 {
     const struct network_shape *shape = &pass->network->shape;
@@ -140,7 +152,7 @@ void network_forward(struct network_pass *pass, const float *inputs, size_t coun
         out = panel_of(pass, pass->values[layer + 1], shape->widths[layer + 1]);
         matrix_multiply((struct matrix_view){weights, in.rows, 1}, in, out);
         if (layer + 1 < shape->layer_count)
-            apply_gates(out, out.data);
+            activate(pass, out);
         weights += layer_size(shape, layer);
     }
     read_panel(out, outputs, count);
@@ -162,6 +174,7 @@ void network_backward(struct network_pass *pass, const float *output_gradient, f
     const struct network_shape *shape = &network->shape;
     size_t offset = network->parameter_count;
     size_t last = shape->layer_count;
+    assert(shape->activation == NETWORK_RELU);
 
     struct panel delta = panel_of(pass, pass->deltas[last], shape->widths[last]);
     fill_panel(delta, output_gradient, pass->count);

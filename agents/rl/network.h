@@ -1,4 +1,4 @@
-/* network.h - a multilayer perceptron: dense layers with ReLU between them.
+/* network.h - a multilayer perceptron: dense layers with an activation between them.
  *
  * The parameters are one array, so that an optimiser, a file or a broadcast need not know the
  * shape. They go layer by layer and unit by unit: a unit's weights, then its bias. */
@@ -13,9 +13,15 @@ enum {
     NETWORK_MAX_WIDTH = 16384
 };
 
+enum network_activation {
+    NETWORK_RELU,
+    NETWORK_SINE, /* for hyperdimensional policies; it has no backward pass */
+};
+
 struct network_shape {
     size_t layer_count;
     size_t widths[NETWORK_MAX_LAYERS + 1]; /* of the input, then of each layer */
+    enum network_activation activation;
 };
 
 struct network {

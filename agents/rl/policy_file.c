@@ -8,11 +8,13 @@
 #include "agents/rl/distribution.h"
 #include "agents/rl/sealed_file.h"
 #include "common/json.h"
+#include "common/macros.h"
 #include "common/units.h"
 
 #define MAX_FILE_BYTES (256 * TG_MIB)
 
 static const char kind[] = "policy";
+static const char *const activations[] = {[NETWORK_RELU] = "relu", [NETWORK_SINE] = "sine"};
 
 /* NULL if one is not finite, which makes json_pack() fail in turn. */
 static json_t *pack_floats(const float *values, size_t count)
@@ -40,8 +42,12 @@ static json_t *pack_network(const struct network *network)
     json_t *widths = json_array();
     for (size_t i = 0; i <= network->shape.layer_count; i++)
         json_array_append_new(widths, json_integer((json_int_t)network->shape.widths[i]));
-    return json_pack("{s:o, s:o}", "widths", widths, "parameters",
-                     pack_floats(network->parameters, network->parameter_count));
+    json_t *packed = json_pack("{s:o, s:o}", "widths", widths, "parameters",
+                               pack_floats(network->parameters, network->parameter_count));
+    if (packed && network->shape.activation != NETWORK_RELU)
+        json_object_set_new(packed, "activation",
+                            json_string(activations[network->shape.activation]));
+    return packed;
 }
 
 int policy_save(const struct policy *policy, const char *path, struct tg_error *err)
@@ -99,6 +105,18 @@ static size_t unpack_width(json_t *number)
     return width > 0 && width <= NETWORK_MAX_WIDTH ? (size_t)width : 0;
 }
 
+static int unpack_activation(json_t *network, struct network_shape *shape, struct tg_error *err)
+{
+    json_t *stated = json_object_get(network, "activation");
+    const char *name = stated ? json_string_value(stated) : activations[NETWORK_RELU];
+    for (size_t i = 0; name && i < TG_COUNT(activations); i++) {
+        shape->activation = (enum network_activation)i;
+        if (strcmp(name, activations[i]) == 0)
+            return 0;
+    }
+    return malformed("activation", err);
+}
+
 static int unpack_shape(json_t *network, struct network_shape *shape, struct tg_error *err)
 {
     json_t *widths = json_object_get(network, "widths");
@@ -112,7 +130,7 @@ static int unpack_shape(json_t *network, struct network_shape *shape, struct tg_
         if (!shape->widths[i])
             return malformed("widths", err);
     }
-    return 0;
+    return unpack_activation(network, shape, err);
 }
 
 static int unpack_actions(json_t *actions, struct action_space *space, struct tg_arena *arena,

@@ -64,7 +64,7 @@ static void descent_fini(struct descent *descent)
 static struct network_shape shape_for(const struct ppo_settings *settings, size_t inputs,
                                       size_t outputs)
 {
-    struct network_shape shape = {settings->hidden_layers + 1, {inputs}};
+    struct network_shape shape = {.layer_count = settings->hidden_layers + 1, .widths = {inputs}};
     for (size_t layer = 1; layer < shape.layer_count; layer++)
         shape.widths[layer] = settings->hidden_width;
     shape.widths[shape.layer_count] = outputs;

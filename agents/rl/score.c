@@ -14,6 +14,8 @@ void score_add_episode(struct score *score, double episode_return)
 
 double score_mean(const struct score *score)
 {
+    if (score->trial.episodes > 0)
+        return score->trial.mean_return;
     if (score->episodes == 0)
         return NAN;
     return score->latest_sum / (double)TG_MIN(score->episodes, SCORE_WINDOW);
@@ -21,7 +23,8 @@ double score_mean(const struct score *score)
 
 bool score_reaches(const struct score *score, double threshold)
 {
-    return score->episodes >= SCORE_WINDOW && score_mean(score) >= threshold;
+    uint64_t episodes = score->trial.episodes > 0 ? score->trial.episodes : score->episodes;
+    return episodes >= SCORE_WINDOW && score_mean(score) >= threshold;
 }
 
 void score_checkpoint(struct score *score, struct checkpoint *checkpoint)

@@ -11,11 +11,21 @@ enum {
     SCORE_WINDOW = 100
 };
 
+/* Greedy episodes, played apart from training. */
+struct trial {
+    uint64_t episodes;
+    double mean_return;
+};
+
 struct score {
     uint64_t steps;
     uint64_t episodes;
     double latest[SCORE_WINDOW]; /* a ring */
     double latest_sum;
+
+    /* Of the policy, by a learner that keeps its best. Once there is one, it stands for the ring.
+     */
+    struct trial trial;
 };
 
 void score_add_episode(struct score *score, double episode_return);

@@ -2,6 +2,8 @@
  * device. Each helper takes tensors, and returns the one that it made. */
 #include "agents/worker/policy_export.h"
 
+#include <errno.h>
+
 #include "agents/infer/tflite/flatbuffer.h"
 #include "agents/infer/tflite/schema.h"
 #include "agents/infer/tflite/writer.h"
@@ -278,9 +280,18 @@ static void add_policy(struct tflite_writer *model, const struct policy *policy,
     free(parameters);
 }
 
+bool policy_is_exportable(const struct policy *policy)
+{
+    return policy->network.shape.activation == NETWORK_RELU;
+}
+
 int policy_export(const struct policy *policy, const struct env_type *env, uint64_t steps,
                   const char *path, struct tg_error *err)
 {
+    if (!policy_is_exportable(policy))
+        return tg_fail(err, EINVAL,
+                       "a hyperdimensional policy has no form in TensorFlow Lite; train with "
+                       "--algo ppo for a .tflite");
     struct calibration ranges;
     if (calibration_init(&ranges, policy, env, steps, err) < 0)
         return -1;

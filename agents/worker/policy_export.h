@@ -8,6 +8,9 @@ enum {
     POLICY_EXPORT_STEPS = 8192 /* of play, which are enough to find the ranges to quantise */
 };
 
+/* TensorFlow Lite has no integer sine. */
+bool policy_is_exportable(const struct policy *policy);
+
 /* Plays about `steps` steps of the environment first. The same policy gives the same file. */
 int policy_export(const struct policy *policy, const struct env_type *env, uint64_t steps,
                   const char *path, struct tg_error *err);

@@ -170,7 +170,7 @@ int train_saves_finish(struct train_saves *saves, struct tg_error *err)
     /* The same command with a larger budget can go on from here. */
     if (saves->options->is_alone && save_checkpoint(saves, err) < 0)
         return -1;
-    if (!saves->task->output_folder)
+    if (!saves->task->output_folder || !policy_is_exportable(learner->policy))
         return 0;
 
     char *path = path_in(saves->task->output_folder, "policy.tflite");

@@ -15,7 +15,7 @@ enum {
     MAX_PARAMETERS = 256
 };
 
-static const struct network_shape shape = {3, {INPUTS, 9, 6, OUTPUTS}};
+static const struct network_shape shape = {3, {INPUTS, 9, 6, OUTPUTS}, NETWORK_RELU};
 static struct tg_rng rng;
 
 TestSuite(gradient, .timeout = 120);

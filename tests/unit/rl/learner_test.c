@@ -77,7 +77,8 @@ Test(learner, solved_means_the_last_hundred_episodes)
 Test(learner, evaluation_scores_whole_episodes_of_a_task_that_fits)
 {
     const struct env_type *cartpole = env_find("CartPole-v1", &err);
-    struct policy *policy = policy_create(&cartpole->spec, &(struct network_shape){1, {4, 2}});
+    struct policy *policy =
+        policy_create(&cartpole->spec, &(struct network_shape){1, {4, 2}, NETWORK_RELU});
     double mean = mean_return(policy, "CartPole-v1");
     cr_assert(mean >= 8 && mean <= 11, "always pushing left lasts %g steps", mean);
 

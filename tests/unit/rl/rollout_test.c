@@ -35,7 +35,8 @@ Test(rollout, a_truncated_step_keeps_where_it_led_rather_than_the_restart)
     struct tg_error err;
     struct tg_rng rng = tg_rng_seeded(1);
     const struct env_type *type = env_find("MountainCar-v0", &err);
-    struct policy *policy = policy_create(&type->spec, &(struct network_shape){1, {2, 3}});
+    struct policy *policy =
+        policy_create(&type->spec, &(struct network_shape){1, {2, 3}, NETWORK_RELU});
     struct actor *actor = actor_create(policy, type, 1, 1, &err);
     struct rollout rollout;
     rollout_init(&rollout, &type->spec, 1, 201);

@@ -1,0 +1,183 @@
+/* Hyperdimensional Q-learning: after each step of one environment, a few transitions drawn from
+ * the whole run move the model. */
+#include <errno.h>
+
+#include "agents/rl/actor.h"
+#include "agents/rl/hd/champion.h"
+#include "agents/rl/hd/learners.h"
+#include "agents/rl/hd/q_model.h"
+#include "common/macros.h"
+
+static const double least_exploration = 0.02;
+
+struct hdql {
+    struct learner learner;
+    struct tg_rng rng;
+    struct hd_encoder encoder;
+    struct champion champion;
+    struct replay replay;
+    struct actor *actor;
+    struct q_model *model;
+
+    uint64_t exploring_steps;
+    uint64_t target_every;
+    size_t replay_count;
+    struct experience *drawn;
+    float *reached;  /* scaled */
+    float *readouts; /* a copy of the model's */
+};
+
+static struct hdql *hdql_of(struct learner *learner)
+{
+    return TG_CONTAINER(learner, struct hdql, learner);
+}
+
+static void set_defaults(const struct env_spec *spec, struct hypers *hypers)
+{
+    hd_encoder_set_defaults(spec, hypers);
+    hypers_set(hypers, HYPER_LR, 0.1);
+    hypers_set(hypers, HYPER_GAMMA, 0.99);
+    hypers_set(hypers, HYPER_REPLAYS, 8);
+    hypers_set(hypers, HYPER_EXPLORE, 5000);
+    hypers_set(hypers, HYPER_TARGET_EVERY, 100);
+    hypers_set(hypers, HYPER_TRIAL_EVERY, 2000);
+}
+
+static int choose_action(struct hdql *hdql, size_t *action, struct tg_error *err)
+{
+    const struct actor *actor = hdql->actor;
+    double progress = (double)actor->score.steps / (double)hdql->exploring_steps;
+    if (tg_rng_uniform(&hdql->rng, 0, 1) >= fmax(least_exploration, 1 - progress))
+        return hdql->model->ops->choose(hdql->model, actor->inputs, action, err);
+    *action = tg_rng_below(&hdql->rng, (uint32_t)actor->policy->spec.actions.size);
+    return 0;
+}
+
+static int act(struct hdql *hdql, struct tg_error *err)
+{
+    struct actor *actor = hdql->actor;
+    struct experience step = {.before = actor->inputs, .after = hdql->reached};
+    policy_inputs(actor->policy, actor->results.next, 1, actor->inputs);
+    if (choose_action(hdql, &step.action, err) < 0)
+        return -1;
+    *actor->actions = (float)step.action;
+    if (actor_apply(actor, err) < 0)
+        return -1;
+
+    policy_inputs(actor->policy, actor->results.reached, 1, hdql->reached);
+    step.reward = *actor->results.rewards;
+    step.terminated = *actor->results.terminated;
+    replay_add(&hdql->replay, &step);
+    return 0;
+}
+
+static int learn(struct hdql *hdql, struct tg_error *err)
+{
+    struct q_model *model = hdql->model;
+    for (size_t i = 0; i < hdql->replay_count; i++)
+        hdql->drawn[i] = replay_draw(&hdql->replay, &hdql->rng);
+    if (model->ops->learn(model, hdql->drawn, hdql->replay_count, err) < 0)
+        return -1;
+    if (hdql->actor->score.steps % hdql->target_every != 0)
+        return 0;
+    return model->ops->refresh(model, err);
+}
+
+static int advance(struct learner *learner, struct tg_error *err)
+{
+    struct hdql *hdql = hdql_of(learner);
+    if (act(hdql, err) < 0 || learn(hdql, err) < 0)
+        return -1;
+    if (!champion_trial_is_due(&hdql->champion))
+        return 0;
+    if (hdql->model->ops->read(hdql->model, hdql->readouts, err) < 0)
+        return -1;
+    return champion_challenge(&hdql->champion, hdql->readouts, learner_goal(learner), err);
+}
+
+static void checkpoint_hdql(struct learner *learner, struct checkpoint *checkpoint)
+{
+    struct hdql *hdql = hdql_of(learner);
+    CHECKPOINT_VALUE(checkpoint, "hdql", "random", &hdql->rng.state);
+    hdql->model->ops->checkpoint(hdql->model, checkpoint);
+    replay_checkpoint(&hdql->replay, checkpoint);
+    actor_checkpoint(hdql->actor, checkpoint);
+    champion_checkpoint(&hdql->champion, checkpoint);
+}
+
+static void destroy(struct learner *learner)
+{
+    struct hdql *hdql = hdql_of(learner);
+    if (hdql->model)
+        hdql->model->ops->destroy(hdql->model);
+    actor_destroy(hdql->actor);
+    replay_fini(&hdql->replay);
+    champion_fini(&hdql->champion);
+    hd_encoder_fini(&hdql->encoder);
+    free(hdql->drawn);
+    free(hdql->reached);
+    free(hdql->readouts);
+    free(hdql);
+}
+
+static int make_model(struct hdql *hdql, const struct learner_plan *plan,
+                      struct tg_error *err TG_UNUSED)
+{
+    struct q_settings settings = {
+        .encoder = &hdql->encoder,
+        .action_count = plan->env->spec.actions.size,
+        .rate = hypers_real(&plan->hypers, HYPER_LR),
+        .gamma = hypers_real(&plan->hypers, HYPER_GAMMA),
+    };
+    hdql->model = q_float_create(&settings);
+    return 0;
+}
+
+static int check(const struct learner_plan *plan, struct tg_error *err)
+{
+    const struct env_spec *spec = &plan->env->spec;
+    if (spec->actions.kind != ACTION_DISCRETE)
+        return tg_fail(err, EINVAL, "--algo hdql needs discrete actions; for %s, use hdpg or ppo",
+                       spec->name);
+    return hd_encoder_check(spec, &plan->hypers, err);
+}
+
+static struct learner *create(const struct learner_plan *plan, struct tg_error *err)
+{
+    const struct env_spec *spec = &plan->env->spec;
+    struct hdql *hdql = TG_NEW(struct hdql);
+    hdql->rng = tg_rng_seeded(plan->seed);
+    hd_encoder_init(&hdql->encoder, spec, &plan->hypers, &hdql->rng);
+    champion_init(&hdql->champion, &hdql->encoder, plan);
+    replay_init(&hdql->replay, spec->observation_size);
+    hdql->exploring_steps = hypers_whole(&plan->hypers, HYPER_EXPLORE);
+    hdql->target_every = hypers_whole(&plan->hypers, HYPER_TARGET_EVERY);
+    hdql->replay_count = hypers_whole(&plan->hypers, HYPER_REPLAYS);
+    hdql->drawn = tg_calloc(hdql->replay_count, sizeof *hdql->drawn);
+    hdql->reached = tg_calloc(spec->observation_size, sizeof(float));
+    hdql->readouts = hd_allocate(&hdql->encoder, spec->actions.size);
+
+    hdql->actor = actor_create(hdql->champion.policy, plan->env, 1, tg_rng_next(&hdql->rng), err);
+    if (!hdql->actor || make_model(hdql, plan, err) < 0) {
+        destroy(&hdql->learner);
+        return NULL;
+    }
+    hdql->champion.score = &hdql->actor->score;
+    hdql->learner = (struct learner){
+        .type = &hdql_learner,
+        .policy = hdql->champion.policy,
+        .score = &hdql->actor->score,
+        .steps_per_advance = 1,
+    };
+    return &hdql->learner;
+}
+
+const struct learner_type hdql_learner = {
+    .name = "hdql",
+    .set_defaults = set_defaults,
+    .check = check,
+    .create = create,
+    .advance = advance,
+    .checkpoint = checkpoint_hdql,
+    .destroy = destroy,
+};

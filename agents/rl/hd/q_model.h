@@ -1,0 +1,37 @@
+/* q_model.h - the values of actions, as HDQL learns them: a readout for each, M, and a copy that
+ * lags, T. The learner keeps the environment and the replay, so a model may live on a device. */
+#pragma once
+
+#include "agents/rl/hd/encoder.h"
+#include "agents/rl/replay.h"
+
+struct q_settings {
+    const struct hd_encoder *encoder; /* outlives the model */
+    size_t action_count;
+    float rate;
+    float gamma;
+};
+
+/* An implementation embeds this. Inputs are observations divided by their scales. */
+struct q_model {
+    const struct q_model_ops *ops;
+};
+
+struct q_model_ops {
+    /* The action of the highest value under M; the first of equals. */
+    int (*choose)(struct q_model *model, const float *input, size_t *action, struct tg_error *err);
+    /* Moves M toward each transition's reward and discounted best value under T, in order. */
+    int (*learn)(struct q_model *model, const struct experience *experiences, size_t count,
+                 struct tg_error *err);
+    /* Copies M to T. */
+    int (*refresh)(struct q_model *model, struct tg_error *err);
+
+    /* M, as readouts that hd_read() takes. write() sets both M and T. */
+    int (*read)(struct q_model *model, float *readouts, struct tg_error *err);
+    int (*write)(struct q_model *model, const float *readouts, struct tg_error *err);
+
+    void (*checkpoint)(struct q_model *model, struct checkpoint *checkpoint);
+    void (*destroy)(struct q_model *model);
+};
+
+struct q_model *q_float_create(const struct q_settings *settings);

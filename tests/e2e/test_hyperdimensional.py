@@ -1,0 +1,62 @@
+"""HDQL and HDPG, in the worker alone and through a cluster."""
+
+import csv
+import json
+
+import pytest
+from test_worker_train import train, worker
+
+
+@pytest.mark.parametrize(
+    "env, algo, goal",
+    [("CartPole-v1", "hdql", 475), ("CartPole-v1", "hdpg", 475), ("Pendulum-v1", "hdpg", -200)],
+)
+def test_the_task_is_solved_and_the_saved_policy_plays_as_well(tmp_path, env, algo, goal):
+    summary = train(env, "--algo", algo, "--steps=60000", "--out", tmp_path)
+    assert summary["solved"] and summary["mean_return"] >= goal
+    played = json.loads(worker("eval", tmp_path, "--episodes=10", "--json").stdout)
+    assert played["mean_return"] >= goal - 75
+
+
+def test_the_best_policy_is_kept(tmp_path):
+    options = ["--algo=hdql", "--steps=5050", "--trial-every=250", "--goal=501"]
+    summary = train("CartPole-v1", *options, "--out", tmp_path)
+    assert (summary["solved"], summary["steps"]) == (False, 5050)
+    rows = csv.DictReader((tmp_path / "curve.csv").read_text().splitlines())
+    returns = [float(row["mean_return"]) for row in rows]
+    assert returns == sorted(returns) and returns[-1] > 100
+
+
+@pytest.mark.parametrize("env, algo", [("CartPole-v1", "hdql"), ("Pendulum-v1", "hdpg")])
+def test_a_resumed_run_ends_with_the_same_bits(tmp_path, env, algo):
+    options = [env, "--algo", algo, "--goal=501", "--trial-every=550"]
+    train(*options, "--steps=2200", "--out", tmp_path / "whole")
+    for steps in (550, 2200):
+        resumable = ["--checkpoint-dir", tmp_path / "saved", "--out", tmp_path / "parts"]
+        log = worker("train", *options, f"--steps={steps}", *resumable).stdout
+    assert "Resuming after 550 steps" in log
+    policies = [(tmp_path / run / "policy.triga").read_bytes() for run in ("whole", "parts")]
+    assert policies[0] == policies[1]
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["Pendulum-v1", "--algo=hdql"], "needs discrete actions"),
+        (["CartPole-v1", "--algo=hdql", "--dimensions=100"], "multiple of 32"),
+        (["CartPole-v1", "--algo=hdpg", "--width=8"], "--width means nothing"),
+    ],
+)
+def test_what_cannot_be_learned_is_refused(arguments, message):
+    assert message in worker("train", *arguments, status=2).stderr
+
+
+def test_export_says_why_it_cannot(tmp_path):
+    train("CartPole-v1", "--algo=hdql", "--steps=10", "--out", tmp_path)
+    assert not (tmp_path / "policy.tflite").exists()
+    assert "--algo ppo" in worker("export", tmp_path, status=2).stderr
+
+
+def test_a_cluster_runs_it(cluster, tmp_path):
+    job = cluster.json("train", "CartPole-v1", "--algo", "hdql", "--out", tmp_path / "run")
+    assert job["solved"] and (tmp_path / "run" / "policy.triga").exists()
