@@ -41,7 +41,13 @@ static void run(const struct trace_job jobs[JOBS], struct replay_log *log)
     struct sim_cluster cluster = {0};
     cr_assert_eq(sim_cluster_add_text(&cluster, "2:gpu=2,model=v100", &err), 0);
     cr_assert_eq(sim_cluster_add_text(&cluster, "2:gpu=2,model=k80", &err), 0);
-    struct replay replay = {jobs, JOBS, &cluster, core_default_config(), REPLAY_LEARNED};
+    struct replay replay = {
+        .jobs = jobs,
+        .job_count = JOBS,
+        .cluster = &cluster,
+        .core = core_default_config(),
+        .estimates = REPLAY_LEARNED,
+    };
     replay.core.policy = policy_create("rl", &err);
     replay.core.cost = cost_history_create();
     replay_run(&replay, log);
