@@ -1,4 +1,5 @@
 # `make bitstream PART=kv260` leaves the files for a board's /lib/firmware/triga in $(FIRMWARE).
+# DESIGN names one of those in rtl/build.mk.
 # It needs Vivado; `make overlay` needs only dtc. docs/boards.md is the guide.
 
 PART ?= zu3eg
@@ -6,10 +7,6 @@ PART_zu3eg := xczu3eg-sbva484-1-e
 PART_kv260 := xck26-sfvc784-2LV-c
 MHZ ?= 300
 BUFFER_MIB ?= 64
-
-DESIGN ?= peakshift
-TOP_peakshift := cnn_core
-SOURCES_peakshift = $(RTL_SOURCES)
 
 FIRMWARE ?= $(BUILD)/firmware/$(PART)
 
@@ -21,6 +18,7 @@ bitstream: overlay
 		$(SOURCES_$(DESIGN))
 
 overlay:
+	$(check_design)
 	mkdir -p $(FIRMWARE)
 	sed 's/@DESIGN@/$(DESIGN)/; s/@MHZ@/$(MHZ)/; s/@BUFFER_MIB@/$(BUFFER_MIB)/' \
 		packaging/zynq/overlay.dts | dtc -@ -I dts -O dtb -o $(FIRMWARE)/$(DESIGN).dtbo

@@ -49,10 +49,10 @@ $(BOARDS)/board-$1.so: $(addprefix $(PIC)/board/$1/,fast.o slow.o fabric.o) $(BO
 	$$(call step,LINK) $(CXX) -shared $(LDFLAGS) $$^ -pthread -latomic -o $$@
 endef
 
-$(eval $(call simulated_board,peakshift,cnn_core,$(RTL_SOURCES)))
+$(foreach name,$(DESIGNS),$(eval $(call simulated_board,$(name),$(TOP_$(name)),$(SOURCES_$(name)))))
 
 # Those that are built and installed with the programs. A cross build sets this to nothing.
-SIMULATED_BOARDS := $(BOARDS)/board-peakshift.so
+SIMULATED_BOARDS := $(DESIGNS:%=$(BOARDS)/board-%.so)
 all test-programs: $(SIMULATED_BOARDS)
 
 .PHONY: test-fpga

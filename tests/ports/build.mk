@@ -9,7 +9,7 @@ $(COCOTB_VENV)/installed: tests/ports/requirements.txt
 
 cocotb_config = $$($(COCOTB_VENV)/bin/cocotb-config --$1)
 
-$(COCOTB)/core/Vtop: tests/ports/ports.vlt $(RTL_SOURCES) tests/ports/ports.sv $(COCOTB_VENV)/installed
+$(COCOTB)/core/Vtop: tests/ports/ports.vlt $(SOURCES_peakshift) tests/ports/ports.sv $(COCOTB_VENV)/installed
 	$(call step,RTL) verilator --cc --exe --vpi -fno-dfg --timescale 1ns/1ps --output-split 0 \
 		--top-module ports --prefix Vtop --Mdir $(@D) \
 		-LDFLAGS "-L$(call cocotb_config,lib-dir) -Wl,-rpath,$(call cocotb_config,lib-dir)" \

@@ -10,6 +10,7 @@
 
 /* A design's name is also that of its files, and the label of the nodes that can run it. */
 #define DESIGN_PEAKSHIFT "peakshift"
+#define DESIGN_HDQL "hdql"
 
 enum {
     BOARD_PATH_BYTES = 512
