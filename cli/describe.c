@@ -86,6 +86,15 @@ json_t *describe_status_json(const Triga__JobStatus *status)
     return json;
 }
 
+json_t *describe_listed_json(const Triga__JobStatus *status, size_t position, double start_s)
+{
+    json_t *json = describe_status_json(status);
+    json_object_set_new(json, "position",
+                        position ? json_integer((json_int_t)position) : json_null());
+    json_object_set_new(json, "expected_start_s", tg_json_real(start_s));
+    return json;
+}
+
 static json_t *texts_json(const ProtobufCBinaryData *texts, size_t count)
 {
     json_t *json = json_array();
@@ -214,6 +223,16 @@ const char *describe_device(const Triga__JobStatus *status, struct tg_arena *are
 {
     bool simulated = knows_simulated(status) && status->simulated;
     return simulated ? tg_arena_format(arena, "simulated %s", status->device) : status->device;
+}
+
+const char *describe_title(const Triga__JobStatus *status, struct tg_arena *arena)
+{
+    if (status->name.len == 0)
+        return bytes_text(status->command);
+    if (status->kind == TRIGA__JOB_SPEC__KIND__COMMAND)
+        return bytes_text(status->name);
+    return tg_arena_format(arena, "%s %s", status_kind_name(status->kind),
+                           bytes_text(status->name));
 }
 
 void describe_bad_end(const Triga__Target *target, const Triga__JobStatus *status)

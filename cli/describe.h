@@ -7,6 +7,9 @@
 #include "proto/client.pb-c.h"
 
 json_t *describe_status_json(const Triga__JobStatus *status);
+
+/* `position` is in the line, from 1; 0 if it is not in it. `start_s` is from now, or NAN. */
+json_t *describe_listed_json(const Triga__JobStatus *status, size_t position, double start_s);
 json_t *describe_details_json(const Triga__JobDetails *details, const Triga__Target *target);
 
 uint32_t describe_task_total(const Triga__JobStatus *status);
@@ -17,6 +20,9 @@ const char *describe_state(const Triga__JobStatus *status, struct tg_arena *aren
 const char *describe_tasks(const Triga__JobStatus *status, struct tg_arena *arena);
 const char *describe_device(const Triga__JobStatus *status, struct tg_arena *arena);
 const char *describe_values(const Triga__JobStatus *status, struct tg_arena *arena); /* "a=1 b=2" */
+
+/* Its name, or else the start of its command. */
+const char *describe_title(const Triga__JobStatus *status, struct tg_arena *arena);
 
 /* Draws the job's progress bar; see progress.h. */
 void describe_progress(const Triga__JobStatus *status);

@@ -34,6 +34,7 @@ static const struct command commands[] = {
      .passes_name = true},
 
     {"jobs", "list jobs", command_jobs, .heading = "Follow it"},
+    {"top", "watch the devices, the running jobs and the queue", .run = command_top},
     {"show", "describe a job", .run = command_show},
     {"why", "explain why a job waits, or why it ran where it did", .run = command_why},
     {"logs", "print a job's output", .run = command_logs},

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdarg.h>
+#include <stdbool.h>
 
 #include "cli/terminal.h"
 #include "common/macros.h"
@@ -50,14 +51,44 @@ static void shrink(size_t *widths, size_t columns, size_t room)
     }
 }
 
-void table_print(struct table *table, size_t width, FILE *out)
+static void measure(const struct table *table, size_t *widths)
 {
     assert(table->columns > 0 && table->columns <= TABLE_MAX_COLUMNS);
-    size_t widths[TABLE_MAX_COLUMNS] = {0};
     for (size_t i = 0; i < table->cells.count; i++) {
         size_t needed = terminal_width(table->cells.items[i]);
         widths[i % table->columns] = TG_MAX(widths[i % table->columns], needed);
     }
+}
+
+void table_drop_columns(struct table *table, const int *order, size_t width, size_t least)
+{
+    size_t widths[TABLE_MAX_COLUMNS] = {0};
+    measure(table, widths);
+    size_t total = GAP * (table->columns - 1);
+    for (size_t i = 0; i < table->columns; i++)
+        total += TG_MIN(widths[i], least);
+
+    bool is_dropped[TABLE_MAX_COLUMNS] = {0};
+    size_t dropped = 0;
+    for (; total > width && order[dropped] >= 0; dropped++) {
+        is_dropped[order[dropped]] = true;
+        total -= TG_MIN(widths[order[dropped]], least) + GAP;
+    }
+
+    size_t kept = 0;
+    for (size_t i = 0; i < table->cells.count; i++)
+        if (is_dropped[i % table->columns])
+            free(table->cells.items[i]);
+        else
+            table->cells.items[kept++] = table->cells.items[i];
+    table->cells.count = kept;
+    table->columns -= dropped;
+}
+
+void table_print(struct table *table, size_t width, FILE *out)
+{
+    size_t widths[TABLE_MAX_COLUMNS] = {0};
+    measure(table, widths);
     if (width > 0)
         shrink(widths, table->columns, width);
 

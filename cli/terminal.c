@@ -64,6 +64,12 @@ size_t terminal_width(const char *text)
     return used;
 }
 
+size_t terminal_bytes_within(const char *text, size_t columns)
+{
+    size_t used;
+    return fit(text, columns, &used);
+}
+
 size_t terminal_print_within(const char *text, size_t columns, FILE *out)
 {
     size_t used;

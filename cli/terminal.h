@@ -9,8 +9,9 @@
 /* 0 if the descriptor is not a terminal. */
 size_t terminal_columns(int fd);
 
-/* Both take text that tg_text_printable() has made. */
+/* These three take text that tg_text_printable() has made. */
 size_t terminal_width(const char *text);
+size_t terminal_bytes_within(const char *text, size_t columns); /* of the start that fits */
 
 /* Prints as much as fits, ending with "..." if that is not all. Returns the columns used. */
 size_t terminal_print_within(const char *text, size_t columns, FILE *out);

@@ -29,6 +29,7 @@ cli_command command_infer;
 cli_command command_train;
 
 cli_command command_jobs;
+cli_command command_top;
 cli_command command_show;
 cli_command command_why;
 cli_command command_logs;

@@ -82,22 +82,12 @@ static int compare_ranks(const void *a, const void *b)
                            : compare_ids(&((const struct row *)a)->status->id, b);
 }
 
-static json_t *row_json(const struct row *row)
-{
-    json_t *json = describe_status_json(row->status);
-    json_object_set_new(json, "position",
-                        row->position ? json_integer((json_int_t)row->position) : json_null());
-    json_object_set_new(json, "expected_start_s", tg_json_real(row->start_s));
-    return json;
-}
-
 static void add_row(struct table *table, const struct row *row)
 {
     const Triga__JobStatus *status = row->status;
     struct tg_arena arena = {0};
     bool is_running = status->state == TRIGA__STATE__RUNNING;
     double time_s = is_running ? tg_wall_s() - status->started_at : status->runtime_s;
-    bool needs_kind = status->kind != TRIGA__JOB_SPEC__KIND__COMMAND && status->name.len > 0;
 
     table_add(table, "%" PRIu64, status->id);
     table_add(table, "%s", status->user);
@@ -110,8 +100,7 @@ static void add_row(struct table *table, const struct row *row)
         table_add(table, "in %s", tg_duration_text(row->start_s).text);
     else
         table_add(table, "%s", "");
-    table_add(table, "%s%s%s", needs_kind ? status_kind_name(status->kind) : "",
-              needs_kind ? " " : "", bytes_text(status->name.len ? status->name : status->command));
+    table_add(table, "%s", describe_title(status, &arena));
     tg_arena_fini(&arena);
 }
 
@@ -148,7 +137,8 @@ int command_jobs(struct cli *cli, int argc, char **argv, struct tg_error *err)
     if (status == 0 && cli->json) {
         cli->result = json_array();
         TG_FOREACH (row, &listing.rows)
-            json_array_append_new(cli->result, row_json(row));
+            json_array_append_new(cli->result,
+                                  describe_listed_json(row->status, row->position, row->start_s));
     } else if (status == 0) {
         print_jobs(&listing);
     }
