@@ -211,7 +211,7 @@ int download_tasks(struct download *download, struct cli *cli, struct task_span 
 
     struct fetcher fetcher = {.download = download, .cli = cli, .spec = spec, .status = status};
     fetcher.folder_per_task = spec->kind != TRIGA__JOB_SPEC__KIND__INFER &&
-                              target_job_size(spec) > 1 &&
+                              !target_has_one_result(spec) && target_job_size(spec) > 1 &&
                               !tells_tasks_apart(download->folder, spec, &cli->arena);
     int outcome = remote_each_result(cli, status->id, tasks, want_outputs, &fetcher, err);
     if (outcome == 0)

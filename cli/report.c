@@ -119,6 +119,12 @@ static void describe_training(struct tg_buffer *line, const json_t *row)
     tg_buffer_printf(line, " (%.0f steps/s)", number_at(row, "steps_per_s"));
 }
 
+/* It has only helped rank 0 to the job's result. */
+static bool is_assistant(const struct report *report, const json_t *row)
+{
+    return target_has_one_result(report->spec) && number_at(row, "index") > 0;
+}
+
 static void print_row(const struct report *report, const json_t *row, bool only_failures)
 {
     struct tg_buffer line = {0};
@@ -128,7 +134,8 @@ static void print_row(const struct report *report, const json_t *row, bool only_
         bool is_named = tg_text_starts_with(error, tg_buffer_text(&line));
         fflush(stdout);
         tg_complain("%s%s", is_named ? "" : tg_buffer_text(&line), error);
-    } else if (strcmp(text_at(row, "state"), "done") == 0 && !only_failures) {
+    } else if (strcmp(text_at(row, "state"), "done") == 0 && !only_failures &&
+               !is_assistant(report, row)) {
         if (is_inference(report))
             describe_classes(&line, row);
         else
@@ -258,12 +265,15 @@ int report_read(struct report *report, struct cli *cli, bool in_order, struct tg
 }
 
 /* Null if it differs between the tasks. */
-static json_t *common_value(const json_t *rows, const char *key)
+static json_t *common_value(const struct report *report, const char *key)
 {
+    const json_t *rows = report->rows;
     json_t *first = json_object_get(json_array_get(rows, 0), key);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        if (!json_equal(first, json_object_get(json_array_get(rows, i), key)))
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (!is_assistant(report, row) && !json_equal(first, json_object_get(row, key)))
             return json_null();
+    }
     return first ? json_incref(first) : json_null();
 }
 
@@ -276,8 +286,7 @@ void report_add_json(const struct report *report, json_t *job)
         json_object_set_new(job, "on_cpu", tg_json_text(text_at(report->core_row, "on_cpu")));
     } else {
         for (size_t i = 0; i < TG_COUNT(training_keys); i++)
-            json_object_set_new(job, training_keys[i],
-                                common_value(report->rows, training_keys[i]));
+            json_object_set_new(job, training_keys[i], common_value(report, training_keys[i]));
     }
     json_object_set(job, "results", report->rows);
 }

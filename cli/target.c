@@ -79,6 +79,11 @@ uint32_t target_job_size(const Triga__JobSpec *spec)
     return tasks_count(spec, &count, &unused) < 0 ? 0 : count;
 }
 
+bool target_has_one_result(const Triga__JobSpec *spec)
+{
+    return spec->kind == TRIGA__JOB_SPEC__KIND__TRAIN && spec->n_roles > 0;
+}
+
 struct task_span target_tasks(Triga__Target target, const Triga__JobSpec *spec)
 {
     uint32_t task;

@@ -31,3 +31,6 @@ struct task_span {
 /* For a spec that the daemon has accepted. Empty if the job has no such task. */
 struct task_span target_tasks(Triga__Target target, const Triga__JobSpec *spec);
 uint32_t target_job_size(const Triga__JobSpec *spec);
+
+/* True for a gang that trains: it makes one policy, which is rank 0's result. */
+bool target_has_one_result(const Triga__JobSpec *spec);

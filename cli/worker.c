@@ -207,6 +207,18 @@ static int choose_shapes(Triga__JobSpec *spec, const json_t *answer, struct tg_a
     return 0;
 }
 
+static void add_roles(Triga__JobSpec *spec, const json_t *roles, struct tg_arena *arena)
+{
+    for (size_t i = 0; i < json_array_size(roles); i++) {
+        const json_t *said = json_array_get(roles, i);
+        Triga__Role *role = message_new(arena, &triga__role__descriptor);
+        role->name = tg_arena_strdup(arena, json_string_value(json_object_get(said, "name")));
+        role->least = (uint32_t)json_integer_value(json_object_get(said, "least"));
+        role->most = (uint32_t)json_integer_value(json_object_get(said, "most"));
+        MESSAGE_ADD(arena, spec, roles, role);
+    }
+}
+
 int worker_check(struct submission *submission, struct tg_error *err)
 {
     json_t *answer = check_tasks(submission, err);
@@ -215,6 +227,7 @@ int worker_check(struct submission *submission, struct tg_error *err)
     int status = choose_shapes(&submission->spec, answer, &submission->cli->arena, err);
     if (json_is_true(json_object_get(answer, "checkpoints")) && !submission->spec.no_rerun)
         submission_take_option(submission, submission_find_option("checkpoint")->id, NULL, err);
+    add_roles(&submission->spec, json_object_get(answer, "roles"), &submission->cli->arena);
     const char *note = json_string_value(json_object_get(answer, "note"));
     if (status == 0 && note && submission->task_count > 1)
         tg_complain("%u tasks; the first is %s", submission->task_count, note);

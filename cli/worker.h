@@ -9,6 +9,7 @@
  * dropped with a warning, and it is an error if none is left. A refusal has the code EINVAL.
  * If the answer has "files", the job runs the user's code, and they join its inputs. If it has
  * "checkpoints", the job takes them, unless it must not run twice.
+ * It adds the roles of a job that is a gang, which submission_check() has then yet to see.
  * Returns how many result files an input has, or -1. */
 int worker_check(struct submission *submission, struct tg_error *err);
 

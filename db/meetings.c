@@ -2,7 +2,7 @@
 
 #define FIELD(member) SQL_FIELD(struct store_meeting, member)
 static const struct sql_field meeting_fields[] = {
-    FIELD(job), FIELD(host), FIELD(port), FIELD(is_open), {0},
+    FIELD(job), FIELD(host), FIELD(port), FIELD(is_open), FIELD(secret), {0},
 };
 
 static const struct sql_field member_fields[] = {
@@ -22,8 +22,8 @@ struct store_meeting store_find_meeting(struct sql *db, uint64_t job, struct tg_
 
 void store_put_meeting(struct sql *db, const struct store_meeting *meeting)
 {
-    sql_write(db, "REPLACE INTO meetings VALUES (:job, :host, :port, :is_open)", meeting_fields,
-              meeting);
+    sql_write(db, "REPLACE INTO meetings VALUES (:job, :host, :port, :is_open, :secret)",
+              meeting_fields, meeting);
 }
 
 void store_mark_ready(struct sql *db, uint64_t attempt)

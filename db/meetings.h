@@ -5,9 +5,10 @@
 
 struct store_meeting {
     uint64_t job;
-    const char *host; /* "" for the daemon's */
-    uint32_t port;    /* 0 until rank 0 is ready */
-    bool is_open;     /* the members have been let go */
+    const char *host;   /* "" for the daemon's */
+    uint32_t port;      /* 0 until rank 0 is ready */
+    bool is_open;       /* the members have been let go */
+    const char *secret; /* made when they are; NULL until then */
 };
 
 struct store_meeting store_find_meeting(struct sql *db, uint64_t job, struct tg_arena *arena);

@@ -43,15 +43,21 @@ void actor_destroy(struct actor *actor)
     free(actor);
 }
 
+static int predict(struct actor *actor, struct tg_error *err)
+{
+    size_t count = actor->env->count;
+    policy_inputs(actor->policy, actor->results.next, count, actor->inputs);
+    if (actor->predict)
+        return actor->predict(actor->predict_context, actor->inputs, count, actor->outputs, err);
+    network_forward(actor->pass, actor->inputs, count, actor->outputs);
+    return 0;
+}
+
 static void choose_actions(struct actor *actor, struct tg_rng *rng)
 {
     const struct action_space *space = &actor->policy->spec.actions;
     const struct distribution *distribution = distribution_for(space);
-    size_t count = actor->env->count;
-
-    policy_inputs(actor->policy, actor->results.next, count, actor->inputs);
-    network_forward(actor->pass, actor->inputs, count, actor->outputs);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < actor->env->count; i++) {
         const float *outputs = actor->outputs + i * distribution_output_count(space);
         float *draw = actor->draws + i * action_width(space);
         if (rng)
@@ -69,6 +75,8 @@ static bool episode_ended(const struct actor *actor, size_t index)
 
 int actor_step(struct actor *actor, struct tg_rng *rng, struct tg_error *err)
 {
+    if (predict(actor, err) < 0)
+        return -1;
     choose_actions(actor, rng);
     return actor_apply(actor, err);
 }

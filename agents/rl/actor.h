@@ -12,6 +12,11 @@ struct actor {
     struct env *env;
     struct network_pass *pass;
 
+    /* If it is set, it stands in for network_forward() on the policy's network. */
+    int (*predict)(void *context, const float *inputs, size_t count, float *outputs,
+                   struct tg_error *err);
+    void *predict_context;
+
     float *inputs;  /* what the network saw */
     float *outputs; /* and what it said */
     float *draws;   /* see distribution.h */

@@ -1,4 +1,5 @@
-$(LIB)/rl.a: $(call objects,agents/rl/*.c agents/rl/envs/*.c agents/rl/foreign/*.c agents/rl/hd/*.c)
+$(LIB)/rl.a: $(call objects,agents/rl/*.c agents/rl/distributed/*.c agents/rl/envs/*.c \
+	agents/rl/foreign/*.c agents/rl/hd/*.c)
 $(OBJ)/agents/rl/foreign/bridge.o: agents/rl/foreign/bridge.py
 
 # See vectorised.h. Neither errno nor floating-point traps are used, and both hinder vectorising.

@@ -17,6 +17,8 @@ struct learner_plan {
 
     const char *device;  /* its type; NULL for the CPU */
     double device_share; /* 0 if it is not known */
+
+    struct team *team; /* only for a synchronous learner: it and its fellows */
 };
 
 /* An implementation embeds this. The pointers last as long as the learner. */
@@ -52,7 +54,7 @@ struct learner_type {
     int (*check)(const struct learner_plan *plan, struct tg_error *err);
 
     struct learner *(*create)(const struct learner_plan *plan, struct tg_error *err);
-    /* Takes steps_per_advance steps in the environments, and learns whatever is due. */
+    /* Takes at most steps_per_advance steps in the environments, and learns whatever is due. */
     int (*advance)(struct learner *learner, struct tg_error *err);
     /* Saves all that later advances depend on, or loads it into a new learner of the same plan.
      * It is called between advances. NULL if the learner cannot be resumed. */
@@ -60,6 +62,10 @@ struct learner_type {
     void (*destroy)(struct learner *learner);
 
     const struct learner_device *devices[2]; /* the spare ones are NULL */
+
+    /* What each of several learners is, or NULL; see distributed/lockstep.h. Rank 0's score and
+     * steps_per_advance count the steps of them all. */
+    const struct learner_type *synchronous;
 };
 
 /* Ignores letter case. The error lists the known names. */

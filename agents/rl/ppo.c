@@ -1,6 +1,7 @@
 /* One actor fills a rollout, and one model learns from it, in turns. */
 #include "agents/rl/ppo.h"
 
+#include "agents/rl/distributed/synchronous_ppo.h"
 #include "agents/rl/ppo_model.h"
 #include "common/macros.h"
 
@@ -81,4 +82,5 @@ const struct learner_type ppo_learner = {
     .advance = advance,
     .checkpoint = checkpoint_ppo,
     .destroy = destroy,
+    .synchronous = &synchronous_ppo_learner,
 };

@@ -8,17 +8,22 @@ struct spread {
     float deviation; /* never zero */
 };
 
-static struct spread spread_of_advantages(const struct minibatch *batch)
+struct advantage_sums ppo_sum_advantages(const struct minibatch *batch)
 {
-    double sum = 0;
-    double squares = 0;
+    struct advantage_sums sums = {.count = (double)batch->count};
     for (size_t i = 0; i < batch->count; i++) {
         double advantage = batch->rollout->advantages[batch->indices[i]];
-        sum += advantage;
-        squares += advantage * advantage;
+        sums.total += advantage;
+        sums.squares += advantage * advantage;
     }
-    double mean = sum / (double)batch->count;
-    double variance = fmax(squares / (double)batch->count - mean * mean, 0);
+    return sums;
+}
+
+static struct spread spread_of_advantages(const struct minibatch *batch)
+{
+    struct advantage_sums sums = batch->whole ? *batch->whole : ppo_sum_advantages(batch);
+    double mean = sums.total / sums.count;
+    double variance = fmax(sums.squares / sums.count - mean * mean, 0);
     return (struct spread){(float)mean, (float)(sqrt(variance) + 1e-8)};
 }
 

@@ -4,16 +4,25 @@
 
 #include "agents/rl/rollout.h"
 
+struct advantage_sums {
+    double count;
+    double total;
+    double squares;
+};
+
 /* Some of a rollout's transitions. Outputs have one row for each, in this order. */
 struct minibatch {
     const struct rollout *rollout;
     const uint32_t *indices;
     size_t count;
+    const struct advantage_sums *whole; /* of a larger one that this is part of; or NULL */
 };
+
+struct advantage_sums ppo_sum_advantages(const struct minibatch *batch);
 
 /* The clipped surrogate: a draw stops counting once its probability has moved by the fraction
  * `clip` in the direction that its advantage favours. Advantages are normalised within the
- * minibatch. */
+ * whole minibatch. */
 float ppo_policy_loss(const struct minibatch *batch, const struct action_space *space, float clip,
                       const float *outputs, float *gradient);
 

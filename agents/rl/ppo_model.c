@@ -184,8 +184,8 @@ void ppo_model_learn(struct ppo_model *model, struct rollout *rollout, struct tg
         rollout_shuffle(rollout, rng);
         for (size_t first = 0; first < rollout->count; first += settings->minibatch_size) {
             size_t count = TG_MIN(settings->minibatch_size, rollout->count - first);
-            ppo_model_differentiate(model,
-                                    &(struct minibatch){rollout, rollout->order + first, count});
+            ppo_model_differentiate(
+                model, &(struct minibatch){rollout, rollout->order + first, count, NULL});
             ppo_model_apply(model);
         }
     }

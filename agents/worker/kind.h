@@ -29,6 +29,16 @@ struct worker_progress {
     size_t value_count;
 };
 
+/* A task's place in its gang, as in proto/job.proto. Every string is borrowed. */
+struct worker_member {
+    uint32_t rank;
+    uint32_t max_size;
+    const char *host;
+    uint16_t port;
+    int listener; /* a socket at that port, for rank 0 to take over; or -1 */
+    const char *secret;
+};
+
 /* A task that has no input of its own. Every string is borrowed. */
 struct worker_task {
     const char *output_folder; /* where the task leaves its files; NULL if nobody wants them */
@@ -36,6 +46,8 @@ struct worker_task {
     /* NULL unless the job takes checkpoints. Then the task starts from the one there, if any, and
      * once eviction_is_due() it saves there and fails with ECANCELED. */
     const char *checkpoint_folder;
+
+    const struct worker_member *member; /* NULL unless the job is a gang */
 
     /* Never NULL. Call it for each point of the curves; the receiver thins them. */
     void (*progress)(void *context, const struct worker_progress *progress);

@@ -93,6 +93,18 @@ static void send_progress(void *context, const struct worker_progress *progress)
     replies_add_progress(&errand->replies, progress);
 }
 
+static struct worker_member place_of(const Triga__Member *member)
+{
+    return (struct worker_member){
+        .rank = member->rank,
+        .max_size = member->max_size,
+        .host = member->host,
+        .port = (uint16_t)member->port,
+        .listener = -1,
+        .secret = member->secret,
+    };
+}
+
 static void run_task(const struct warm *warm, struct errand *errand)
 {
     const Triga__WorkOrder *order = errand->order;
@@ -103,6 +115,11 @@ static void run_task(const struct warm *warm, struct errand *errand)
         .progress = send_progress,
         .context = errand,
     };
+    struct worker_member member;
+    if (order->member) {
+        member = place_of(order->member);
+        task.member = &member;
+    }
     struct tg_error failure;
     struct worker_end end = {.failure = &failure};
     end.summary = warm->kind->run(warm->state, &task, &failure);

@@ -1,7 +1,10 @@
 /* The `train` kind: one task trains one policy. */
 #include <errno.h>
 
+#include "agents/rl/distributed/lockstep.h"
 #include "agents/worker/eviction.h"
+#include "agents/worker/local_gang.h"
+#include "agents/worker/train_gang.h"
 #include "agents/worker/train_saves.h"
 #include "common/alloc.h"
 #include "common/json.h"
@@ -19,6 +22,8 @@ static json_t *train_and_save(struct train_saves *saves, struct tg_error *err)
     if (train_saves_begin(saves, err) < 0)
         return NULL;
     while (!learner_is_finished(learner, budget)) {
+        if (saves->options->plan.team)
+            lockstep_announce_advance(saves->options->plan.team);
         if (learner->type->advance(learner, err) < 0)
             return NULL;
         if (train_report_update(saves->report))
@@ -36,12 +41,9 @@ static json_t *train_and_save(struct train_saves *saves, struct tg_error *err)
     return summary;
 }
 
-static json_t *run_learner(const struct train_options *options, const struct worker_task *task,
-                           struct tg_error *err)
+static json_t *train_learner(struct learner *learner, const struct train_options *options,
+                             const struct worker_task *task, struct tg_error *err)
 {
-    struct learner *learner = learner_create(options->algorithm, &options->plan, err);
-    if (!learner)
-        return NULL;
     learner->has_goal = options->has_goal;
     learner->goal = options->goal;
 
@@ -51,6 +53,18 @@ static json_t *run_learner(const struct train_options *options, const struct wor
         .options = options, .task = task, .learner = learner, .report = &report};
     json_t *summary = train_and_save(&saves, err);
     train_report_fini(&report);
+    return summary;
+}
+
+static json_t *run_learner(const struct train_options *options, const struct worker_task *task,
+                           struct tg_error *err)
+{
+    if (options->gang.scheme.kind != SCHEME_NONE)
+        return train_in_gang(options, task, train_learner, err);
+    struct learner *learner = learner_create(options->algorithm, &options->plan, err);
+    if (!learner)
+        return NULL;
+    json_t *summary = train_learner(learner, options, task, err);
     learner->type->destroy(learner);
     return summary;
 }
@@ -71,7 +85,7 @@ static json_t *train(const struct train_options *parsed, const struct worker_tas
                      struct tg_error *err)
 {
     struct train_options options = *parsed;
-    options.env.survey = true;
+    options.env.survey = !task->member || task->member->rank == 0;
     if (train_open_environment(&options, err) < 0)
         return NULL;
     if (!options.is_alone)
@@ -120,7 +134,10 @@ static json_t *check(int argc, char **argv, struct tg_error *err)
     json_t *answer =
         json_pack("{s:I, s:[s], s:o, s:b}", "work", steps, "devices", "cpu", "note",
                   tg_json_text(note), "checkpoints", options.algorithm->checkpoint != NULL);
-    offer_devices(options.algorithm, plan, answer);
+    if (options.gang.scheme.kind == SCHEME_NONE)
+        offer_devices(options.algorithm, plan, answer);
+    else
+        json_object_set_new(answer, "roles", scheme_roles(&options.gang.scheme));
     if (plan->env->files)
         json_object_set_new(answer, "files", list_files(plan->env->files));
     free(note);
@@ -150,6 +167,20 @@ static void ignore_progress(void *context TG_UNUSED,
 {
 }
 
+static json_t *train_here(const struct train_options *options, struct worker_task task,
+                          struct tg_error *err)
+{
+    if (options->gang.scheme.kind == SCHEME_NONE)
+        return train(options, &task, err);
+    struct local_gang gang;
+    if (local_gang_start(&gang, scheme_most_members(&options->gang.scheme), err) < 0)
+        return NULL;
+    task.member = &gang.member;
+    json_t *summary = train(options, &task, err);
+    local_gang_end(&gang, summary ? NULL : err);
+    return summary;
+}
+
 static int run_alone(int argc, char **argv, struct tg_error *err)
 {
     struct train_options options;
@@ -163,7 +194,7 @@ static int run_alone(int argc, char **argv, struct tg_error *err)
     };
     if (task.checkpoint_folder)
         eviction_listen();
-    json_t *summary = train(&options, &task, err);
+    json_t *summary = train_here(&options, task, err);
     if (!summary && err->code == ECANCELED) {
         tg_complain("%s; the same command goes on from there", err->message);
         return 0;

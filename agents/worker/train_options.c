@@ -68,7 +68,7 @@ static const struct tg_option *hyper_options(void)
 json_t *train_describe_options(void)
 {
     json_t *list = json_array();
-    const struct tg_option *groups[] = {job_options, hyper_options()};
+    const struct tg_option *groups[] = {job_options, hyper_options(), scheme_options};
     for (size_t i = 0; i < TG_COUNT(groups); i++) {
         for (const struct tg_option *option = groups[i]; option->id; option++)
             json_array_append_new(list, json_pack("{s:s, s:s?, s:s}", "name", option->name, "value",
@@ -118,6 +118,8 @@ void train_choose_device(struct train_options *options, const char *type)
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct train_options *options = context;
+    if (id >= FIRST_SCHEME_OPTION)
+        return scheme_take_option(&options->gang, id, value, err);
     switch (id) {
     case ALGO:
         options->algorithm = learner_find(value, err);
@@ -157,7 +159,7 @@ static const char *parse_words(int argc, char **argv, bool alone, struct train_o
     struct tg_syntax syntax = {
         .usage = "triga-worker train ENV --algo NAME [OPTIONS]",
         .summary = "Trains a policy by reinforcement learning, here and with no cluster.",
-        .groups = {job_options, hyper_options(), alone ? alone_options : NULL},
+        .groups = {job_options, hyper_options(), scheme_options, alone ? alone_options : NULL},
     };
     char **words = tg_calloc((size_t)argc + 2, sizeof *words);
     words[0] = "train";
@@ -185,7 +187,22 @@ int train_parse_options(int argc, char **argv, bool alone, struct train_options 
         return -1;
     if (!options->algorithm)
         return tg_fail(err, EINVAL, "name an algorithm, as in: --algo ppo");
-    return 0;
+    return scheme_settle(&options->gang, err);
+}
+
+static int complete_plan(struct train_options *options, struct tg_error *err)
+{
+    struct learner_plan *plan = &options->plan;
+    const struct scheme *scheme = &options->gang.scheme;
+    if (scheme->kind == SCHEME_NONE)
+        return learner_complete_plan(options->algorithm, plan, err);
+
+    /* A gang takes more steps for each update, and needs about as many updates. */
+    if (plan->max_steps == 0)
+        plan->max_steps = plan->env->spec.default_steps * scheme->most;
+    if (learner_complete_plan(options->algorithm, plan, err) < 0)
+        return -1;
+    return scheme_check(scheme, options->algorithm, plan, err);
 }
 
 int train_open_environment(struct train_options *options, struct tg_error *err)
@@ -195,7 +212,7 @@ int train_open_environment(struct train_options *options, struct tg_error *err)
     plan->env = env_open(&options->env, err);
     if (!plan->env)
         return -1;
-    if (learner_complete_plan(options->algorithm, plan, err) == 0)
+    if (complete_plan(options, err) == 0)
         return 0;
     env_close(plan->env);
     return -1;
@@ -206,6 +223,7 @@ void train_describe_run(const struct train_options *options, struct tg_buffer *t
     const struct env_spec *spec = &options->plan.env->spec;
     tg_buffer_printf(text, "%s --algo %s --seed %" PRIu64, spec->name, options->algorithm->name,
                      options->plan.seed);
+    scheme_describe(&options->gang.scheme, text);
     if (spec->arguments)
         tg_buffer_printf(text, " --env-args %s", spec->arguments);
     for (enum hyper id = 0; id < HYPER_COUNT; id++) {

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "agents/rl/learner.h"
+#include "agents/worker/train_scheme.h"
 
 struct train_options {
     const struct learner_type *algorithm;
@@ -13,6 +14,7 @@ struct train_options {
     bool has_goal;
     double goal; /* NAN for none */
     double checkpoint_every_s;
+    struct scheme_request gang;
 
     /* Only for a run with no cluster. */
     bool is_alone;

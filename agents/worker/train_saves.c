@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agents/rl/distributed/lockstep.h"
 #include "agents/rl/policy_file.h"
 #include "agents/worker/eviction.h"
 #include "agents/worker/policy_export.h"
@@ -73,6 +74,8 @@ static int transfer(const struct train_saves *saves, struct checkpoint *checkpoi
     tg_buffer_fini(&run);
 
     saves->learner->type->checkpoint(saves->learner, checkpoint);
+    if (saves->options->plan.team)
+        lockstep_checkpoint(saves->options->plan.team, checkpoint);
     train_report_checkpoint(saves->report, checkpoint);
     return checkpoint_status(checkpoint, err);
 }

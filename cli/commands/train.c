@@ -8,11 +8,13 @@
 
 enum {
     OPTION_DETACH = 1,
+    OPTION_ACTORS_ON,
     FIRST_LEARNER_OPTION = 2000, /* clear of the submission options and --json */
 };
 
 static const struct tg_option own_options[] = {
     {OPTION_DETACH, "detach", NULL, "print the job's id and return", 0},
+    {OPTION_ACTORS_ON, "actors-on", "SHAPE", "as --on, for the actors; repeatable", 0},
     {0},
 };
 
@@ -21,13 +23,16 @@ static const char details[] =
     "options above --detach sets that option.\n\n"
     "Examples:\n"
     "  triga train CartPole-v1 --algo ppo\n"
-    "  triga train Acrobot-v1 --algo ppo --sweep lr=1e-3,3e-4 --sweep seed=1-10";
+    "  triga train Acrobot-v1 --algo ppo --sweep lr=1e-3,3e-4 --sweep seed=1-10\n"
+    "  triga train mytask.py --algo ppo --actors 2..16";
 
 struct training {
     struct submission submission;
     struct tg_option *options; /* the worker's, which are its to judge */
     const char **values;       /* of those; NULL where not given */
     bool detach;
+    bool spread;
+    Triga__Role actors; /* only its shapes */
 };
 
 static char *copy_text(struct tg_arena *arena, const json_t *object, const char *key)
@@ -60,13 +65,29 @@ static int ask_for_options(struct training *training, struct tg_arena *arena, st
     return 0;
 }
 
+/* The members of a plain gang are learners. */
+static int resolve_alias(const struct training *training, int id)
+{
+    bool is_gang = id == submission_find_option("gang")->id;
+    for (const struct tg_option *option = training->options; is_gang && option->id; option++)
+        if (strcmp(option->name, "learners") == 0)
+            return option->id;
+    return id;
+}
+
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct training *training = context;
+    struct tg_arena *arena = &training->submission.cli->arena;
+    id = resolve_alias(training, id);
     if (id >= FIRST_LEARNER_OPTION)
         training->values[id - FIRST_LEARNER_OPTION] = value ? value : "";
     else if (id == OPTION_DETACH)
         training->detach = true;
+    else if (id == OPTION_ACTORS_ON)
+        MESSAGE_ADD(arena, &training->actors, on, tg_arena_strdup(arena, value));
+    else if (id == submission_find_option("spread")->id)
+        training->spread = true;
     else
         return submission_take_option(&training->submission, id, value, err);
     return 0;
@@ -99,6 +120,36 @@ static void add_arguments(struct training *training, const char *environment)
         tg_arena_format(&submission->cli->arena, "%s %s", environment, algorithm);
 }
 
+static int place_actors(struct training *training, struct tg_error *err)
+{
+    const Triga__JobSpec *spec = &training->submission.spec;
+    const Triga__Role *wanted = &training->actors;
+    if (wanted->n_on == 0)
+        return 0;
+    Triga__Role *role = spec->n_roles > 0 ? spec->roles[spec->n_roles - 1] : NULL;
+    if (!role || strcmp(role->name, "actor") != 0)
+        return tg_fail(err, EINVAL, "--actors-on is for actors; add --actors COUNT");
+    for (size_t i = 0; i < wanted->n_on; i++)
+        if (strcmp(worker_device_of_shape(wanted->on[i], &training->submission.cli->arena),
+                   "cpu") != 0)
+            return tg_fail(err, EINVAL, "--actors-on %s cannot run actors, which run on cpu",
+                           wanted->on[i]);
+    role->on = wanted->on;
+    role->n_on = wanted->n_on;
+    return 0;
+}
+
+/* Only the worker knows whether the job is a gang, so what depends on that is judged after it. */
+static int check(struct training *training, struct tg_error *err)
+{
+    struct submission *submission = &training->submission;
+    if (submission_check(submission, err) < 0 || worker_check(submission, err) < 0 ||
+        place_actors(training, err) < 0)
+        return -1;
+    submission->spread = training->spread;
+    return submission_check(submission, err);
+}
+
 int command_train(struct cli *cli, int argc, char **argv, struct tg_error *err)
 {
     struct training training = {0};
@@ -119,7 +170,7 @@ int command_train(struct cli *cli, int argc, char **argv, struct tg_error *err)
         return tg_fail(err, EINVAL, "one environment is needed; the usage is: %s", syntax.usage);
 
     add_arguments(&training, argv[first]);
-    if (submission_check(submission, err) < 0 || worker_check(submission, err) < 0)
+    if (check(&training, err) < 0)
         return -1;
     if (training.detach)
         return submission_detach(submission, err);

@@ -6,6 +6,7 @@
 #include "daemon/server/spec.h"
 #include "db/meetings.h"
 #include "proto/roles.h"
+#include "proto/secret.h"
 
 void meeting_note_start(struct scheduler *scheduler, const struct core_attempt *attempt)
 {
@@ -29,6 +30,7 @@ void meeting_fill_start(struct scheduler *scheduler, Triga__Start *start, struct
     if (meeting.is_open) {
         start->member->host = (char *)meeting.host;
         start->member->port = meeting.port;
+        start->member->secret = (char *)meeting.secret;
     }
 }
 
@@ -70,6 +72,8 @@ static void gather(struct scheduler *scheduler, struct store_meeting *meeting,
     meeting->is_open =
         meeting->port && enough_are_ready(scheduler->db, meeting->job,
                                           spec_load(scheduler->db, meeting->job, arena));
+    if (meeting->is_open)
+        meeting->secret = tg_arena_strdup(arena, secret_create().hex);
     store_put_meeting(scheduler->db, meeting);
     if (!meeting->is_open)
         return;

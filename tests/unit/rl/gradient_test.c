@@ -152,7 +152,7 @@ static size_t check_loss(loss_function *loss, const struct action_space *space, 
     struct rollout rollout;
     fill_normal(outputs, TG_COUNT(outputs), 0.5);
     make_rollout(&rollout, space, outputs, indices);
-    struct minibatch batch = {&rollout, indices, SAMPLES};
+    struct minibatch batch = {&rollout, indices, SAMPLES, NULL};
     loss(&batch, space, outputs, gradient);
 
     size_t zeros = 0;

@@ -1,0 +1,2 @@
+-- What the members of a gang's latest run know one another by.
+ALTER TABLE meetings ADD COLUMN secret TEXT;
