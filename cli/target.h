@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/error.h"
+#include <stdbool.h>
+
 #include "proto/client.pb-c.h"
 
 struct target_text {
