@@ -67,6 +67,7 @@ help:
 	@echo 'make lint, format         check the sources, or lay them out'
 	@echo 'make test-operators       compare every operator with TensorFlow Lite, from PyPI'
 	@echo 'make test-onnx            run .onnx models through ONNX Runtime, from PyPI'
+	@echo 'make test-gymnasium       train in Gymnasium, and load policies in TensorFlow Lite, from PyPI'
 	@echo 'make test-core-long       many random layers through the RTL of the FPGA core'
 	@echo 'make test-fpga            every golden model on the simulated board, also with stalls'
 	@echo 'make test-rtl, prove-rtl  a bench for each module of the FPGA core, or the proofs of its buses'

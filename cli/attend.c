@@ -6,6 +6,7 @@
 #include "cli/describe.h"
 #include "cli/download.h"
 #include "cli/interrupt.h"
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
@@ -111,6 +112,16 @@ static const Triga__JobStatus *look_up(struct cli *cli, uint64_t job, struct tg_
     return details->status;
 }
 
+/* Such as the traceback of a user's environment. The failure itself has been reported, so it does
+ * no harm if they cannot be had. */
+static void show_errors(struct cli *cli, Triga__Target task)
+{
+    struct tg_error unused;
+    struct output output = {.target = task, .fds = {-1, STDERR_FILENO}};
+    output_copy(&output, cli, false, NULL, &unused);
+    output_fini(&output);
+}
+
 /* `job` is NULL if it was not seen to settle. */
 static int conclude(struct cli *cli, struct report *report, const Triga__JobStatus *job,
                     const struct delivery *early, struct tg_error *err)
@@ -121,6 +132,8 @@ static int conclude(struct cli *cli, struct report *report, const Triga__JobStat
         return -1;
     report_add_json(report, cli->result);
     report_print_core(report);
+    if (report->spec->kind == TRIGA__JOB_SPEC__KIND__TRAIN && report->has_failure)
+        show_errors(cli, target_of_task(report->job, report->spec, report->first_failure));
 
     int kept = deliver(cli, report, job, early, err);
     if (kept < 0)

@@ -238,6 +238,10 @@ static int add_rows(void *context, const Triga__ResultList__Result *result, stru
         const char *input;
         if (name_input(report, unread->first, &input, err) < 0)
             return -1;
+        if (result->state == TRIGA__STATE__FAILED && !report->has_failure) {
+            report->has_failure = true;
+            report->first_failure = unread->first;
+        }
         json_t *row = make_row(report, unread->first, input, result);
         int status = take_row(reader, row, err);
         json_decref(row);

@@ -25,6 +25,8 @@ struct report {
 
     json_t *rows; /* Those of inference may be very many, and are kept only for report_print(). */
     struct pages pages;
+    bool has_failure;
+    uint32_t first_failure;                           /* a task */
     struct report_mean runtime_s, cycles, core_share; /* of the tasks that are done */
     json_t *core_row; /* the latest of those that an FPGA's core ran, or a GPU in part */
 };

@@ -19,3 +19,18 @@ $(UNIT)/rl: $(call objects,tests/unit/rl/*.c,$(RL_GRADIENT_TEST)) $(LIB)/rl.a $(
 $(UNIT)/rl-gradients: $(call objects,$(RL_GRADIENT_TEST)) $(OBJ)/agents/rl/matrix-checked.o \
 	$(LIB)/rl.a $(LIB)/common.a
 $(UNIT)/rl $(UNIT)/rl-gradients: LDLIBS += -ljansson -lmbedcrypto
+
+# Debian has neither Gymnasium nor TensorFlow Lite, so the tests that need them use PyPI's.
+GYMNASIUM_VENV ?= $(BUILD)/gymnasium
+
+$(GYMNASIUM_VENV)/installed: tests/fixtures/environments/requirements.txt
+	/usr/bin/python3 -m venv $(GYMNASIUM_VENV)
+	$(GYMNASIUM_VENV)/bin/pip install --quiet --requirement $<
+	@touch $@
+
+.PHONY: test-gymnasium
+test-gymnasium:
+	@packaging/install-packages.sh build test
+	@$(MAKE) $(JOBS) all $(GYMNASIUM_VENV)/installed
+	@TRIGA_BIN="$(abspath $(BIN))" VIRTUAL_ENV="$(abspath $(GYMNASIUM_VENV))" \
+		$(GYMNASIUM_VENV)/bin/python -m pytest --numprocesses=auto tests/e2e/gymnasium_checks.py

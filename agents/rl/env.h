@@ -90,6 +90,7 @@ struct env_request {
     const char *arguments; /* or NULL */
     unsigned processes;    /* for Gymnasium; 0 means 1 */
     bool staged;           /* Its file was brought to the current folder as --input would. */
+    bool recorded;         /* A file gave the name, not the user, so it may not name a function. */
     bool survey; /* Play a little to find scales, if it states none. Only learners need them. */
 };
 

@@ -160,6 +160,7 @@ static int prepare(struct request *request, const struct tg_syntax *syntax, int 
 
     struct env_request *env = &request->env;
     env->name = argv[first + 1] ? argv[first + 1] : origin.name;
+    env->recorded = !argv[first + 1];
     if (!env->name)
         return tg_fail(err, EINVAL, "%s does not name its environment; add it", request->path);
     if (!env->arguments && !argv[first + 1])

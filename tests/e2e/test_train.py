@@ -4,6 +4,7 @@ import json
 import signal
 
 from harness import TIMEOUT_S, wait_until
+from training import outcome, train
 
 SHORT = ["CartPole-v1", "--algo", "ppo", "--steps", 2000]
 FILES = ["curve.csv", "policy.tflite", "policy.triga"]
@@ -49,11 +50,20 @@ def test_a_sweep_of_seeds(cluster):
     assert len({path.read_bytes() for path in cluster.cwd.glob("runs/[12]/policy.triga")}) == 2
 
 
+def test_a_sweep_of_settings_gives_what_each_gives_alone(cluster):
+    sweeps = ["--sweep", "lr=1e-3,1e-2", "--sweep", "width=8,16"]
+    cluster.triga("train", *SHORT, *sweeps, "--entropy", 0.01, "--out", "runs/{lr}-{width}")
+    assert len({path.read_bytes() for path in cluster.cwd.glob("runs/*/policy.triga")}) == 4
+    train(*SHORT, "--lr=0.01", "--width=8", "--entropy=0.01", "--out", cluster.cwd / "alone")
+    assert outcome(cluster.cwd / "alone") == outcome(cluster.cwd / "runs/1e-2-8")
+
+
 def test_what_cannot_run_is_refused_before_submission(cluster):
     for args, cause in [
         (["Pong-v0", "--algo", "ppo"], "CartPole-v1"),
         (["CartPole-v1", "--algo", "guess"], "ppo"),
         ([*SHORT, "--sweep", "s=1,two", "--seed", "{s}"], "two"),
+        ([*SHORT, "--sweep", "gamma=0.9,1.5"], "--gamma"),
         ([*SHORT, "--on", "fpga"], "runs on cpu"),
     ]:
         assert cause in cluster.triga("train", *args, status=2).stderr

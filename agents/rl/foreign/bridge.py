@@ -8,6 +8,7 @@ import ast
 import importlib
 import importlib.util
 import json
+import math
 import mmap
 import os
 import pickle
@@ -35,6 +36,7 @@ HEADER = struct.Struct("=II")
 INDEX = struct.Struct("=I")
 DONE, REFUSED, RAISED = b"KNX"
 SURVEY_STEPS = 500
+MAX_CHOICES = 16384  # the widest layer of a network
 
 
 class Refusal(Exception):
@@ -82,12 +84,15 @@ def import_module(name: str) -> Any:
         raise Refusal(f"{sys.executable} has no module {name}") from error
 
 
+def is_environment_class(value: Any) -> bool:
+    return isinstance(value, type) and issubclass(value, gymnasium.Env)
+
+
 def only_environment(module: Any, registered: list[str]) -> str:
     names = registered or [
         name
         for name, value in vars(module).items()
-        if isinstance(value, type)
-        and issubclass(value, gymnasium.Env)
+        if is_environment_class(value)
         and not issubclass(value, gymnasium.Wrapper)
         and value.__module__ == module.__name__
     ]
@@ -117,8 +122,15 @@ class Source:
         module = where and (import_file if where.endswith(".py") else import_module)(where)
         name = name or only_environment(module, sorted(set(gymnasium.registry) - known))
         self.spec = name
-        if module and callable(getattr(module, name, None)):
-            self.spec = gymnasium.envs.registration.EnvSpec(name, getattr(module, name))
+        maker = getattr(module, name, None) if module else None
+        if not callable(maker):
+            return
+        if request.get("recorded") and not is_environment_class(maker):
+            raise Refusal(
+                "the policy's file names this function, which might do anything; "
+                "if you trust it, put its name after the policy's"
+            )
+        self.spec = gymnasium.envs.registration.EnvSpec(name, maker)
 
     def make(self) -> Any:
         try:
@@ -160,13 +172,25 @@ def check_observations(space: Any) -> None:
         )
 
 
-def describe_actions(space: Any) -> dict[str, Any]:
+def as_choices(space: Any) -> Any:
+    """A space of discrete actions as a MultiDiscrete, whose combinations are the choices."""
     if isinstance(space, spaces.Discrete):
-        return {"choices": int(space.n)}
+        return spaces.MultiDiscrete([space.n])
+    if isinstance(space, spaces.MultiBinary):
+        return spaces.MultiDiscrete(np.full(space.shape, 2), space.dtype)
+    return space if isinstance(space, spaces.MultiDiscrete) else None
+
+
+def describe_actions(space: Any) -> dict[str, Any]:
+    if (choices := as_choices(space)) is not None:
+        count = math.prod(choices.nvec.ravel().tolist())
+        if count > MAX_CHOICES:
+            raise Refusal(f"its actions make {count} choices, but triga takes {MAX_CHOICES}")
+        return {"choices": count}
     if not isinstance(space, spaces.Box) or space.dtype.kind != "f":
         raise Refusal(
-            f"its actions are {space}, but triga takes Discrete, or a Box of floats; "
-            "convert them with a gymnasium.ActionWrapper"
+            f"its actions are {space}, but triga takes Discrete, MultiDiscrete, MultiBinary, "
+            "or a Box of floats; convert them with a gymnasium.ActionWrapper"
         )
     if not np.isfinite([space.low, space.high]).all():
         raise Refusal(f"its actions are {space}; give them finite bounds")
@@ -232,7 +256,7 @@ class Batch:
         self.envs = {i: source.make() for i in range(request["first"], request["end"])}
         self.observation_space = self.envs[request["first"]].observation_space
         self.action_space = self.envs[request["first"]].action_space
-        self.is_discrete = isinstance(self.action_space, spaces.Discrete)
+        self.choices = as_choices(self.action_space)
         self.is_box = isinstance(self.observation_space, spaces.Box)
         self.has_warned = False
 
@@ -248,12 +272,21 @@ class Batch:
         # An observation that is a Box is stored in its own shape, which spares flattening it.
         space = self.observation_space
         shape = space.shape if self.is_box else (spaces.flatdim(space),)
-        self.actions = take("f4", *self.action_space.shape)
+        self.actions = take("f4", *(self.action_space.shape if self.choices is None else ()))
         self.reached, self.next = take("f4", *shape), take("f4", *shape)
         self.rewards, self.terminated, self.truncated = take("f4"), take("?"), take("?")
 
     def encode(self, observation: Any) -> Any:
         return observation if self.is_box else spaces.flatten(self.observation_space, observation)
+
+    def decode_actions(self) -> Any:
+        space, choices = self.action_space, self.choices
+        if choices is None:
+            return self.actions.astype(space.dtype)
+        if isinstance(space, spaces.Discrete):
+            return (self.actions.astype(int) + space.start).tolist()
+        digits = np.stack(np.unravel_index(self.actions.astype(int), choices.nvec.ravel()), 1)
+        return (digits.reshape(-1, *space.shape) + choices.start).astype(space.dtype)
 
     def reset(self, _: bytes) -> bytes:
         for i, env in self.envs.items():
@@ -261,10 +294,7 @@ class Batch:
         return b""
 
     def step(self, _: bytes) -> bytes:
-        if self.is_discrete:
-            actions = (self.actions.astype(int) + self.action_space.start).tolist()
-        else:
-            actions = self.actions.astype(self.action_space.dtype)
+        actions = self.decode_actions()
         for i, env in self.envs.items():
             observation, reward, terminated, truncated, _ = env.step(actions[i])
             self.reached[i] = self.next[i] = self.encode(observation)

@@ -272,13 +272,15 @@ static int read_description(struct gymnasium *gymnasium, json_t *said, struct tg
     return foreign_check_spec(spec, err);
 }
 
-static int describe(struct gymnasium *gymnasium, bool survey, struct tg_error *err)
+static int describe(struct gymnasium *gymnasium, const struct env_request *wanted,
+                    struct tg_error *err)
 {
     struct bridge bridge = {0};
     if (bridge_start(&bridge, -1, err) < 0)
         return -1;
     json_t *request = request_for(gymnasium);
-    json_object_set_new(request, "survey", json_boolean(survey));
+    json_object_set_new(request, "survey", json_boolean(wanted->survey));
+    json_object_set_new(request, "recorded", json_boolean(wanted->recorded));
     bridge_ask_json(&bridge, BRIDGE_DESCRIBE, request);
     int status = bridge_await(&bridge, err);
     if (status == 0) {
@@ -300,7 +302,7 @@ const struct env_type *gymnasium_open(const char *name, const struct env_request
     };
     gymnasium->source = tg_arena_strdup(&gymnasium->arena, name);
     gymnasium->processes = TG_MAX(request->processes, 1U);
-    if (describe(gymnasium, request->survey, err) == 0)
+    if (describe(gymnasium, request, err) == 0)
         return &gymnasium->type;
     tg_error_prefix(err, "%s", request->name);
     close_gymnasium(&gymnasium->type);
