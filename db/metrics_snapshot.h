@@ -58,10 +58,11 @@ struct metrics_value {
     double value;
 };
 
-/* One turn of the daemon's loop that started attempts. */
+/* One turn of the daemon's loop that had a scheduling pass. */
 struct metrics_dispatch {
     double at;
-    double seconds;
+    double pass_s;
+    double seconds; /* from the start of the pass to the end of the commit */
     uint32_t starts;
 };
 

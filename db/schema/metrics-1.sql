@@ -202,6 +202,7 @@ CREATE TABLE type_samples (
 -- 'wait_s' runs from a job's submission to its first start, and 'dispatch_s' is what the daemon takes
 -- to decide and commit a start; their buckets end at powers of 2. 'prediction_ratio' is the actual
 -- time of an attempt that is done over its predicted one; its buckets end at powers of the root of 2.
+-- 'pass_s' is one scheduling pass, with four buckets to each doubling.
 CREATE TABLE histograms (
     measure TEXT NOT NULL,
     period_s INTEGER NOT NULL,

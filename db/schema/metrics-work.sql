@@ -23,6 +23,7 @@ CREATE TEMP TABLE measures (measure TEXT, at REAL, value REAL, count INTEGER);
 CREATE TEMP TABLE bucketing (measure TEXT PRIMARY KEY, per_doubling REAL, least REAL);
 INSERT INTO bucketing VALUES
     ('wait_s', 1, 1.0 / 1024),
+    ('pass_s', 4, 1.0 / 16384),
     ('dispatch_s', 1, 1.0 / 65536),
     ('prediction_ratio', 2, 1.0 / 1024);
 

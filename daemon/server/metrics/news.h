@@ -18,8 +18,8 @@ void news_touch_job(struct news *news, uint64_t job);
 
 void news_add_points(struct news *news, uint64_t job, const Triga__Progress *progress, double now);
 
-/* `seconds` runs from the start of the scheduling pass to the end of the commit. */
-void news_end_turn(struct news *news, double now, double seconds);
+/* For a turn that had a pass. `seconds` runs from the start of that to the end of the commit. */
+void news_end_turn(struct news *news, double now, double pass_s, double seconds);
 
 /* Moves the news into an empty snapshot. */
 void news_hand_over(struct news *news, struct metrics_snapshot *snapshot);

@@ -39,7 +39,7 @@ Test(ranges, arrays_take_lists_and_steps_in_any_order)
         {"08..10", "8|9|10|"},     {"3-1", "refused"},
         {"1-3,2", "refused"},      {"1-3:0", "refused"},
         {"", "refused"},           {"1,", "refused"},
-        {"-1", "refused"},         {"1-9%2", "refused"},
+        {"-1", "refused"},         {"1-9%0", "refused"},
         {"0-99999999", "refused"}, {"-99999999999999999999-99999999999999999999:7", "refused"},
     };
     for (size_t i = 0; i < TG_COUNT(cases); i++)
