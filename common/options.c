@@ -1,5 +1,6 @@
 #include "common/options.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <getopt.h>
 
@@ -32,13 +33,25 @@ static void table_add(struct table *table, const struct tg_option *option)
         tg_buffer_printf(&table->letters, "%c%s", option->letter, option->value ? ":" : "");
 }
 
+/* Groups come from different files, and a handler can tell options apart only by their ids. */
+static bool has_id(const struct table *table, int id)
+{
+    TG_FOREACH (option, &table->options)
+        if ((*option)->id == id)
+            return true;
+    return false;
+}
+
 static void table_init(struct table *table, const struct tg_syntax *syntax)
 {
     *table = (struct table){0};
     tg_buffer_printf(&table->letters, "%s:", syntax->options_first ? "+" : "");
-    for (size_t i = 0; i < TG_COUNT(syntax->groups) && syntax->groups[i]; i++)
-        for (const struct tg_option *option = syntax->groups[i]; option->id; option++)
+    for (size_t i = 0; i < TG_COUNT(syntax->groups) && syntax->groups[i]; i++) {
+        for (const struct tg_option *option = syntax->groups[i]; option->id; option++) {
+            assert(!has_id(table, option->id));
             table_add(table, option);
+        }
+    }
     table_add(table, &help_option);
     table_add(table, &version_option);
     TG_PUSH(&table->longs, (struct option){0});

@@ -55,7 +55,8 @@ static const struct sql_field value_fields[] = {
 #undef FIELD
 
 #define FIELD(member) SQL_FIELD(struct metrics_dispatch, member)
-static const struct sql_field dispatch_fields[] = {FIELD(at), FIELD(pass_s), FIELD(seconds), FIELD(starts), {0}};
+static const struct sql_field dispatch_fields[] = {
+    FIELD(at), FIELD(pass_s), FIELD(seconds), FIELD(starts), {0}};
 #undef FIELD
 
 void metrics_write_news(struct sql *db, const struct metrics_snapshot *snapshot)
@@ -70,8 +71,9 @@ void metrics_write_news(struct sql *db, const struct metrics_snapshot *snapshot)
                   " ON CONFLICT DO UPDATE SET at = :at, value = :value WHERE value != :value",
                   value_fields, value);
     TG_FOREACH (dispatch, &snapshot->dispatches)
-        sql_write(db, "INSERT INTO measures SELECT 'pass_s', :at, :pass_s, 1"
- " UNION ALL SELECT 'dispatch_s', :at, :seconds, :starts WHERE :starts > 0",
+        sql_write(db,
+                  "INSERT INTO measures SELECT 'pass_s', :at, :pass_s, 1"
+                  " UNION ALL SELECT 'dispatch_s', :at, :seconds, :starts WHERE :starts > 0",
                   dispatch_fields, dispatch);
 }
 

@@ -18,8 +18,8 @@ struct fpga_settings {
 };
 
 enum {
-    FPGA_FIRST_OPTION = 710,
-    FPGA_LAST_OPTION = 719,
+    FPGA_FIRST_OPTION = 720,
+    FPGA_LAST_OPTION = 729,
 };
 
 extern const struct tg_option fpga_options[];

@@ -119,7 +119,8 @@ static void take_turn(uv_prepare_t *turn)
     scheduler_advance_clock(scheduler);
     double began_s = tg_monotonic_s();
     departures_tend(scheduler);
-    bool has_pass = scheduler->pass_due || core_next_wake(scheduler->core) <= scheduler_now(scheduler);
+    bool has_pass =
+        scheduler->pass_due || core_next_wake(scheduler->core) <= scheduler_now(scheduler);
     if (has_pass) {
         core_schedule(scheduler->core, scheduler_now(scheduler));
         scheduler_settle(scheduler);
@@ -136,7 +137,8 @@ static void take_turn(uv_prepare_t *turn)
         return;
     }
     if (has_pass)
-    news_end_turn(&scheduler->news, scheduler_now(scheduler), pass_s, tg_monotonic_s() - began_s);
+        news_end_turn(&scheduler->news, scheduler_now(scheduler), pass_s,
+                      tg_monotonic_s() - began_s);
     switchboard_release(server->board);
     hooks_release(scheduler->hooks);
     publisher_tend(server->publisher);

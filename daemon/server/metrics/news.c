@@ -40,7 +40,8 @@ void news_add_points(struct news *news, uint64_t job, const Triga__Progress *pro
 void news_end_turn(struct news *news, double now, double pass_s, double seconds)
 {
     if (news->next.dispatches.count < MOST_DISPATCHES)
-        TG_PUSH(&news->next.dispatches, (struct metrics_dispatch){now, pass_s, seconds, news->starts});
+        TG_PUSH(&news->next.dispatches,
+                (struct metrics_dispatch){now, pass_s, seconds, news->starts});
     news->starts = 0;
 }
 
