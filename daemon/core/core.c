@@ -31,6 +31,7 @@ struct core *core_create(const struct core_config *config)
     core->objectives = (struct objectives){
         .energy_weight = config->energy_weight,
         .headroom = config->deadline_headroom,
+        .clearances = &core->clearances,
         .overheads = &core->overheads,
         .queue = &core->queue,
     };

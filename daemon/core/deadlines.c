@@ -1,19 +1,15 @@
-/* Deadlines. A job is urgent once its time to spare, by the 90th percentile of its run time, is
- * less than it may have to wait for room. Urgent jobs start before the policy is asked, but after
- * the guard, and priority and fair share still bind them: a deadline is anybody's to ask for. A job
- * that can no longer be in time is like any other. */
+/* Urgent jobs start, or evict, before the policy is asked, but after the guard. Priority and fair
+ * share still bind them: a deadline is anybody's to ask for. */
 #include "daemon/core/fair.h"
 
 #include "common/macros.h"
 #include "daemon/core/inspect.h"
+#include "daemon/core/urgency.h"
 
 enum {
     MOST_LOOKED_AT = 1024, /* the jobs that are due first */
     MOST_STARTS = 64,      /* of one job, in one pass */
 };
-
-/* Estimates of waits are rough, so a job is urgent this many times its own length earlier. */
-static const double margin = 1;
 
 /* The time at which a job becomes urgent moves with the clock, and may always lie just ahead. */
 static const double least_pause_s = 0.05;
@@ -40,39 +36,6 @@ static struct outlook outlook_for(struct core *core, struct job *job, double now
                       estimate_current(core->config.cost, job, now), now);
 }
 
-static bool could_be_in_time(const struct outlook *outlook, size_t choice)
-{
-    const struct cost_estimate *estimate = &outlook->estimates[choice];
-    double run_s = estimate->likely_s * objectives_waves(outlook->job, choice);
-    return !cost_is_known(estimate) || outlook->now + run_s <= outlook->job->deadline_at;
-}
-
-/* INFINITY if it cannot be in time. */
-static double urgent_from(const struct outlook *outlook, double *latest_start)
-{
-    const struct job *job = outlook->job;
-    int best = estimate_best(job, estimate_kept(job));
-    if (best < 0 || !could_be_in_time(outlook, (size_t)best))
-        return INFINITY;
-    const struct demand *demand = &job->request->choices.items[best].demand;
-    double longest_s = outlook->estimates[best].p90_s * objectives_waves(job, (size_t)best);
-
-    /* If it lets the present chance go, the next comes when its pool has as much free again. */
-    uint64_t spare_milli;
-    double next_chance_at = pool_free_at(
-        demand->pool, demand->pool->milli[HORIZON_NOW] + demand->milli, outlook->now, &spare_milli);
-    double wait_s = isfinite(next_chance_at) ? next_chance_at - outlook->now : 0;
-    *latest_start = job->deadline_at - longest_s;
-    return job->deadline_at - (1 + margin) * longest_s - wait_s;
-}
-
-bool deadlines_allow_delay(const struct attempt *attempt, double delay_s, double now)
-{
-    double deadline_at = attempt->job->deadline_at;
-    double longest_s = attempt->left->items[attempt->choice].p90_s;
-    return deadline_at < now || now + delay_s + (1 + margin) * longest_s <= deadline_at;
-}
-
 static int compare_urgency(const void *left, const void *right)
 {
     const struct urgent *a = left;
@@ -97,10 +60,10 @@ void deadlines_each_urgent(struct core *core, double now,
         if (job->seat.tasks == 0)
             continue;
         struct outlook outlook = outlook_for(core, job, now);
-        double latest_start = 0;
-        double from = urgent_from(&outlook, &latest_start);
+        int best = estimate_best(job, estimate_kept(job));
+        double from = best < 0 ? INFINITY : urgency_begins_at(&outlook, (size_t)best);
         if (from <= now)
-            TG_PUSH(&urgent, (struct urgent){job, latest_start});
+            TG_PUSH(&urgent, (struct urgent){job, urgency_latest_start(&outlook, (size_t)best)});
         else
             core->wake_at = fmin(core->wake_at, fmax(from, now + least_pause_s));
     }
@@ -125,7 +88,8 @@ static int choose(struct core *core, const struct outlook *outlook)
     const struct job *job = outlook->job;
     int best = -1;
     for (size_t i = 0; i < job->request->choices.count; i++) {
-        if (objectives_wait_s(&core->objectives, outlook, i) > 0 || !could_be_in_time(outlook, i) ||
+        if (objectives_wait_s(&core->objectives, outlook, i) > 0 ||
+            !urgency_could_be_in_time(outlook, i) ||
             (objectives_apply(&core->objectives, job) &&
              objectives_rule(&core->objectives, outlook, i)))
             continue;
@@ -138,16 +102,19 @@ static int choose(struct core *core, const struct outlook *outlook)
 struct pass {
     struct core *core;
     double now;
+    bool some_wait;
 };
 
 static void start_urgent(void *context, struct job *job)
 {
-    const struct pass *pass = context;
+    struct pass *pass = context;
     for (size_t starts = 0; starts < MOST_STARTS && job->seat.tasks > 0; starts++) {
         struct outlook outlook = outlook_for(pass->core, job, pass->now);
         int choice = choose(pass->core, &outlook);
-        if (choice < 0)
+        if (choice < 0) {
+            pass->some_wait = true;
             return;
+        }
         schedule_start(pass->core, &outlook, (size_t)choice);
         queue_raise_bars(&pass->core->queue, &pass->core->cluster);
     }
@@ -155,7 +122,12 @@ static void start_urgent(void *context, struct job *job)
 
 void deadlines_run(struct core *core, double now)
 {
-    deadlines_each_urgent(core, now, start_urgent, &(struct pass){core, now});
+    struct pass pass = {.core = core, .now = now};
+    deadlines_each_urgent(core, now, start_urgent, &pass);
+
+    /* Left to the policy, they would take a free device on which they are late. */
+    if (pass.some_wait && core->attempts.movable)
+        preempt_for_deadlines(core, now);
 }
 
 double core_earliest_end(struct core *core, double now, uint64_t job, double *p90_end)
@@ -181,8 +153,7 @@ double core_earliest_end(struct core *core, double now, uint64_t job, double *p9
             continue;
         double wait_s = objectives_wait_s(&core->objectives, &outlook, i);
         wait_s = isfinite(wait_s) ? wait_s : 0;
-        uint64_t slots = choice->demand.pool->milli[HORIZON_EMPTY] / choice->demand.milli;
-        tasks_per_s += (double)slots / estimate->likely_s;
+        tasks_per_s += demand_slots(&choice->demand) / estimate->likely_s;
         first_start_s = fmin(first_start_s, wait_s);
         if (!(first_end <= now + wait_s + estimate->likely_s)) {
             first_end = now + wait_s + estimate->likely_s;

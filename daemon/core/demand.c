@@ -130,3 +130,9 @@ uint32_t demand_parts_in(const struct demand *demand, const struct room *room)
         parts = TG_MIN(parts, room->memory_bytes / part->memory_bytes);
     return (uint32_t)parts;
 }
+
+double demand_slots(const struct demand *demand)
+{
+    uint64_t slots = demand->pool->milli[HORIZON_EMPTY] / demand->milli;
+    return (double)TG_MAX(slots, 1U);
+}

@@ -48,3 +48,6 @@ static inline bool demand_fits_anywhere(const struct demand *demand)
     return !needs_more && !demand->cast && !*demand->shape->node && !*demand->shape->labels &&
            (is_in_pieces || demand->pool->nodes.count == 1);
 }
+
+/* How many such demands its pool could hold at once, going by capacity alone; at least one. */
+double demand_slots(const struct demand *demand);

@@ -63,7 +63,7 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
  *   resources      they are busy
  *   preempting     the work in its way is being evicted
  *   deadline       there is room, but it would be late there
- *   headroom       there is room, but it is kept for jobs that have deadlines
+ *   headroom       there is room, but it is kept for jobs whose deadlines are near
  *   energy         there is room, but it is worth waiting for a device that takes less energy
  *   setup          there is room, but it should end sooner where its files or model are already
  *   promised       there is room, but it is kept for a job that is moving in

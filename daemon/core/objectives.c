@@ -1,14 +1,17 @@
 #include "daemon/core/objectives.h"
 
 #include "common/macros.h"
+#include "daemon/core/urgency.h"
 
 /* As for a policy that waits: a job is looked at again after this share of what it has forgone. */
 static const double patience_share = 0.25;
 static const double least_patience_s = 0.05;
 
-/* Others may take the room first, so a deadline must allow for this many times the forecast wait.
- */
+/* Others may take the room first, so a deadline must allow for this many times the wait. */
 static const double wait_caution = 2;
+
+/* For room that is about to come free. */
+static const double least_wait_s = 1e-9;
 
 enum punctuality {
     SURELY_IN_TIME, /* by the 90th percentile */
@@ -30,17 +33,6 @@ static const struct demand *demand_of(const struct job *job, size_t choice)
     return &job->request->choices.items[choice].demand;
 }
 
-static double slots_of(const struct demand *demand)
-{
-    uint64_t slots = demand->pool->milli[HORIZON_EMPTY] / demand->milli;
-    return (double)TG_MAX(slots, 1U);
-}
-
-double objectives_waves(const struct job *job, size_t choice)
-{
-    return fmax(ceil(job->seat.tasks / slots_of(demand_of(job, choice))), 1);
-}
-
 double objectives_wait_s(const struct objectives *objectives, const struct outlook *outlook,
                          size_t choice)
 {
@@ -57,7 +49,7 @@ double objectives_wait_s(const struct objectives *objectives, const struct outlo
     uint64_t spare_milli;
     double free_at = pool_free_at(pool, demand->milli, outlook->now, &spare_milli);
     double next_release_at = pool->releases.count ? pool->releases.items->at : INFINITY;
-    return fmax(fmax(free_at, next_release_at) - outlook->now, 1e-9);
+    return fmax(fmax(free_at, next_release_at) - outlook->now, least_wait_s);
 }
 
 static double setup_s(const struct objectives *objectives, const struct outlook *outlook,
@@ -76,8 +68,8 @@ static double setup_s(const struct objectives *objectives, const struct outlook 
 static enum punctuality punctuality_of(const struct outlook *outlook, size_t choice, double start_s)
 {
     const struct cost_estimate *estimate = &outlook->estimates[choice];
-    double each_s = (outlook->job->deadline_at - outlook->now - start_s) /
-                    objectives_waves(outlook->job, choice);
+    double each_s =
+        (outlook->job->deadline_at - outlook->now - start_s) / urgency_waves(outlook->job, choice);
     if (estimate->p90_s <= each_s)
         return SURELY_IN_TIME;
     return estimate->likely_s <= each_s ? LIKELY_IN_TIME : LATE;
@@ -91,13 +83,16 @@ static struct prospect prospect_of(const struct objectives *objectives,
     const struct job *job = outlook->job;
     const struct cost_estimate *estimate = &outlook->estimates[choice];
     double wait_s = objectives_wait_s(objectives, outlook, choice);
+    if (isfinite(job->deadline_at) && clearances_find(objectives->clearances, job->id, choice))
+        wait_s = fmin(wait_s, least_wait_s);
     if (isinf(wait_s))
         return (struct prospect){.punctuality = LATE, .end_s = INFINITY};
 
     const struct lane *lane = job_lane(job);
     double others =
         lane && job->seat.tasks ? (double)(lane->by_rank.count + job->seat.tasks - 2) : 0;
-    double line_s = wait_s > 0 ? others * estimate->likely_s / slots_of(demand_of(job, choice)) : 0;
+    double line_s =
+        wait_s > 0 ? others * estimate->likely_s / demand_slots(demand_of(job, choice)) : 0;
     double setup = setup_s(objectives, outlook, choice, wait_s == 0);
     return (struct prospect){
         .has_room = wait_s == 0,
@@ -147,11 +142,11 @@ static bool would_take_headroom(const struct objectives *objectives, const struc
     const struct job *job = outlook->job;
     const struct demand *demand = demand_of(job, choice);
     const struct pool *pool = demand->pool;
-    bool is_due = isfinite(job->deadline_at) && job->deadline_at > outlook->now;
     double kept_milli = objectives->headroom * (double)pool->milli[HORIZON_EMPTY];
-    return kept_milli > 0 && !is_due && !job->checkpoints && pool->releases.count > 0 &&
+    return kept_milli > 0 && !job->checkpoints && pool->releases.count > 0 &&
            (double)pool->milli[HORIZON_NOW] < demand->milli + kept_milli &&
-           is_fastest_of_its_type(outlook->cluster, pool);
+           is_fastest_of_its_type(outlook->cluster, pool) &&
+           urgency_begins_at(outlook, choice) > outlook->now;
 }
 
 enum ruling objectives_rule(struct objectives *objectives, const struct outlook *outlook,

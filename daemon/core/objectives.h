@@ -3,6 +3,7 @@
  * all; the guard takes no notice of it. Where nothing runs, a job keeps its best choice. */
 #pragma once
 
+#include "daemon/core/clearance.h"
 #include "daemon/core/outlook.h"
 #include "daemon/core/overheads.h"
 #include "daemon/core/queue.h"
@@ -10,6 +11,7 @@
 struct objectives {
     double energy_weight;
     double headroom;
+    const struct clearances *clearances;
     const struct overheads *overheads;
     const struct queue *queue;
     double review_at; /* when a job that forgoes free room should be looked at again */
@@ -18,7 +20,7 @@ struct objectives {
 enum ruling {
     RULING_NONE,
     RULING_DEADLINE, /* it would be late there, and need not be elsewhere */
-    RULING_HEADROOM, /* what is free is kept for jobs that have deadlines */
+    RULING_HEADROOM, /* what is free is kept for jobs whose deadlines are near */
     RULING_ENERGY,   /* it is worth going, or waiting, for a choice that takes less */
     RULING_SETUP,    /* it should end sooner where its files or its model are already */
 };
@@ -38,9 +40,6 @@ enum ruling objectives_rule(struct objectives *objectives, const struct outlook 
  * cannot count on it. */
 double objectives_wait_s(const struct objectives *objectives, const struct outlook *outlook,
                          size_t choice);
-
-/* How many of its tasks must run one after another there. */
-double objectives_waves(const struct job *job, size_t choice);
 
 /* False if a move that would end the job in `move_s` rather than `stay_s` takes too much energy. */
 bool objectives_allow_move(const struct objectives *objectives, const struct cost_estimate *from,

@@ -4,6 +4,7 @@
 
 #include "common/macros.h"
 #include "daemon/core/fair.h"
+#include "daemon/core/urgency.h"
 
 enum {
     MOST_CANDIDATES = 2048, /* the oldest running attempts */
@@ -58,9 +59,9 @@ static int compare_willingness(const void *left, const void *right)
     return a->attempt->shown.id > b->attempt->shown.id ? -1 : 1;
 }
 
-static void list_candidates(struct round *round)
+static void open_round(struct round *round, struct core *core, double now)
 {
-    struct core *core = round->core;
+    *round = (struct round){.core = core, .now = now};
     for (struct attempt *attempt = core->attempts.movable;
          attempt && round->candidates.count < MOST_CANDIDATES; attempt = attempt->next_movable) {
         if (!attempt_assess(core, attempt, round->now))
@@ -73,6 +74,14 @@ static void list_candidates(struct round *round)
                                    milli * move_s, move_s,
                                    attempt_has_settled(core, attempt, round->now)});
     }
+}
+
+static void close_round(struct round *round)
+{
+    if (round->clearances == MOST_CLEARANCES)
+        round->core->wake_at = round->now;
+    TG_ARRAY_FREE(&round->candidates);
+    TG_ARRAY_FREE(&round->victims);
 }
 
 static bool clear_for(struct round *round, const struct plea *plea, yields_to *yields,
@@ -188,7 +197,7 @@ static bool may_lose_to(const struct round *round, const struct candidate *candi
     const struct job *victim = candidate->attempt->job;
     double delay_s = plea->outlook.estimates[plea->choice].p90_s + candidate->move_s;
     return candidate->has_settled &&
-           deadlines_allow_delay(candidate->attempt, delay_s, round->now) &&
+           urgency_allows_delay(candidate->attempt, delay_s, round->now) &&
            !has_waited_enough(round, candidate->attempt) &&
            !job_outranks(victim, plea->outlook.job) && is_fair(round, plea->outlook.job, victim);
 }
@@ -311,16 +320,19 @@ void preempt_run(struct core *core, double now)
 {
     if (core->queue.jobs.count == 0)
         return;
-    struct round round = {.core = core, .now = now};
-    list_candidates(&round);
+    struct round round;
+    open_round(&round, core, now);
     queue_raise_bars(&core->queue, &core->cluster);
     clear_holds(&round);
     clear_for_priority(&round);
-    if (core->due.count > 0)
-        deadlines_each_urgent(core, now, clear_for_deadline, &round);
     clear_for_gain(&round);
-    if (round.clearances == MOST_CLEARANCES)
-        core->wake_at = now;
-    TG_ARRAY_FREE(&round.candidates);
-    TG_ARRAY_FREE(&round.victims);
+    close_round(&round);
+}
+
+void preempt_for_deadlines(struct core *core, double now)
+{
+    struct round round;
+    open_round(&round, core, now);
+    deadlines_each_urgent(core, now, clear_for_deadline, &round);
+    close_round(&round);
 }

@@ -41,7 +41,7 @@ struct core {
     struct overheads overheads;
     struct objectives objectives;
     TG_ARRAY(struct due_job)
-        due; /* by deadline; those that have ended are dropped as they are met */
+    due; /* by deadline; those that have ended are dropped as they are met */
     struct clearances clearances;
     uint64_t vacated_layout; /* the cluster's, when nodes were last searched for work to move off */
     double vacate_at;        /* when that is due anyway */
@@ -112,6 +112,9 @@ bool attempt_has_settled(struct core *core, const struct attempt *attempt, doubl
 /* Evicts attempts for the queued jobs that have a right to their room. */
 void preempt_run(struct core *core, double now);
 
+/* Likewise for the urgent ones. */
+void preempt_for_deadlines(struct core *core, double now);
+
 /* deadlines.c */
 
 void deadlines_add(struct core *core, const struct job *job);
@@ -120,10 +123,7 @@ void deadlines_add(struct core *core, const struct job *job);
 void deadlines_each_urgent(struct core *core, double now,
                            void (*visit)(void *context, struct job *job), void *context);
 
-/* False if the attempt, which has been assessed, would be urgent after such a delay. */
-bool deadlines_allow_delay(const struct attempt *attempt, double delay_s, double now);
-
-/* Starts those that have room. */
+/* Starts those that have room, and evicts for the others. */
 void deadlines_run(struct core *core, double now);
 
 /* migrate.c */

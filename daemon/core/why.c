@@ -52,7 +52,8 @@ static const struct {
     [REASON_PROMISED] = {"promised", "there is room, but it is kept for a job that is moving in"},
     [REASON_DEADLINE] = {"deadline",
                          "there is room, but it is more likely to be in time elsewhere"},
-    [REASON_HEADROOM] = {"headroom", "there is room, but it is kept for jobs that have deadlines"},
+    [REASON_HEADROOM] = {"headroom",
+                         "there is room, but it is kept for jobs whose deadlines are near"},
     [REASON_ENERGY] = {"energy", "there is room, but it takes less energy elsewhere"},
     [REASON_SETUP] =
         {"setup",

@@ -35,7 +35,7 @@ static const struct {
     {"array_limit", "As many of its tasks are running as its --array allows at once."},
     {"fair_share", "There is room, but it is held for a user who has had less than their share."},
     {"deadline", "There is room, but it is more likely to meet its deadline by waiting."},
-    {"headroom", "There is room, but it is kept for jobs that have deadlines."},
+    {"headroom", "There is room, but it is kept for jobs whose deadlines are near."},
     {"energy", "There is room, but it waits for a device that takes less energy."},
     {"setup", "There is room, but it should end sooner where its files or model are already."},
     {"resources", "What it needs is in use."},

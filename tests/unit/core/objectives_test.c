@@ -64,7 +64,22 @@ Test(objectives, an_urgent_job_evicts_work_that_can_wait)
     rig_destroy(rig);
 }
 
-Test(objectives, headroom_is_kept_for_deadlines)
+Test(objectives, an_urgent_job_evicts_rather_than_be_late_on_a_free_device)
+{
+    struct rig *rig = RIG(.policy = "fifo");
+    NODE(rig, "fast", "cpu=1,gpu=1,model=v100");
+    NODE(rig, "slow", "cpu=1,gpu=1,model=k80");
+    SUBMIT(rig, "model=v100", .size = 400000, .checkpoints = true);
+    EXPECT(rig, "start 1.0 on fast/gpu0");
+    rig->now = 1000;
+    SUBMIT(rig, "gpu", .size = 4000, .deadline_at = 4000);
+    EXPECT(rig, "evict 1.0 (deadline)");
+    EXPECT(rig, "");
+    cr_assert_str_eq(rig_reason(rig, 2), "preempting");
+    rig_destroy(rig);
+}
+
+Test(objectives, headroom_is_kept_for_urgent_jobs_that_can_be_in_time)
 {
     struct rig *rig = RIG(.deadline_headroom = 0.25);
     NODE(rig, "a", "cpu=4");
@@ -76,6 +91,11 @@ Test(objectives, headroom_is_kept_for_deadlines)
     EXPECT(rig, "1 done; start 2.0 on a");
     cr_assert_str_eq(rig_reason(rig, 3), "headroom");
     SUBMIT(rig, "cpu", .size = 10, .deadline_at = 1000);
+    SUBMIT(rig, "cpu", .size = 10, .deadline_at = 5);
+    EXPECT(rig, "");
+    cr_assert_str_eq(rig_reason(rig, 4), "headroom");
+    cr_assert_str_eq(rig_reason(rig, 5), "headroom");
+    rig->now = 985;
     EXPECT(rig, "start 4.0 on a");
     rig_destroy(rig);
 }

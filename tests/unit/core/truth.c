@@ -327,9 +327,8 @@ static bool waits_to_be_in_time(const struct inquest *inquest)
 
 static bool leaves_headroom(const struct inquest *inquest)
 {
-    const struct core_job *spec = &inquest->job->spec;
     return is_passed_over(inquest) && inquest->rig->config.deadline_headroom > 0 &&
-           !spec->checkpoints && spec->deadline_at <= inquest->rig->now;
+           !inquest->job->spec.checkpoints;
 }
 
 static bool saves_energy(const struct inquest *inquest)
