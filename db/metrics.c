@@ -34,6 +34,7 @@ static const double first_sample_s = 0.001;
 const struct metrics_limits metrics_default_limits = {
     .wal_bytes = 64 * TG_MIB,
     .jobs = 2000000,
+    .attempts = 3000000,
     .value_count = 2000000,
 };
 
@@ -45,6 +46,7 @@ struct metrics {
     struct metrics_limits limits;
     double sampled_at; /* NAN until the first update */
     uint64_t unchecked_values;
+    struct metrics_snapshot written; /* the last one */
     struct tg_arena arena;
 };
 
@@ -80,6 +82,7 @@ void metrics_close(struct metrics *metrics)
     if (!metrics)
         return;
     sql_close(metrics->db);
+    metrics_snapshot_fini(&metrics->written);
     tg_arena_fini(&metrics->arena);
     free(metrics);
 }
@@ -109,6 +112,7 @@ static void drop_old_rows(struct metrics *metrics, uint64_t new_jobs, uint64_t n
 {
     metrics_drop_old_samples(metrics->db);
     metrics_sweep_jobs(metrics->db, SWEPT_JOBS + 2 * new_jobs, metrics->limits.jobs);
+    metrics_drop_old_attempts(metrics->db, metrics->limits.attempts);
     metrics->unchecked_values += new_values;
     if (metrics->unchecked_values > metrics->limits.value_count / VALUE_CHECKS) {
         metrics_drop_old_values(metrics->db, metrics->limits.value_count);
@@ -169,17 +173,15 @@ static int bound_wal(struct metrics *metrics, struct tg_error *err)
     return wal_is_too_large(metrics) ? leave_reader_behind(metrics, err) : 0;
 }
 
-int metrics_update(struct metrics *metrics, const struct metrics_snapshot *snapshot,
-                   struct tg_error *err)
+static int write_update(struct metrics *metrics, const struct metrics_snapshot *snapshot,
+                        struct tg_error *err)
 {
-    if (bound_wal(metrics, err) < 0)
-        return -1;
     struct sql *db = metrics->db;
     metrics_write_news(db, snapshot);
     sample_if_due(metrics, snapshot);
     sql_script(db, metrics_copy);
     sql_script(db, metrics_count);
-    metrics_write_present(db, snapshot);
+    metrics_write_present(db, snapshot, &metrics->written);
     if (isnan(metrics->sampled_at)) {
         metrics_sample(db, first_sample_s);
         metrics->sampled_at = snapshot->now;
@@ -187,4 +189,13 @@ int metrics_update(struct metrics *metrics, const struct metrics_snapshot *snaps
         drop_old_rows(metrics, count_changed_jobs(db), snapshot->values.count);
     }
     return sql_commit(db, err);
+}
+
+int metrics_update(struct metrics *metrics, struct metrics_snapshot *snapshot, struct tg_error *err)
+{
+    int status = bound_wal(metrics, err) < 0 ? -1 : write_update(metrics, snapshot, err);
+    metrics_snapshot_fini(&metrics->written);
+    metrics->written = *snapshot;
+    *snapshot = (struct metrics_snapshot){0};
+    return status;
 }

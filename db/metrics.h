@@ -14,6 +14,7 @@ struct metrics;
 struct metrics_limits {
     uint64_t wal_bytes; /* A reader that makes the log pass this is left behind on the old file. */
     uint64_t jobs;      /* Those that have ended are kept while among this many latest ids. */
+    uint64_t attempts;
     uint64_t value_count; /* points of jobs' curves */
 };
 
@@ -27,6 +28,7 @@ void metrics_close(struct metrics *metrics); /* Accepts NULL. */
 void metrics_remove(const char *path);
 
 /* Copies what has been committed since the last call, and adds the snapshot, all in one
- * transaction. Everything that the snapshot reflects must be committed. After a failure, close. */
-int metrics_update(struct metrics *metrics, const struct metrics_snapshot *snapshot,
+ * transaction. Everything that the snapshot reflects must be committed. The snapshot is left empty.
+ * After a failure, close. */
+int metrics_update(struct metrics *metrics, struct metrics_snapshot *snapshot,
                    struct tg_error *err);

@@ -1,5 +1,7 @@
 #include "db/metrics_snapshot.h"
 
+#include <string.h>
+
 void metrics_snapshot_fini(struct metrics_snapshot *snapshot)
 {
     TG_ARRAY_FREE(&snapshot->nodes);
@@ -61,7 +63,7 @@ static const struct sql_field dispatch_fields[] = {
 
 void metrics_write_news(struct sql *db, const struct metrics_snapshot *snapshot)
 {
-    sql_write(db, "UPDATE instant SET now = :now", snapshot_fields, snapshot);
+    sql_write(db, "UPDATE instant SET now = :now, is_sampled = 0", snapshot_fields, snapshot);
     TG_FOREACH (id, &snapshot->touched)
         sql_write(db, "INSERT OR IGNORE INTO touched VALUES (:id)", job_fields,
                   &(struct metrics_job){.id = *id});
@@ -77,36 +79,66 @@ void metrics_write_news(struct sql *db, const struct metrics_snapshot *snapshot)
                   dispatch_fields, dispatch);
 }
 
-static void write_nodes(struct sql *db, const struct metrics_snapshot *snapshot)
+static void write_node(struct sql *db, const struct metrics_node *node)
 {
-    sql_write(db, "DELETE FROM main.nodes", NULL, NULL);
-    TG_FOREACH (node, &snapshot->nodes)
-        sql_write(db,
-                  "INSERT INTO main.nodes VALUES (:name, :state, :drained, nullif(:note, ''),"
-                  "  nullif(:labels, ''), nullif(:version, ''), :attempts, :booked_memory_bytes,"
-                  "  :ends_at)",
-                  node_fields, node);
+    sql_write(db,
+              "REPLACE INTO main.nodes VALUES (:name, :state, :drained, nullif(:note, ''),"
+              "  nullif(:labels, ''), nullif(:version, ''), :attempts, :booked_memory_bytes,"
+              "  :ends_at)",
+              node_fields, node);
 }
 
-static void write_devices(struct sql *db, const struct metrics_snapshot *snapshot)
+static void write_device(struct sql *db, const struct metrics_device *device)
 {
-    sql_write(db, "UPDATE devices SET present = 0, gone_at = :now WHERE present", snapshot_fields,
-              snapshot);
-    TG_FOREACH (device, &snapshot->devices)
-        sql_write(db,
-                  "INSERT INTO devices (node, name, type, model, simulated, capacity, memory_bytes,"
-                  "  fault, booked, read_at, utilisation, used_memory_bytes, power_w,"
-                  "  temperature_c)"
-                  " VALUES (:node, :name, :type, nullif(:model, ''), :simulated, :capacity,"
-                  "  nullif(:memory_bytes, 0), nullif(:fault, ''), :booked, :read_at, :utilisation,"
-                  "  round(:used_memory_bytes), :power_w, :temperature_c)"
-                  " ON CONFLICT DO UPDATE SET (type, model, simulated, capacity, memory_bytes,"
-                  "  fault, booked, read_at, utilisation, used_memory_bytes, power_w,"
-                  "  temperature_c, present, gone_at) ="
-                  " (:type, excluded.model, :simulated, :capacity, excluded.memory_bytes,"
-                  "  excluded.fault, :booked, :read_at, :utilisation, excluded.used_memory_bytes,"
-                  "  :power_w, :temperature_c, 1, NULL)",
-                  device_fields, device);
+    sql_write(db,
+              "INSERT INTO devices (node, name, type, model, simulated, capacity, memory_bytes,"
+              "  fault, booked, read_at, utilisation, used_memory_bytes, power_w,"
+              "  temperature_c)"
+              " VALUES (:node, :name, :type, nullif(:model, ''), :simulated, :capacity,"
+              "  nullif(:memory_bytes, 0), nullif(:fault, ''), :booked, :read_at, :utilisation,"
+              "  round(:used_memory_bytes), :power_w, :temperature_c)"
+              " ON CONFLICT DO UPDATE SET (type, model, simulated, capacity, memory_bytes,"
+              "  fault, booked, read_at, utilisation, used_memory_bytes, power_w,"
+              "  temperature_c, present, gone_at) ="
+              " (:type, excluded.model, :simulated, :capacity, excluded.memory_bytes,"
+              "  excluded.fault, :booked, :read_at, :utilisation, excluded.used_memory_bytes,"
+              "  :power_w, :temperature_c, 1, NULL)",
+              device_fields, device);
+}
+
+/* Every node has a device, so the same devices mean the same nodes. */
+static bool has_same_devices(const struct metrics_snapshot *one,
+                             const struct metrics_snapshot *other)
+{
+    if (one->devices.count == 0 || one->devices.count != other->devices.count ||
+        one->nodes.count != other->nodes.count)
+        return false;
+    for (size_t i = 0; i < one->devices.count; i++)
+        if (strcmp(one->devices.items[i].node, other->devices.items[i].node) != 0 ||
+            strcmp(one->devices.items[i].name, other->devices.items[i].name) != 0)
+            return false;
+    return true;
+}
+
+static void write_machines(struct sql *db, const struct metrics_snapshot *snapshot,
+                           const struct metrics_snapshot *last)
+{
+    bool is_whole = !has_same_devices(snapshot, last);
+    if (is_whole) {
+        sql_write(db, "DELETE FROM main.nodes", NULL, NULL);
+        sql_write(db, "UPDATE devices SET present = 0, gone_at = :now WHERE present",
+                  snapshot_fields, snapshot);
+    }
+    for (size_t i = 0; i < snapshot->nodes.count; i++) {
+        const struct metrics_node *node = &snapshot->nodes.items[i];
+        if (is_whole || !sql_rows_match(node_fields, node, &last->nodes.items[i]))
+            write_node(db, node);
+    }
+    for (size_t i = 0; i < snapshot->devices.count; i++) {
+        const struct metrics_device *device = &snapshot->devices.items[i];
+        if (is_whole || !sql_rows_match(device_fields, device, &last->devices.items[i]))
+            write_device(db, device);
+    }
 }
 
 /* The copy may be a little ahead of the snapshot, so each statement checks the job's state. */
@@ -137,13 +169,13 @@ static void write_jobs(struct sql *db, const struct metrics_snapshot *snapshot)
                   job_fields, job);
 }
 
-void metrics_write_present(struct sql *db, const struct metrics_snapshot *snapshot)
+void metrics_write_present(struct sql *db, const struct metrics_snapshot *snapshot,
+                           const struct metrics_snapshot *last)
 {
     sql_write(db,
               "UPDATE main.cluster SET updated_at = :updated_at, version = :version,"
               "  policy = :policy",
               snapshot_fields, snapshot);
-    write_nodes(db, snapshot);
-    write_devices(db, snapshot);
+    write_machines(db, snapshot, last);
     write_jobs(db, snapshot);
 }

@@ -91,6 +91,8 @@ struct metrics_snapshot {
 
 void metrics_snapshot_fini(struct metrics_snapshot *snapshot); /* Leaves it empty. */
 
-/* For metrics.c. The first comes before jobs are copied, and the second after. */
+/* For metrics.c. The first comes before jobs are copied, and the second after. That one
+ * skips the nodes and devices that are as in `last`, which was written before or else is empty. */
 void metrics_write_news(struct sql *db, const struct metrics_snapshot *snapshot);
-void metrics_write_present(struct sql *db, const struct metrics_snapshot *snapshot);
+void metrics_write_present(struct sql *db, const struct metrics_snapshot *snapshot,
+                           const struct metrics_snapshot *last);

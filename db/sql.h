@@ -89,6 +89,9 @@ struct sql_field {
      offsetof(row, member), sizeof(row)}
 /* clang-format on */
 
+/* Whether all their fields are the same. */
+bool sql_rows_match(const struct sql_field *fields, const void *one, const void *other);
+
 /* `text` must be a literal: statements are prepared once and found again by its address. For the
  * same reason a query cannot be started while its own rows are being read. */
 void sql_write(struct sql *db, const char *text, const struct sql_field *fields, const void *row);

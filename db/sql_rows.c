@@ -120,6 +120,41 @@ static void read_field(sqlite3_stmt *statement, int index, const struct sql_fiel
     }
 }
 
+static bool texts_match(const char *one, const char *other)
+{
+    return one && other ? strcmp(one, other) == 0 : one == other;
+}
+
+static bool values_match(enum sql_type type, const void *one, const void *other)
+{
+    const struct sql_blob *blobs[] = {one, other};
+    switch (type) {
+    case SQL_BOOL:
+        return memcmp(one, other, sizeof(bool)) == 0;
+    case SQL_INT32:
+    case SQL_UINT32:
+        return memcmp(one, other, sizeof(uint32_t)) == 0;
+    case SQL_UINT64:
+    case SQL_DOUBLE: /* By its bits, so that unknown is the same as unknown. */
+        return memcmp(one, other, sizeof(uint64_t)) == 0;
+    case SQL_TEXT:
+        return texts_match(*(const char *const *)one, *(const char *const *)other);
+    case SQL_BLOB:
+        return blobs[0]->size == blobs[1]->size &&
+               (blobs[0]->size == 0 || memcmp(blobs[0]->data, blobs[1]->data, blobs[0]->size) == 0);
+    }
+    return false;
+}
+
+bool sql_rows_match(const struct sql_field *fields, const void *one, const void *other)
+{
+    for (const struct sql_field *field = fields; field->name; field++)
+        if (!values_match(field->type, (const char *)one + field->offset,
+                          (const char *)other + field->offset))
+            return false;
+    return true;
+}
+
 struct sql_rows *sql_query(struct sql *db, const char *text, const struct sql_field *fields,
                            const void *row)
 {

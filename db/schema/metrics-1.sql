@@ -7,7 +7,8 @@ CREATE TABLE copied (
     clock REAL NOT NULL DEFAULT 0,      -- It has all of triga.db's changes before this.
     last_job INTEGER NOT NULL DEFAULT 0,
     last_attempt INTEGER NOT NULL DEFAULT 0,
-    counted_at REAL NOT NULL DEFAULT 0, -- Usage is counted up to this.
+    attempt_count INTEGER NOT NULL DEFAULT 0, -- of the rows in `attempts`
+    counted_at REAL NOT NULL DEFAULT 0, -- Running attempts' usage is counted up to this.
     swept_job INTEGER NOT NULL DEFAULT 0 -- The search for jobs to drop goes on after this one.
 );
 INSERT INTO copied DEFAULT VALUES;
@@ -182,6 +183,12 @@ CREATE TABLE device_samples (
     power_w REAL,
     temperature_c REAL,
     sampled_s REAL NOT NULL DEFAULT 0, -- the time that the means cover
+
+    -- The part of that for which each reading was unknown; 0, which takes no room, while that is all.
+    utilisation_gap_s REAL NOT NULL DEFAULT 0,
+    used_memory_bytes_gap_s REAL NOT NULL DEFAULT 0,
+    power_w_gap_s REAL NOT NULL DEFAULT 0,
+    temperature_c_gap_s REAL NOT NULL DEFAULT 0,
     PRIMARY KEY (period_s, at, device)
 ) WITHOUT ROWID;
 
@@ -196,6 +203,8 @@ CREATE TABLE type_samples (
     utilisation REAL,          -- weighted by capacity
     power_w REAL,              -- their sum
     sampled_s REAL NOT NULL DEFAULT 0, -- the time that the means cover
+    utilisation_gap_s REAL NOT NULL DEFAULT 0,
+    power_w_gap_s REAL NOT NULL DEFAULT 0,
     PRIMARY KEY (period_s, at, type, simulated)
 ) WITHOUT ROWID;
 
@@ -265,6 +274,7 @@ CREATE VIEW v_usage AS SELECT * FROM usage;
 -- queue_samples lists the times, so one device's history is read by key, not picked out of all.
 CREATE VIEW v_device_samples AS
     SELECT q.period_s, q.at, d.node, d.name AS device, d.type, d.simulated, d.capacity, s.booked,
-           s.utilisation, s.used_memory_bytes, s.power_w, s.temperature_c
+           s.utilisation, CAST(s.used_memory_bytes AS INTEGER) AS used_memory_bytes, s.power_w,
+           s.temperature_c
     FROM devices AS d CROSS JOIN queue_samples AS q CROSS JOIN device_samples AS s
     WHERE s.period_s = +q.period_s AND s.at = +q.at AND s.device = d.id;

@@ -12,6 +12,9 @@ INSERT INTO changed_attempts
         UNION ALL
         SELECT id FROM source.attempts WHERE ended_at IS NULL AND (stopping OR evicted NOT NULL));
 
+UPDATE copied SET attempt_count = attempt_count + (
+    SELECT count(*) FROM changed_attempts WHERE id > last_attempt);
+
 INSERT OR REPLACE INTO main.attempts
     SELECT a.id, job, first_task, task_count, nodes.name, device,
            nullif(replace(trim(devices, char(10)), char(10), ','), ''),

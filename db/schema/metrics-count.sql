@@ -32,10 +32,15 @@ INSERT INTO measures
 INSERT INTO measures
     SELECT 'prediction_ratio', ended_at, ratio, 1 FROM judged_attempts;
 
+WITH seconds AS MATERIALIZED (
+    SELECT CAST(ended_at AS INTEGER) AS time, model, simulated, count(*) AS n,
+           sum(ratio BETWEEN 0.5 AND 2) AS near, total(log2(ratio)) AS error,
+           total(abs(log2(ratio))) AS abs_error
+    FROM judged_attempts GROUP BY time, model, simulated)
 INSERT INTO prediction_samples
-    SELECT period_s, CAST(ended_at AS INTEGER) / width * period_s AS start, model, simulated,
-           count(*), sum(ratio BETWEEN 0.5 AND 2), total(log2(ratio)), total(abs(log2(ratio)))
-    FROM judged_attempts CROSS JOIN kept_periods WHERE ended_at > since
+    SELECT period_s, time / width * period_s AS start, model, simulated, sum(n), sum(near),
+           total(error), total(abs_error)
+    FROM seconds CROSS JOIN kept_periods WHERE time > since
     GROUP BY period_s, start, model, simulated
     ON CONFLICT DO UPDATE SET
         attempts = attempts + excluded.attempts,
@@ -54,32 +59,37 @@ INSERT INTO histograms
     ON CONFLICT DO UPDATE SET count = count + excluded.count, total = total + excluded.total;
 
 -- Usage. As in `triga usage`, the CPUs that come with a device count only if the job named them.
+-- An attempt counts when it ends, and while it runs whenever the cluster is sampled.
 
 WITH spans AS MATERIALIZED (
-    SELECT user, a.device, simulated, a.energy_j, coalesce(a.ended_at, now) AS time,
-           max(coalesce(a.ended_at, now) - max(a.started_at, counted_at), 0) AS seconds,
-           (SELECT share * (1 + length(devices) - length(replace(devices, ',', '')))
-            FROM main.attempts WHERE id = a.id) AS held,
-           cpu_milli / 1000.0 AS cpus,
-           a.device != 'cpu' AND (
-               WITH RECURSIVE shapes (number, rest) AS (
-                   SELECT 0, options
-                   UNION ALL
-                   SELECT number + 1, substr(rest, instr(rest, char(10)) + 1) FROM shapes
-                   WHERE number < option)
-               SELECT rest LIKE 'cpu=%' FROM shapes WHERE number = option) AS names_cpus
-    FROM instant, copied, source.attempts AS a CROSS JOIN source.jobs AS j
-    WHERE j.id = a.job AND a.id IN (
-        SELECT id FROM changed_attempts WHERE has_just_ended
-        UNION ALL
-        SELECT id FROM source.attempts WHERE ended_at IS NULL AND NOT superseded)),
-uses (time, user, type, simulated, used_s, energy_j) AS (
-    SELECT time, user, device, simulated, iif(device = 'cpu', cpus, held) * seconds, energy_j
-    FROM spans
+    SELECT job, option, device, simulated, sum(energy_j) AS energy_j,
+           CAST(coalesce(ended_at, now) AS INTEGER) AS time,
+           total(seconds * cpu_milli) / 1000 AS cpu_s,
+           total(seconds * device_milli * device_count) / 1000 AS device_s
+    FROM (SELECT *, max(coalesce(ended_at, now) - max(started_at, counted_at), 0) AS seconds,
+                 1 + length(trim(devices, char(10))) - length(replace(devices, char(10), ''))
+                     AS device_count
+          FROM instant, copied, source.attempts WHERE id IN (
+              SELECT id FROM changed_attempts WHERE has_just_ended
+              UNION ALL
+              SELECT id FROM instant CROSS JOIN source.attempts
+              WHERE is_sampled AND ended_at IS NULL AND NOT superseded))
+    GROUP BY job, option, device, simulated, time),
+uses (time, user, type, simulated, used_s, energy_j) AS MATERIALIZED (
+    SELECT time, user, s.device, simulated, iif(s.device = 'cpu', cpu_s, device_s), s.energy_j
+    FROM spans AS s CROSS JOIN source.jobs ON id = job
     UNION ALL
-    SELECT time, user, 'cpu', 0, cpus * seconds, NULL FROM spans WHERE names_cpus)
+    SELECT time, user, 'cpu', 0, cpu_s, NULL
+    FROM spans AS s CROSS JOIN source.jobs ON id = job
+    WHERE s.device != 'cpu' AND (
+        WITH RECURSIVE shapes (number, rest) AS (
+            SELECT 0, options
+            UNION ALL
+            SELECT number + 1, substr(rest, instr(rest, char(10)) + 1) FROM shapes
+            WHERE number < option)
+        SELECT rest LIKE 'cpu=%' FROM shapes WHERE number = option))
 INSERT INTO main.usage
-    SELECT period_s, CAST(time AS INTEGER) / width * period_s AS start, user, type, simulated,
+    SELECT period_s, time / width * period_s AS start, user, type, simulated,
            total(used_s), sum(energy_j)
     FROM uses CROSS JOIN kept_periods WHERE time > since AND period_s IN (0, 3600, 86400)
     GROUP BY period_s, start, user, type, simulated
@@ -89,15 +99,16 @@ INSERT INTO main.usage
 
 -- Old history is found by the times in queue_samples, so no other table may have one that it lacks.
 INSERT OR IGNORE INTO queue_samples (period_s, at)
-    SELECT DISTINCT period_s, CAST(at AS INTEGER) / width * period_s
-    FROM (SELECT at FROM measures
-          UNION ALL SELECT now FROM instant
-          UNION ALL SELECT ended_at FROM changed_attempts CROSS JOIN main.attempts USING (id))
+    SELECT period_s, time / width * period_s
+    FROM (SELECT CAST(at AS INTEGER) AS time FROM measures
+          UNION SELECT CAST(now AS INTEGER) FROM instant
+          UNION SELECT CAST(ended_at AS INTEGER)
+                FROM changed_attempts CROSS JOIN main.attempts USING (id))
          CROSS JOIN kept_periods
-    WHERE at > since;
+    WHERE time > since;
 DELETE FROM measures;
 
 UPDATE copied SET
     (clock, last_job) = (SELECT clock, last_job FROM source.cluster),
     last_attempt = coalesce((SELECT max(id) FROM source.attempts), last_attempt),
-    counted_at = max(counted_at, (SELECT now FROM instant));
+    counted_at = max(counted_at, (SELECT now * is_sampled FROM instant));

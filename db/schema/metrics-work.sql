@@ -1,7 +1,7 @@
 -- What the connection that writes metrics.db works with. triga.db is attached as `source`.
 
-CREATE TEMP TABLE instant (now REAL NOT NULL);
-INSERT INTO instant VALUES (0);
+CREATE TEMP TABLE instant (now REAL NOT NULL, is_sampled INTEGER NOT NULL);
+INSERT INTO instant VALUES (0, 0);
 
 CREATE TEMP TABLE touched (job INTEGER PRIMARY KEY);
 CREATE TEMP TABLE swept (job INTEGER PRIMARY KEY);

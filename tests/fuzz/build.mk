@@ -44,6 +44,8 @@ $(FUZZER)/journal: $(LIB)/proto.a $(OBJ)/agents/node/shepherd.pb-c.o \
 $(FUZZER)/labels: $(OBJ)/agents/infer/labels.o
 $(FUZZER)/npy: $(call objects,agents/infer/npy.c agents/infer/tensor.c)
 $(FUZZER)/onnx: $(call objects,agents/infer/onnx/reader.c agents/infer/graph.c agents/infer/tensor.c)
+$(FUZZER)/progress: $(LIB)/proto.a \
+	$(call objects,agents/node/shepherd/progress_line.c agents/node/shepherd/gauges.c)
 $(FUZZER)/ranges: $(LIB)/proto.a $(call objects,cli/ranges.c cli/target.c)
 $(FUZZER)/request: $(LIB)/proto.a $(FUZZ_SHAPES) $(OBJ)/daemon/server/spec.o $(call objects,db/*.c)
 $(FUZZER)/request: LDLIBS += -lsqlite3

@@ -145,6 +145,7 @@ SEEDS = {
     "speeds": lambda: files("tests/fuzz/speeds.json"),
     "tflite": models,
     "onnx": lambda: files("tests/fixtures/models/*.onnx"),
+    "progress": lambda: ["progress=3/10 step=7 loss=1e-3, val/acc=0.5\nprogress=40%;x=1\r\n"],
     "trace": traces,
     "trained_policy": trained_policies,
     "units": lambda: ["1.5 GiB", "1h30m", "01:30:00", "-12", "5e-1", "caf\xe9\x1b[0m"],

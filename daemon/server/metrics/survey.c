@@ -14,7 +14,9 @@ enum {
 };
 
 static const double milli = 1000;
-static const double line_share = 0.005; /* of the loop's time, at most, goes to the line */
+
+/* Of the loop's time, at most this goes to the line, and as much to the running jobs' headway. */
+static const double rationed_share = 0.005;
 
 static const char *describe_closure(const Triga__NodeList__Node *listed, struct tg_arena *arena)
 {
@@ -100,7 +102,7 @@ static void add_node(struct metrics_snapshot *snapshot, struct scheduler *schedu
     add_devices(snapshot, listed);
 }
 
-static void add_running(struct metrics_snapshot *snapshot, const struct scheduler *scheduler)
+static void add_running(struct metrics_snapshot *snapshot, struct scheduler *scheduler)
 {
     job_ids jobs = running_jobs(scheduler);
     TG_FOREACH (id, &jobs) {
@@ -143,13 +145,8 @@ static bool add_waits(struct metrics_snapshot *snapshot, struct scheduler *sched
     return true;
 }
 
-static void add_line(struct surveyor *surveyor, struct scheduler *scheduler,
-                     struct metrics_snapshot *snapshot)
+static void add_line(struct metrics_snapshot *snapshot, struct scheduler *scheduler)
 {
-    double began_s = tg_monotonic_s();
-    if (began_s < surveyor->line_due_s)
-        return;
-    double began_cpu_s = tg_cpu_s();
     size_t count;
     struct core_in_line *line = core_lineup(scheduler->core, snapshot->now, &count);
     for (size_t i = 0; i < count; i++) {
@@ -164,7 +161,18 @@ static void add_line(struct surveyor *surveyor, struct scheduler *scheduler,
     }
     free(line);
     snapshot->has_line = true;
-    surveyor->line_due_s = began_s + (tg_cpu_s() - began_cpu_s) / line_share;
+}
+
+static void add_if_due(struct metrics_snapshot *snapshot, struct scheduler *scheduler,
+                       double *due_s,
+                       void (*add)(struct metrics_snapshot *snapshot, struct scheduler *scheduler))
+{
+    double began_s = tg_monotonic_s();
+    if (began_s < *due_s)
+        return;
+    double began_cpu_s = tg_cpu_s();
+    add(snapshot, scheduler);
+    *due_s = began_s + (tg_cpu_s() - began_cpu_s) / rationed_share;
 }
 
 void survey_take(struct surveyor *surveyor, struct scheduler *scheduler,
@@ -180,8 +188,8 @@ void survey_take(struct surveyor *surveyor, struct scheduler *scheduler,
 
     TG_FOREACH (node, &scheduler->nodes.by_id)
         add_node(snapshot, scheduler, *node);
-    add_running(snapshot, scheduler);
-    add_line(surveyor, scheduler, snapshot);
+    add_if_due(snapshot, scheduler, &surveyor->headway_due_s, add_running);
+    add_if_due(snapshot, scheduler, &surveyor->line_due_s, add_line);
     add_waits(snapshot, scheduler, &surveyor->newest_job, NEW_JOBS);
     if (add_waits(snapshot, scheduler, &surveyor->renewed_job, RENEWED_JOBS))
         surveyor->renewed_job = 0;
