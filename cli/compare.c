@@ -45,7 +45,7 @@ static const Triga__JobStatus *run_job(struct cli *cli, Triga__JobSpec *spec, st
         return NULL;
     cli->patient = true;
     Triga__Target target = target_of_job(submitted->job);
-    if (submitted->n_warnings > 0) {
+    if (submitted->never_fits) {
         if (remote_cancel(cli, target, err))
             tg_error_set(err, ENODEV, "no node has such a device");
         return NULL;

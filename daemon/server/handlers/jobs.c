@@ -200,6 +200,7 @@ static void warn_if_it_never_fits(struct scheduler *scheduler, struct call *call
                                     "node: %s",
                                     spec->on[i], why_not.message));
     }
+    submitted->never_fits = true;
 }
 
 static void warn_if_it_looks_late(struct scheduler *scheduler, struct call *call,
