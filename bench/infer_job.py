@@ -143,20 +143,31 @@ def report_throughput(bench: Bench, photos: Path, count: int) -> bool:
     return met_without and met_with
 
 
+def time_command(command: Command) -> float:
+    """From spawn to exit, without the pipes and polling that subprocess would add."""
+    silence = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+    environment = dict(os.environ)
+    start = time.perf_counter()
+    pid = os.posix_spawn(command[0], command, environment, file_actions=silence)
+    if os.waitpid(pid, 0)[1] != 0:
+        sys.exit(f"{command} failed")
+    return time.perf_counter() - start
+
+
 def report_latency(bench: Bench, photos: Path) -> bool:
     """Each job has a photo that the store has not seen."""
     timer = bench.build / "bench/time-spawns"
     shares = write_inputs(photos, bench.folder, 25 * LATENCY_ROUNDS)
     inputs = [path for share in shares for path in share.iterdir()]
+    os.sync()
     in_cluster: list[float] = []
     in_command: list[float] = []
     kernel: list[float] = []
     with private_cluster(bench.triga, bench.folder):
-        for path in inputs:
-            start = time.perf_counter()
-            command: Command = [bench.triga, "infer", "--json", bench.model, path]
-            job = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-            in_command.append(time.perf_counter() - start - job["runtime_s"])
+        for number, path in enumerate(inputs, 1):
+            command_s = time_command([bench.triga, "infer", bench.model, path])
+            job = json.loads(subprocess.check_output([bench.triga, "show", "--json", str(number)]))
+            in_command.append(command_s - job["runtime_s"])
             in_cluster.append(job["ended_at"] - job["submitted_at"] - job["runtime_s"])
             kernel.append(job["runtime_s"])
         empty = spawn_times(timer, bench.triga, "run", "--", "true")
