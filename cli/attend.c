@@ -84,8 +84,13 @@ static int deliver(struct cli *cli, const struct report *report, const Triga__Jo
     const Triga__JobSpec *spec = report->spec;
     struct download download = early->download;
     struct task_span rest = {early->next_task, report->unread.end};
-    if (spec->out.len == 0 && spec->kind == TRIGA__JOB_SPEC__KIND__INFER)
+    if (spec->out.len == 0 && spec->kind == TRIGA__JOB_SPEC__KIND__INFER) {
+        if (report->lacks_scores)
+            tg_complain("the model's output is not a list of scores; 'triga fetch %" PRIu64
+                        "' or --out gives it as .npy files",
+                        report->job);
         return 0;
+    }
     if (spec->out.len == 0)
         download.folder = new_folder(report, &cli->arena);
     if (download_tasks(&download, cli, rest, spec, status, err) < 0)

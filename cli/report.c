@@ -11,6 +11,7 @@
 #include "common/macros.h"
 #include "common/text.h"
 #include "proto/status.h"
+#include "proto/summary.h"
 #include "proto/tasks.h"
 #include "proto/transfer.h"
 
@@ -92,23 +93,6 @@ static void name_row(struct tg_buffer *line, const struct report *report, const 
     }
 }
 
-static void describe_classes(struct tg_buffer *line, const json_t *row)
-{
-    const json_t *top = json_object_get(row, "top");
-    for (size_t i = 0; i < json_array_size(top); i++) {
-        const json_t *entry = json_array_get(top, i);
-        const char *label = text_at(entry, "label");
-        tg_buffer_printf(line, "%s", i > 0 ? "; " : "");
-        if (*label)
-            tg_buffer_printf(line, "%s", label);
-        else
-            tg_buffer_printf(line, "class %.0f", number_at(entry, "class"));
-        tg_buffer_printf(line, " (%.2f)", number_at(entry, "score"));
-    }
-    if (json_array_size(top) == 0)
-        tg_buffer_printf(line, "done");
-}
-
 static void describe_training(struct tg_buffer *line, const json_t *row)
 {
     tg_buffer_printf(line, "%s after %.0f steps",
@@ -136,10 +120,10 @@ static void print_row(const struct report *report, const json_t *row, bool only_
         tg_complain("%s%s", is_named ? "" : tg_buffer_text(&line), error);
     } else if (strcmp(text_at(row, "state"), "done") == 0 && !only_failures &&
                !is_assistant(report, row)) {
-        if (is_inference(report))
-            describe_classes(&line, row);
-        else
+        if (!is_inference(report))
             describe_training(&line, row);
+        else if (!summary_describe_classes(&line, row))
+            tg_buffer_printf(&line, "done");
         terminal_say("%s", line.data);
     }
     tg_buffer_fini(&line);
@@ -194,6 +178,7 @@ static int take_row(const struct reader *reader, json_t *row, struct tg_error *e
 {
     struct report *report = reader->report;
     if (strcmp(text_at(row, "state"), "done") == 0) {
+        report->lacks_scores = json_array_size(json_object_get(row, "top")) == 0;
         add_to_mean(&report->runtime_s, number_at(row, "runtime_s"));
         add_to_mean(&report->cycles, number_at(row, "cycles"));
         add_to_mean(&report->core_share, number_at(row, "core_share"));

@@ -28,6 +28,7 @@ struct report {
     bool has_failure;
     uint32_t first_failure;                           /* a task */
     struct report_mean runtime_s, cycles, core_share; /* of the tasks that are done */
+    bool lacks_scores;                                /* An input was done, and gave no classes. */
     json_t *core_row; /* the latest of those that an FPGA's core ran, or a GPU in part */
 };
 

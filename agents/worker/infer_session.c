@@ -13,6 +13,7 @@
 #include "common/macros.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "proto/summary.h"
 
 #define INPUT_LIMIT_BYTES (512 * TG_MIB)
 
@@ -149,22 +150,6 @@ json_t *infer_session_conclude(const struct infer_session *session, void *const 
     return status == 0 ? summarise(session, outputs) : NULL;
 }
 
-static void describe_classes(struct tg_buffer *line, const json_t *top)
-{
-    size_t i;
-    const json_t *entry;
-    json_array_foreach (top, i, entry) {
-        const char *label = json_string_value(json_object_get(entry, "label"));
-        tg_buffer_printf(line, "%s", i > 0 ? ", " : "");
-        if (label)
-            tg_buffer_printf(line, "%s", label);
-        else
-            tg_buffer_printf(line, "class %" JSON_INTEGER_FORMAT,
-                             json_integer_value(json_object_get(entry, "class")));
-        tg_buffer_printf(line, " (%.2f)", json_real_value(json_object_get(entry, "score")));
-    }
-}
-
 static void describe_outputs(struct tg_buffer *line, const struct infer_graph *graph)
 {
     for (size_t i = 0; i < graph->output_count; i++)
@@ -178,9 +163,7 @@ void infer_session_print(const struct infer_session *session, const char *input_
 {
     struct tg_buffer line = {0};
     tg_buffer_printf(&line, "%s: ", input_name);
-    if (session->model->class_count > 0)
-        describe_classes(&line, json_object_get(summary, "top"));
-    else
+    if (!summary_describe_classes(&line, summary))
         describe_outputs(&line, &session->model->graph);
 
     char *safe = tg_text_printable(line.data);

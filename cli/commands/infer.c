@@ -8,6 +8,7 @@
 #include "cli/worker.h"
 #include "common/input_list.h"
 #include "common/log.h"
+#include "common/macros.h"
 #include "proto/limits.h"
 
 enum {
@@ -38,15 +39,13 @@ static const struct tg_option options[] = {
     {0},
 };
 
-static const struct tg_syntax syntax = {
-    .usage = "triga infer MODEL INPUT... [OPTIONS]",
-    .summary = "Runs a quantised .tflite or an .onnx model on .npy files, images, or folders.",
-    .groups = {options, submission_options},
-    .details = "With --out, each input's outputs are written as NumPy files.\n\n"
-               "Examples:\n"
-               "  triga infer mobilenet.tflite photos --top 1\n"
-               "  triga infer keywords.tflite clips/*.npy --logits --out logits",
+/* The common options that mean something when the tasks are inputs. */
+static const char *const common_options[] = {
+    "on",      "out",      "name",  "after", "priority", "deadline",  "time",
+    "retries", "no-rerun", "input", "env",   "env-all",  "bitstream", "overlay",
 };
+
+static const char usage[] = "triga infer MODEL INPUT... [OPTIONS]";
 
 struct inference {
     struct submission submission;
@@ -148,22 +147,34 @@ static int submit_inputs(struct inference *inference, const struct tg_input_list
     return status;
 }
 
+/* Returns the index of the model in `argv`. */
+static int parse(struct inference *inference, int argc, char **argv, struct tg_error *err)
+{
+    struct tg_option common[TG_COUNT(common_options) + 1] = {0};
+    for (size_t i = 0; i < TG_COUNT(common_options); i++)
+        common[i] = *submission_find_option(common_options[i]);
+    const struct tg_syntax syntax = {
+        .usage = usage,
+        .summary = "Runs a quantised .tflite or an .onnx model on .npy files, images, or folders.",
+        .groups = {options, common},
+        .details = "With --out, each input's outputs are written as NumPy files.\n\n"
+                   "Examples:\n"
+                   "  triga infer mobilenet.tflite photos --top 1\n"
+                   "  triga infer keywords.tflite clips/*.npy --logits --out logits",
+    };
+    return cli_parse(inference->submission.cli, &syntax, argc, argv, take_option, inference, err);
+}
+
 int command_infer(struct cli *cli, int argc, char **argv, struct tg_error *err)
 {
     struct inference inference = {0};
     struct submission *submission = &inference.submission;
     submission_init(submission, cli, TRIGA__JOB_SPEC__KIND__INFER);
-    int first = cli_parse(cli, &syntax, argc, argv, take_option, &inference, err);
+    int first = parse(&inference, argc, argv, err);
     if (first < 0)
         return -1;
     if (argc - first < 2)
-        return tg_fail(err, EINVAL, "a model and inputs are needed; the usage is: %s",
-                       syntax.usage);
-    if (submission->spec.n_array > 0 || submission->spec.n_sweeps > 0)
-        return tg_fail(err, EINVAL,
-                       "infer has a task for each input; leave out --array and --sweep");
-    if (submission->spec.cwd.len > 0)
-        return tg_fail(err, EINVAL, "infer runs in a scratch folder; leave out --cwd");
+        return tg_fail(err, EINVAL, "a model and inputs are needed; the usage is: %s", usage);
     if (inference.compare && (inference.detach || submission->spec.out.len > 0))
         return tg_fail(err, EINVAL,
                        "--compare waits and keeps no files; leave out --detach and --out");

@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from harness import REPOSITORY
+from test_worker_infer import write_identity
 
 MODEL = REPOSITORY / "examples/digits/digits.tflite"
 IMAGES = sorted((REPOSITORY / "examples/digits/images").iterdir())
@@ -40,10 +41,19 @@ def test_results_come_in_the_order_of_the_inputs(cluster):
     assert list(cluster.cwd.iterdir()) == []
 
 
-def test_labels_travel_with_the_job(cluster):
-    (cluster.cwd / "names.txt").write_text("".join(f"label-{n}\r\n" for n in range(10)))
-    done = cluster.triga("infer", MODEL, IMAGES[0], "--labels", "names.txt", "--top", 1)
-    assert f": label-{digit_in(IMAGES[0])} (" in done.stdout
+def test_labels_travel_with_the_job_and_replace_those_of_a_warm_worker(cluster):
+    for word in ("first", "second", "third"):  # more than there are workers
+        (cluster.cwd / "names.txt").write_text("".join(f"{word}-{n}\r\n" for n in range(10)))
+        done = cluster.triga("infer", MODEL, IMAGES[0], "--labels", "names.txt", "--top", 1)
+        assert f": {word}-{digit_in(IMAGES[0])} (" in done.stdout
+
+
+def test_a_model_without_scores_says_how_to_get_its_outputs(cluster, monkeypatch):
+    monkeypatch.chdir(cluster.cwd)
+    model = write_identity((1, 8, 8, 3))
+    assert "'triga fetch 1'" in cluster.triga("infer", model, IMAGES[0]).stderr
+    assert "fetch" not in cluster.triga("infer", model, IMAGES[0], "--out", "out").stderr
+    assert "fetch" not in cluster.triga("infer", MODEL, IMAGES[0]).stderr
 
 
 def test_out_keeps_the_structure_and_a_bad_input_fails_alone(cluster):
@@ -81,6 +91,8 @@ def test_what_cannot_run_is_refused_before_submission(cluster):
         ([MODEL, "absent.png"], "absent.png"),
         ([MODEL, IMAGES[0], "--resize", "squash"], "squash"),
         ([MODEL, IMAGES[0], "--on", "npu"], "--on npu"),
+        ([MODEL, IMAGES[0], "--collect", "x"], "--collect"),
+        ([MODEL, IMAGES[0], "--gang", "2"], "--gang"),
         ([MODEL], "inputs"),
     ]:
         assert cause in cluster.triga("infer", *args, status=2).stderr

@@ -157,7 +157,7 @@ def test_ties_go_to_the_lower_class_and_names_cannot_steer_a_terminal():
     np.save("a\nb.npy", np.array([0, 64, -128, 64], np.int8))
     Path("labels.txt").write_bytes(b"1 \x1b[2Jone\r\n3 caf\xe9\r\n")
     done = worker("infer", write_identity((1, 4)), "a\nb.npy", "--labels=labels.txt", "--top=9")
-    classes = r"\x1b[2Jone (0.50), caf\xe9 (0.50), class 0 (0.00), class 2 (-1.00)"
+    classes = r"\x1b[2Jone (0.50); caf\xe9 (0.50); class 0 (0.00); class 2 (-1.00)"
     assert done.stdout == rf"a\x0ab.npy: {classes}" + "\n"
 
 

@@ -1,10 +1,10 @@
 #include "agents/node/shepherd/dialogue.h"
 
-#include "agents/node/shepherd/checkpoint.h"
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
 
+#include "agents/node/shepherd/checkpoint.h"
 #include "common/clock.h"
 #include "proto/frame.h"
 
@@ -44,7 +44,9 @@ int dialogue_open(struct dialogue *dialogue, int fd, struct task *task, const ch
         MESSAGE_ADD(&task->arena, order, arguments,
                     bytes_of(task_expand(task, task->spec->argv[i])));
     order->folder = bytes_of(task_worker_folder(task));
-    order->warm_key = task->spec->program;
+    if (task->spec->program[0]) /* The same model may come with other labels under the same name. */
+        order->warm_key =
+            tg_arena_format(&task->arena, "%s %s", task->spec->program, task->spec->inputs);
     order->output_folder = bytes_of(outputs);
     order->device_type = assignment->start->device_type;
     order->threads = task_threads(task);
