@@ -1,7 +1,7 @@
 """The GPU back end against PyTorch in fp16 with torch.compile and a CUDA graph, within one run.
 
-Usage: infer_gpu.py CHECK_CUDA MODELS_FOLDER. The two take turns, and their medians are compared. Both
-start with the input on the GPU, and wait for each batch. Exits 1 if triga is slower.
+Usage: infer_gpu.py CHECK_CUDA MODELS_FOLDER. The two take turns, and their medians are compared.
+Both start with the input on the GPU, and wait for each batch. Exits 1 if triga is slower.
 """
 
 import subprocess
@@ -98,7 +98,9 @@ def compare(program: str, model: Path, batch: int, peer: Peer) -> bool:
     copied: list[float] = []
     theirs: list[float] = []
     command = [program, "time", str(model), str(batch)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as ours:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as ours:
         for _ in range(ROUNDS):
             resident += ask(ours, "resident")
             copied += ask(ours, "copied")

@@ -25,7 +25,9 @@ def machine(idle_cluster):
 
 def make_inputs(cluster, model, count):
     check = [BIN / "triga-worker", "check", "infer", model]
-    tensor = json.loads(subprocess.run(check, capture_output=True, check=True).stdout)["input_tensor"]
+    tensor = json.loads(subprocess.run(check, capture_output=True, check=True).stdout)[
+        "input_tensor"
+    ]
     folder = cluster.root / model.stem
     folder.mkdir()
     for i in range(count):

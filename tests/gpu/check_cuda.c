@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "agents/devices/cuda.h"
 #include "agents/infer/cuda/cuda.h"
+#include "agents/infer/cuda/gpu.h"
 #include "agents/infer/model.h"
 #include "agents/infer/npy.h"
 #include "agents/infer/random/graph.h"
@@ -138,9 +138,10 @@ static void time_batches(const char *path, size_t count)
 
 int main(int argc, char **argv)
 {
-    struct cuda cuda;
-    require(cuda_open(&cuda, &err) == 0);
-    fprintf(stderr, "On the %s, compute capability %.1f\n", cuda.model, cuda.capability / 10.0);
+    const struct cuda_gpu *gpu = cuda_gpu_take(&err);
+    require(gpu);
+    fprintf(stderr, "On the %s, compute capability %.1f\n", gpu->cuda.model,
+            gpu->cuda.capability / 10.0);
     if (argc == 3 && strcmp(argv[1], "graphs") == 0) {
         check_graphs(strtoull(argv[2], NULL, 10));
     } else if (argc > 3 && strcmp(argv[1], "goldens") == 0) {
@@ -151,7 +152,7 @@ int main(int argc, char **argv)
         require(argc == 4 && strcmp(argv[1], "time") == 0);
         time_batches(argv[2], strtoul(argv[3], NULL, 10));
     }
-    cuda_close(&cuda);
+    cuda_gpu_drop(gpu);
     tg_arena_fini(&arena);
     return 0;
 }

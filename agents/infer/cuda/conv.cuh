@@ -310,7 +310,7 @@ KERNEL(CUDA_BLOCK, 4) conv_shallow_dense(const cuda_conv conv)
     WITH_ROUNDING(conv.filter, shallow_dense, conv);
 }
 
-KERNEL(CUDA_BLOCK, 3) conv_shallow_by_1(const cuda_conv conv)
+KERNEL(CUDA_BLOCK, 2) conv_shallow_by_1(const cuda_conv conv)
 {
     WITH_ROUNDING(conv.filter, shallow_by_1, conv);
 }

@@ -6,8 +6,6 @@
 #include "common/macros.h"
 #include "common/units.h"
 
-#define AS_NAME(name) #name,
-
 /* A lane of several frames is no larger than this, which also keeps its indices below 2^31. */
 #define LANE_BYTES (512 * TG_MIB)
 #define LANE_PINNED_BYTES (32 * TG_MIB)
@@ -18,8 +16,6 @@
 enum {
     MOST_LANES = 4
 };
-
-extern const struct cuda_code infer_code;
 
 struct engine {
     struct cuda_program program;
@@ -34,7 +30,7 @@ static int size_lanes(struct engine *engine, double share, struct tg_error *err)
     const struct cuda_plan *plan = &program->plan;
     size_t free_bytes;
     size_t total_bytes;
-    if (CUDA_CALL(&program->cuda, err, memory, &free_bytes, &total_bytes) < 0)
+    if (CUDA_CALL(&program->gpu->cuda, err, memory, &free_bytes, &total_bytes) < 0)
         return -1;
 
     uint64_t granted = share > 0 ? (uint64_t)(share * (double)total_bytes) : total_bytes;
@@ -59,21 +55,9 @@ static int size_lanes(struct engine *engine, double share, struct tg_error *err)
     return 0;
 }
 
-static int load_kernels(struct cuda_program *program, struct tg_error *err)
-{
-    static const char *const names[] = {CUDA_KERNELS(AS_NAME)};
-    const struct cuda *cuda = &program->cuda;
-    if (cuda_load(cuda, &infer_code, &program->module, err) < 0)
-        return -1;
-    for (size_t i = 0; i < TG_COUNT(names); i++)
-        if (CUDA_CALL(cuda, err, function, &program->functions[i], program->module, names[i]) < 0)
-            return -1;
-    return 0;
-}
-
 static int upload_constants(struct cuda_program *program, struct tg_error *err)
 {
-    const struct cuda *cuda = &program->cuda;
+    const struct cuda *cuda = &program->gpu->cuda;
     struct tg_buffer *constants = &program->plan.constants;
     if (constants->size == 0)
         return 0;
@@ -96,16 +80,13 @@ static void destroy(void *opaque)
     if (!engine)
         return;
     struct cuda_program *program = &engine->program;
-    struct cuda *cuda = &program->cuda;
-    if (cuda->context)
-        cuda->set_context(cuda->context);
+    const struct cuda *cuda = &program->gpu->cuda;
+    cuda->set_context(cuda->context);
     for (size_t i = 0; i < engine->lane_count; i++)
         cuda_lane_fini(&engine->lanes[i], program);
     if (program->constants)
         cuda->release(program->constants);
-    if (program->module)
-        cuda->unload_module(program->module);
-    cuda_close(cuda);
+    cuda_gpu_drop(program->gpu);
     cuda_plan_fini(&program->plan);
     free(engine);
 }
@@ -113,16 +94,15 @@ static void destroy(void *opaque)
 static void *create(const struct infer_graph *graph, const struct infer_grant *grant,
                     struct tg_error *err)
 {
+    const struct cuda_gpu *gpu = cuda_gpu_take(err);
+    if (!gpu)
+        return NULL;
     struct engine *engine = TG_NEW(struct engine);
     struct cuda_program *program = &engine->program;
-    if (cuda_open(&program->cuda, err) < 0 || load_kernels(program, err) < 0)
-        goto fail;
+    program->gpu = gpu;
     cuda_plan_init(&program->plan, graph);
-    if (size_lanes(engine, grant->device_share, err) < 0 || upload_constants(program, err) < 0)
-        goto fail;
-    return engine;
-
-fail:
+    if (size_lanes(engine, grant->device_share, err) == 0 && upload_constants(program, err) == 0)
+        return engine;
     destroy(engine);
     return NULL;
 }
@@ -131,7 +111,7 @@ static int run(void *opaque, const struct infer_frame *frames, size_t count, str
 {
     struct engine *engine = opaque;
     const struct cuda_program *program = &engine->program;
-    int status = CUDA_CALL(&program->cuda, err, set_context, program->cuda.context);
+    int status = CUDA_CALL(&program->gpu->cuda, err, set_context, program->gpu->cuda.context);
     size_t batch = 0;
     for (size_t first = 0; status == 0 && first < count; first += program->capacity) {
         struct cuda_lane *lane = &engine->lanes[batch++ % engine->lane_count];
@@ -150,15 +130,15 @@ static int run(void *opaque, const struct infer_frame *frames, size_t count, str
     return status;
 }
 
-int infer_cuda_replay(void *opaque, struct tg_error *err)
+int infer_cuda_replay(void *engine, struct tg_error *err)
 {
-    struct engine *engine = opaque;
-    const struct cuda *cuda = &engine->program.cuda;
-    if (engine->latest_batches > engine->lane_count)
+    const struct engine *self = engine;
+    const struct cuda *cuda = &self->program.gpu->cuda;
+    if (self->latest_batches > self->lane_count)
         return tg_fail(err, ENOMEM, "the GPU holds only %zu frames at once",
-                       engine->lane_count * engine->program.capacity);
-    for (size_t i = 0; i < engine->latest_batches; i++)
-        if (CUDA_CALL(cuda, err, launch_graph, engine->lanes[i].latest, engine->lanes[i].stream) <
+                       self->lane_count * self->program.capacity);
+    for (size_t i = 0; i < self->latest_batches; i++)
+        if (CUDA_CALL(cuda, err, launch_graph, self->lanes[i].latest, self->lanes[i].stream) <
             0)
             return -1;
     return cuda_check(cuda, cuda->await_context(), "await_context", err);

@@ -17,7 +17,7 @@ uint64_t cuda_lane_pinned_bytes(const struct cuda_plan *plan)
 
 static int equip(struct cuda_lane *lane, const struct cuda_program *program, struct tg_error *err)
 {
-    const struct cuda *cuda = &program->cuda;
+    const struct cuda *cuda = &program->gpu->cuda;
     size_t pinned_bytes = program->capacity * cuda_lane_pinned_bytes(&program->plan);
     if (!lane->stream &&
         CUDA_CALL(cuda, err, create_stream, &lane->stream, CUDA_STREAM_NON_BLOCKING) < 0)
@@ -30,7 +30,7 @@ static int equip(struct cuda_lane *lane, const struct cuda_program *program, str
 
 void cuda_lane_fini(struct cuda_lane *lane, const struct cuda_program *program)
 {
-    const struct cuda *cuda = &program->cuda;
+    const struct cuda *cuda = &program->gpu->cuda;
     for (size_t i = 0; i < TG_COUNT(lane->graphs); i++)
         if (lane->graphs[i])
             cuda->destroy_exec(lane->graphs[i]);
@@ -55,7 +55,8 @@ static int launch(const struct cuda_lane *lane, const struct cuda_program *progr
 {
     uint64_t count = (uint64_t)step->items * frames;
     uint64_t groups = (count + step->group_items - 1) / step->group_items;
-    uint64_t room = (uint64_t)program->cuda.multiprocessors * LOOPING_THREADS / step->group_threads;
+    uint64_t room =
+        (uint64_t)program->gpu->cuda.multiprocessors * LOOPING_THREADS / step->group_threads;
     if (step->loops)
         groups = TG_CLAMP(room, 1, groups);
 
@@ -69,14 +70,14 @@ static int launch(const struct cuda_lane *lane, const struct cuda_program *progr
         .groups = (uint32_t)groups,
     };
     unsigned blocks = (unsigned)((groups * step->group_threads + CUDA_BLOCK - 1) / CUDA_BLOCK);
-    return CUDA_CALL(&program->cuda, err, launch, program->functions[step->kernel], blocks, 1, 1,
-                     CUDA_BLOCK, 1, 1, 0, lane->stream, (void *[]){&arguments}, NULL);
+    return CUDA_CALL(&program->gpu->cuda, err, launch, program->gpu->functions[step->kernel],
+                     blocks, 1, 1, CUDA_BLOCK, 1, 1, 0, lane->stream, (void *[]){&arguments}, NULL);
 }
 
 static int record_graph(struct cuda_lane *lane, const struct cuda_program *program, size_t frames,
                         struct tg_error *err)
 {
-    const struct cuda *cuda = &program->cuda;
+    const struct cuda *cuda = &program->gpu->cuda;
     if (CUDA_CALL(cuda, err, begin_capture, lane->stream, CUDA_CAPTURE_THREAD_LOCAL) < 0)
         return -1;
     int status = 0;
@@ -111,7 +112,7 @@ static int queue_downloads(const struct cuda_lane *lane, const struct cuda_progr
     to += program->capacity * infer_tensor_bytes(program->plan.graph->input);
     TG_FOREACH (tensor, &program->plan.downloads) {
         size_t bytes = infer_tensor_bytes(*tensor);
-        if (CUDA_CALL(&program->cuda, err, download, to, address_of(lane, program, *tensor),
+        if (CUDA_CALL(&program->gpu->cuda, err, download, to, address_of(lane, program, *tensor),
                       lane->count * bytes, lane->stream) < 0)
             return -1;
         to += program->capacity * bytes;
@@ -122,7 +123,7 @@ static int queue_downloads(const struct cuda_lane *lane, const struct cuda_progr
 int cuda_lane_start(struct cuda_lane *lane, const struct cuda_program *program,
                     const struct infer_frame *frames, size_t count, struct tg_error *err)
 {
-    const struct cuda *cuda = &program->cuda;
+    const struct cuda *cuda = &program->gpu->cuda;
     const struct infer_tensor *input = program->plan.graph->input;
     size_t bytes = infer_tensor_bytes(input);
     size_t size = round_up(count, program->capacity);
@@ -160,7 +161,7 @@ int cuda_lane_finish(struct cuda_lane *lane, const struct cuda_program *program,
 {
     size_t count = lane->count;
     lane->count = 0;
-    if (count > 0 && CUDA_CALL(&program->cuda, err, await_stream, lane->stream) < 0)
+    if (count > 0 && CUDA_CALL(&program->gpu->cuda, err, await_stream, lane->stream) < 0)
         return -1;
     for (size_t frame = 0; frame < count; frame++)
         deliver(lane, program, frame);

@@ -2,8 +2,8 @@
  * the plan's launches as CUDA graphs. With several lanes, one's copies overlap the others' work. */
 #pragma once
 
-#include "agents/devices/cuda.h"
 #include "agents/infer/backend.h"
+#include "agents/infer/cuda/gpu.h"
 #include "agents/infer/cuda/plan.h"
 
 enum {
@@ -12,10 +12,8 @@ enum {
 
 /* What the lanes share. */
 struct cuda_program {
-    struct cuda cuda;
+    const struct cuda_gpu *gpu;
     struct cuda_plan plan;
-    cuda_module module;
-    cuda_function functions[CUDA_KERNEL_COUNT];
     cuda_address constants;
     size_t capacity; /* the most frames in a lane */
 };

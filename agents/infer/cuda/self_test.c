@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-#include "agents/devices/cuda.h"
 #include "agents/infer/cuda/cuda.h"
+#include "agents/infer/cuda/gpu.h"
 #include "agents/infer/cuda/plan.h"
 #include "agents/infer/random/graph.h"
 #include "common/macros.h"
@@ -83,12 +83,11 @@ static int compare_graphs(struct cuda_coverage *coverage, struct tg_error *err)
     return 0;
 }
 
-/* The context stays open throughout, since making one is slow. */
 char *cuda_self_test(struct cuda_coverage *coverage, struct tg_error *err)
 {
     *coverage = (struct cuda_coverage){0};
-    struct cuda cuda;
-    bool passed = cuda_open(&cuda, err) == 0 && compare_graphs(coverage, err) == 0;
-    cuda_close(&cuda);
-    return passed ? tg_strdup(cuda.model) : NULL;
+    const struct cuda_gpu *gpu = cuda_gpu_take(err);
+    char *model = gpu && compare_graphs(coverage, err) == 0 ? tg_strdup(gpu->cuda.model) : NULL;
+    cuda_gpu_drop(gpu);
+    return model;
 }
