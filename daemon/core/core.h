@@ -325,7 +325,8 @@ struct core_retry {
     uint32_t failures;
     uint32_t losses;
     uint32_t avoid_node;
-    uint64_t attempt; /* the one that it last went wrong in; restoring needs it */
+    uint64_t avoid_pool; /* the key of the device that failed under it, or 0; need not be stored */
+    uint64_t attempt;    /* the one that it last went wrong in; restoring needs it */
     double not_before;
     uint32_t evictions;
     struct core_saved saved;

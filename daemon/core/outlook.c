@@ -60,9 +60,21 @@ static bool is_typical(const struct outlook *outlook)
 
 static bool is_available(const struct outlook *outlook, size_t choice)
 {
-    return outlook->job->request->choices.items[choice].possible &&
+    const struct choice *chosen = &outlook->job->request->choices.items[choice];
+    return chosen->possible &&
+           (!outlook->avoid_pool || chosen->demand.pool->key != outlook->avoid_pool) &&
            isfinite(outlook->estimates[choice].order_s) &&
            (is_typical(outlook) || has_place(outlook, choice, HORIZON_EMPTY, 0));
+}
+
+static bool has_any_choice(const struct outlook *outlook, size_t choice_count)
+{
+    const struct job *job = outlook->job;
+    for (size_t choice = 0; choice < choice_count; choice++)
+        if (is_available(outlook, choice) &&
+            !job_blocker(job, &job->request->choices.items[choice]).is_for_good)
+            return true;
+    return false;
 }
 
 struct outlook outlook_of(const struct cluster *cluster, const struct holds *holds, struct job *job,
@@ -75,11 +87,14 @@ struct outlook outlook_of(const struct cluster *cluster, const struct holds *hol
 
     /* A broken node is always free, so a retry waits for another even if that one is busy. */
     outlook.avoid = cluster_find(cluster, retry->state.avoid_node);
-    for (size_t choice = 0; choice < estimates->count; choice++)
-        if (is_available(&outlook, choice) &&
-            !job_blocker(job, &job->request->choices.items[choice]).is_for_good)
-            return outlook;
+    if (outlook.avoid && has_any_choice(&outlook, estimates->count))
+        return outlook;
     outlook.avoid = NULL;
+
+    /* So is a device that passes its self-test, and then fails again. */
+    outlook.avoid_pool = retry->state.avoid_pool;
+    if (outlook.avoid_pool && !has_any_choice(&outlook, estimates->count))
+        outlook.avoid_pool = 0;
     return outlook;
 }
 

@@ -30,6 +30,7 @@ struct outlook {
     struct job *job;
     const struct cost_estimate *estimates;
     const struct node *avoid; /* where its next task went wrong, if it can go anywhere else */
+    uint64_t avoid_pool;      /* failing that, the kind of device that failed under it */
     double now;
 
     /* For a second run of tasks that another attempt holds; see spread.h. Otherwise zero. */

@@ -16,6 +16,7 @@ struct core_retry attempt_next_try(const struct attempt *attempt, uint32_t task,
     const struct retry *earlier = job_find_retry(attempt->job, task);
     struct core_retry retry = earlier ? earlier->state : (struct core_retry){.task = task};
     retry.avoid_node = CORE_NO_NODE;
+    retry.avoid_pool = 0;
     retry.attempt = attempt->shown.id;
     retry.not_before = now;
     if (attempt->shown.saved_s > 0)
@@ -40,14 +41,17 @@ static void requeue_evicted(struct core *core, struct attempt *attempt, uint32_t
 }
 
 /* Sends a running task round again if it has a try left. */
-static bool retry_task(struct core *core, struct attempt *attempt, uint32_t task, bool lost,
-                       const char *reason, double now)
+static bool retry_task(struct core *core, struct attempt *attempt, uint32_t task,
+                       enum core_outcome outcome, const char *reason, double now)
 {
     struct job *job = attempt->job;
+    bool lost = outcome != CORE_TASK_FAILED;
     if (job->gang)
         return gang_retry(core, attempt, lost, reason, now);
     struct core_retry retry = attempt_next_try(attempt, task, now);
     retry.avoid_node = attempt->shown.shares[0].node;
+    if (outcome == CORE_TASK_DEVICE_FAULT && attempt->pool)
+        retry.avoid_pool = attempt->pool->key;
     if (lost) {
         if (++retry.losses >= FATAL_LOSSES || job->no_rerun)
             return false;
@@ -110,9 +114,8 @@ enum core_verdict core_task_ended(struct core *core, double now, const struct co
     enum cost_end end = end_of(result->outcome);
     tally(attempt, end, result->run_s);
     quarantine_note_result(core, attempt, result, now);
-    bool retried =
-        (end == COST_END_FAILED || end == COST_END_LOST) &&
-        retry_task(core, attempt, result->task, end == COST_END_LOST, result->reason, now);
+    bool retried = (end == COST_END_FAILED || end == COST_END_LOST) &&
+                   retry_task(core, attempt, result->task, result->outcome, result->reason, now);
     if (!retried)
         job_end_tasks(attempt->job, task, end == COST_END_DONE ? CORE_DONE : CORE_FAILED,
                       result->reason);
@@ -131,7 +134,7 @@ static void reclaim_tasks(struct core *core, struct attempt *attempt, bool lost,
     if (lost && attempt->remaining.tasks && !job->no_rerun) {
         struct core_range first = {attempt->remaining.items[0].first, 1};
         ranges_take(&attempt->remaining, first);
-        if (!retry_task(core, attempt, first.first, true, node_lost, now))
+        if (!retry_task(core, attempt, first.first, CORE_TASK_LOST, node_lost, now))
             job_write_off(core, job, first, CORE_FAILED, node_lost);
     }
     if (!lost && attempt->remaining.tasks && attempt->shown.saved_s > 0)

@@ -91,6 +91,20 @@ Test(tasks, a_time_out_is_final_and_a_device_fault_spends_no_retry)
     rig_destroy(rig);
 }
 
+Test(tasks, after_a_device_fault_a_task_waits_for_another_kind_of_device)
+{
+    struct rig *rig = RIG();
+    NODE(rig, "a", "cpu=2,fpga=1");
+    SUBMIT(rig, "cpu");
+    SUBMIT(rig, "cpu=2|fpga");
+    EXPECT(rig, "start 1.0 on a; start 2.0 on a/fpga0");
+    rig_end(rig, 2, CORE_TASK_DEVICE_FAULT);
+    EXPECT(rig, "retry 2.0");
+    rig_finish(rig, 1);
+    EXPECT(rig, "1 done; start 2.0 on a");
+    rig_destroy(rig);
+}
+
 Test(tasks, a_cancel_acts_at_once_but_frees_nothing_until_the_attempt_ends)
 {
     struct rig *rig = RIG();
