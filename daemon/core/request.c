@@ -9,6 +9,9 @@ enum {
     MANY_REQUESTS = 256
 };
 
+/* A simulated board runs about 300,000 cycles a second, and a real one 300 million. */
+static const double simulation_cost = 1000;
+
 static size_t key_size(size_t option_count)
 {
     return sizeof(struct request_key) + option_count * sizeof(struct shape);
@@ -153,17 +156,18 @@ static void add_choices(struct request *request, struct pool *pool)
             continue;
         choice.demand.cast = request->cast;
         TG_PUSH(&request->choices, choice);
-        TG_PUSH(&request->targets,
-                (struct cost_target){
-                    .type = pool->type,
-                    .model = pool->model,
-                    .key = pool->key,
-                    .simulated = pool->simulated,
-                    .cpu_milli = pool->is_cpu ? choice.demand.milli : shape->cpu_milli,
-                    .device_milli = pool->is_cpu ? 0 : choice.demand.milli,
-                    .memory_bytes = shape->memory_bytes,
-                    .expected_s = pool->simulated ? 0 : shape->expected_us / 1e6,
-                });
+        TG_PUSH(
+            &request->targets,
+            (struct cost_target){
+                .type = pool->type,
+                .model = pool->model,
+                .key = pool->key,
+                .simulated = pool->simulated,
+                .cpu_milli = pool->is_cpu ? choice.demand.milli : shape->cpu_milli,
+                .device_milli = pool->is_cpu ? 0 : choice.demand.milli,
+                .memory_bytes = shape->memory_bytes,
+                .expected_s = shape->expected_us / 1e6 * (pool->simulated ? simulation_cost : 1),
+            });
     }
 }
 

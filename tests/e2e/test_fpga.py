@@ -41,6 +41,8 @@ def test_a_model_gives_the_cpus_bytes_and_the_job_says_what_ran_where(idle_clust
         assert job["core_share"] == pytest.approx(plan["core_share"])
         assert job["cycles_per_input"] == pytest.approx(plan["predicted_cycles"], rel=0.25)
         cycles[where] = job["cycles_per_input"]
+        if where == "core":  # Nothing has been measured yet.
+            assert job["predicted_s"] > 100 * cycles[where] / 300e6
     assert cycles["cpu"] < cycles["core"]
 
     # It is scheduled by the time that simulating takes, not by the time of a real core.
