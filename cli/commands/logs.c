@@ -1,8 +1,10 @@
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/remote.h"
+#include "common/log.h"
 
 enum {
     OPTION_FOLLOW = 1,
@@ -74,6 +76,10 @@ int command_logs(struct cli *cli, int argc, char **argv, struct tg_error *err)
     Triga__JobStatus *settled;
     int status = output_copy(&output, cli, choices.follow, &settled, err);
     output_flush(&output);
+    if (status == 0 && !cli->json && output.spec &&
+        output.spec->kind == TRIGA__JOB_SPEC__KIND__INFER)
+        tg_complain("inference logs only what went wrong; 'triga show %" PRIu64 "' has the results",
+                    output.target.job);
     if (cli->json)
         cli->result = json_pack("{s:I, s:o, s:o}", "id", (json_int_t)output.target.job, "stdout",
                                 log_json(&output.kept[0]), "stderr", log_json(&output.kept[1]));

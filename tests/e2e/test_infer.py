@@ -70,6 +70,8 @@ def test_out_keeps_the_structure_and_a_bad_input_fails_alone(cluster):
     assert [row["state"] for row in job["results"]] == ["done", "failed", "failed", "done"]
     assert job["state"] == "failed"
     assert "in/broken.jpg" in done.stderr and "in/dangling.png: No such file" in done.stderr
+    log = cluster.triga("logs", job["id"]).stderr
+    assert "in/broken.jpg" in log and "a.png" not in log and "triga show" in log
     out = cluster.cwd / "out"
     assert sorted(out.rglob("*.npy")) == [out / "a.png.npy", out / "sub/a.png.npy"]
     assert np.load(out / "a.png.npy").argmax() == digit_in(IMAGES[0])

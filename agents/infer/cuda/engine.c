@@ -138,8 +138,7 @@ int infer_cuda_replay(void *engine, struct tg_error *err)
         return tg_fail(err, ENOMEM, "the GPU holds only %zu frames at once",
                        self->lane_count * self->program.capacity);
     for (size_t i = 0; i < self->latest_batches; i++)
-        if (CUDA_CALL(cuda, err, launch_graph, self->lanes[i].latest, self->lanes[i].stream) <
-            0)
+        if (CUDA_CALL(cuda, err, launch_graph, self->lanes[i].latest, self->lanes[i].stream) < 0)
             return -1;
     return cuda_check(cuda, cuda->await_context(), "await_context", err);
 }

@@ -230,6 +230,8 @@ static void run_input(struct worker *worker, struct task *task)
         task->end = untouched;
     if (task->end.outcome != TRIGA__TASK_END__OUTCOME__SUCCEEDED)
         task->end.n_outputs = 0;
+    if (task->end.outcome == TRIGA__TASK_END__OUTCOME__FAILED)
+        spool_notice(task->spool, "%s", bytes_text(task->end.message));
 }
 
 /* Another account cannot reach the outputs, so it leaves its files in a scratch folder. */
