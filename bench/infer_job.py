@@ -32,6 +32,7 @@ class Usage:
     wall_s: float
     cpu_s: dict[str, float] = field(default_factory=dict)  # by program
     peak_mib: dict[str, float] = field(default_factory=dict)
+    job_s: float = 0  # from submission to the last result
 
 
 @dataclass
@@ -117,6 +118,8 @@ def run_through_triga(bench: Bench, shares: list[Path], with_out: bool) -> Usage
         usage = run_together([bench.triga, "infer", bench.model, *shares, *bench.out(with_out)])
         for service in ("trigad", "triga-agent"):
             add_process_tree(usage, int((cluster / f"{service}.pid").read_text()))
+        (job,) = json.loads(subprocess.check_output([bench.triga, "jobs", "--all", "--json"]))
+    usage.job_s = job["ended_at"] - job["submitted_at"]
     return usage
 
 
@@ -128,6 +131,10 @@ def report_rate(bench: Bench, shares: list[Path], count: int, with_out: bool) ->
         parts = ", ".join(f"{key} {1e6 * cpu_s / count:.0f}" for key, cpu_s in usage.cpu_s.items())
         print(f"  {name}  {count / usage.wall_s:8.0f} a second; µs of CPU for each: {parts}")
     print(f"  ratio        {bare.wall_s / ours.wall_s:8.2f} (target: 0.90 or more)")
+    outside_s = ours.wall_s - ours.job_s
+    print(
+        f"  job alone    {bare.wall_s / ours.job_s:8.2f} (less {outside_s:.1f} s to store inputs)"
+    )
     print(f"  by CPU time  {sum(bare.cpu_s.values()) / sum(ours.cpu_s.values()):8.2f}")
     return bare.wall_s / ours.wall_s >= 0.90, ours
 
