@@ -43,6 +43,8 @@ class ScriptedDaemon(socketserver.ThreadingUnixStreamServer):
 
     def answer(self, connection, request):
         verb = request.WhichOneof("body")
+        if [field.name for field, _ in request.report.ListFields()] == ["readings"]:
+            return {"nothing": {}}  # These come by the clock, whatever runs.
         self.verbs.append(verb)
         if verb == "join":
             self.control = connection

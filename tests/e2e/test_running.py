@@ -37,7 +37,9 @@ def test_the_environment_is_only_what_is_promised(idle_cluster):
     idle_cluster.env = {k: v for k, v in idle_cluster.env.items() if k.startswith("TRIGA_")}
     account = pwd.getpwuid(os.getuid())
     submitters = {"PATH": "/usr/bin:/bin", "USERS_SECRET": "1", "HOME": "/elsewhere"}
-    assert environment(idle_cluster, "--on", "cpu=2", env=submitters) == {
+    seen = environment(idle_cluster, "--on", "cpu=2", env=submitters)
+    assert seen.pop("TRIGA_PROGRESS").startswith(f"{idle_cluster.folder}/node/progress/")
+    assert seen == {
         "PATH": "/usr/bin:/bin",
         "HOME": account.pw_dir,
         "USER": account.pw_name,
