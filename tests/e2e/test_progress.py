@@ -4,7 +4,9 @@ import sys
 
 import pytest
 from harness import AGENT, DAEMON, wait_until
+from test_infer import IMAGES, MODEL
 from views import query, wait_for_rows
+from wire import ScriptedNode
 
 AWAIT_GO = "until rm go 2>/dev/null; do sleep 0.02; done"
 
@@ -95,6 +97,28 @@ def test_a_mistake_is_named_once_and_costs_nothing_else(cluster, written, compla
     ran = cluster.triga("run", "--", "sh", "-c", "cat lines >>$TRIGA_PROGRESS")
     assert complaint in ran.stderr and ran.stderr.count("TRIGA_PROGRESS") == 1
     assert cluster.show(1)["values"] == {"good": 7, "also": 8, "last": 9}
+
+
+def test_a_carriage_return_ends_a_line(cluster):
+    cluster.triga("run", "--", "sh", "-c", r"printf 'step=5 a=1\rstep=6 a=2\r' >$TRIGA_PROGRESS")
+    wait_for_rows(cluster, "SELECT step, value FROM v_job_values", [(5, 1), (6, 2)])
+
+
+def test_inference_reports_its_share_and_its_rate(idle_cluster):
+    idle_cluster.start_daemon()
+    node = ScriptedNode(idle_cluster, "n")
+    job = int(idle_cluster.triga("infer", "--detach", MODEL, *IMAGES[:4]).stdout)
+    for _ in range(2):
+        first = wait_until(node.heard)[0]
+        node.finish(first, summary="{}")
+    shown = idle_cluster.show(job)
+    assert shown["progress"] == 0.5 and shown["time_left_s"] > 0
+
+    idle_cluster.triga("cancel", job)
+    node.close()
+    ended = idle_cluster.wait(job)
+    rate = pytest.approx(2 / (ended["ended_at"] - ended["started_at"]), rel=0.01)
+    assert ended["values"] == {"inputs_per_s": rate}
 
 
 def test_names_are_limited(cluster):

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <strings.h>
 
-#define SEPARATORS " \t\r;"
+#define SEPARATORS " \t;"
 
 struct word {
     const char *name;

@@ -82,6 +82,9 @@ static bool read_some(struct tap *tap, struct line *line, struct spool *spool)
 {
     static char data[READ_BYTES];
     ssize_t got = read(tap->fd, data, sizeof data);
+    for (ssize_t i = 0; i < got; i++)
+        if (data[i] == '\r') /* as progress bars end their lines */
+            data[i] = '\n';
     for (const char *at = data; got > 0 && at < data + got;) {
         const char *newline = memchr(at, '\n', (size_t)(data + got - at));
         const char *end = newline ? newline + 1 : data + got;

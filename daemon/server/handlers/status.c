@@ -111,6 +111,21 @@ static void add_live_job(struct scheduler *scheduler, struct call *call,
         add_headway(running_job_headway(scheduler, job->id), status);
 }
 
+/* Each input is a task, so no one worker knows the job's rate. */
+static void add_input_rate(struct scheduler *scheduler, struct call *call,
+                           const struct store_job *job, Triga__JobStatus *status)
+{
+    double seconds = (job->state ? job->ended_at : scheduler_now(scheduler)) - job->started_at;
+    if (job->done == 0 || !(seconds > 0))
+        return;
+    Triga__NamedValue *rate = CALL_NEW(call, named_value);
+    rate->name = "inputs_per_s";
+    rate->value = job->done / seconds;
+    rate->step = job->done;
+    status->progress = CALL_NEW(call, progress);
+    MESSAGE_ADD(&call->arena, status->progress, values, rate);
+}
+
 static void add_whole_job(struct scheduler *scheduler, struct call *call,
                           const struct store_job *job, Triga__JobStatus *status)
 {
@@ -142,6 +157,8 @@ static void add_whole_job(struct scheduler *scheduler, struct call *call,
         add_ending(call, job, &failed, status);
     if (!job->state)
         add_live_job(scheduler, call, job, status);
+    if (status->kind == TRIGA__JOB_SPEC__KIND__INFER)
+        add_input_rate(scheduler, call, job, status);
 }
 
 static void add_attempt(struct scheduler *scheduler, struct call *call, uint64_t id,
