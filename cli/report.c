@@ -15,7 +15,8 @@
 #include "proto/tasks.h"
 #include "proto/transfer.h"
 
-static const char *const training_keys[] = {"steps", "steps_per_s", "mean_return", "solved"};
+static const char *const training_keys[] = {"steps", "steps_per_s", "mean_return", "solved",
+                                            "cycles_per_update"};
 
 static bool is_inference(const struct report *report)
 {
@@ -100,7 +101,10 @@ static void describe_training(struct tg_buffer *line, const json_t *row)
                      number_at(row, "steps"));
     if (isfinite(number_at(row, "mean_return")))
         tg_buffer_printf(line, ", with a mean return of %.1f", number_at(row, "mean_return"));
-    tg_buffer_printf(line, " (%.0f steps/s)", number_at(row, "steps_per_s"));
+    tg_buffer_printf(line, " (%.0f steps/s", number_at(row, "steps_per_s"));
+    if (isfinite(number_at(row, "cycles_per_update")))
+        tg_buffer_printf(line, ", %.0f FPGA cycles an update", number_at(row, "cycles_per_update"));
+    tg_buffer_printf(line, ")");
 }
 
 /* It has only helped rank 0 to the job's result. */

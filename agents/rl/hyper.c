@@ -26,6 +26,7 @@ const struct hyper_row hyper_table[HYPER_COUNT] = {
     [HYPER_TARGET_EVERY] = {"target-every", true, 1, 1e9, "steps between copies to the target"},
     [HYPER_TRIAL_EVERY] = {"trial-every", true, 1, 1e12,
                            "steps between trials for the best policy"},
+    [HYPER_INTEGER] = {"integer", true, 0, 1, "1 for the FPGA's arithmetic anywhere, 0 for floats"},
 };
 
 void hypers_set(struct hypers *hypers, enum hyper id, double value)

@@ -28,6 +28,7 @@ enum hyper {
     HYPER_EXPLORE,
     HYPER_TARGET_EVERY,
     HYPER_TRIAL_EVERY,
+    HYPER_INTEGER,
     HYPER_COUNT
 };
 

@@ -27,6 +27,7 @@ struct learner {
     const struct policy *policy;
     const struct score *score;
     uint64_t steps_per_advance; /* at most the plan's max_steps */
+    double cycles_per_update;   /* counted by an FPGA's core; 0 without one */
 
     bool has_goal; /* The caller may set a mean return to stand for the task's own; NAN for none. */
     double goal;

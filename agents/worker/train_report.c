@@ -107,6 +107,9 @@ static void log_verdict(const struct train_report *report, double training_s)
     else
         fprintf(report->log, "the goal is a mean return of %g over %d episodes\n",
                 learner_goal(learner), SCORE_WINDOW);
+    if (learner->cycles_per_update > 0)
+        fprintf(report->log, "The FPGA's core took %.1f cycles for each update\n",
+                learner->cycles_per_update);
     fflush(report->log);
 }
 
@@ -130,5 +133,8 @@ json_t *train_report_finish(struct train_report *report)
     json_object_set_new(summary, "episodes", json_integer((json_int_t)score->episodes));
     json_object_set_new(summary, "mean_return", tg_json_real(score_mean(score)));
     json_object_set_new(summary, "solved", json_boolean(learner_has_solved(report->learner)));
+    if (report->learner->cycles_per_update > 0)
+        json_object_set_new(summary, "cycles_per_update",
+                            tg_json_real(report->learner->cycles_per_update));
     return summary;
 }

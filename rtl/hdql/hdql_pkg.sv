@@ -8,7 +8,7 @@ package hdql_pkg;
   localparam int GroupInputs = 4;
   localparam int InputBits = 16;
   localparam int WordBits = 64;  // a lane's part of a row, in memory; also a group
-  localparam int ValueBits = 27;  // of a readout's element, and of an action's value
+  localparam int ValueBits = 25;  // of a readout's element, and of an action's value
   localparam int GainBits = 24;
   localparam int ProductBits = ValueBits + 9;  // of a lane's share of a dot product
 

@@ -10,6 +10,9 @@
 
 static const double least_exploration = 0.02;
 
+/* Without --integer, the CPU computes in floats and a board in integers. */
+static const double as_the_device_has_it = -1;
+
 struct hdql {
     struct learner learner;
     struct tg_rng rng;
@@ -41,6 +44,7 @@ static void set_defaults(const struct env_spec *spec, struct hypers *hypers)
     hypers_set(hypers, HYPER_EXPLORE, 5000);
     hypers_set(hypers, HYPER_TARGET_EVERY, 100);
     hypers_set(hypers, HYPER_TRIAL_EVERY, 2000);
+    hypers_set(hypers, HYPER_INTEGER, as_the_device_has_it);
 }
 
 static int choose_action(struct hdql *hdql, size_t *action, struct tg_error *err)
@@ -92,6 +96,7 @@ static int advance(struct learner *learner, struct tg_error *err)
         return 0;
     if (hdql->model->ops->read(hdql->model, hdql->readouts, err) < 0)
         return -1;
+    learner->cycles_per_update = hdql->model->cycles_per_update;
     return champion_challenge(&hdql->champion, hdql->readouts, learner_goal(learner), err);
 }
 
@@ -120,8 +125,12 @@ static void destroy(struct learner *learner)
     free(hdql);
 }
 
-static int make_model(struct hdql *hdql, const struct learner_plan *plan,
-                      struct tg_error *err TG_UNUSED)
+static bool asks_for_integers(const struct learner_plan *plan)
+{
+    return plan->hypers.values[HYPER_INTEGER] == 1;
+}
+
+static int make_model(struct hdql *hdql, const struct learner_plan *plan, struct tg_error *err)
 {
     struct q_settings settings = {
         .encoder = &hdql->encoder,
@@ -129,8 +138,14 @@ static int make_model(struct hdql *hdql, const struct learner_plan *plan,
         .rate = hypers_real(&plan->hypers, HYPER_LR),
         .gamma = hypers_real(&plan->hypers, HYPER_GAMMA),
     };
-    hdql->model = q_float_create(&settings);
-    return 0;
+    struct board_spec board;
+    if (plan->device && board_spec_from_environment(&board, err) < 0)
+        return -1;
+    if (plan->device || asks_for_integers(plan))
+        hdql->model = q_integer_create(&settings, plan->device ? &board : NULL, err);
+    else
+        hdql->model = q_float_create(&settings);
+    return hdql->model ? 0 : -1;
 }
 
 static int check(const struct learner_plan *plan, struct tg_error *err)
@@ -139,7 +154,16 @@ static int check(const struct learner_plan *plan, struct tg_error *err)
     if (spec->actions.kind != ACTION_DISCRETE)
         return tg_fail(err, EINVAL, "--algo hdql needs discrete actions; for %s, use hdpg or ppo",
                        spec->name);
-    return hd_encoder_check(spec, &plan->hypers, err);
+    if (hd_encoder_check(spec, &plan->hypers, err) < 0)
+        return -1;
+    return asks_for_integers(plan) ? q_integer_check(spec, &plan->hypers, false, err) : 0;
+}
+
+static int check_board(const struct learner_plan *plan, struct tg_error *err)
+{
+    if (plan->hypers.values[HYPER_INTEGER] == 0)
+        return tg_fail(err, EINVAL, "the FPGA's core has only integers; leave out --integer 0");
+    return q_integer_check(&plan->env->spec, &plan->hypers, true, err);
 }
 
 static struct learner *create(const struct learner_plan *plan, struct tg_error *err)
@@ -172,6 +196,13 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
     return &hdql->learner;
 }
 
+static const struct learner_device fpga = {
+    .type = "fpga",
+    .shape = "fpga,sim=no,label=" DESIGN_HDQL,
+    .check = check_board,
+    .create = create,
+};
+
 const struct learner_type hdql_learner = {
     .name = "hdql",
     .set_defaults = set_defaults,
@@ -180,4 +211,5 @@ const struct learner_type hdql_learner = {
     .advance = advance,
     .checkpoint = checkpoint_hdql,
     .destroy = destroy,
+    .devices = {&fpga},
 };

@@ -15,7 +15,7 @@ enum {
     INTEGER_FRACTION = 12,       /* bits, in inputs, weights and readouts */
     INTEGER_RATIO_FRACTION = 16, /* bits, in the discount and the rate */
     INTEGER_RATIO_BITS = 17,     /* unsigned */
-    INTEGER_VALUE_BITS = 27,     /* signed: readouts, values and errors saturate there */
+    INTEGER_VALUE_BITS = 25,     /* signed: readouts, values and errors saturate there */
     INTEGER_GAIN_BITS = 24,
 };
 

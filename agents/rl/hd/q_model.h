@@ -2,6 +2,7 @@
  * lags, T. The learner keeps the environment and the replay, so a model may live on a device. */
 #pragma once
 
+#include "agents/devices/fpga/board_spec.h"
 #include "agents/rl/hd/encoder.h"
 #include "agents/rl/replay.h"
 
@@ -15,6 +16,7 @@ struct q_settings {
 /* An implementation embeds this. Inputs are observations divided by their scales. */
 struct q_model {
     const struct q_model_ops *ops;
+    double cycles_per_update; /* as of read(): all that a board's core did, or else 0 */
 };
 
 struct q_model_ops {
@@ -35,3 +37,11 @@ struct q_model_ops {
 };
 
 struct q_model *q_float_create(const struct q_settings *settings);
+
+/* Refuses what the integer model, or the core of a board, cannot hold. */
+int q_integer_check(const struct env_spec *spec, const struct hypers *hypers, bool on_board,
+                    struct tg_error *err);
+
+/* On the CPU if `board` is NULL. With a board, any call may fail with ENODEV. */
+struct q_model *q_integer_create(const struct q_settings *settings, const struct board_spec *board,
+                                 struct tg_error *err);
