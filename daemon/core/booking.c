@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "common/macros.h"
+#include "common/text.h"
 
 static uint64_t less(uint64_t total, uint64_t booked)
 {
@@ -220,8 +221,10 @@ void cluster_set_warm(struct cluster *cluster, struct node *node, const char *co
                       size_t count)
 {
     node->warm.count = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         TG_PUSH(&node->warm, cluster_warm_hash(keys[i]));
+        cluster->has_seen_designs |= tg_text_starts_with(keys[i], CORE_DESIGN_KEY);
+    }
     node->tags = tags_of(node);
     publish(cluster, node, HORIZON_NOW);
 }

@@ -97,6 +97,7 @@ struct cluster {
     size_t live_bookings;    /* on nodes that take work */
     uint64_t memory_bytes;   /* of all nodes */
     enum core_placement placement;
+    bool has_seen_designs; /* until it has, nobody need look for them */
 
     /* For caches. */
     uint64_t layout_version; /* of the nodes and devices that can take work */

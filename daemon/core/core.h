@@ -40,6 +40,10 @@ enum {
  * node to have the last few that it was sent. */
 #define CORE_FILES_KEY "files:"
 
+/* One that starts with this names the design in a node's FPGA, of which it holds one at a time. A
+ * job needs it if it has the same key, or asks for a label that is the rest of it. */
+#define CORE_DESIGN_KEY "design:"
+
 struct core;
 
 /* How a node is chosen for a job that wants devices. */

@@ -52,6 +52,7 @@ struct job *jobs_add(struct jobs *jobs, const struct core_job *spec, struct requ
         .no_rerun = spec->no_rerun,
         .repeatable = spec->repeatable,
         .warm_is_files = spec->warm_key && tg_text_starts_with(spec->warm_key, CORE_FILES_KEY),
+        .warm_is_design = spec->warm_key && tg_text_starts_with(spec->warm_key, CORE_DESIGN_KEY),
         .checkpoints = spec->checkpoints,
         .held = spec->held,
     };

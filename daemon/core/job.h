@@ -88,6 +88,7 @@ struct job {
     bool repeatable;
     bool checkpoints;
     bool warm_is_files;
+    bool warm_is_design;
     bool held;
     bool has_ended;
     UT_hash_handle hh;

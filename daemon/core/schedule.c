@@ -6,6 +6,7 @@
 #include "common/macros.h"
 #include "daemon/core/fair.h"
 #include "daemon/core/gang.h"
+#include "daemon/core/reloads.h"
 
 enum {
     PASS_BUDGET = 4096, /* in lanes and jobs looked at */
@@ -27,7 +28,8 @@ void schedule_start(struct core *core, const struct outlook *outlook, size_t cho
     double now = outlook->now;
     struct search search = outlook_search(outlook, choice);
     struct placement placement = {0};
-    place(&core->cluster, &search, job->warm, &placement);
+    uint64_t design = reloads_design_in_place(outlook, choice);
+    place(&core->cluster, &search, design ? design : job->warm, &placement);
 
     /* The outlook's estimates may be stale or rough, and these are stored and shown. */
     struct estimates *estimates = estimate_afresh(core->config.cost, job, now);
@@ -121,6 +123,7 @@ static bool dispatch(struct core *core, double now, size_t work)
         const struct policy_move *move = next_move(core, &source, &turns);
         if (!move)
             return true;
+        move = reloads_reconsider(view, &source, core->config.policy, move);
         struct pick pick = view->picks.items[move - view->shown.moves];
         struct outlook outlook =
             outlook_of(&core->cluster, &core->holds, pick.job, estimate_kept(pick.job), now);

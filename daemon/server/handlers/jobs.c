@@ -114,9 +114,10 @@ static const char *sign(struct call *call, const Triga__JobSpec *spec)
 static const char *warm_key_of(struct call *call, const Triga__JobSpec *spec)
 {
     bool is_command = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND;
-    const char *warm_key = is_command ? spec->design : spec->program;
-    if (warm_key[0])
-        return warm_key;
+    if (is_command && spec->design[0])
+        return tg_arena_format(&call->arena, CORE_DESIGN_KEY "%s", spec->design);
+    if (!is_command && spec->program[0])
+        return spec->program;
     if (!spec->inputs[0])
         return NULL;
     return tg_arena_format(&call->arena, CORE_FILES_KEY "%" PRIu32 ":%s", call->uid, spec->inputs);

@@ -91,16 +91,16 @@ uint32_t rig_node(struct rig *rig, const char *name, const char *shape, struct c
             .watts = 100,
             .simulated = strstr(shape, "sim=yes") != NULL,
         };
-    has->labels[strcspn(has->labels, ",")] = '\0';
-    const char *label = has->labels;
+    const char *labels[SHAPE_LABELS_BYTES / 2];
+    for (char *rest = has->labels; *rest;)
+        labels[node.label_count++] = strsep(&rest, ",");
 
     node.id = node.id ? node.id : ++rig->nodes;
     node.name = name;
     node.cpu_milli = has->cpu_milli;
     node.memory_bytes = has->memory_bytes;
     node.devices = devices;
-    node.labels = &label;
-    node.label_count = *label != '\0';
+    node.labels = labels;
     struct tg_error err;
     cr_assert_eq(core_put_node(rig->core, rig->now, &node, &err), 0, "%s", err.message);
     core_node_link(rig->core, rig->now, node.id, true);
