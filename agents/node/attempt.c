@@ -8,6 +8,7 @@
 
 #include "agents/node/account.h"
 #include "agents/node/cards.h"
+#include "agents/node/fpga_load.h"
 #include "agents/node/journal.h"
 #include "agents/node/relay.h"
 #include "agents/node/state.h"
@@ -50,12 +51,19 @@ static struct attempt *allocate(const struct attempt_services *services, const c
     return attempt;
 }
 
+/* Staging ends by loading the board. */
+static bool needs_staging(const Triga__Assignment *assignment)
+{
+    return staging_is_needed(assignment->start) ||
+           (assignment->board[0] && fpga_design_for(assignment->start->spec));
+}
+
 static void assign(struct attempt *attempt, Triga__Assignment *assignment)
 {
     attempt->assignment = assignment;
     attempt->id = assignment->start->attempt;
     attempt->outbox.attempt = attempt->id;
-    attempt->has_work = staging_is_needed(assignment->start) || assignment->other_account ||
+    attempt->has_work = needs_staging(assignment) || assignment->other_account ||
                         assignment->start->spec->grace_s > 0;
 }
 
@@ -299,7 +307,7 @@ static void finish_staging(struct errand *errand)
     const struct staging *staging = &attempt->staging;
     const char *reason = staging->has_failed_to_load ? "design_not_loaded" : "staging_failed";
     if (staging->board)
-        fpga_watch_notice_load(attempt->services->fpga);
+        fpga_watch_notice_load(attempt->services->fpga, fpga_design_for(staging->spec));
     if (errand->cancelled) {
         end_unstarted(attempt);
     } else if (staging_is_hopeless(staging)) {
@@ -354,7 +362,7 @@ void attempt_start(struct attempt *attempt, const Triga__Start *start)
     /* The order may have crossed the news that the board is out of service. */
     if (assignment->board[0] && !fpga_watch_is_in_service(attempt->services->fpga))
         end_unstarted(attempt);
-    else if (staging_is_needed(start))
+    else if (needs_staging(assignment))
         start_staging(attempt);
     else
         launch(attempt);

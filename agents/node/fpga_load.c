@@ -41,13 +41,21 @@ static int load_users_design(const struct fpga_settings *board, const char *key,
     return status;
 }
 
+const char *fpga_design_for(const Triga__JobSpec *spec)
+{
+    if (spec->kind == TRIGA__JOB_SPEC__KIND__INFER)
+        return DESIGN_PEAKSHIFT;
+    return spec->kind == TRIGA__JOB_SPEC__KIND__TRAIN ? DESIGN_HDQL : NULL;
+}
+
 /* A command without a design of its own gets the fabric as it is. */
 int fpga_load(const struct fpga_settings *board, const Triga__JobSpec *spec,
               const Triga__Manifest *files, const char *folder, struct tg_error *err)
 {
     if (files)
         return load_users_design(board, spec->design, files, folder, err);
-    if (!board || board->spec.simulated || spec->kind != TRIGA__JOB_SPEC__KIND__INFER)
+    const char *design = fpga_design_for(spec);
+    if (!board || board->spec.simulated || !design)
         return 0;
-    return load_design(board, &(struct load){.key = DESIGN_PEAKSHIFT}, err);
+    return load_design(board, &(struct load){.key = design}, err);
 }

@@ -13,6 +13,9 @@
 #include "common/text.h"
 #include "proto/message.h"
 
+/* The scheduler knows a design among the warm keys by this. */
+#define WARM_DESIGN_KEY "design:"
+
 enum {
     LOOK_EVERY_S = 2,
     LONGEST_PAUSE_S = 60,
@@ -25,7 +28,7 @@ struct look {
     bool tests;
     bool is_owner;
     struct loaded loaded;
-    bool has_design;
+    bool is_installed[BOARD_DESIGNS];
     double watts;
     struct tg_error fault; /* Its message is empty if the self-test passed. */
 };
@@ -50,17 +53,31 @@ static bool may_load(const struct fpga_settings *settings, const struct look *lo
     return !look->loaded.foreign[0] || settings->overwrite;
 }
 
-/* A user's design may well use the same name for its UIO device. */
-static bool holds_core(const struct look *look)
+static bool may_be_given(const struct fpga_settings *settings, const struct look *look,
+                         size_t design)
 {
-    const struct loaded *loaded = &look->loaded;
-    return loaded->has_core && (loaded->foreign[0] || strcmp(loaded->key, DESIGN_PEAKSHIFT) == 0);
+    return look->is_installed[design] && may_load(settings, look);
 }
 
-static bool offers_core(const struct fpga_settings *settings, const struct look *look)
+/* A bit for each of board_designs. */
+static unsigned offered_cores(const struct fpga_settings *settings, const struct look *look)
 {
-    return settings->spec.simulated || holds_core(look) ||
-           (look->has_design && may_load(settings, look));
+    unsigned offered = 0;
+    for (size_t i = 0; i < BOARD_DESIGNS; i++)
+        if (settings->spec.simulated || look->loaded.core == board_designs[i] ||
+            may_be_given(settings, look, i))
+            offered |= 1U << i;
+    return offered;
+}
+
+/* The one that the board holds, or else the first that it may be given; NULL if there is none. */
+static const char *core_to_load(const struct fpga_settings *settings, const struct look *look)
+{
+    const char *core = NULL;
+    for (size_t i = 0; i < BOARD_DESIGNS; i++)
+        if (may_be_given(settings, look, i) && (!core || look->loaded.core == board_designs[i]))
+            core = board_designs[i];
+    return core;
 }
 
 /* On the errand */
@@ -79,24 +96,26 @@ static void survey(const struct fpga_settings *settings, struct look *look)
     const char *root = settings->spec.root;
     look->is_owner = look->is_owner || zynq_claim(root);
     look->loaded = loader_survey(root);
-    look->has_design = loader_has_design(root, DESIGN_PEAKSHIFT);
+    for (size_t i = 0; i < BOARD_DESIGNS; i++)
+        look->is_installed[i] = loader_has_design(root, board_designs[i]);
     look->watts = zynq_watts(root);
 }
 
-/* A board that can no longer be given the core is not at fault: it loses its label instead. */
+/* A board that can no longer be given a core is not at fault: it loses its labels instead. */
 static int test_real_board(const struct fpga_settings *settings, struct look *look,
                            struct tg_error *err)
 {
-    if (!offers_core(settings, look) || (holds_core(look) && self_test(settings, err) == 0))
+    if (!offered_cores(settings, look) || (look->loaded.core && self_test(settings, err) == 0))
         return 0;
-    if (!look->has_design || !may_load(settings, look))
+    const char *core = core_to_load(settings, look);
+    if (!core)
         return -1;
-    tg_log_info("loading " DESIGN_PEAKSHIFT " into %s", settings->device);
-    struct load load = {.key = DESIGN_PEAKSHIFT, .overwrite = settings->overwrite, .again = true};
+    tg_log_info("loading %s into %s", core, settings->device);
+    struct load load = {.key = core, .overwrite = settings->overwrite, .again = true};
     int status = loader_load(settings->spec.root, &load, err);
     survey(settings, look);
     if (status < 0)
-        return offers_core(settings, look) ? -1 : 0;
+        return offered_cores(settings, look) ? -1 : 0;
     return self_test(settings, err);
 }
 
@@ -129,7 +148,7 @@ static bool is_news(const struct fpga_watch *watch)
     return strcmp(now->fault.message, before->fault.message) != 0 ||
            strcmp(now->loaded.key, before->loaded.key) != 0 ||
            strcmp(now->loaded.foreign, before->loaded.foreign) != 0 ||
-           offers_core(watch->settings, now) != offers_core(watch->settings, before);
+           offered_cores(watch->settings, now) != offered_cores(watch->settings, before);
 }
 
 static void put_off_test(struct fpga_watch *watch)
@@ -173,6 +192,11 @@ static void prepare_look(struct fpga_watch *watch, bool tests)
     watch->look_due_s = tg_monotonic_s() + LOOK_EVERY_S;
 }
 
+static void simulate_load(struct fpga_watch *watch, const char *design)
+{
+    snprintf(watch->known.loaded.key, sizeof watch->known.loaded.key, "%s", design);
+}
+
 struct fpga_watch *fpga_watch_create(const struct fpga_settings *settings, struct errands *errands,
                                      struct gpu_watch_handlers handlers)
 {
@@ -183,10 +207,12 @@ struct fpga_watch *fpga_watch_create(const struct fpga_settings *settings, struc
     watch->errands = errands;
     watch->handlers = handlers;
     watch->errand = (struct errand){.run = take_look, .done = finish_look};
+    if (settings->spec.simulated)
+        simulate_load(watch, board_designs[0]);
     return watch;
 }
 
-/* Another design stays until a job needs the core. */
+/* A user's design stays until a job needs a core. */
 void fpga_watch_begin(struct fpga_watch *watch, bool is_in_use)
 {
     if (!watch)
@@ -194,7 +220,7 @@ void fpga_watch_begin(struct fpga_watch *watch, bool is_in_use)
     const struct board_spec *spec = &watch->settings->spec;
     if (!spec->simulated)
         survey(watch->settings, &watch->known);
-    bool can_test = spec->simulated || watch->known.loaded.is_empty || holds_core(&watch->known);
+    bool can_test = spec->simulated || watch->known.loaded.is_empty || watch->known.loaded.core;
     prepare_look(watch, can_test && !is_in_use);
     if (watch->look.tests || !spec->simulated)
         take_look(&watch->errand);
@@ -233,21 +259,28 @@ bool fpga_watch_is_in_service(const struct fpga_watch *watch)
     return !watch->known.fault.message[0];
 }
 
-void fpga_watch_notice_load(struct fpga_watch *watch)
+void fpga_watch_notice_load(struct fpga_watch *watch, const char *design)
 {
-    watch->look_due_s = 0;
-    fpga_watch_tend(watch, true);
+    if (!watch->settings->spec.simulated) {
+        watch->look_due_s = 0;
+        fpga_watch_tend(watch, true);
+    } else if (design && strcmp(design, watch->known.loaded.key) != 0) {
+        simulate_load(watch, design);
+        tg_log_info("loaded %s into %s, which is simulated", design, watch->settings->device);
+        watch->handlers.changed(watch->handlers.context);
+    }
 }
 
 static void add_labels(const struct fpga_watch *watch, Triga__NodeInfo *info,
                        struct tg_arena *arena)
 {
-    char **labels = tg_arena_calloc(arena, info->n_labels + 2, sizeof *labels);
+    char **labels = tg_arena_calloc(arena, info->n_labels + BOARD_DESIGNS + 1, sizeof *labels);
     for (size_t i = 0; i < info->n_labels; i++)
         labels[i] = info->labels[i];
     info->labels = labels;
-    if (offers_core(watch->settings, &watch->known))
-        labels[info->n_labels++] = DESIGN_PEAKSHIFT;
+    for (size_t i = 0; i < BOARD_DESIGNS; i++)
+        if (offered_cores(watch->settings, &watch->known) >> i & 1)
+            labels[info->n_labels++] = (char *)board_designs[i];
     if (watch->settings->bitstreams && may_load(watch->settings, &watch->known))
         labels[info->n_labels++] = "bitstreams";
 }
@@ -273,11 +306,11 @@ void fpga_watch_describe(struct fpga_watch *watch, Triga__NodeInfo *info, struct
         if (strcmp(info->devices[i]->name, watch->settings->device) == 0)
             info->devices[i]->fault = watch->known.fault.message;
     add_labels(watch, info, arena);
-    if (!offers_core(watch->settings, &watch->known) && !info->probe_fault[0])
+    if (!offered_cores(watch->settings, &watch->known) && !info->probe_fault[0])
         info->probe_fault = explain_missing_core(watch, arena);
     if (watch->known.loaded.key[0]) {
         Triga__WarmKey *warm = message_new(arena, &triga__warm_key__descriptor);
-        warm->key = watch->known.loaded.key;
+        warm->key = tg_arena_format(arena, WARM_DESIGN_KEY "%s", watch->known.loaded.key);
         MESSAGE_ADD(arena, info, warm, warm);
     }
 }

@@ -5,8 +5,8 @@
  * The self-test runs only while no attempt has the board, and in a process of its own. If it fails
  * on a real board, the design is loaded again. Until it passes it is repeated, ever less often.
  *
- * The node has the label `peakshift` while the board holds that design or may be given it, and
- * `bitstreams` while it may be given a user's. */
+ * The node has the name of each of triga's designs as a label while the board holds it or may be
+ * given it, and `bitstreams` while it may be given a user's. What it holds is a warm key. */
 #pragma once
 
 #include "agents/node/fpga_settings.h"
@@ -26,8 +26,9 @@ void fpga_watch_tend(struct fpga_watch *watch, bool is_in_use);
 void fpga_watch_blame(struct fpga_watch *watch, const char *cause);
 bool fpga_watch_is_in_service(const struct fpga_watch *watch);
 
-/* An attempt may have loaded another design. */
-void fpga_watch_notice_load(struct fpga_watch *watch);
+/* An attempt may have loaded another design. A real board is asked which. A simulated one is taken
+ * to hold `design` from now on, unless that is NULL. */
+void fpga_watch_notice_load(struct fpga_watch *watch, const char *design);
 
 /* Both lend the message their strings, so send it at once. The description has its devices. */
 void fpga_watch_describe(struct fpga_watch *watch, Triga__NodeInfo *info, struct tg_arena *arena);

@@ -117,7 +117,7 @@ def test_up_refuses_a_bad_board_with_the_cause(idle_cluster):
 
 
 def test_the_self_test_names_the_port_that_fails(idle_cluster):
-    cycles = idle_cluster.json("self-test", "--fpga", "sim")["cycles"]
+    cycles = idle_cluster.json("self-test", "--fpga", "sim", "--design", "peakshift")["cycles"]
     late = f"sim:fault=write-error,after={cycles * 5 // 8}"
     failed = idle_cluster.json("self-test", "--fpga", late, status=1)
     assert not failed["passed"] and "port 2" in failed["error"]

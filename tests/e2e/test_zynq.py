@@ -5,10 +5,11 @@ import json
 
 import pytest
 from harness import AGENT, BIN, REPOSITORY, wait_until
-from zynq import CORE_BITSTREAM, Zynq, compile_tree
+from zynq import CORE_BITSTREAM, HDQL_BITSTREAM, Zynq, compile_tree
 
 DIGITS = REPOSITORY / "examples/digits"
 INFER = [DIGITS / "digits.tflite", *sorted((DIGITS / "images").iterdir())[:3], "--logits"]
+TRAIN = ["CartPole-v1", "--algo", "hdql", "--dimensions", 32, "--steps", 10]
 PRELOAD = ["--env", "LD_PRELOAD"]
 
 
@@ -70,6 +71,21 @@ def test_an_empty_board_is_loaded_once_and_runs_models(zynq, board):
     board.restart(AGENT)
     assert "peakshift" in node(board)["labels"]
     assert zynq.loads == [CORE_BITSTREAM]
+
+
+def test_each_kind_of_job_gets_its_core(zynq, board):
+    board.up("--fpga", zynq.option)
+    assert node(board)["labels"] == ["peakshift"]
+    zynq.install_core("hdql")
+    wait_until(lambda: "hdql" in node(board)["labels"])
+
+    trained = board.json("train", *TRAIN, *PRELOAD, "--on", "fpga")
+    assert not trained["simulated"] and trained["cycles_per_update"] > 0
+    assert board.json("self-test", "--fpga", zynq.option)["passed"]
+    zynq.wedged = True
+    assert board.json("train", *TRAIN, *PRELOAD, "--on", "fpga")["state"] == "done"
+    assert board.json("infer", *INFER, *PRELOAD, "--on", "fpga")["state"] == "done"
+    assert zynq.loads == [CORE_BITSTREAM, HDQL_BITSTREAM, HDQL_BITSTREAM, CORE_BITSTREAM]
 
 
 def test_a_model_too_large_for_the_buffer_runs_on_the_boards_cpu(zynq, board):
@@ -184,11 +200,16 @@ def test_a_bitstream_loaded_behind_the_agents_back_is_not_overwritten(zynq, boar
     assert zynq.loads == [CORE_BITSTREAM, b"bitstream by hand"]
 
 
-def test_the_core_loaded_by_its_owner_is_used_as_it_is(zynq, board):
-    zynq.load_by_hand("full", "triga/peakshift.dtbo")
+@pytest.mark.parametrize(
+    ("design", "job"), [("peakshift", ["infer", *INFER]), ("hdql", ["train", *TRAIN])]
+)
+def test_a_core_loaded_by_its_owner_is_used_as_it_is(zynq, board, design, job):
+    zynq.install_core("hdql")
+    zynq.load_by_hand("full", f"triga/{design}.dtbo")
     board.up("--fpga", zynq.option)
-    assert board.json("infer", *INFER, *PRELOAD, "--on", "fpga")["state"] == "done"
-    assert zynq.loads == [CORE_BITSTREAM]
+    assert node(board)["labels"] == [design]
+    assert board.json(*job, *PRELOAD, "--on", "fpga")["state"] == "done"
+    assert len(zynq.loads) == 1
 
 
 def test_one_agent_offers_a_fabric(zynq, board):

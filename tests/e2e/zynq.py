@@ -29,9 +29,11 @@ BASE_TREE = """/dts-v1/;
 };
 """
 CORE_BITSTREAM = b"bitstream of the core"
+HDQL_BITSTREAM = b"bitstream of the HDQL core"
+BITSTREAMS = {"peakshift": CORE_BITSTREAM, "hdql": HDQL_BITSTREAM}
 MANAGER = "sys/class/fpga_manager/fpga0"
 OVERLAYS = "sys/kernel/config/device-tree/overlays"
-CONTROL, STATUS, CYCLES = 0x10, 0x14, 0x100
+CONTROL, STATUS, CYCLES, UPDATES = 0x10, 0x14, 0x100, 0x10C
 BUSY = 1
 
 
@@ -43,8 +45,8 @@ def compile_tree(source, path):
 class SimulatedBoard:
     """The plug-in, as agents/devices/fpga/board.h lays it out."""
 
-    def __init__(self):
-        library = ctypes.CDLL(str(BIN.parent / "lib/triga/board-peakshift.so"))
+    def __init__(self, design):
+        library = ctypes.CDLL(str(BIN.parent / f"lib/triga/board-{design}.so"))
         library.triga_board_open_v1.restype = ctypes.c_void_p
         self.error = ctypes.create_string_buffer(2048)
         self.board = library.triga_board_open_v1(bytes(64), self.error)
@@ -93,11 +95,11 @@ class Zynq:
         self.server.join()
         self.listener.close()
 
-    def install_core(self):
+    def install_core(self, design="peakshift"):
         folder = self.firmware / "triga"
         make = ["make", "-s", "-C", REPOSITORY, "overlay", f"FIRMWARE={folder}", "BUFFER_MIB=4"]
-        subprocess.run(make, check=True, env={"PATH": "/usr/bin:/bin"})
-        (folder / "peakshift.bit.bin").write_bytes(CORE_BITSTREAM)
+        subprocess.run([*make, f"DESIGN={design}"], check=True, env={"PATH": "/usr/bin:/bin"})
+        (folder / f"{design}.bit.bin").write_bytes(BITSTREAMS[design])
 
     def load_by_hand(self, name, overlay):
         self.on_mkdir(f"{OVERLAYS}/{name}", "")
@@ -124,7 +126,8 @@ class Zynq:
         self.wedged = False
         if self.fabric:
             self.fabric.call("close")
-        self.fabric = SimulatedBoard() if bitstream == CORE_BITSTREAM else None
+        designs = [name for name, known in BITSTREAMS.items() if bitstream == known]
+        self.fabric = SimulatedBoard(*designs) if designs else None
         if (self.root / "dev/uio4").exists():
             self.show_registers(0, 4, 8, 12)
         return 0
@@ -233,7 +236,7 @@ class Zynq:
         for offset in (0x20, 0x24, 0x28, 0x2C, 0x30, STATUS, CONTROL):
             self.fabric.call("write", offset, *struct.unpack_from("I", self.registers, offset))
         interrupted = self.fabric.call("wait", 1_000_000, self.fabric.error) == 1
-        self.show_registers(STATUS, CYCLES)
+        self.show_registers(STATUS, CYCLES, UPDATES)
         return int(interrupted and not self.masked)
 
     def on_read(self, *_):

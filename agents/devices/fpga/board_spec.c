@@ -9,6 +9,8 @@
 #include "common/alloc.h"
 #include "common/units.h"
 
+const char *const board_designs[BOARD_DESIGNS] = {DESIGN_PEAKSHIFT, DESIGN_HDQL};
+
 #define MOST_STALLS 0.95
 
 static int parse_bus(const char *text, enum sim_bus *bus, struct tg_error *err)

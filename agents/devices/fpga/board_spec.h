@@ -13,8 +13,12 @@
 #define DESIGN_HDQL "hdql"
 
 enum {
-    BOARD_PATH_BYTES = 512
+    BOARD_DESIGNS = 2,
+    BOARD_PATH_BYTES = 512,
 };
+
+/* An empty board is given the first that it has. */
+extern const char *const board_designs[BOARD_DESIGNS];
 
 struct board_spec {
     bool simulated;

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agents/devices/fpga/board_spec.h"
 #include "agents/devices/fpga/registers.h"
 #include "agents/devices/fpga/sysfs.h"
 #include "agents/devices/fpga/zynq.h"
@@ -84,9 +85,24 @@ static bool is_programmed(const char *root)
     return is_operating;
 }
 
+/* By its name if triga applied it, and otherwise by the bitstream that it loads. */
+static const char *core_of(struct loader *loader, const char *folder)
+{
+    const char *overlay = firmware(loader, sysfs_text(folder, "path").text);
+    bool is_ours = tg_text_starts_with(basename(folder), OURS);
+    for (size_t i = 0; i < BOARD_DESIGNS; i++) {
+        const char *name = board_designs[i];
+        const char *bitstream = tg_arena_format(&loader->arena, "triga/%s.bit.bin", name);
+        if (is_ours ? strcmp(basename(folder) + strlen(OURS), name) == 0
+                    : overlay_mentions(overlay, bitstream) > 0)
+            return name;
+    }
+    return NULL;
+}
+
 static struct loaded survey(struct loader *loader)
 {
-    struct loaded loaded = {.has_core = zynq_has_core(loader->root)};
+    struct loaded loaded = {0};
     glob_t folders = list_overlays(loader);
     for (size_t i = 0; i < folders.gl_pathc; i++) {
         const char *name = basename(folders.gl_pathv[i]);
@@ -94,16 +110,21 @@ static struct loaded survey(struct loader *loader)
             snprintf(loaded.foreign, sizeof loaded.foreign, "the overlay %s", name);
         else if (tg_text_starts_with(name, OURS))
             snprintf(loaded.key, sizeof loaded.key, "%s", name + strlen(OURS));
+        if (!loaded.core)
+            loaded.core = core_of(loader, folders.gl_pathv[i]);
     }
     globfree(&folders);
 
     if (!loaded.key[0] && !loaded.foreign[0] && is_programmed(loader->root))
         snprintf(loaded.foreign, sizeof loaded.foreign, "the FPGA Manager's state");
     loaded.is_empty = !loaded.key[0] && !loaded.foreign[0];
-    if (access(our_folder(loader, DISPLACED), F_OK) == 0)
-        loaded.has_core = false;
     if (loaded.foreign[0] || access(our_folder(loader, LOADING), F_OK) == 0)
         loaded.key[0] = '\0';
+    if (loaded.foreign[0] && !loaded.core) /* A tool may have removed the overlay's file. */
+        loaded.core = board_designs[0];
+    if (!zynq_has_core(loader->root) || access(our_folder(loader, DISPLACED), F_OK) == 0 ||
+        !(loaded.key[0] || loaded.foreign[0]))
+        loaded.core = NULL;
     return loaded;
 }
 
@@ -262,7 +283,7 @@ static int load_if_needed(struct loader *loader, const struct load *load, struct
 {
     struct loaded loaded = survey(loader);
     bool is_there = strcmp(loaded.key, load->key) == 0 ||
-                    (!load->bitstream && loaded.foreign[0] && loaded.has_core && !load->overwrite);
+                    (loaded.core && strcmp(loaded.core, load->key) == 0 && !load->overwrite);
     if (is_there && !load->again)
         return 0;
     if (loaded.foreign[0] && !load->overwrite)
@@ -282,7 +303,7 @@ static void notice_displacement(struct loader *loader)
 {
     struct tg_error ignored;
     struct loaded loaded = survey(loader);
-    bool is_installed = loaded.has_core && loader_has_design(loader->root, loaded.key);
+    bool is_installed = loaded.core && loaded.key[0];
     struct board *board = is_installed ? zynq_open(loader->root, &ignored) : NULL;
     if (!board)
         return;

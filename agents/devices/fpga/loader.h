@@ -18,7 +18,7 @@ struct loaded {
     char key[72];      /* of the design that triga loaded, or "" */
     char foreign[160]; /* what shows that somebody else's design is there, or "" */
     bool is_empty;
-    bool has_core; /* The UIO device of triga's designs exists, whoever loaded it. */
+    const char *core; /* the one of board_designs that is there, whoever loaded it; or NULL */
 };
 
 struct loaded loader_survey(const char *root);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "agents/devices/fpga/zynq.h"
 #include "agents/infer/backend.h"
 #include "agents/infer/peakshift/core.h"
 #include "common/rng.h"
@@ -138,8 +137,7 @@ static int test_port(struct network *network, struct board *board, int port, str
     return status < 0 ? tg_fail_within(err, "self-test of port %d", port) : 0;
 }
 
-int peakshift_self_test(const struct board_spec *spec, struct self_test *found,
-                        struct tg_error *err)
+int peakshift_self_test(const struct board_spec *spec, uint64_t *cycles, struct tg_error *err)
 {
     struct board *board = driver_open(spec, &peakshift_design, err);
     if (!board)
@@ -148,12 +146,9 @@ int peakshift_self_test(const struct board_spec *spec, struct self_test *found,
     build(&network);
 
     int status = 0;
-    *found = (struct self_test){0};
-    if (!spec->simulated)
-        *found = (struct self_test){0, zynq_clock_hz(spec->root), zynq_watts(spec->root)};
     for (int port = 0; status == 0 && port < PORTS; port++) {
         status = test_port(&network, board, port, err);
-        found->cycles += driver_read(board, REG_CYCLES);
+        *cycles += driver_read(board, REG_CYCLES);
     }
     infer_graph_fini(&network.graph);
     driver_close(board);

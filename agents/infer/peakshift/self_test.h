@@ -4,12 +4,5 @@
 
 #include "agents/devices/fpga/board_spec.h"
 
-struct self_test {
-    uint64_t cycles; /* of all the runs */
-    double clock_hz; /* These two are 0 if unknown. */
-    double watts;
-};
-
-/* The error names the port. */
-int peakshift_self_test(const struct board_spec *spec, struct self_test *found,
-                        struct tg_error *err);
+/* Adds the cycles of its runs. The error names the port. */
+int peakshift_self_test(const struct board_spec *spec, uint64_t *cycles, struct tg_error *err);

@@ -194,8 +194,8 @@ int q_integer_check(const struct env_spec *spec, const struct hypers *hypers, bo
 {
     if (hypers_real(hypers, HYPER_SIGMA) > most_sigma)
         return tg_fail(err, EINVAL, "the integer model takes a --sigma of at most %g", most_sigma);
-    struct integer_settings sizes =
-        sizes_of(hypers_whole(hypers, HYPER_DIMENSIONS), spec->observation_size, spec->actions.size);
+    struct integer_settings sizes = sizes_of(hypers_whole(hypers, HYPER_DIMENSIONS),
+                                             spec->observation_size, spec->actions.size);
     return on_board ? hdql_core_check(&sizes, err) : 0;
 }
 

@@ -124,6 +124,6 @@ int hdql_self_test(const struct board_spec *spec, uint64_t *cycles, struct tg_er
         .chunks = 3, .groups = 3, .actions = 3, .shift = 12, .discount = 60000, .rate = 7000};
     struct hdql_counts counts = {0};
     int status = hdql_compare(spec, &small, 48, 1, &counts, err);
-    *cycles = counts.cycles;
-    return status;
+    *cycles += counts.cycles;
+    return status < 0 ? tg_fail_within(err, "self-test of " DESIGN_HDQL) : 0;
 }

@@ -9,5 +9,5 @@
 int hdql_compare(const struct board_spec *spec, const struct integer_settings *settings,
                  size_t calls, uint64_t seed, struct hdql_counts *counts, struct tg_error *err);
 
-/* The same on a small model. */
+/* The same on a small model. Adds the cycles of its runs. */
 int hdql_self_test(const struct board_spec *spec, uint64_t *cycles, struct tg_error *err);

@@ -119,7 +119,7 @@ Test(core, a_long_run_of_updates)
 static void assert_fails(const char *board, const char *cause)
 {
     struct board_spec spec = board_named(board);
-    uint64_t cycles;
+    uint64_t cycles = 0;
     cr_assert_eq(hdql_self_test(&spec, &cycles, &err), -1);
     cr_assert_eq(err.code, ENODEV);
     cr_assert_not_null(strstr(err.message, cause), "%s", err.message);
