@@ -32,9 +32,6 @@ handler handle_hello, handle_invite, handle_redeem, handle_list_tokens, handle_r
 /* routes.c: runs the right handler, with the rules that are common to all. */
 void route_call(struct scheduler *scheduler, struct call *call);
 
-/* why.c: the sentence for one of the core's reasons for waiting. */
-const char *handle_explain_reason(const char *reason);
-
 /* nodes.c. The description borrows from the node, and lacks its user. */
 Triga__NodeList__Node *handle_describe_node(struct scheduler *scheduler, const struct node *node,
                                             struct tg_arena *arena);

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/macros.h"
 #include "daemon/server/handlers/handlers.h"
+#include "daemon/server/handlers/wait_notes.h"
 #include "daemon/server/running.h"
 
 enum {
@@ -123,7 +124,7 @@ static void add_wait(struct metrics_snapshot *snapshot, struct scheduler *schedu
         TG_PUSH(&snapshot->waiting, (struct metrics_job){
                                         .id = job,
                                         .reason = glance.reason,
-                                        .explanation = handle_explain_reason(glance.reason),
+                                        .explanation = wait_notes_sentence(glance.reason),
                                         .predicted_s = glance.predicted_s,
                                     });
 }
