@@ -21,11 +21,10 @@ struct batch_job *batch_add(struct batch *batch, struct submission *submission, 
     return &batch->jobs[batch->n_jobs - 1];
 }
 
-static const Triga__BatchSubmitted *send_batch(struct batch *batch, bool dry_run,
-                                               struct tg_error *err)
+static const Triga__BatchSubmitted *send_batch(struct batch *batch, struct tg_error *err)
 {
     Triga__SubmitBatch request = TRIGA__SUBMIT_BATCH__INIT;
-    request.dry_run = dry_run;
+    request.dry_run = batch->is_dry_run;
     for (size_t i = 0; i < batch->n_jobs; i++)
         MESSAGE_ADD(&batch->cli->arena, &request, jobs, &batch->jobs[i].sent);
     if (message_size(&request) > MAX_SPEC_BYTES) {
@@ -37,7 +36,7 @@ static const Triga__BatchSubmitted *send_batch(struct batch *batch, bool dry_run
     }
     const Triga__Reply *reply =
         remote_call(batch->cli, REMOTE_REQUEST(SUBMIT_BATCH, .submit_batch = &request), err);
-    if (!reply && err->code == ETIMEDOUT && !dry_run)
+    if (!reply && err->code == ETIMEDOUT && !batch->is_dry_run)
         tg_error_prefix(err, "the jobs may have been accepted, which 'triga jobs' would show");
     return reply ? reply->batch_submitted : NULL;
 }
@@ -69,12 +68,12 @@ static void report(struct cli *cli, const struct batch_job *job, const Triga__Su
         printf("%" PRIu64 "\n", submitted->job);
 }
 
-int batch_submit(struct batch *batch, struct tg_error *err)
+static int submit(struct batch *batch, struct tg_error *err)
 {
     for (size_t i = 0; i < batch->n_jobs; i++)
         if (submission_stage(batch->jobs[i].submission, err) < 0)
             return tg_fail_within(err, "%s", bytes_text(batch->jobs[i].sent.origin));
-    const Triga__BatchSubmitted *reply = send_batch(batch, false, err);
+    const Triga__BatchSubmitted *reply = send_batch(batch, err);
     if (!reply)
         return -1;
     if (reply->n_jobs != batch->n_jobs)
@@ -168,12 +167,12 @@ static void print_forecasts(const struct batch *batch, const Triga__BatchSubmitt
     terminal_say("Nothing was submitted.");
 }
 
-int batch_dry_run(struct batch *batch, struct tg_error *err)
+static int rehearse(struct batch *batch, struct tg_error *err)
 {
     for (size_t i = 0; i < batch->n_jobs; i++)
         if (check_inputs(&batch->jobs[i], err) < 0)
             return -1;
-    const Triga__BatchSubmitted *reply = send_batch(batch, true, err);
+    const Triga__BatchSubmitted *reply = send_batch(batch, err);
     if (!reply)
         return -1;
     if (reply->n_forecasts != batch->n_jobs)
@@ -188,4 +187,9 @@ int batch_dry_run(struct batch *batch, struct tg_error *err)
         json_array_append_new(batch->cli->result,
                               forecast_json(&batch->jobs[order[i]], reply->forecasts[order[i]]));
     return 0;
+}
+
+int batch_send(struct batch *batch, struct tg_error *err)
+{
+    return batch->is_dry_run ? rehearse(batch, err) : submit(batch, err);
 }

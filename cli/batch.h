@@ -10,9 +10,10 @@ struct batch_job {
     size_t entry; /* its place in the file, which is the order of the output */
 };
 
-/* Set `cli` and zero the rest. Parents come before their dependants. */
+/* Set the first two, and zero the rest. Parents come before their dependants. */
 struct batch {
     struct cli *cli;
+    bool is_dry_run;
     size_t n_jobs;
     struct batch_job *jobs;
 };
@@ -24,8 +25,6 @@ struct batch_job *batch_add(struct batch *batch, struct submission *submission, 
 int batch_add_file(struct batch *batch, const char *path, const struct job_settings *overrides,
                    struct tg_error *err);
 
-/* Sends the files and the jobs, and prints the ids. */
-int batch_submit(struct batch *batch, struct tg_error *err);
-
-/* Prints where and when the jobs would run. */
-int batch_dry_run(struct batch *batch, struct tg_error *err);
+/* Sends the files and the jobs, and prints the ids. A dry run prints where and when they would run.
+ */
+int batch_send(struct batch *batch, struct tg_error *err);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "cli/recipe.h"
 #include "common/text.h"
 #include "proto/limits.h"
 #include "proto/tasks.h"
@@ -168,7 +169,8 @@ static int add_parents(struct drafting *drafting, const struct draft *draft, str
     return 0;
 }
 
-static int add_job(struct drafting *drafting, struct draft *draft, struct variant variant)
+static struct submission *make_command(struct drafting *drafting, const struct draft *draft,
+                                       struct variant variant)
 {
     struct tg_error *err = drafting->err;
     struct submission *submission = tg_arena_calloc(drafting->arena, 1, sizeof *submission);
@@ -176,13 +178,46 @@ static int add_job(struct drafting *drafting, struct draft *draft, struct varian
     struct job_settings settings = vary_settings(variant, &draft->settings);
     struct job_settings overrides = vary_settings(variant, drafting->overrides);
     if (submission_apply(submission, drafting->path, &settings, &overrides, err) < 0)
-        return -1;
-    if (submission->spec.n_roles > 0 && draft->entry->n_roles > 0)
-        return tg_fail(err, EINVAL, "%s: give either gang or roles", draft->origin);
+        return NULL;
+    if (submission->spec.n_roles > 0 && draft->entry->n_roles > 0) {
+        tg_error_set(err, EINVAL, "%s: give either gang or roles", draft->origin);
+        return NULL;
+    }
     add_commands(&submission->spec, draft->entry, variant);
-    if (submission_check(submission, err) < 0)
-        return tg_fail_within(err, "%s", draft->origin);
+    if (submission_check(submission, err) < 0) {
+        tg_error_prefix(err, "%s", draft->origin);
+        return NULL;
+    }
+    return submission;
+}
 
+static struct submission *make_submission(struct drafting *drafting, const struct draft *draft,
+                                          struct variant variant)
+{
+    struct recipe recipe = {
+        .cli = drafting->batch->cli,
+        .path = drafting->path,
+        .origin = draft->origin,
+        .entry = draft->entry,
+        .settings = &draft->settings,
+        .overrides = drafting->overrides,
+        .is_dry_run = drafting->batch->is_dry_run,
+    };
+    switch (draft->entry->kind) {
+    case TRIGA__JOB_SPEC__KIND__INFER:
+        return infer_from_recipe(&recipe, drafting->err);
+    case TRIGA__JOB_SPEC__KIND__TRAIN:
+        return train_from_recipe(&recipe, drafting->err);
+    default:
+        return make_command(drafting, draft, variant);
+    }
+}
+
+static int add_job(struct drafting *drafting, struct draft *draft, struct variant variant)
+{
+    struct submission *submission = make_submission(drafting, draft, variant);
+    if (!submission)
+        return -1;
     struct batch_job *job = batch_add(drafting->batch, submission, draft->origin);
     job->entry = (size_t)(draft - drafting->drafts);
     draft->job_count++;
@@ -210,7 +245,8 @@ static int add_draft(struct drafting *drafting, struct draft *draft)
     struct submission sweep = {.cli = batch->cli, .spec = TRIGA__JOB_SPEC__INIT};
     struct variant variant = {.arena = drafting->arena};
     uint32_t count = 1;
-    if (is_gang && own.n_items + overrides.n_items > 0) {
+    bool is_command = draft->entry->kind == TRIGA__JOB_SPEC__KIND__COMMAND;
+    if (is_command && is_gang && own.n_items + overrides.n_items > 0) {
         variant.sweep = &sweep.spec;
         if (submission_apply(&sweep, drafting->path, &own, &overrides, drafting->err) < 0)
             return -1;

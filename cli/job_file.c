@@ -16,6 +16,8 @@ enum {
 enum {
     JOB_COMMAND,
     JOB_ROLES,
+    JOB_INFER,
+    JOB_TRAIN,
     JOB_OPTIONS, /* and up */
 };
 
@@ -27,6 +29,7 @@ enum {
     ROLE_SPREAD,
 };
 
+static const char *const work_keys[] = {"command", "roles", "infer", "train"};
 static const char *const role_keys[] = {"name", "command", "on", "count", "spread"};
 static const char *const file_keys[] = {"jobs", "defaults"};
 
@@ -217,6 +220,35 @@ static int read_options(struct reader *reader, const yaml_node_t **values, struc
     return 0;
 }
 
+/* A job that states one kind of work takes no other from the defaults. */
+static void inherit_work(const struct reader *reader, const yaml_node_t **values)
+{
+    if (!reader->defaults || values[JOB_INFER] || values[JOB_TRAIN])
+        return;
+    size_t end = values[JOB_COMMAND] || values[JOB_ROLES] ? JOB_INFER : JOB_OPTIONS;
+    for (size_t key = 0; key < end; key++)
+        values[key] = values[key] ? values[key] : reader->defaults[key];
+}
+
+static int read_work(struct reader *reader, const yaml_node_t **values, struct job_entry *job)
+{
+    size_t key = values[JOB_TRAIN] ? JOB_TRAIN : JOB_INFER;
+    if (values[key]) {
+        for (size_t other = 0; other < key; other++)
+            if (values[other])
+                return refuse(reader, values[key], "give either %s or %s", work_keys[other],
+                              work_keys[key]);
+        job->kind = key == JOB_TRAIN ? TRIGA__JOB_SPEC__KIND__TRAIN : TRIGA__JOB_SPEC__KIND__INFER;
+        return job_values_words(&reader->base, values[key], work_keys[key], &job->n_argv,
+                                &job->argv);
+    }
+    job->kind = TRIGA__JOB_SPEC__KIND__COMMAND;
+    if (values[JOB_COMMAND] &&
+        job_values_command(&reader->base, values[JOB_COMMAND], &job->n_argv, &job->argv) < 0)
+        return -1;
+    return values[JOB_ROLES] ? read_entries(reader, values[JOB_ROLES], read_role, job) : 0;
+}
+
 static int read_job(struct reader *reader, const yaml_node_t *name, const yaml_node_t *map,
                     void *into)
 {
@@ -234,16 +266,13 @@ static int read_job(struct reader *reader, const yaml_node_t *name, const yaml_n
     name = name ? name : *stated_name;
     if (name && !(job.name = job_values_text(&reader->base, name, "name")))
         return -1;
-    for (size_t key = 0; key < JOB_OPTIONS && reader->defaults; key++)
-        values[key] = values[key] ? values[key] : reader->defaults[key];
 
-    if (read_options(reader, values, &job) < 0 ||
-        (values[JOB_COMMAND] &&
-         job_values_command(&reader->base, values[JOB_COMMAND], &job.n_argv, &job.argv) < 0) ||
-        (values[JOB_ROLES] && read_entries(reader, values[JOB_ROLES], read_role, &job) < 0))
+    inherit_work(reader, values);
+    if (read_options(reader, values, &job) < 0 || read_work(reader, values, &job) < 0)
         return -1;
     if (job.n_argv == 0 && job.n_roles == 0)
-        return refuse(reader, name ? name : map, "the job needs a command, or roles");
+        return refuse(reader, name ? name : map,
+                      "the job needs a command, or roles, infer or train");
     MESSAGE_ADD(reader->base.arena, file, jobs, job);
     return 0;
 }
@@ -252,8 +281,11 @@ static bool is_one_job(struct reader *reader, const yaml_node_t *root)
 {
     EACH_PAIR (pair, root) {
         const char *key = tg_yaml_text(node_at(reader, pair->key));
-        if (key && (strcasecmp(key, "command") == 0 || strcasecmp(key, "roles") == 0))
-            return true;
+        /* With a map, `train` is more likely a job's name, in a file that lacks `jobs`. */
+        bool is_map = node_at(reader, pair->value)->type == YAML_MAPPING_NODE;
+        for (size_t i = 0; key && i < (is_map ? JOB_INFER : JOB_OPTIONS); i++)
+            if (strcasecmp(key, work_keys[i]) == 0)
+                return true;
     }
     return false;
 }
@@ -285,8 +317,7 @@ static struct keys list_job_keys(const struct tg_option *options, struct tg_aren
     while (options[count - JOB_OPTIONS].id)
         count++;
     const char **names = tg_arena_calloc(arena, count, sizeof *names);
-    names[JOB_COMMAND] = "command";
-    names[JOB_ROLES] = "roles";
+    memcpy(names, work_keys, sizeof work_keys);
     for (size_t key = JOB_OPTIONS; key < count; key++)
         names[key] = options[key - JOB_OPTIONS].name;
     return (struct keys){names, count};

@@ -1,5 +1,5 @@
 /* job_file.h - a YAML file of jobs, as text that has yet to be judged; see docs/job-files.md.
- * A job's keys are `command`, `roles` and the names of the options. It all lives in the arena. */
+ * A job's keys say what it runs, or are the names of the options. It all lives in the arena. */
 #pragma once
 
 #include "common/config_file.h"
@@ -15,8 +15,9 @@ struct job_entry {
     const char *name; /* may be NULL */
     size_t line;
     struct job_settings settings;
+    Triga__JobSpec__Kind kind;
     size_t n_argv;
-    ProtobufCBinaryData *argv;
+    ProtobufCBinaryData *argv; /* a command, or what would follow `triga infer` or `triga train` */
     size_t n_roles;
     Triga__Role **roles; /* the elastic ones last */
 };

@@ -180,3 +180,49 @@ int job_values_command(struct job_reader *reader, const yaml_node_t *node, size_
         return tg_yaml_refuse(&reader->yaml, node, "the command is empty");
     return 0;
 }
+
+struct words {
+    size_t n_items;
+    ProtobufCBinaryData *items;
+};
+
+static int add_listed_words(struct job_reader *reader, const yaml_node_t *list, const char *key,
+                            struct words *words)
+{
+    EACH_ITEM (item, list) {
+        const char *word = job_values_text(reader, node_at(reader, *item), key);
+        if (!word)
+            return -1;
+        MESSAGE_ADD(reader->arena, words, items, bytes_of(word));
+    }
+    return 0;
+}
+
+static int add_cut_words(struct job_reader *reader, const yaml_node_t *node, const char *key,
+                         struct words *words)
+{
+    char *text = job_values_text(reader, node, key);
+    if (!text)
+        return -1;
+    if (strpbrk(text, "'\"\\*"))
+        return tg_yaml_refuse(
+            &reader->yaml, node,
+            "no shell reads %s, so quotes and * mean nothing; write its arguments as a list", key);
+    for (const char *word; (word = strsep(&text, " \t\n"));)
+        if (*word)
+            MESSAGE_ADD(reader->arena, words, items, bytes_of(word));
+    return 0;
+}
+
+int job_values_words(struct job_reader *reader, const yaml_node_t *node, const char *key,
+                     size_t *count, ProtobufCBinaryData **words)
+{
+    struct words found = {0};
+    int status = node->type == YAML_SEQUENCE_NODE ? add_listed_words(reader, node, key, &found)
+                                                  : add_cut_words(reader, node, key, &found);
+    if (status == 0 && found.n_items == 0)
+        return tg_yaml_refuse(&reader->yaml, node, "%s lacks its arguments", key);
+    *count = found.n_items;
+    *words = found.items;
+    return status;
+}

@@ -27,6 +27,10 @@ int job_values_add(struct job_reader *reader, const struct tg_option *option,
 int job_values_command(struct job_reader *reader, const yaml_node_t *node, size_t *count,
                        ProtobufCBinaryData **argv);
 
+/* A list is the words, and a text is cut at blanks. There is at least one. */
+int job_values_words(struct job_reader *reader, const yaml_node_t *node, const char *key,
+                     size_t *count, ProtobufCBinaryData **words);
+
 #define EACH_ITEM(item, list)                                                \
     for (const yaml_node_item_t *(item) = (list)->data.sequence.items.start; \
          (item) < (list)->data.sequence.items.top; (item)++)

@@ -280,22 +280,29 @@ static bool is_overridden(const struct tg_option *option, const struct job_setti
     return false;
 }
 
-int submission_apply(struct submission *submission, const char *path,
-                     const struct job_settings *settings, const struct job_settings *overrides,
-                     struct tg_error *err)
+int submission_hand_over(const char *path, const struct job_settings *settings,
+                         const struct job_settings *overrides, tg_option_handler *take,
+                         void *context, struct tg_error *err)
 {
     for (size_t i = 0; settings && i < settings->n_items; i++) {
         const struct tg_setting *each = &settings->items[i];
         if (!is_overridden(each->option, overrides) &&
-            submission_take_option(submission, each->option->id, each->value, err) < 0)
+            take(context, each->option->id, each->value, err) < 0)
             return tg_fail_within(err, "%s, line %zu: %s", path, each->line, each->option->name);
     }
     for (size_t i = 0; i < overrides->n_items; i++) {
         const struct tg_setting *each = &overrides->items[i];
-        if (submission_take_option(submission, each->option->id, each->value, err) < 0)
+        if (take(context, each->option->id, each->value, err) < 0)
             return tg_fail_within(err, "--%s", each->option->name);
     }
     return 0;
+}
+
+int submission_apply(struct submission *submission, const char *path,
+                     const struct job_settings *settings, const struct job_settings *overrides,
+                     struct tg_error *err)
+{
+    return submission_hand_over(path, settings, overrides, submission_take_option, submission, err);
 }
 
 int submission_check(struct submission *submission, struct tg_error *err)

@@ -31,6 +31,11 @@ int submission_apply(struct submission *submission, const char *path,
                      const struct job_settings *settings, const struct job_settings *overrides,
                      struct tg_error *err);
 
+/* The same, for a command that takes options with a handler of its own. */
+int submission_hand_over(const char *path, const struct job_settings *settings,
+                         const struct job_settings *overrides, tg_option_handler *take,
+                         void *context, struct tg_error *err);
+
 void submission_init(struct submission *submission, struct cli *cli, Triga__JobSpec__Kind kind);
 void submission_add_argument(struct submission *submission, const char *argument);
 

@@ -3,6 +3,7 @@
 #include "cli/attend.h"
 #include "cli/commands/commands.h"
 #include "cli/compare.h"
+#include "cli/recipe.h"
 #include "cli/task_inputs.h"
 #include "cli/terminal.h"
 #include "cli/worker.h"
@@ -53,6 +54,7 @@ struct inference {
     bool compare;
     bool detach;
     bool states_shapes;
+    const struct recipe *recipe; /* If it has one, the job is made ready but not sent. */
 };
 
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
@@ -110,15 +112,20 @@ static int run_job(struct inference *inference, const struct tg_input_list *list
     struct submission *submission = &inference->submission;
     Triga__JobSpec *spec = &submission->spec;
     spec->task_input_count = (uint32_t)list->inputs.count;
+    submission->task_count = spec->task_input_count;
+    if (inference->recipe && inference->recipe->is_dry_run)
+        return 0;
     spec->task_inputs = task_inputs_store(submission->cli, list, list->inputs.count, errors, err);
     if (!spec->task_inputs)
         return -1;
-    if (!inference->detach && !inference->compare)
+    if (!inference->detach && !inference->compare && !inference->recipe)
         return attend(submission, &(struct report){.inputs = list, .errors = errors}, err);
 
     for (size_t i = 0; i < list->inputs.count; i++)
         if (errors[i])
             tg_complain("%s", errors[i]);
+    if (inference->recipe)
+        return 0;
     if (inference->detach)
         return submission_detach(submission, err);
     char *first = task_inputs_store(submission->cli, list, 1, errors, err);
@@ -147,13 +154,12 @@ static int submit_inputs(struct inference *inference, const struct tg_input_list
     return status;
 }
 
-/* Returns the index of the model in `argv`. */
-static int parse(struct inference *inference, int argc, char **argv, struct tg_error *err)
+static struct tg_syntax make_syntax(struct tg_arena *arena)
 {
-    struct tg_option common[TG_COUNT(common_options) + 1] = {0};
+    struct tg_option *common = tg_arena_calloc(arena, TG_COUNT(common_options) + 1, sizeof *common);
     for (size_t i = 0; i < TG_COUNT(common_options); i++)
         common[i] = *submission_find_option(common_options[i]);
-    const struct tg_syntax syntax = {
+    return (struct tg_syntax){
         .usage = usage,
         .summary = "Runs a quantised .tflite or an .onnx model on .npy files, images, or folders.",
         .groups = {options, common},
@@ -162,34 +168,54 @@ static int parse(struct inference *inference, int argc, char **argv, struct tg_e
                    "  triga infer mobilenet.tflite photos --top 1\n"
                    "  triga infer keywords.tflite clips/*.npy --logits --out logits",
     };
-    return cli_parse(inference->submission.cli, &syntax, argc, argv, take_option, inference, err);
+}
+
+static int take_operands(struct inference *inference, int count, char **operands,
+                         struct tg_error *err)
+{
+    struct submission *submission = &inference->submission;
+    if (count < 2)
+        return tg_fail(err, EINVAL, "a model and inputs are needed; the usage is: %s", usage);
+    if (inference->compare && (inference->detach || submission->spec.out.len > 0))
+        return tg_fail(err, EINVAL,
+                       "--compare waits and keeps no files; leave out --detach and --out");
+    inference->states_shapes = submission->spec.n_on > 0;
+    if (submission_check(submission, err) < 0)
+        return -1;
+    int outputs = add_model(inference, operands[0], err);
+    if (outputs < 0)
+        return -1;
+
+    struct tg_input_list list;
+    int status = tg_input_list_init(&list, operands + 1, (size_t)count - 1, (size_t)outputs, err);
+    if (status == 0)
+        status = submit_inputs(inference, &list, err);
+    tg_input_list_fini(&list);
+    return status;
+}
+
+struct submission *infer_from_recipe(const struct recipe *recipe, struct tg_error *err)
+{
+    struct inference *inference = tg_arena_calloc(&recipe->cli->arena, 1, sizeof *inference);
+    inference->recipe = recipe;
+    submission_init(&inference->submission, recipe->cli, TRIGA__JOB_SPEC__KIND__INFER);
+    struct tg_syntax syntax = make_syntax(&recipe->cli->arena);
+    int count;
+    char **operands = recipe_parse(recipe, &syntax, take_option, inference, &count, err);
+    if (!operands)
+        return NULL;
+    if (take_operands(inference, count, operands, err) < 0) {
+        tg_error_prefix(err, "%s", recipe->origin);
+        return NULL;
+    }
+    return &inference->submission;
 }
 
 int command_infer(struct cli *cli, int argc, char **argv, struct tg_error *err)
 {
     struct inference inference = {0};
-    struct submission *submission = &inference.submission;
-    submission_init(submission, cli, TRIGA__JOB_SPEC__KIND__INFER);
-    int first = parse(&inference, argc, argv, err);
-    if (first < 0)
-        return -1;
-    if (argc - first < 2)
-        return tg_fail(err, EINVAL, "a model and inputs are needed; the usage is: %s", usage);
-    if (inference.compare && (inference.detach || submission->spec.out.len > 0))
-        return tg_fail(err, EINVAL,
-                       "--compare waits and keeps no files; leave out --detach and --out");
-    inference.states_shapes = submission->spec.n_on > 0;
-    if (submission_check(submission, err) < 0)
-        return -1;
-    int outputs = add_model(&inference, argv[first], err);
-    if (outputs < 0)
-        return -1;
-
-    struct tg_input_list list;
-    int status = tg_input_list_init(&list, argv + first + 1, (size_t)(argc - first - 1),
-                                    (size_t)outputs, err);
-    if (status == 0)
-        status = submit_inputs(&inference, &list, err);
-    tg_input_list_fini(&list);
-    return status;
+    submission_init(&inference.submission, cli, TRIGA__JOB_SPEC__KIND__INFER);
+    struct tg_syntax syntax = make_syntax(&cli->arena);
+    int first = cli_parse(cli, &syntax, argc, argv, take_option, &inference, err);
+    return first < 0 ? -1 : take_operands(&inference, argc - first, argv + first, err);
 }

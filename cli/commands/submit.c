@@ -23,16 +23,16 @@ static const struct tg_syntax syntax = {
     .summary = "Queues a command, prints the job's id and returns.",
     .groups = {options, submission_options},
     .options_first = true,
-    .details =
-        "A job in a file has a `command` or `roles`, and these options as its keys. A script's\n"
-        "#SBATCH lines are read as options. The command line overrides both.\n\n"
-        "Examples:\n"
-        "  triga submit --array 1-100 -- ./simulate --seed {index}\n"
-        "  id=$(triga submit --sweep lr=1e-3,3e-4 --collect model.pt --out runs \\\n"
-        "           -- python3 train.py --lr {lr})\n"
-        "  triga submit --after $id -- python3 compare.py\n"
-        "  triga submit --gang 2 --spread --on gpu=8 -- torchrun train.py\n"
-        "  triga wait $(triga submit -f pipeline.yaml)",
+    .details = "A job in a file has `command`, `roles`, `infer` or `train`, and these options as "
+               "its keys.\n"
+               "A script's #SBATCH lines are read as options. The command line overrides both.\n\n"
+               "Examples:\n"
+               "  triga submit --array 1-100 -- ./simulate --seed {index}\n"
+               "  id=$(triga submit --sweep lr=1e-3,3e-4 --collect model.pt --out runs \\\n"
+               "           -- python3 train.py --lr {lr})\n"
+               "  triga submit --after $id -- python3 compare.py\n"
+               "  triga submit --gang 2 --spread --on gpu=8 -- torchrun train.py\n"
+               "  triga wait $(triga submit -f pipeline.yaml)",
 };
 
 struct request {
@@ -64,10 +64,10 @@ static int take_option(void *context, int id, const char *value, struct tg_error
 
 static int submit_file(const struct request *request, struct tg_error *err)
 {
-    struct batch batch = {.cli = request->cli};
+    struct batch batch = {.cli = request->cli, .is_dry_run = request->is_dry_run};
     if (batch_add_file(&batch, request->file, &request->settings, err) < 0)
         return -1;
-    return request->is_dry_run ? batch_dry_run(&batch, err) : batch_submit(&batch, err);
+    return batch_send(&batch, err);
 }
 
 static int submit_command(const struct request *request, int argc, char **argv,
@@ -85,9 +85,9 @@ static int submit_command(const struct request *request, int argc, char **argv,
         return -1;
     if (!request->is_dry_run)
         return submission_detach(&submission, err);
-    struct batch batch = {.cli = request->cli};
+    struct batch batch = {.cli = request->cli, .is_dry_run = true};
     batch_add(&batch, &submission, NULL);
-    return batch_dry_run(&batch, err);
+    return batch_send(&batch, err);
 }
 
 int command_submit(struct cli *cli, int argc, char **argv, struct tg_error *err)

@@ -4,6 +4,7 @@
 #include "cli/attend.h"
 #include "cli/commands/commands.h"
 #include "cli/helper.h"
+#include "cli/recipe.h"
 #include "cli/worker.h"
 
 enum {
@@ -25,6 +26,8 @@ static const char details[] =
     "  triga train CartPole-v1 --algo ppo\n"
     "  triga train Acrobot-v1 --algo ppo --sweep lr=1e-3,3e-4 --sweep seed=1-10\n"
     "  triga train mytask.py --algo ppo --actors 2..16";
+
+static const char usage[] = "triga train ENV --algo NAME [OPTIONS]";
 
 struct training {
     struct submission submission;
@@ -140,9 +143,13 @@ static int place_actors(struct training *training, struct tg_error *err)
 }
 
 /* Only the worker knows whether the job is a gang, so what depends on that is judged after it. */
-static int check(struct training *training, struct tg_error *err)
+static int take_operands(struct training *training, int count, char **operands,
+                         struct tg_error *err)
 {
     struct submission *submission = &training->submission;
+    if (count != 1)
+        return tg_fail(err, EINVAL, "one environment is needed; the usage is: %s", usage);
+    add_arguments(training, operands[0]);
     if (submission_check(submission, err) < 0 || worker_check(submission, err) < 0 ||
         place_actors(training, err) < 0)
         return -1;
@@ -150,29 +157,48 @@ static int check(struct training *training, struct tg_error *err)
     return submission_check(submission, err);
 }
 
+static int open_training(struct training *training, struct cli *cli, struct tg_syntax *syntax,
+                         struct tg_error *err)
+{
+    submission_init(&training->submission, cli, TRIGA__JOB_SPEC__KIND__TRAIN);
+    if (ask_for_options(training, &cli->arena, err) < 0)
+        return -1;
+    *syntax = (struct tg_syntax){
+        .usage = usage,
+        .summary = "Trains a policy by reinforcement learning, and saves it with its curve.",
+        .groups = {training->options, own_options, submission_options},
+        .details = details,
+    };
+    return 0;
+}
+
+struct submission *train_from_recipe(const struct recipe *recipe, struct tg_error *err)
+{
+    struct training *training = tg_arena_calloc(&recipe->cli->arena, 1, sizeof *training);
+    struct tg_syntax syntax;
+    if (open_training(training, recipe->cli, &syntax, err) < 0)
+        return NULL;
+    int count;
+    char **operands = recipe_parse(recipe, &syntax, take_option, training, &count, err);
+    if (!operands)
+        return NULL;
+    if (take_operands(training, count, operands, err) < 0) {
+        tg_error_prefix(err, "%s", recipe->origin);
+        return NULL;
+    }
+    return &training->submission;
+}
+
 int command_train(struct cli *cli, int argc, char **argv, struct tg_error *err)
 {
     struct training training = {0};
-    struct submission *submission = &training.submission;
-    submission_init(submission, cli, TRIGA__JOB_SPEC__KIND__TRAIN);
-    if (ask_for_options(&training, &cli->arena, err) < 0)
+    struct tg_syntax syntax;
+    if (open_training(&training, cli, &syntax, err) < 0)
         return -1;
-    struct tg_syntax syntax = {
-        .usage = "triga train ENV --algo NAME [OPTIONS]",
-        .summary = "Trains a policy by reinforcement learning, and saves it with its curve.",
-        .groups = {training.options, own_options, submission_options},
-        .details = details,
-    };
     int first = cli_parse(cli, &syntax, argc, argv, take_option, &training, err);
-    if (first < 0)
-        return -1;
-    if (argc - first != 1)
-        return tg_fail(err, EINVAL, "one environment is needed; the usage is: %s", syntax.usage);
-
-    add_arguments(&training, argv[first]);
-    if (check(&training, err) < 0)
+    if (first < 0 || take_operands(&training, argc - first, argv + first, err) < 0)
         return -1;
     if (training.detach)
-        return submission_detach(submission, err);
-    return attend(submission, &(struct report){0}, err);
+        return submission_detach(&training.submission, err);
+    return attend(&training.submission, &(struct report){0}, err);
 }

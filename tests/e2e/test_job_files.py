@@ -5,6 +5,7 @@ import sys
 import textwrap
 
 import pytest
+from harness import REPOSITORY
 
 PIPELINE = """\
 defaults:
@@ -104,6 +105,47 @@ def test_actors_serve_a_learner_and_a_sweep_makes_a_gang_each(idle_cluster):
     idle_cluster.triga("wait", *jobs)
     assert [role["name"] for role in idle_cluster.show(jobs[0])["roles"]] == ["learner", "actor"]
     assert idle_cluster.show(f"{jobs[0]}.1")["reason"] == "not_needed"
+
+
+def test_a_file_may_train_and_infer(cluster):
+    digits = REPOSITORY / "examples/digits"
+    images = len(list((digits / "images").iterdir()))
+    text = f"""\
+        defaults: {{command: ls runs/*/policy.triga}}
+        jobs:
+          learn:
+            train: CartPole-v1 --algo ppo --steps 500
+            sweep: {{seed: 1-2}}
+            out: runs
+          label:
+            infer: ["{digits}/digits.tflite", "{digits}/images", --top, 1]
+            after: learn
+            out: labels
+        """
+    forecasts = cluster.json("submit", "--dry-run", "-f", write(cluster, text))
+    assert [job["tasks"] for job in forecasts] == [2, images]
+    learn, label = submit_file(cluster, text)
+    assert cluster.wait(label)["tasks"]["done"] == images
+    assert cluster.show(label)["after"] == [learn]
+    cluster.triga("wait", learn)
+    policies = {path.read_bytes() for path in cluster.cwd.glob("runs/*/policy.triga")}
+    assert len(policies) == 2
+    assert len(list(cluster.cwd.glob("labels/*.npy"))) == images
+
+
+def test_mistakes_in_train_and_infer_have_their_line(idle_cluster):
+    for bad, complaint in (
+        ("train: CartPole-v1 --algo ppo --time 1h", "the job's key 'time'"),
+        ("train: CartPole-v1 --algo ppo --detach", "only for the command line"),
+        ("train: CartPole-v1 --algo pop", "pop"),
+        ("infer: absent.tflite photos", "absent.tflite"),
+        ("infer: model.tflite *.png", "no shell"),
+        ("{infer: model.tflite photos, array: 1-2}", "no such option"),
+        ("{train: CartPole-v1, command: ls}", "either command or train"),
+    ):
+        file = write(idle_cluster, f"- command: ls\n- {bad}\n")
+        refusal = idle_cluster.triga("submit", "-f", file, status=2).stderr
+        assert "line 2" in refusal and complaint in refusal
 
 
 def test_nothing_is_committed_if_the_daemon_refuses_one_job(cluster):
