@@ -11,7 +11,7 @@ bench-replay: $(PROGRAMS)
 
 $(BUILD)/bench/time-infer: $(call objects,bench/time_infer.c) $(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a
 	$(call step,LINK) $(LINK)
-$(BUILD)/bench/time-infer: LDLIBS += $(INFER_LDLIBS) -lmbedcrypto
+$(BUILD)/bench/time-infer: LDLIBS += $(INFER_LDLIBS)
 
 LITERT_VERSION := 2.4.1
 LITERT_PYTHON ?= $(BUILD)/litert-$(LITERT_VERSION)/bin/python

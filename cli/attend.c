@@ -1,5 +1,6 @@
 #include "cli/attend.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -93,8 +94,10 @@ static int deliver(struct cli *cli, const struct report *report, const Triga__Jo
     }
     if (spec->out.len == 0)
         download.folder = new_folder(report, &cli->arena);
-    if (download_tasks(&download, cli, rest, spec, status, err) < 0)
+    if (download_tasks(&download, cli, rest, spec, status, err) < 0) {
+        err->code = EIO; /* The job has run, so this is no refusal. */
         return tg_fail_within(err, "'triga fetch %" PRIu64 "' can try again", report->job);
+    }
 
     size_t count = download.written + download.identical;
     if (count > 0) {

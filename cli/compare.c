@@ -30,6 +30,7 @@ struct comparison {
     struct cli *cli;
     Triga__JobSpec spec;
     char *first_input;
+    bool states_shapes;
     TG_ARRAY(struct trial) trials;
     struct unpacker unpacker;
 };
@@ -175,7 +176,7 @@ static char *fit_to_cluster(char *shape, const Triga__NodeList *nodes, struct tg
                : shape;
 }
 
-static int try_shapes(struct comparison *comparison, bool stated, struct tg_error *err)
+static int try_shapes(struct comparison *comparison, struct tg_error *err)
 {
     struct cli *cli = comparison->cli;
     const Triga__NodeList *nodes = remote_nodes(cli, err);
@@ -183,7 +184,7 @@ static int try_shapes(struct comparison *comparison, bool stated, struct tg_erro
         return -1;
     for (size_t i = 0; i < comparison->spec.n_on; i++) {
         char *shape = comparison->spec.on[i];
-        if (!stated)
+        if (!comparison->states_shapes)
             shape = fit_to_cluster(shape, nodes, &cli->arena);
         if (shape && try_shape(comparison, shape, err) < 0)
             return -1;
@@ -216,10 +217,16 @@ static json_t *trial_json(const struct trial *trial)
     return row;
 }
 
-static void add_row(struct table *table, const struct trial *trial, bool is_first,
-                    struct tg_arena *arena)
+static void add_row(struct table *table, const struct comparison *comparison,
+                    const struct trial *trial)
 {
-    table_add(table, "%s", describe_device(trial->status, arena));
+    struct tg_arena *arena = &comparison->cli->arena;
+    bool is_first = trial == comparison->trials.items;
+    const char *device = describe_device(trial->status, arena);
+    if (comparison->states_shapes)
+        table_add(table, "%s (%s)", device, trial->shape);
+    else
+        table_add(table, "%s", device);
     table_add(table, "%s", trial->status->device_model);
     table_add(table, "%ju", (uintmax_t)trial->status->id);
     table_add(table, "%s", tg_duration_text(trial->latency_s).text);
@@ -245,7 +252,7 @@ static int conclude(const struct comparison *comparison)
     bool agree = true;
     bool all_done = true;
     TG_FOREACH (trial, &comparison->trials) {
-        add_row(&table, trial, trial == comparison->trials.items, &cli->arena);
+        add_row(&table, comparison, trial);
         json_array_append_new(rows, trial_json(trial));
         agree = agree && trial->differing == 0;
         all_done = all_done && trial->status->state == TRIGA__STATE__DONE;
@@ -262,9 +269,10 @@ int compare_devices(struct submission *submission, bool stated, char *first_inpu
 {
     if (submission_stage(submission, err) < 0)
         return -1;
-    struct comparison comparison = {submission->cli, submission->spec, .first_input = first_input};
+    struct comparison comparison = {submission->cli, submission->spec, .first_input = first_input,
+                                    .states_shapes = stated};
     interrupt_catch();
-    int status = try_shapes(&comparison, stated, err) < 0 ? -1 : conclude(&comparison);
+    int status = try_shapes(&comparison, err) < 0 ? -1 : conclude(&comparison);
     TG_ARRAY_FREE(&comparison.trials);
     unpacker_fini(&comparison.unpacker);
     return interrupt_signal() ? EXIT_SIGNAL + interrupt_signal() : status;

@@ -2,4 +2,3 @@ $(LIB)/common.a: $(call objects,common/*.c)
 
 UNIT_TESTS += $(UNIT)/common
 $(UNIT)/common: $(call objects,tests/unit/common/*.c) $(LIB)/common.a
-$(UNIT)/common: LDLIBS += -lmbedcrypto

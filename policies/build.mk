@@ -3,4 +3,4 @@ $(OBJ)/policies/rl/file.o: policies/rl/shipped.policy
 
 UNIT_TESTS += $(UNIT)/policies
 $(UNIT)/policies: $(call objects,tests/unit/policies/*.c) $(LIB)/policies.a $(LIB)/common.a
-$(UNIT)/policies: LDLIBS += -lxgboost -ljansson -lmbedcrypto
+$(UNIT)/policies: LDLIBS += -lxgboost -ljansson

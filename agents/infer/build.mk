@@ -20,7 +20,7 @@ $(call objects,agents/infer/cpu/avx*.c agents/infer/cpu/neon.c): TUNING += $(if 
 
 UNIT_TESTS += $(UNIT)/infer
 $(UNIT)/infer: $(call objects,tests/unit/infer/*.c) $(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a
-$(UNIT)/infer: LDLIBS += $(INFER_LDLIBS) -lmbedcrypto
+$(UNIT)/infer: LDLIBS += $(INFER_LDLIBS)
 $(UNIT)/infer: | $(MOCK_CUDA)
 
 # Checks against other runtimes, which come from PyPI.

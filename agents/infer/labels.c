@@ -83,8 +83,8 @@ static int take_in_order(struct infer_labels *labels, const struct lines *lines,
     /* Blank lines stand for classes without a name, but only if the count needs them. */
     bool blanks_count = lines->all.count == labels->count;
     if (!blanks_count && lines->filled_count != labels->count)
-        return tg_fail(err, EINVAL, "it has %zu labels, but the model has %zu classes; %s",
-                       lines->filled_count, labels->count,
+        return tg_fail(err, EINVAL, "it has %zu label%s, but the model has %zu classes; %s",
+                       lines->filled_count, lines->filled_count == 1 ? "" : "s", labels->count,
                        lines->filled_count + 1 == labels->count
                            ? "if class 0 is the background, add a first line for it"
                            : "give one line for each, or number the lines as in \"0 cat\"");

@@ -18,7 +18,7 @@ UNIT_TESTS += $(UNIT)/rl $(UNIT)/rl-gradients
 $(UNIT)/rl: $(call objects,tests/unit/rl/*.c,$(RL_GRADIENT_TEST)) $(LIB)/rl.a $(LIB)/devices.a $(LIB)/common.a
 $(UNIT)/rl-gradients: $(call objects,$(RL_GRADIENT_TEST)) $(OBJ)/agents/rl/matrix-checked.o \
 	$(LIB)/rl.a $(LIB)/common.a
-$(UNIT)/rl $(UNIT)/rl-gradients: LDLIBS += -ljansson -lmbedcrypto
+$(UNIT)/rl $(UNIT)/rl-gradients: LDLIBS += -ljansson
 
 # Debian has neither Gymnasium nor TensorFlow Lite, so the tests that need them use PyPI's.
 GYMNASIUM_VENV ?= $(BUILD)/gymnasium

@@ -3,7 +3,7 @@
 $(BUILD)/tests/check-infer: $(call objects,tests/arm/check_infer.c) \
 	$(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a
 	$(call step,LINK) $(LINK)
-$(BUILD)/tests/check-infer: LDLIBS += $(INFER_LDLIBS) -lmbedcrypto
+$(BUILD)/tests/check-infer: LDLIBS += $(INFER_LDLIBS)
 
 EMULATOR_arm64 := qemu-aarch64 -cpu cortex-a53
 EMULATOR_armhf := qemu-arm -cpu cortex-a9

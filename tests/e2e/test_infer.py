@@ -77,6 +77,11 @@ def test_out_keeps_the_structure_and_a_bad_input_fails_alone(cluster):
     assert np.load(out / "a.png.npy").argmax() == digit_in(IMAGES[0])
 
 
+def test_outputs_that_cannot_be_written_are_a_failure_and_no_refusal(cluster):
+    (cluster.cwd / "out").symlink_to("absent/folder")
+    assert "triga fetch 1" in cluster.triga("infer", MODEL, IMAGES[0], "--out=out", status=1).stderr
+
+
 def test_a_detached_jobs_results_are_shown_and_fetched_later(cluster):
     job = int(cluster.triga("infer", "--detach", MODEL, *IMAGES[:2]).stdout)
     assert [row["input"] for row in cluster.wait(job)["results"]] == [str(p) for p in IMAGES[:2]]

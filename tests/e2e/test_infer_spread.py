@@ -174,6 +174,7 @@ def test_compare_has_a_row_for_each_shape(cluster):
         assert row["latency_s"] > 0 and row["inputs_per_s"] > 0
     heading, row = cluster.triga("infer", "--compare", MODEL, IMAGES[0]).stdout.splitlines()
     assert heading.startswith("DEVICE") and row.startswith("cpu") and row.endswith("baseline")
+    assert "cpu (cpu=2)" in cluster.triga("infer", "--compare", MODEL, IMAGES[0], *shapes).stdout
     hurried = cluster.json("infer", "--compare", MODEL, *IMAGES, "--deadline", "1ms")
     assert [row["state"] for row in hurried["devices"]] == ["done"]  # whatever the warning
     assert "--out" in cluster.triga("infer", "--compare", MODEL, ".", "--out=x", status=2).stderr

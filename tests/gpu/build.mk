@@ -7,7 +7,7 @@ INFER_PTX := $(OBJ)/agents/infer/cuda/infer
 
 $(CHECK_CUDA): $(call objects,tests/gpu/check_cuda.c) $(LIB)/infer.a $(LIB)/devices.a $(LIB)/common.a
 	$(call step,LINK) $(LINK)
-$(CHECK_CUDA): LDLIBS += $(INFER_LDLIBS) -lmbedcrypto
+$(CHECK_CUDA): LDLIBS += $(INFER_LDLIBS)
 
 .PHONY: test-cuda-mock test-ptx gpu-kit
 
