@@ -1,9 +1,9 @@
 /* target.h - "ID" and "ID.INDEX": a job, or one of its tasks, as users write it. */
 #pragma once
 
-#include "common/error.h"
 #include <stdbool.h>
 
+#include "common/error.h"
 #include "proto/client.pb-c.h"
 
 struct target_text {

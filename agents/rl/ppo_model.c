@@ -86,9 +86,11 @@ struct ppo_model *ppo_model_create(const struct env_spec *spec, const struct ppo
      * finds Acrobot's goal. */
     model->policy = policy_create(spec, &policy_shape);
     struct network *policy = &model->policy->network;
-    network_randomise(policy, 0.01, rng);
     network_init(&model->critic, &critic_shape);
-    network_randomise(&model->critic, 1, rng);
+    if (rng) {
+        network_randomise(policy, 0.01, rng);
+        network_randomise(&model->critic, 1, rng);
+    }
 
     model->gradient_count = policy->parameter_count + model->critic.parameter_count;
     model->gradient = tg_calloc(model->gradient_count, sizeof(float));

@@ -56,7 +56,7 @@ struct ppo_model {
     float *minibatch_inputs;
 };
 
-/* Draws the first weights from `rng`. */
+/* Draws the first weights from `rng`, or leaves them zero if that is NULL. */
 struct ppo_model *ppo_model_create(const struct env_spec *spec, const struct ppo_settings *settings,
                                    struct tg_rng *rng);
 void ppo_model_destroy(struct ppo_model *model); /* Accepts NULL. */

@@ -47,7 +47,7 @@ int local_gang_start(struct local_gang *gang, uint32_t size, struct tg_error *er
         if (child < 0) {
             tg_error_set_errno(err, "cannot start rank %u", rank);
             close(member->listener);
-            local_gang_end(gang, err);
+            local_gang_end(gang, NULL, err);
             return -1;
         }
         if (child == 0)
@@ -58,12 +58,16 @@ int local_gang_start(struct local_gang *gang, uint32_t size, struct tg_error *er
     return 0;
 }
 
-/* What rank 0 has told the others, it tells the user itself. */
-static _Noreturn void end_child(const struct local_gang *gang, const struct tg_error *failure)
+static _Noreturn void end_child(uint32_t rank, json_t *summary, const struct tg_error *failure)
 {
-    if (failure && failure->code != TEAM_EVICTED && failure->code != TEAM_FAILED)
-        tg_complain("rank %u: %s", gang->member.rank, failure->message);
-    exit(failure ? EXIT_FAILURE : EXIT_SUCCESS);
+    if (summary) {
+        json_decref(summary);
+        exit(EXIT_SUCCESS);
+    }
+    bool rank_0_says_why = failure->code == TEAM_EVICTED || failure->code == TEAM_FAILED;
+    if (!rank_0_says_why)
+        tg_complain("rank %u: %s", rank, failure->message);
+    exit(EXIT_FAILURE);
 }
 
 static void reap(pid_t child, double until_s)
@@ -77,12 +81,13 @@ static void reap(pid_t child, double until_s)
     waitpid(child, NULL, 0);
 }
 
-void local_gang_end(struct local_gang *gang, const struct tg_error *failure)
+json_t *local_gang_end(struct local_gang *gang, json_t *summary, const struct tg_error *failure)
 {
     if (gang->member.rank != 0)
-        end_child(gang, failure);
-    double until_s = tg_monotonic_s() + (failure ? 0 : longest_exit_s);
+        end_child(gang->member.rank, summary, failure);
+    double until_s = tg_monotonic_s() + (summary ? longest_exit_s : 0);
     TG_FOREACH (child, &gang->children)
         reap(*child, until_s);
     TG_ARRAY_FREE(&gang->children);
+    return summary;
 }

@@ -17,5 +17,6 @@ struct local_gang {
 /* Returns in each member, as fork() does. There is nothing to end if it fails. */
 int local_gang_start(struct local_gang *gang, uint32_t size, struct tg_error *err);
 
-/* Returns only in rank 0, once the others are gone. `failure` is NULL if this member succeeded. */
-void local_gang_end(struct local_gang *gang, const struct tg_error *failure);
+/* Takes this member's summary, or NULL if it failed. Only rank 0 returns, with the same, once the
+ * others are gone. */
+json_t *local_gang_end(struct local_gang *gang, json_t *summary, const struct tg_error *failure);

@@ -176,9 +176,7 @@ static json_t *train_here(const struct train_options *options, struct worker_tas
     if (local_gang_start(&gang, scheme_most_members(&options->gang.scheme), err) < 0)
         return NULL;
     task.member = &gang.member;
-    json_t *summary = train(options, &task, err);
-    local_gang_end(&gang, summary ? NULL : err);
-    return summary;
+    return local_gang_end(&gang, train(options, &task, err), err);
 }
 
 static int run_alone(int argc, char **argv, struct tg_error *err)

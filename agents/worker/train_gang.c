@@ -157,6 +157,7 @@ json_t *train_in_gang(const struct train_options *options, const struct worker_t
         .secret = member->secret,
         .terms = terms.hex,
         .timeout_s = options->gang.link_timeout_s,
+        .has_replacements = !options->is_alone,
         .must_leave = task->checkpoint_folder && !is_synchronous(options) ? eviction_is_due : NULL,
     };
     json_t *summary = place.rank == 0 ? run_rank_0(&place, options, task, train, err)

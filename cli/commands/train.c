@@ -153,6 +153,9 @@ static int take_operands(struct training *training, int count, char **operands,
     if (submission_check(submission, err) < 0 || worker_check(submission, err) < 0 ||
         place_actors(training, err) < 0)
         return -1;
+    if (submission->spec.n_roles > 0 && submission->spec.n_sweeps > 0)
+        return tg_fail(err, EINVAL,
+                       "--learners and --actors take no --sweep; submit a job for each value");
     submission->spread = training->spread;
     return submission_check(submission, err);
 }

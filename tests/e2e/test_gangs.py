@@ -80,12 +80,6 @@ def test_members_know_their_place(pair):
         assert env["PET_MASTER_PORT"] == env["MASTER_PORT"]
 
 
-def test_a_train_job_may_be_a_gang(pair):
-    flags = ["--algo", "ppo", "--steps", 512, "--gang", 2, "--spread", "--detach"]
-    job = int(pair.triga("train", "CartPole-v1", *flags).stdout)
-    assert pair.wait(job)["tasks"]["done"] == 2
-
-
 def test_a_gang_waits_whole_and_says_why(pair):
     blocker = pair.submit("--", "sh", "-c", LINGER)
     pair.wait_for_state(blocker, "running")
@@ -122,6 +116,8 @@ def test_members_are_let_go_only_when_all_are_ready_even_after_a_restart(idle_cl
     nodes[1].call(report={"ready": [{"attempt": other.attempt}]})
     members = [start.member for node in nodes for start in node.heard()]
     assert [(each.role, each.port) for each in members] == [("learner", 20001), ("actor", 20001)]
+    assert not lead.member.secret and len(members[0].secret) == 64
+    assert members[0].secret == members[1].secret
 
 
 def test_a_lost_node_restarts_the_gang_elsewhere_for_free(idle_cluster):

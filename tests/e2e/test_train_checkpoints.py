@@ -7,6 +7,7 @@ from training import (
     EXAMPLES,
     SMALL,
     add_far_node,
+    build_braked_plugin,
     build_plugin,
     check_resuming,
     outcome,
@@ -15,25 +16,6 @@ from training import (
 )
 
 SHORT = ["Pendulum-v1", *SMALL, "--steps", 1500]
-
-# The example, which after a few updates crawls for as long as the file BRAKE exists.
-BRAKED = """
-#include <unistd.h>
-#define triga_env unbraked
-#include "hover.c"
-#undef triga_env
-
-static int braked_step(void *batch, const float *actions, const struct triga_env_results *results,
-                       struct triga_env_error *error)
-{
-    static int calls;
-    if (++calls > 200 && access(BRAKE, F_OK) == 0)
-        usleep(100000);
-    return step(batch, actions, results, error);
-}
-
-const struct triga_env_table triga_env = {1, describe, create, reset, braked_step, save, load, free};
-"""
 
 
 @pytest.mark.parametrize("env", ["CartPole-v1", "Pendulum-v1", "plug-in"])
@@ -64,11 +46,7 @@ def test_a_job_goes_on_from_its_checkpoint_on_another_node(idle_cluster, blow):
     cluster = idle_cluster
     cluster.start_daemon("--node-timeout", "3s")
     first = add_far_node(cluster, "a")
-    brake = cluster.root / "brake"
-    brake.touch()
-    source = cluster.root / "braked.c"
-    source.write_text(BRAKED)
-    library = build_plugin(source, cluster.cwd, f'-DBRAKE="{brake}"', f"-I{EXAMPLES}")
+    library, brake = build_braked_plugin(cluster)
     run = [library, *SMALL, "--goal", "none", "--steps", 30000]
     options = ["--checkpoint-every", "50ms", "--out", "moved", "--detach"]
     job = int(cluster.triga("train", *run, *options).stdout)

@@ -11,6 +11,26 @@ EXAMPLES = REPOSITORY / "examples/environments"
 CARTPOLE = ["CartPole-v1", "--algo", "ppo"]
 SMALL = ["--algo", "ppo", "--width", 8, "--epochs", 1]
 
+# The example, which after a few updates crawls for as long as the file BRAKE exists.
+BRAKED = """
+#include <unistd.h>
+#define triga_env unbraked
+#include "hover.c"
+#undef triga_env
+
+static int braked_step(void *batch, const float *actions, const struct triga_env_results *results,
+                       struct triga_env_error *error)
+{
+    static int calls;
+    if (++calls > 200 && access(BRAKE, F_OK) == 0)
+        usleep(100000);
+    return step(batch, actions, results, error);
+}
+
+const struct triga_env_table triga_env = {
+    1, describe, create, reset, braked_step, save, load, free};
+"""
+
 
 def worker(*args, status=0, **options):
     command = words([BIN / "triga-worker", *args])
@@ -36,6 +56,15 @@ def build_plugin(source, folder, *flags):
         ["cc", "-shared", "-fPIC", f"-I{headers}", *flags, "-o", library, source], check=True
     )
     return library
+
+
+def build_braked_plugin(cluster):
+    """Returns the library, and the file whose removal lets it go on at full speed."""
+    brake = cluster.root / "brake"
+    brake.touch()
+    source = cluster.root / "braked.c"
+    source.write_text(BRAKED)
+    return build_plugin(source, cluster.cwd, f'-DBRAKE="{brake}"', f"-I{EXAMPLES}"), brake
 
 
 def outcome(folder):

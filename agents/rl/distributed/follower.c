@@ -100,7 +100,7 @@ int follower_run(const struct learner_plan *plan, const struct scheme *scheme, s
     const struct env_spec *spec = &plan->env->spec;
     struct ppo_settings settings = scheme_settings(plan, 1, 1);
     struct follower follower = {.scheme = scheme, .team = team};
-    follower.model = ppo_model_create(spec, &settings, &follower.rng);
+    follower.model = ppo_model_create(spec, &settings, NULL);
     rollout_init(&follower.rollout, spec, settings.env_count, settings.rollout_steps);
 
     int status = get_ready(&follower, plan->env, err);

@@ -1,43 +1,37 @@
-/* The 8-bit values are held in 16 bits. Compilers turn sums of such products into one instruction
- * for 16 of them on AVX2 (vpmaddwd), and into widening multiply-adds on NEON. */
 #include "agents/rl/distributed/int8_network.h"
 
 #include <assert.h>
 
+#include "agents/rl/distributed/int8_tile.h"
+#include "agents/rl/matrix.h"
 #include "agents/rl/vectorised.h"
 #include "common/alloc.h"
 #include "common/macros.h"
 
-enum {
-    LEVELS = 127,
-    LANES = 16, /* Rows are padded with zeros to a multiple of this. */
-    TILE_UNITS = 4,
-    TILE_SAMPLES = 2,
-};
-
-static_assert(NETWORK_MAX_WIDTH <= INT32_MAX / (LEVELS * LEVELS), "sums must fit in 32 bits");
+static_assert(NETWORK_MAX_WIDTH <= INT32_MAX / (INT8_LEVELS * INT8_LEVELS), "sums have 32 bits");
 
 struct int8_layer {
     size_t inputs;
+    size_t quads;
     size_t units;
-    size_t stride;
     float scale;
     float *biases;
-    int16_t *weights; /* a row for each unit, in whole tiles */
+    struct int8_block *blocks; /* `quads` of them for each tile of units, padded with zeros */
+    int8_tile_fn *sum_tile;
 };
 
 struct int8_network {
     size_t layer_count;
     struct int8_layer layers[NETWORK_MAX_LAYERS];
     size_t capacity;
-    int16_t *rounded; /* one layer's inputs: a row for each sample, in whole tiles */
-    float *scales;    /* of those rows */
+    int8_t *rounded; /* one layer's inputs: a row for each sample, in whole tiles */
+    float *scales;   /* of those rows */
     float *hidden;
 };
 
-static size_t round_up(size_t count, size_t step)
+static size_t groups(size_t count, size_t group_size)
 {
-    return (count + step - 1) / step * step;
+    return (count + group_size - 1) / group_size;
 }
 
 /* Magnitudes are ordered like their bits, and a maximum of integers can be vectorised. */
@@ -58,8 +52,8 @@ static ALWAYS_INLINE float largest_magnitude(const float *values, size_t count)
 static ALWAYS_INLINE int level_of(float value, float levels_per_unit)
 {
     float level = value * levels_per_unit;
-    level = level > -LEVELS ? level : -LEVELS;
-    level = level < LEVELS ? level : LEVELS;
+    level = level > -INT8_LEVELS ? level : -INT8_LEVELS;
+    level = level < INT8_LEVELS ? level : INT8_LEVELS;
     return (int)(level + copysignf(0.5F, level));
 }
 
@@ -70,11 +64,11 @@ VECTORISED static void put_layer(struct tg_buffer *out, const float *parameters,
     float largest = 0;
     for (size_t unit = 0; unit < units; unit++)
         largest = fmaxf(largest, largest_magnitude(parameters + unit * row, inputs));
-    wire_put_floats(out, &(float){largest / LEVELS}, 1);
+    wire_put_floats(out, &(float){largest / INT8_LEVELS}, 1);
     for (size_t unit = 0; unit < units; unit++)
         wire_put_floats(out, &parameters[unit * row + inputs], 1);
 
-    float levels_per_unit = largest > 0 ? LEVELS / largest : 0;
+    float levels_per_unit = largest > 0 ? INT8_LEVELS / largest : 0;
     int8_t *levels = tg_buffer_extend(out, units * inputs);
     for (size_t unit = 0; unit < units; unit++) {
         for (size_t i = 0; i < inputs; i++)
@@ -93,6 +87,17 @@ void int8_network_put(struct tg_buffer *out, const struct network *network)
     }
 }
 
+static void layer_init(struct int8_layer *layer, size_t inputs, size_t units, bool follows_relu)
+{
+    layer->inputs = inputs;
+    layer->quads = groups(inputs, INT8_QUAD);
+    layer->units = units;
+    layer->biases = tg_calloc(units, sizeof(float));
+    size_t blocks = groups(units, INT8_TILE_UNITS) * layer->quads;
+    layer->blocks = (void *)panel_allocate(blocks, sizeof(struct int8_block) / sizeof(float));
+    layer->sum_tile = int8_tile_version(follows_relu ? INT8_TILE_VNNI : INT8_TILE_PLAIN);
+}
+
 struct int8_network *int8_network_create(const struct network_shape *shape, size_t capacity)
 {
     struct int8_network *network = TG_NEW(struct int8_network);
@@ -100,16 +105,10 @@ struct int8_network *int8_network_create(const struct network_shape *shape, size
     network->capacity = capacity;
     size_t widest = 0;
     for (size_t i = 0; i < shape->layer_count; i++) {
-        struct int8_layer *layer = &network->layers[i];
-        layer->inputs = shape->widths[i];
-        layer->units = shape->widths[i + 1];
-        layer->stride = round_up(layer->inputs, LANES);
-        layer->biases = tg_calloc(layer->units, sizeof(float));
-        layer->weights =
-            tg_calloc(round_up(layer->units, TILE_UNITS) * layer->stride, sizeof(int16_t));
-        widest = TG_MAX(widest, layer->stride);
+        layer_init(&network->layers[i], shape->widths[i], shape->widths[i + 1], i > 0);
+        widest = TG_MAX(widest, network->layers[i].quads * INT8_QUAD);
     }
-    network->rounded = tg_calloc(round_up(capacity, TILE_SAMPLES) * widest, sizeof(int16_t));
+    network->rounded = tg_calloc(groups(capacity, INT8_TILE_SAMPLES) * INT8_TILE_SAMPLES, widest);
     network->scales = tg_calloc(capacity, sizeof(float));
     network->hidden = tg_calloc(capacity * widest, sizeof(float));
     return network;
@@ -121,7 +120,7 @@ void int8_network_destroy(struct int8_network *network)
         return;
     for (size_t i = 0; i < network->layer_count; i++) {
         free(network->layers[i].biases);
-        free(network->layers[i].weights);
+        free(network->layers[i].blocks);
     }
     free(network->rounded);
     free(network->scales);
@@ -129,64 +128,64 @@ void int8_network_destroy(struct int8_network *network)
     free(network);
 }
 
-static void get_layer(const struct int8_layer *layer, struct wire *in)
+static struct int8_block *blocks_of(const struct int8_layer *layer, size_t unit)
 {
-    size_t inputs = layer->inputs;
-    int8_t *levels = tg_calloc(inputs, 1);
+    return layer->blocks + unit / INT8_TILE_UNITS * layer->quads;
+}
+
+static void get_layer(struct int8_layer *layer, struct wire *in)
+{
+    wire_get_floats(in, &layer->scale, 1);
+    wire_get_floats(in, layer->biases, layer->units);
+    size_t quads = layer->quads;
+    int8_t *row = tg_calloc(quads, INT8_QUAD);
     for (size_t unit = 0; unit < layer->units; unit++) {
-        int16_t *weights = layer->weights + unit * layer->stride;
-        wire_get(in, levels, inputs);
-        for (size_t i = 0; i < inputs; i++)
-            weights[i] = (int16_t)levels[i];
+        struct int8_block *blocks = blocks_of(layer, unit);
+        wire_get(in, row, layer->inputs);
+        for (size_t quad = 0; quad < quads; quad++)
+            memcpy(blocks[quad].weights[unit % INT8_TILE_UNITS], row + quad * INT8_QUAD, INT8_QUAD);
     }
-    free(levels);
+    free(row);
 }
 
 void int8_network_get(struct int8_network *network, struct wire *in)
 {
-    for (size_t i = 0; i < network->layer_count; i++) {
-        struct int8_layer *layer = &network->layers[i];
-        wire_get_floats(in, &layer->scale, 1);
-        wire_get_floats(in, layer->biases, layer->units);
-        get_layer(layer, in);
-    }
+    for (size_t i = 0; i < network->layer_count; i++)
+        get_layer(&network->layers[i], in);
 }
 
 /* Returns the scale. What the padding holds does not matter, as it meets weights of zero. */
-VECTORISED static float round_row(const float *values, size_t count, int16_t *levels)
+VECTORISED static float round_row(const float *values, size_t count, int8_t *levels)
 {
     float largest = largest_magnitude(values, count);
-    float levels_per_unit = largest > 0 ? LEVELS / largest : 0;
+    float levels_per_unit = largest > 0 ? INT8_LEVELS / largest : 0;
     for (size_t i = 0; i < count; i++)
-        levels[i] = (int16_t)level_of(values[i], levels_per_unit);
-    return largest / LEVELS;
+        levels[i] = (int8_t)level_of(values[i], levels_per_unit);
+    return largest / INT8_LEVELS;
 }
 
-static ALWAYS_INLINE void sum_tile(const int16_t *weights, const int16_t *samples, size_t stride,
-                                   int32_t sums[TILE_SAMPLES][TILE_UNITS])
+static int8_t *rounded_row(const struct int8_network *network, const struct int8_layer *layer,
+                           size_t sample)
 {
-    for (size_t k = 0; k < stride / LANES * LANES; k++) {
-        for (size_t i = 0; i < TILE_SAMPLES; i++) {
-            for (size_t j = 0; j < TILE_UNITS; j++)
-                sums[i][j] += samples[i * stride + k] * weights[j * stride + k];
-        }
-    }
+    return network->rounded + sample * layer->quads * INT8_QUAD;
 }
 
 /* Outputs below `least` become that: 0 makes a ReLU. */
 VECTORISED static void run_layer(const struct int8_network *network, const struct int8_layer *layer,
                                  size_t count, float least, float *outputs)
 {
-    for (size_t unit = 0; unit < layer->units; unit += TILE_UNITS) {
-        for (size_t sample = 0; sample < count; sample += TILE_SAMPLES) {
-            int32_t sums[TILE_SAMPLES][TILE_UNITS] = {0};
-            sum_tile(layer->weights + unit * layer->stride,
-                     network->rounded + sample * layer->stride, layer->stride, sums);
-            for (size_t i = 0; i < TILE_SAMPLES && sample + i < count; i++) {
+    for (size_t unit = 0; unit < layer->units; unit += INT8_TILE_UNITS) {
+        size_t width = TG_MIN(layer->units - unit, (size_t)INT8_TILE_UNITS);
+        for (size_t sample = 0; sample < count; sample += INT8_TILE_SAMPLES) {
+            struct int8_sums sums;
+            layer->sum_tile(blocks_of(layer, unit), rounded_row(network, layer, sample),
+                            layer->quads, &sums);
+            for (size_t i = 0; i < INT8_TILE_SAMPLES && sample + i < count; i++) {
                 float scale = layer->scale * network->scales[sample + i];
                 float *row = outputs + (sample + i) * layer->units + unit;
-                for (size_t j = 0; j < TILE_UNITS && unit + j < layer->units; j++)
-                    row[j] = TG_MAX((float)sums[i][j] * scale + layer->biases[unit + j], least);
+                for (size_t j = 0; j < width; j++)
+                    row[j] =
+                        TG_MAX((float)sums.rows[i][j] * scale + layer->biases[unit + j], least);
             }
         }
     }
@@ -200,7 +199,7 @@ void int8_network_forward(struct int8_network *network, const float *inputs, siz
         const struct int8_layer *layer = &network->layers[i];
         for (size_t sample = 0; sample < count; sample++)
             network->scales[sample] = round_row(inputs + sample * layer->inputs, layer->inputs,
-                                                network->rounded + sample * layer->stride);
+                                                rounded_row(network, layer, sample));
         bool is_last = i + 1 == network->layer_count;
         run_layer(network, layer, count, is_last ? -INFINITY : 0,
                   is_last ? outputs : network->hidden);

@@ -102,11 +102,13 @@ static int take_event(struct leader *leader, const struct team_event *event, str
 /* A batch is whatever came while the last was worked on: nobody is kept waiting to fill it. */
 static int idle(struct leader *leader, struct tg_error *err)
 {
-    double timeout_s = team_place(leader->team)->timeout_s;
-    if (tg_monotonic_s() - leader->idle_since_s > timeout_s)
+    const struct team_place *place = team_place(leader->team);
+    if (!place->has_replacements && team_present(leader->team) == 0)
+        return tg_fail(err, TEAM_LOST, "all the other members are lost");
+    if (tg_monotonic_s() - leader->idle_since_s > place->timeout_s)
         return tg_fail(err, TEAM_LOST,
                        "no member finished a rollout in %s; --link-timeout can allow more",
-                       tg_duration_text(timeout_s).text);
+                       tg_duration_text(place->timeout_s).text);
     if (leader->predictor)
         predictor_flush(leader->predictor);
     team_wait(leader->team, longest_advance_s);

@@ -38,6 +38,7 @@ struct team_place {
     const char *secret;
     const char *terms; /* a short text that stands for all that members must agree on */
     double timeout_s;
+    bool has_replacements;    /* Somebody may start a member in the place of one that is lost. */
     bool (*must_leave)(void); /* Unless NULL, it is asked during every wait. */
 };
 

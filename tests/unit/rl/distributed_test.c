@@ -1,4 +1,5 @@
 #include "agents/rl/distributed/errand.h"
+#include "agents/rl/distributed/int8_tile.h"
 #include "agents/rl/distributed/predictor.h"
 #include "agents/rl/distributed/score_news.h"
 #include "agents/rl/distributed/synchronous_ppo.h"
@@ -221,6 +222,29 @@ Test(distributed, an_int8_network_is_close_to_its_original, .init = make_odd_net
     int8_network_destroy(rounded);
     tg_buffer_fini(&weights);
     network_fini(&odd.network);
+}
+
+Test(distributed, every_int8_tile_gives_exact_sums)
+{
+    struct int8_block blocks[5];
+    int8_t samples[INT8_TILE_SAMPLES][5 * INT8_QUAD];
+    struct int8_sums expected = {0};
+    struct tg_rng rng = tg_rng_seeded(1);
+    for (size_t k = 0; k < sizeof samples[0]; k++) {
+        for (int i = 0; i < INT8_TILE_SAMPLES; i++)
+            samples[i][k] = (int8_t)(i == 0 ? 127 : tg_rng_below(&rng, 128));
+        for (int j = 0; j < INT8_TILE_UNITS; j++) {
+            int weight = j == 0 ? -127 : (int)tg_rng_below(&rng, 255) - 127;
+            blocks[k / INT8_QUAD].weights[j][k % INT8_QUAD] = (int8_t)weight;
+            for (int i = 0; i < INT8_TILE_SAMPLES; i++)
+                expected.rows[i][j] += samples[i][k] * weight;
+        }
+    }
+    for (enum int8_tile_version version = 0; version <= INT8_TILE_VNNI; version++) {
+        struct int8_sums sums;
+        int8_tile_version(version)(blocks, (int8_t *)samples, 5, &sums);
+        cr_assert_arr_eq(&sums, &expected, sizeof sums);
+    }
 }
 
 static int ask_for_a_row(struct team *team, void *unused, struct tg_error *failure)
