@@ -92,8 +92,9 @@ CREATE TABLE jobs (
     energy_j REAL,
     simulated INTEGER NOT NULL
 );
-CREATE INDEX jobs_by_state ON jobs (state);
-CREATE INDEX jobs_by_user ON jobs (user, state);
+-- With the name in these two, a search for it reads a quarter of what the table holds.
+CREATE INDEX jobs_by_state ON jobs (state, id, name);
+CREATE INDEX jobs_by_user ON jobs (user, state, id, name);
 CREATE INDEX jobs_waiting ON jobs (reason) WHERE state = 'queued';
 CREATE INDEX jobs_by_position ON jobs (position) WHERE position IS NOT NULL;
 
