@@ -51,6 +51,7 @@ static const struct command commands[] = {
     {"down", "stop it", .run = command_down},
     {"nodes", "list the nodes and their devices", .run = command_nodes},
     {"usage", "show who has used what, and their limits", .run = command_usage},
+    {"dashboard", "serve the web dashboard, and metrics for Prometheus", .run = command_dashboard},
     {"drain", "give a node no new work", .run = command_drain},
     {"resume", "give it work again", .run = command_resume},
     {"reserve", "keep nodes for somebody until a date", .run = command_reserve},

@@ -1,4 +1,4 @@
-# An installation has three parts, which are also the three packages. The programs look for each
+# An installation has four parts, which are also the four packages. The programs look for each
 # other in their own folder, so they all go into one.
 
 PREFIX ?= /usr/local
@@ -6,13 +6,14 @@ ROOT = $(DESTDIR)$(PREFIX)
 
 CLI_PROGRAMS := $(BIN)/triga $(BIN)/triga-worker
 AGENT_PROGRAMS := $(BIN)/triga-agent $(BIN)/triga-shepherd
-SERVER_PROGRAMS := $(filter-out $(CLI_PROGRAMS) $(AGENT_PROGRAMS),$(PROGRAMS))
+DASHBOARD_PROGRAMS := $(BIN)/triga-dashboard
+SERVER_PROGRAMS := $(filter-out $(CLI_PROGRAMS) $(AGENT_PROGRAMS) $(DASHBOARD_PROGRAMS),$(PROGRAMS))
 
-DOCUMENTS := $(wildcard LICENSE README.md docs/*.md)
+DOCUMENTS := $(wildcard LICENSE README.md docs/*.md docs/*.png)
 
-.PHONY: install install-cli install-agent install-server uninstall
+.PHONY: install install-cli install-agent install-server install-dashboard uninstall
 
-install: install-cli install-agent install-server
+install: install-cli install-agent install-server install-dashboard
 
 install-cli: $(CLI_PROGRAMS)
 	install -D -m 755 -t "$(ROOT)/bin" $^
@@ -28,11 +29,19 @@ install-agent: $(AGENT_PROGRAMS) $(SIMULATED_BOARDS)
 	install -D -m 755 -t "$(ROOT)/bin" $(AGENT_PROGRAMS)
 	$(if $(SIMULATED_BOARDS),install -D -m 644 -t "$(ROOT)/lib/triga" $(SIMULATED_BOARDS))
 	install -D -m 644 -t "$(ROOT)/share/triga/zynq" packaging/zynq/*.rules
-	install -D -m 644 -t "$(ROOT)/share/triga/systemd" packaging/systemd/triga-*
+	install -D -m 644 -t "$(ROOT)/share/triga/systemd" packaging/systemd/triga-agent.service \
+		packaging/systemd/triga-jobs.service
 
 install-server: $(SERVER_PROGRAMS)
 	install -D -m 755 -t "$(ROOT)/bin" $^
 	install -D -m 644 -t "$(ROOT)/share/triga/systemd" packaging/systemd/trigad.*
+
+install-dashboard: $(DASHBOARD_PROGRAMS)
+	install -D -m 755 -t "$(ROOT)/bin" $^
+	$(if $(CHART_JS_LICENCE),install -D -m 644 $(CHART_JS_LICENCE) \
+		"$(ROOT)/share/doc/triga/copyright.chart.js")
+	install -D -m 644 -t "$(ROOT)/share/triga/monitoring" examples/monitoring/*
+	install -D -m 644 -t "$(ROOT)/share/triga/systemd" packaging/systemd/triga-dashboard.*
 
 uninstall:
 	rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(ROOT)/bin/$(program)")

@@ -4,9 +4,10 @@
 DIST := $(BUILD)/dist
 STAGE := $(BUILD)/stage
 
-DEBS := deb-cli deb-agent deb-server
+DEBS := deb-cli deb-agent deb-server deb-dashboard
 SERVICE_agent := triga-agent
 SERVICE_server := trigad
+SERVICE_dashboard := triga-dashboard
 
 ARCHITECTURES ?= amd64 arm64 armhf
 TRIPLET_amd64 := x86_64-linux-gnu

@@ -12,6 +12,7 @@ cli_command command_resume;
 cli_command command_reserve;
 cli_command command_remove;
 cli_command command_usage;
+cli_command command_dashboard;
 cli_command command_doctor;
 cli_command command_backup;
 cli_command command_restore;

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: install-service.sh trigad|triga-agent
+# Usage: install-service.sh trigad|triga-agent|triga-dashboard
 # Has systemd run the service from the installation that this script is part of, now and at each
 # boot. Run it again after an upgrade; a configuration file that exists is left as it is.
 #
@@ -39,6 +39,11 @@ install_config() {
     mv "$config.new" "$config"
 }
 
+install_account() {
+    install -D -m 644 "$here/$service.sysusers" "$account_folder/$service.conf"
+    [ -n "$root" ] || systemd-sysusers "$service.conf"
+}
+
 service=${1-}
 case $prefix in
 *[!A-Za-z0-9/._+-]*) die "a unit cannot name '$prefix'; move it to a path such as /opt/triga" ;;
@@ -48,15 +53,18 @@ esac
 case $service in
 trigad)
     install_config --dir /var/lib/triga --socket /run/triga/trigad.sock
-    install -D -m 644 "$here/trigad.sysusers" "$account_folder/trigad.conf"
-    [ -n "$root" ] || systemd-sysusers trigad.conf
+    install_account
     ;;
 triga-agent)
     install_config --system --cgroup /sys/fs/cgroup/system.slice/triga-jobs.service
     install_unit triga-jobs.service
     ;;
+triga-dashboard)
+    install_config --db /var/lib/triga/metrics.db
+    install_account
+    ;;
 *)
-    die "name the service: trigad or triga-agent"
+    die "name the service: trigad, triga-agent or triga-dashboard"
     ;;
 esac
 install_unit "$service.service"

@@ -37,6 +37,12 @@ logged() {
     [[ $(journalctl --unit="$1" --priority="$2..$2" --output=cat) == *"$3"* ]]
 }
 
+scrape() (
+    exec 3<>/dev/tcp/127.0.0.1/7466
+    printf 'GET /metrics HTTP/1.0\r\nHost: localhost\r\n\r\n' >&3
+    cat <&3
+)
+
 install_packages() {
     apt-get -qq install --no-install-recommends "$@" >/dev/null
 }
@@ -124,13 +130,22 @@ fails as ada test -r /var/lib/triga/metrics.db
 diff <(printf '%s\n' authority.pem metrics.db{,-shm,-wal} trigad.pid) \
     <(as watcher find /var/lib/triga ! -readable -prune -o -type f -printf '%P\n' | sort)
 
+step "The dashboard serves, as its own account"
+install_packages /check/triga-dashboard_*.deb
+[[ $(stat -c %U "/proc/$(pid_of triga-dashboard)") == triga-dashboard ]]
+[[ $(scrape) == *$'\ntriga_up 1\n'* ]]
+echo 'token-file: /var/lib/triga-dashboard/token' >>/etc/triga/triga-dashboard.yaml
+systemctl reload triga-dashboard
+eventually logged triga-dashboard info "sign in"
+[[ $(scrape) == 'HTTP/1.1 401'* ]]
+
 step "The installation is sound, and can be backed up"
 triga doctor
 triga backup /check/backup
 
 step "A purge stops everything, and keeps the database"
-apt-get -qq purge triga-server triga-agent triga-cli >/dev/null
-for unit in trigad triga-agent triga-jobs; do
+apt-get -qq purge triga-dashboard triga-server triga-agent triga-cli >/dev/null
+for unit in trigad triga-agent triga-jobs triga-dashboard; do
     fails systemctl --quiet is-active "$unit"
 done
 [[ ! -e /etc/triga && -s /var/lib/triga/triga.db ]]

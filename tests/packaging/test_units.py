@@ -9,7 +9,7 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("TRIGA_BIN", REPOSITORY / "build/bin")).resolve()
-SERVICES = ["trigad", "triga-agent"]
+SERVICES = ["trigad", "triga-agent", "triga-dashboard"]
 
 
 def run(*command, **options):
@@ -34,7 +34,7 @@ def root(tmp_path):
 
 def test_systemd_finds_no_fault_in_the_units(root):
     units = sorted((root / "lib/systemd/system").iterdir())
-    assert len(units) == 3
+    assert len(units) == 4
     for unit in units:  # The programs must exist.
         unit.write_text(unit.read_text().replace("=/usr/bin/triga", f"={root}/usr/bin/triga"))
     result = run("systemd-analyze", "verify", "--recursive-errors=no", "--man=no", *units)
@@ -42,8 +42,9 @@ def test_systemd_finds_no_fault_in_the_units(root):
     assert "triga" not in result.stderr
 
 
-def test_the_daemon_is_well_confined(root):
-    unit = root / "lib/systemd/system/trigad.service"
+@pytest.mark.parametrize("service", ["trigad", "triga-dashboard"])
+def test_the_unprivileged_services_are_well_confined(root, service):
+    unit = root / f"lib/systemd/system/{service}.service"
     result = run("systemd-analyze", "security", "--offline=true", "--threshold=20", unit)
     assert result.returncode == 0, result.stdout + result.stderr
 
