@@ -8,6 +8,11 @@ enum {
     BUSY_TIMEOUT_MS = 2000
 };
 
+void sql_prepare_for_threads(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 bool sql_check(struct sql *db, int result)
 {
     if (!db->failed && result != SQLITE_OK && result != SQLITE_ROW && result != SQLITE_DONE) {

@@ -17,6 +17,9 @@
 #include "common/arena.h"
 
 struct sql;
+
+/* Before any other call. It spares every allocation a lock that all connections share. */
+void sql_prepare_for_threads(void);
 struct sql_rows;
 
 /* What a kind of database file must hold. */

@@ -23,7 +23,7 @@ struct sql *store_open(const char *path, struct tg_error *err)
 {
     struct sql *db = sql_open(path, &schema, 0600, err);
     if (db)
-        sql_script(db, "PRAGMA synchronous = FULL");
+        sql_script(db, "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192");
     return db;
 }
 

@@ -8,22 +8,35 @@
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "common/clock.h"
+#include "common/log.h"
+#include "common/macros.h"
 #include "common/units.h"
 #include "proto/status.h"
 
+enum {
+    ALL = 1,
+    WHOLE,
+};
+
+enum {
+    MOST_SHOWN = 500 /* of those that run, and of those that wait */
+};
+
 static const struct tg_option options[] = {
-    {1, "all", NULL, "also list the jobs that have ended", 'a'},
+    {ALL, "all", NULL, "also list the jobs that have ended", 'a'},
+    {WHOLE, "whole", NULL, "do not stop at 500 running and 500 queued jobs", 0},
     {0},
 };
 
 static const struct tg_syntax syntax = {
-    .usage = "triga jobs [--all]",
+    .usage = "triga jobs [--all] [--whole]",
     .summary = "Lists the jobs that are queued or running.",
     .groups = {options},
     .details =
         "TASKS is ended/all. TIME and PREDICTED are sums over a job's tasks, but while a job\n"
         "runs, TIME is how long ago it started. Queued jobs come last, in the order in which they\n"
-        "are expected to start; STARTS is an estimate. With --all, the order is that of the ids.",
+        "are expected to start; STARTS is an estimate. With --all, the order is that of the ids.\n"
+        "--all and --json are always whole.",
 };
 
 struct row {
@@ -34,6 +47,8 @@ struct row {
 
 struct listing {
     struct cli *cli;
+    bool all;
+    bool whole;
     TG_ARRAY(struct row) rows; /* by id, until they are sorted */
 };
 
@@ -114,34 +129,76 @@ static void print_jobs(const struct listing *listing)
     table_fini(&table);
 }
 
-static int list_jobs(struct listing *listing, bool all, struct tg_error *err)
+/* One request, whose cost does not grow with the queue. */
+static int list_front(struct listing *listing, struct tg_error *err)
 {
-    if (remote_each_job(listing->cli, all, add_job, listing, err) < 0)
+    Triga__ShowOverview query = TRIGA__SHOW_OVERVIEW__INIT;
+    query.most_jobs = MOST_SHOWN;
+    const Triga__Reply *reply =
+        remote_call(listing->cli, REMOTE_REQUEST(OVERVIEW, .overview = &query), err);
+    if (!reply)
+        return -1;
+    const Triga__Overview *front = reply->overview;
+    for (size_t i = 0; i < front->n_running; i++)
+        TG_PUSH(&listing->rows, (struct row){front->running[i], 0, NAN});
+    for (size_t i = 0; i < front->n_queued; i++) {
+        double start_s = i < front->n_expected_start_s ? front->expected_start_s[i] : NAN;
+        TG_PUSH(&listing->rows, (struct row){front->queued[i], 0, start_s});
+    }
+    print_jobs(listing);
+    if (front->running_jobs > MOST_SHOWN || front->queued_jobs > MOST_SHOWN) {
+        fflush(stdout);
+        tg_complain("these are the first of %" PRIu64 " running and %" PRIu64
+                    " queued jobs; --whole lists them all",
+                    front->running_jobs, front->queued_jobs);
+    }
+    return 0;
+}
+
+static int list_jobs(struct listing *listing, struct tg_error *err)
+{
+    if (remote_each_job(listing->cli, listing->all, add_job, listing, err) < 0)
         return -1;
     if (listing->rows.count == 0)
         return 0;
     if (add_positions(listing, err) < 0)
         return -1;
-    if (!all)
+    if (!listing->all)
         qsort(listing->rows.items, listing->rows.count, sizeof *listing->rows.items, compare_ranks);
+    return 0;
+}
+
+static int list_whole(struct listing *listing, struct tg_error *err)
+{
+    struct cli *cli = listing->cli;
+    if (list_jobs(listing, err) < 0)
+        return -1;
+    if (!cli->json) {
+        print_jobs(listing);
+        return 0;
+    }
+    cli->result = json_array();
+    TG_FOREACH (row, &listing->rows)
+        json_array_append_new(cli->result,
+                              describe_listed_json(row->status, row->position, row->start_s));
+    return 0;
+}
+
+static int take_option(void *context, int id, const char *value TG_UNUSED,
+                       struct tg_error *err TG_UNUSED)
+{
+    struct listing *listing = context;
+    listing->whole = true;
+    listing->all |= id == ALL;
     return 0;
 }
 
 int command_jobs(struct cli *cli, int argc, char **argv, struct tg_error *err)
 {
-    bool all = false;
-    if (cli_parse_bare(cli, &syntax, argc, argv, cli_set_flag, &all, err) < 0)
-        return -1;
     struct listing listing = {.cli = cli};
-    int status = list_jobs(&listing, all, err);
-    if (status == 0 && cli->json) {
-        cli->result = json_array();
-        TG_FOREACH (row, &listing.rows)
-            json_array_append_new(cli->result,
-                                  describe_listed_json(row->status, row->position, row->start_s));
-    } else if (status == 0) {
-        print_jobs(&listing);
-    }
+    if (cli_parse_bare(cli, &syntax, argc, argv, take_option, &listing, err) < 0)
+        return -1;
+    int status = listing.whole || cli->json ? list_whole(&listing, err) : list_front(&listing, err);
     TG_ARRAY_FREE(&listing.rows);
     return status;
 }

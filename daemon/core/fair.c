@@ -79,22 +79,14 @@ static double horizon_of(const struct core *core)
     return fmax(fmin(mean_s, longest_horizon * core->config.share_half_life_s), least_horizon_s);
 }
 
-static double measure(struct core *core, const struct lane *lane, double now, double horizon_s)
-{
-    struct account *user = lane->request->account;
-    if (user->usage_stamp != core->fairness.stamp) {
-        user->usage_stamp = core->fairness.stamp;
-        user->usage = dominant_use(&core->cluster, user, now, horizon_s) / user->weight;
-    }
-    return user->usage;
-}
-
 void fair_measure(struct core *core, double now)
 {
     double horizon_s = horizon_of(core);
-    core->fairness.stamp++;
-    TG_FOREACH (lane, &core->queue.lanes)
-        measure(core, *lane, now, horizon_s);
+    for (const struct owner *owner = core->queue.owners; owner; owner = owner->hh.next) {
+        struct account *user = owner->lanes ? owner->lanes->request->account : NULL;
+        if (user)
+            user->usage = dominant_use(&core->cluster, user, now, horizon_s) / user->weight;
+    }
 }
 
 static double usage_of(const struct lane *lane)
@@ -129,6 +121,14 @@ static bool is_too_big_for_what_is_free(const struct core *core, struct job *job
     return false;
 }
 
+static struct job *first_too_big(const struct core *core, const struct owner *owner)
+{
+    for (const struct lane *lane = owner->lanes; lane; lane = lane->next)
+        if (is_too_big_for_what_is_free(core, heap_first(&lane->by_rank)))
+            return heap_first(&lane->by_rank);
+    return NULL;
+}
+
 /* Somebody with the usage `least` is about to start work. Returns true if room was held first, for
  * a user who is behind them. */
 static bool hold_for_overtaken(struct core *core, struct turns *turns, double least, double now)
@@ -136,13 +136,13 @@ static bool hold_for_overtaken(struct core *core, struct turns *turns, double le
     while (turns->holds_tried < MOST_HOLDS_TRIED) {
         struct job *best = NULL;
         double best_usage = INFINITY;
-        TG_FOREACH (lane, &core->queue.lanes) {
-            double usage = usage_of(*lane);
-            struct job *first = heap_first(&(*lane)->by_rank);
-            if (usage < best_usage && fair_ceiling(core, usage) < least &&
-                (!turns->holds_tried || usage > turns->tried_up_to) &&
-                is_too_big_for_what_is_free(core, first)) {
-                best = first;
+        for (const struct owner *owner = core->queue.owners; owner; owner = owner->hh.next) {
+            double usage = owner->lanes ? usage_of(owner->lanes) : INFINITY;
+            bool is_next = usage < best_usage && fair_ceiling(core, usage) < least &&
+                           (!turns->holds_tried || usage > turns->tried_up_to);
+            struct job *too_big = is_next ? first_too_big(core, owner) : NULL;
+            if (too_big) {
+                best = too_big;
                 best_usage = usage;
             }
         }
@@ -159,7 +159,8 @@ static bool hold_for_overtaken(struct core *core, struct turns *turns, double le
 static double least_that_can_start(struct core *core, const struct turns *turns, double now)
 {
     double least = INFINITY;
-    TG_FOREACH (lane, &core->queue.lanes) {
+    const lane_list *lanes = queue_hopeful_lanes(&core->queue, &core->cluster);
+    TG_FOREACH (lane, lanes) {
         double usage = usage_of(*lane);
         if (usage < least && (!turns->declined || usage > turns->declined_up_to) &&
             can_start(core, heap_first(&(*lane)->by_rank), now))
@@ -170,7 +171,8 @@ static double least_that_can_start(struct core *core, const struct turns *turns,
 
 static bool anybody_has_room(struct core *core, double above)
 {
-    TG_FOREACH (lane, &core->queue.lanes)
+    const lane_list *lanes = queue_hopeful_lanes(&core->queue, &core->cluster);
+    TG_FOREACH (lane, lanes)
         if (usage_of(*lane) > above && request_has_room((*lane)->request, &core->cluster))
             return true;
     return false;

@@ -1,5 +1,7 @@
 #include "daemon/core/queue.h"
 
+#include <utlist.h>
+
 #include "common/macros.h"
 #include "daemon/core/outlook.h"
 
@@ -32,6 +34,7 @@ void queue_fini(struct queue *queue)
 {
     order_fini(&queue->order);
     TG_ARRAY_FREE(&queue->lanes);
+    TG_ARRAY_FREE(&queue->hopeful);
     TG_ARRAY_FREE(&queue->jobs);
     TG_ARRAY_FREE(&queue->global_bars);
     TABLE_DESTROY(queue->owners, owner_destroy);
@@ -49,6 +52,51 @@ static struct owner *get_owner(struct queue *queue, uint64_t user)
     return owner;
 }
 
+static void add_hopeful(struct queue *queue, struct lane *lane)
+{
+    lane->hopeful_slot = (uint32_t)queue->hopeful.count;
+    TG_PUSH(&queue->hopeful, lane);
+}
+
+static void drop_hopeful(struct queue *queue, const struct lane *lane)
+{
+    lane_list *hopeful = &queue->hopeful;
+    if (lane->hopeful_slot >= hopeful->count || hopeful->items[lane->hopeful_slot] != lane)
+        return;
+    struct lane *last = hopeful->items[--hopeful->count];
+    hopeful->items[lane->hopeful_slot] = last;
+    last->hopeful_slot = lane->hopeful_slot;
+}
+
+/* Whether several nodes have room together can change without any of them gaining some. */
+static bool is_hopeful(struct request *request, const struct cluster *cluster)
+{
+    if (request_has_room(request, cluster) || request->cast)
+        return true;
+    TG_FOREACH (choice, &request->choices)
+        if (choice->demand.parts > 1)
+            return true;
+    return false;
+}
+
+const lane_list *queue_hopeful_lanes(struct queue *queue, const struct cluster *cluster)
+{
+    uint64_t gains = cluster->layout_version;
+    TG_FOREACH (pool, &cluster->pools)
+        gains += (*pool)->gains;
+    if (gains == queue->hopeful_gains && cluster->version == queue->hopeful_version)
+        return &queue->hopeful;
+
+    const lane_list sifted = gains == queue->hopeful_gains ? queue->hopeful : queue->lanes;
+    queue->hopeful.count = 0;
+    TG_FOREACH (lane, &sifted)
+        if (is_hopeful((*lane)->request, cluster))
+            add_hopeful(queue, *lane);
+    queue->hopeful_gains = gains;
+    queue->hopeful_version = cluster->version;
+    return &queue->hopeful;
+}
+
 static struct lane *get_lane(struct queue *queue, struct request *rough)
 {
     if (!rough->lane) {
@@ -57,6 +105,8 @@ static struct lane *get_lane(struct queue *queue, struct request *rough)
         rough->lane->owner = get_owner(queue, rough->key->user);
         rough->lane->list_slot = (uint32_t)queue->lanes.count;
         TG_PUSH(&queue->lanes, rough->lane);
+        DL_APPEND(rough->lane->owner->lanes, rough->lane);
+        add_hopeful(queue, rough->lane);
     }
     return rough->lane;
 }
@@ -66,6 +116,8 @@ static void remove_lane(struct queue *queue, struct lane *lane)
     struct lane *last = queue->lanes.items[--queue->lanes.count];
     queue->lanes.items[lane->list_slot] = last;
     last->list_slot = lane->list_slot;
+    DL_DELETE(lane->owner->lanes, lane);
+    drop_hopeful(queue, lane);
     lane->request->lane = NULL;
     TG_ARRAY_FREE(&lane->by_rank);
     TG_ARRAY_FREE(&lane->by_age);

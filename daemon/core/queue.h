@@ -17,6 +17,7 @@ struct bars {
 struct owner {
     uint64_t user;
     struct bars bars;
+    struct lane *lanes;
     UT_hash_handle hh;
 };
 
@@ -26,12 +27,16 @@ struct lane {
     struct heap by_rank; /* standing, then the policy's order */
     struct heap by_age;
     uint32_t list_slot;
-    uint32_t misses; /* for the view that is being built */
+    uint32_t misses;          /* for the view that is being built */
+    uint32_t hopeful_slot;    /* stale if it is not listed there */
+    struct lane *prev, *next; /* of its owner */
 };
+
+typedef TG_ARRAY(struct lane *) lane_list;
 
 struct queue {
     struct order order;
-    TG_ARRAY(struct lane *) lanes;
+    lane_list lanes;
     TG_ARRAY(struct job *) jobs; /* in no order */
     uint64_t milli;              /* the policy's queued_milli */
 
@@ -40,6 +45,11 @@ struct queue {
     size_t prioritised; /* jobs whose standing is not 0 */
     struct owner *owners;
     struct bars global_bars;
+
+    /* The lanes that may have room, and the state of the cluster that they were sifted for. */
+    lane_list hopeful;
+    uint64_t hopeful_version;
+    uint64_t hopeful_gains;
 
     /* Estimates go stale as the cost model learns, and are renewed a few at a time, in turn. */
     size_t refresh_cursor;
@@ -65,6 +75,10 @@ void queue_remove(struct queue *queue, struct job *job);
 /* Renews `per_change` jobs for each thing that has been learned since the last call, within a
  * bound. Returns how many. */
 size_t queue_refresh(struct queue *queue, size_t per_change, const struct ranking *ranking);
+
+/* Every lane that has room, and perhaps a few more. In a busy cluster they are a small part of all,
+ * and the others are looked at again only when some room has come free. */
+const lane_list *queue_hopeful_lanes(struct queue *queue, const struct cluster *cluster);
 
 /* Priority: a job may not use a pool that a job of higher standing wants, be that a job of its own
  * user or one with a global priority. The second call answers as of the last of the first. */

@@ -11,6 +11,11 @@
 enum {
     PASS_BUDGET = 4096, /* in lanes and jobs looked at */
     START_COST = 16,    /* in the same unit */
+
+    /* After this many passes in a row have run out of budget, room is idle for want of decisions.
+     * Then more of them are worth more than better ones. */
+    PASSES_BEFORE_HURRY = 2,
+    HURRIED_WINDOW = 8,
 };
 
 /* A policy that leaves room unused counts on other work ending in time. It is asked again after
@@ -118,6 +123,8 @@ static bool dispatch(struct core *core, double now, size_t work)
 {
     struct view *view = &core->view;
     struct view_source source = core_view_source(core, now);
+    if (core->config.hurries && core->unfinished_passes >= PASSES_BEFORE_HURRY)
+        source.window = TG_MIN(source.window, (size_t)HURRIED_WINDOW);
     struct turns turns = {0};
     do {
         const struct policy_move *move = next_move(core, &source, &turns);
@@ -148,6 +155,7 @@ static void serve_queue(struct core *core, double now)
     if (finished && core->due.count > 0)
         deadlines_run(core, now);
     finished = finished && dispatch(core, now, work);
+    core->unfinished_passes = finished ? 0 : core->unfinished_passes + 1;
     core->wake_at = finished ? fmin(core->wake_at, core->objectives.review_at) : now;
 }
 

@@ -46,7 +46,8 @@ struct core {
     uint64_t vacated_layout; /* the cluster's, when nodes were last searched for work to move off */
     double vacate_at;        /* when that is due anyway */
     double serving_since;
-    double wake_at; /* as the last pass asked */
+    double wake_at;             /* as the last pass asked */
+    uint32_t unfinished_passes; /* in a row */
 };
 
 /* core.c */

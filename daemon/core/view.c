@@ -8,7 +8,6 @@
 
 enum {
     LEAST_READ = 256,         /* of the front: some of it may have no moves, whatever the window */
-    FEW_LANES = 64,           /* quicker to ask than the front, for whether anything has room */
     MOST_MISSES = 16,         /* in a lane whose rough shape fits, but not its jobs' exact ones */
     MOST_MISSES_IN_ALL = 256, /* after that, each lane is given up at its first */
 };
@@ -206,13 +205,14 @@ static void merge_lanes(struct walk *walk)
 {
     struct view *view = walk->view;
     const struct view_source *source = walk->source;
-    TG_FOREACH (lane, &source->queue->lanes) {
+    const lane_list *lanes = queue_hopeful_lanes(source->queue, source->cluster);
+    TG_FOREACH (lane, lanes) {
         (*lane)->misses = 0;
         if (has_turn(source, (*lane)->request) &&
             request_has_room((*lane)->request, source->cluster))
             heap_push(&view->frontier, heap_first(&(*lane)->by_rank), by_key);
     }
-    view->work += source->queue->lanes.count;
+    view->work += lanes->count;
 
     const struct job *last_read = source->queue->order.front.items[walk->read - 1];
     size_t misses = 0;
@@ -232,10 +232,10 @@ static void merge_lanes(struct walk *walk)
 
 static bool may_have_room(const struct view_source *source)
 {
-    if (source->queue->lanes.count > FEW_LANES)
-        return true;
-    TG_FOREACH (lane, &source->queue->lanes)
-        if (request_has_room((*lane)->request, source->cluster))
+    const lane_list *lanes = queue_hopeful_lanes(source->queue, source->cluster);
+    TG_FOREACH (lane, lanes)
+        if (has_turn(source, (*lane)->request) &&
+            request_has_room((*lane)->request, source->cluster))
             return true;
     return false;
 }

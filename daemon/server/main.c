@@ -9,6 +9,7 @@
 #include "common/pidfile.h"
 #include "daemon/server/server.h"
 #include "daemon/server/storage/upkeep.h"
+#include "db/sql.h"
 #include "policies/policy.h"
 #include "proto/folder.h"
 
@@ -51,6 +52,7 @@ static int run(struct tg_config *source)
     if (source->only_check)
         return check(&config, source);
     umask(027);
+    sql_prepare_for_threads();
     signal(SIGHUP, SIG_IGN); /* until there is something to reload */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* A limit on file size then fails a commit, like a full disk. */
