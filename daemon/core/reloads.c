@@ -1,5 +1,7 @@
 #include "daemon/core/reloads.h"
 
+#include "daemon/core/urgency.h"
+
 #include <stdio.h>
 
 /* A job replaces a design that is wanted only if, with its set-up, it should end in this share of
@@ -44,7 +46,7 @@ static bool uses_design(const struct view *view, const struct view_source *sourc
 static double length_s(const struct view *view, const struct policy_move *move)
 {
     const struct pick *pick = pick_of(view, move);
-    return move->estimate->order_s * objectives_waves(pick->job, pick->choice);
+    return move->estimate->order_s * urgency_waves(pick->job, pick->choice);
 }
 
 static bool may_pass(const struct view *view, const struct view_source *source,
