@@ -2,7 +2,7 @@
 
 #include <assert.h>
 #include <stdarg.h>
-#include <stdbool.h>
+#include <string.h>
 
 #include "cli/terminal.h"
 #include "common/macros.h"
@@ -60,29 +60,38 @@ static void measure(const struct table *table, size_t *widths)
     }
 }
 
-void table_drop_columns(struct table *table, const int *order, size_t width, size_t least)
+static size_t width_if_cut(const struct table *table, size_t least)
 {
     size_t widths[TABLE_MAX_COLUMNS] = {0};
     measure(table, widths);
     size_t total = GAP * (table->columns - 1);
     for (size_t i = 0; i < table->columns; i++)
         total += TG_MIN(widths[i], least);
+    return total;
+}
 
-    bool is_dropped[TABLE_MAX_COLUMNS] = {0};
-    size_t dropped = 0;
-    for (; total > width && order[dropped] >= 0; dropped++) {
-        is_dropped[order[dropped]] = true;
-        total -= TG_MIN(widths[order[dropped]], least) + GAP;
-    }
+static void drop_column(struct table *table, const char *heading)
+{
+    size_t column = 0;
+    while (column < table->columns && strcmp(table->cells.items[column], heading) != 0)
+        column++;
+    assert(column < table->columns);
 
     size_t kept = 0;
     for (size_t i = 0; i < table->cells.count; i++)
-        if (is_dropped[i % table->columns])
+        if (i % table->columns == column)
             free(table->cells.items[i]);
         else
             table->cells.items[kept++] = table->cells.items[i];
     table->cells.count = kept;
-    table->columns -= dropped;
+    table->columns--;
+}
+
+void table_drop_columns(struct table *table, const char *const *headings, size_t width,
+                        size_t least)
+{
+    for (; *headings && width_if_cut(table, least) > width; headings++)
+        drop_column(table, *headings);
 }
 
 void table_print(struct table *table, size_t width, FILE *out)

@@ -22,9 +22,10 @@ void table_add(struct table *table, const char *format, ...) TG_PRINTF(2, 3);
 /* Makes a table whose first row is these headings, which end with NULL. */
 struct table table_with_headings(const char *const *headings);
 
-/* Takes out the columns, in the order given, until the rest fit `width` with none cut below
- * `least`. The order ends with a negative number. */
-void table_drop_columns(struct table *table, const int *order, size_t width, size_t least);
+/* Takes out the columns with these headings, which end with NULL, one after another, until the rest
+ * fit `width` with none cut below `least`. */
+void table_drop_columns(struct table *table, const char *const *headings, size_t width,
+                        size_t least);
 
 /* Prints the table and empties it. If `width` is not 0, the widest columns are cut to fit it. */
 void table_print(struct table *table, size_t width, FILE *out);

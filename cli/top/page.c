@@ -146,11 +146,11 @@ static struct table list_queue(const struct overview *overview, struct tg_arena 
     return table;
 }
 
-/* The columns of each table above, from the one that a narrow terminal misses least. */
-static const int *const spare_columns[PANE_COUNT] = {
-    [PANE_DEVICES] = (const int[]){8, 7, 6, 5, 4, 2, -1},
-    [PANE_RUNNING] = (const int[]){2, 4, 9, 1, 5, 3, 7, -1},
-    [PANE_QUEUE] = (const int[]){6, 3, 4, 1, 5, -1},
+/* From the one that a narrow terminal misses least. */
+static const char *const spare_columns[PANE_COUNT][TABLE_MAX_COLUMNS] = {
+    [PANE_DEVICES] = {"MODEL", "TEMP", "POWER", "MEMORY", "BUSY", "STATE"},
+    [PANE_RUNNING] = {"NODE", "TASKS", "VALUES", "USER", "TIME", "DEVICE", "LEFT"},
+    [PANE_QUEUE] = {"PREDICTED", "TASKS", "WAITED", "USER", "STARTS"},
 };
 
 /* Empties the table. */
