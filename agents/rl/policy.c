@@ -49,8 +49,7 @@ void policy_inputs(const struct policy *policy, const float *observations, size_
 
 void policy_checkpoint(struct policy *policy, struct checkpoint *checkpoint)
 {
-    /* A survey of the environment need not find the same scales twice. The policy owns this copy.
-     */
+    /* A second survey of the environment may find other scales. The policy owns this copy. */
     checkpoint_floats(checkpoint, "policy", "scales", (float *)policy->spec.observation_scales,
                       policy->spec.observation_size);
     checkpoint_floats(checkpoint, "policy", "parameters", policy->network.parameters,

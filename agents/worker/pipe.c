@@ -37,7 +37,7 @@ static const struct tg_syntax syntax = {
                "  triga run --on fpga -- triga-worker pipe policy.tflite --on fpga",
 };
 
-static const char separators[] = " \t\r\n,;[]";
+static const char separators[] = " \t\r\n,;[]\"";
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 struct request {

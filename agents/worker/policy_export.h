@@ -1,5 +1,4 @@
-/* policy_export.h - a policy as a quantised TensorFlow Lite model; docs/training.md describes it.
- */
+/* policy_export.h - a policy as a quantised .tflite, which docs/deploying.md describes. */
 #pragma once
 
 #include "agents/rl/policy.h"

@@ -3,7 +3,10 @@
 `make test-gymnasium` runs these, in a venv that has both.
 """
 
+import re
 import shutil
+import sys
+from collections import Counter
 
 import gymnasium
 import numpy as np
@@ -121,6 +124,24 @@ def test_an_id_from_the_registry_trains_on_another_node(far):
     options = ["--algo=ppo", "--env-args", "is_slippery=false", "--goal=0.3"]
     job = far.json("train", "FrozenLake-v1", *options)
     assert (job["node"], job["solved"]) == ("far", True)
+
+
+def test_each_cpu_of_a_job_gets_a_process_and_a_class_can_get_a_limit(cluster):
+    options = ["--on=cpu=2", "--env-args=max_episode_steps=3", "--envs=20", "--steps=80"]
+    assert cluster.json("train", f"{ODD}:Endless", *SMALL, *options)["mean_return"] == 3
+    made = Counter(re.findall(r"made in (\d+)", cluster.triga("logs", 1).stderr))
+    assert [count for _, count in made.most_common(2)] == [10, 10]
+
+
+def test_a_node_without_the_venv_says_so(idle_cluster):
+    cluster, venv = idle_cluster, idle_cluster.root / "venv"
+    cluster.start_daemon()
+    venv.symlink_to(sys.prefix)
+    done = cluster.triga("train", "FrozenLake-v1", *SMALL, "--detach", env={"VIRTUAL_ENV": venv})
+    venv.unlink()
+    add_far_node(cluster)
+    job = cluster.wait(int(done.stdout))
+    assert job["state"] == "failed" and str(venv) in job["message"]
 
 
 def test_an_exception_fails_the_job_with_its_traceback(far):

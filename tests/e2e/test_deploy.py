@@ -81,7 +81,7 @@ def test_the_pipe_answers_before_the_next_observation_comes(model):
 
 
 def test_the_pipe_reads_lines_as_people_save_them(model):
-    saved = "\ufeff0;0;0.1;1\r\n\r\n0\t0\t-1E-1\t-1"
+    saved = '\ufeff0;0;"0.1";1\r\n\r\n0\t0\t-1E-1\t-1'
     assert worker("pipe", model, input=saved).stdout == "1\n0\n"
 
 
