@@ -155,7 +155,7 @@ def time_command(command: Command) -> float:
     silence = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
     environment = dict(os.environ)
     start = time.perf_counter()
-    pid = os.posix_spawn(command[0], command, environment, file_actions=silence)
+    pid = os.posix_spawn(command[0], tuple(command), environment, file_actions=silence)
     if os.waitpid(pid, 0)[1] != 0:
         sys.exit(f"{command} failed")
     return time.perf_counter() - start
