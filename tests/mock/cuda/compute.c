@@ -1,36 +1,11 @@
 /* The instructions in which each lane works on its own registers. */
-#include <math.h>
-
 #include "common/macros.h"
 #include "tests/mock/cuda/ptx.h"
 
-/* Lanes that are not active are computed too, so nothing here may trap. */
-#define GIVE(expression)                       \
-    EACH_LANE ()                               \
-        result[lane] = (uint64_t)(expression); \
-    return true
-
-#define RAW(operand) registers[in->operands[operand]][lane]
 #define A ptx_extend(RAW(1), type)
 #define B ptx_extend(RAW(2), type)
-#define REAL(operand) real_of(RAW(operand))
 
-static float real_of(uint64_t bits)
-{
-    float real;
-    memcpy(&real, &(uint32_t){(uint32_t)bits}, sizeof real);
-    return real;
-}
-
-static uint32_t bits_of(float real)
-{
-    uint32_t bits;
-    memcpy(&bits, &real, sizeof bits);
-    return bits;
-}
-
-/* Bit 0 is set if the comparison holds for a < b, 1 for a == b, 2 for a > b, 3 for no order. */
-static unsigned outcomes(const struct ptx_instruction *in)
+unsigned ptx_outcomes(const struct ptx_instruction *in)
 {
     const uint64_t unordered =
         FLAG(ltu) | FLAG(leu) | FLAG(equ) | FLAG(neu) | FLAG(geu) | FLAG(gtu) | FLAG(nan);
@@ -123,19 +98,6 @@ static uint32_t saturate_byte(uint64_t bits)
     return (uint32_t)TG_CLAMP((int32_t)bits, 0, 255);
 }
 
-static uint64_t convert_real(const struct ptx_instruction *in, float real)
-{
-    struct ptx_type to = in->types[0];
-    float whole = HAS(in, rzi)   ? truncf(real)
-                  : HAS(in, rmi) ? floorf(real)
-                  : HAS(in, rpi) ? ceilf(real)
-                                 : nearbyintf(real);
-    if (to.kind == 'f')
-        return bits_of(whole);
-    double end = ldexp(1, TG_MIN(to.bits, 32) - (to.kind == 's'));
-    return isnan(real) ? 0 : (uint64_t)(int64_t)TG_CLAMP(whole, to.kind == 's' ? -end : 0, end - 1);
-}
-
 static bool convert(const struct ptx_instruction *in, ptx_register *registers,
                     uint64_t *restrict result)
 {
@@ -144,48 +106,11 @@ static bool convert(const struct ptx_instruction *in, ptx_register *registers,
     if (HAS(in, pack) && to.kind == 'u' && to.bits == 8) {
         GIVE(RAW(3) << 16 | saturate_byte(RAW(1)) << 8 | saturate_byte(RAW(2)));
     }
-    if (HAS(in, sat) || (type.kind == 'f' && to.bits > 32))
+    if (HAS(in, sat))
         return false;
-    if (type.kind == 'f') {
-        GIVE(convert_real(in, REAL(1)));
-    }
-    if (to.kind == 'f') {
-        GIVE(bits_of(type.kind == 's' ? (float)(int64_t)A : (float)A));
-    }
+    if (type.kind == 'f' || to.kind == 'f')
+        return ptx_convert_real(in, registers, result);
     GIVE(ptx_extend(A, to));
-}
-
-/* Without .rn the assembler may fuse or approximate, so a GPU could give another result. */
-static bool compute_real(const struct ptx_instruction *in, ptx_register *registers,
-                         uint64_t *restrict result)
-{
-    unsigned holds = outcomes(in);
-    switch (HAS(in, rn) ? -1 : (int)in->op) {
-    case OP_abs:
-        GIVE(RAW(1) & INT32_MAX);
-    case OP_neg:
-        GIVE(RAW(1) ^ 1U << 31);
-    case OP_min:
-        GIVE(bits_of(fminf(REAL(1), REAL(2))));
-    case OP_max:
-        GIVE(bits_of(fmaxf(REAL(1), REAL(2))));
-    case OP_setp:
-        GIVE(holds >>
-             (isunordered(REAL(1), REAL(2)) ? 3 : (REAL(1) >= REAL(2)) + (REAL(1) > REAL(2))));
-    }
-    switch (HAS(in, rn) ? (int)in->op : -1) {
-    case OP_add:
-        GIVE(bits_of(REAL(1) + REAL(2)));
-    case OP_sub:
-        GIVE(bits_of(REAL(1) - REAL(2)));
-    case OP_mul:
-        GIVE(bits_of(REAL(1) * REAL(2)));
-    case OP_div:
-        GIVE(bits_of(REAL(1) / REAL(2)));
-    case OP_fma:
-        GIVE(bits_of(fmaf(REAL(1), REAL(2), REAL(3))));
-    }
-    return false;
 }
 
 static bool compute_integer(const struct ptx_instruction *in, ptx_register *registers,
@@ -193,7 +118,7 @@ static bool compute_integer(const struct ptx_instruction *in, ptx_register *regi
 {
     struct ptx_type type = in->types[0];
     bool is_high = HAS(in, hi);
-    unsigned holds = in->op == OP_setp ? outcomes(in) : 0;
+    unsigned holds = in->op == OP_setp ? ptx_outcomes(in) : 0;
     switch (HAS(in, sat) ? -1 : (int)in->op) {
     case OP_add:
         GIVE(RAW(1) + RAW(2));
@@ -235,6 +160,8 @@ static bool compute_integer(const struct ptx_instruction *in, ptx_register *regi
         GIVE(insert(RAW(1), RAW(2), RAW(3), RAW(4)));
     case OP_clz:
         GIVE(A ? __builtin_clzll(A) - (64 - type.bits) : type.bits);
+    case OP_popc:
+        GIVE(__builtin_popcountll(A));
     case OP_prmt:
         GIVE(permute(RAW(1), RAW(2), RAW(3)));
     case OP_dp4a:
@@ -265,7 +192,7 @@ static bool compute(const struct ptx_instruction *in, ptx_register *registers,
     case OP_cvt:
         return convert(in, registers, result);
     default:
-        return in->types[0].kind == 'f' ? compute_real(in, registers, result)
+        return in->types[0].kind == 'f' ? ptx_compute_real(in, registers, result)
                                         : compute_integer(in, registers, result);
     }
 }

@@ -4,7 +4,8 @@
  *     MOCK_CUDA_CAPABILITY   such as 75; 90 by default
  *     MOCK_CUDA_MEMORY       in bytes; 16 GiB by default
  *     MOCK_CUDA_TROUBLE      a file. While it holds "wrong", downloads have a bit flipped; while it
- *                            holds "crash", launches fail. */
+ *                            holds "crash", launches fail; while it holds "inexact", floats are
+ * fused wrongly. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -293,10 +294,12 @@ int cuLaunchKernel(cuda_function function, unsigned grid_x, unsigned grid_y, uns
 {
     uint64_t threads = (uint64_t)block_x * block_y * block_z;
     if (threads == 0 || threads > function->most_threads || grid_x - 1 >= INT32_MAX ||
-        grid_y - 1 >= UINT16_MAX || grid_z - 1 >= UINT16_MAX || shared_bytes > 0 || extra)
+        grid_y - 1 >= UINT16_MAX || grid_z - 1 >= UINT16_MAX || extra ||
+        function->shared_bytes + shared_bytes > SHARED_BYTES)
         return INVALID_VALUE;
     struct work work = {
-        .launch = {function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, {0}}};
+        .launch = {
+            function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, {0}}};
     for (int i = 0; i < function->parameter_count; i++)
         memcpy(work.launch.parameters + function->parameter_starts[i], arguments[i],
                function->parameter_sizes[i]);
@@ -305,6 +308,7 @@ int cuLaunchKernel(cuda_function function, unsigned grid_x, unsigned grid_y, uns
 
 static void perform(const struct work *work)
 {
+    ptx_fusing_error = has_trouble("inexact") ? 1 << 14 : 0;
     if (work->launch.function && has_trouble("crash"))
         ptx_fault("unspecified launch failure");
     else if (work->launch.function)

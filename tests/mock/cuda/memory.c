@@ -7,6 +7,7 @@
 enum {
     ALLOCATION_BITS = 40,
     SEVERAL_WARPS = -1,
+    RECENT_PLACES = 8,
 };
 
 struct allocation {
@@ -27,8 +28,8 @@ static struct allocation allocations[1024];
 static uint32_t writer;
 static const struct ptx_launch *current;
 
-static uint8_t shared[SHARED_BYTES];
-static struct shared_byte shared_uses[SHARED_BYTES];
+static uint8_t shared[SHARED_ADDRESSES];
+static struct shared_byte shared_uses[SHARED_ADDRESSES];
 static uint64_t phase;
 static uint64_t first_phase; /* of this block */
 
@@ -126,7 +127,9 @@ void memory_pass_barrier(void)
 
 static uint8_t *reach_shared(uint64_t address, size_t size, bool writes, int warp)
 {
-    if (address >= SHARED_BYTES || address + size > current->function->shared_bytes)
+    uint64_t end = address < DYNAMIC_SHARED ? current->function->shared_bytes
+                                            : DYNAMIC_SHARED + current->shared_bytes;
+    if (address + size > end)
         return refuse("is outside shared memory", address);
     for (struct shared_byte *use = shared_uses + address; size > 0; size--, use++) {
         bool others_read = use->read_phase == phase && use->reader != warp;
@@ -156,7 +159,7 @@ static uint8_t *reach(const struct ptx_instruction *in, uint64_t address, size_t
                    : refuse("is outside the parameters", address);
     if (HAS(in, shared))
         return reach_shared((uint32_t)address, size, writes, warp);
-    if (!HAS(in, global) && address - SHARED_WINDOW < SHARED_BYTES)
+    if (!HAS(in, global) && address - SHARED_WINDOW < SHARED_ADDRESSES)
         return reach_shared(address - SHARED_WINDOW, size, writes, warp);
     return reach_global(address, size, writes, HAS(in, nc));
 }
@@ -169,25 +172,43 @@ static uint64_t read_element(const uint8_t *bytes, size_t width)
     return value;
 }
 
+/* Lanes often read the same place, and the checks are slow, so those of recent places are kept. */
 bool memory_access(const struct ptx_instruction *in, ptx_register *registers, uint32_t lanes,
                    int warp)
 {
     bool writes = in->op == OP_st;
     size_t count = (size_t)in->operand_count - 1;
-    size_t width = in->types[0].bits / 8U;
+    struct ptx_type type = in->types[0];
+    size_t width = type.bits / 8U;
     const uint64_t *bases = registers[in->operands[writes ? 0 : count]];
+    uint64_t offset = (uint64_t)in->offset;
+    uint64_t *values[MOST_OPERANDS];
+    for (size_t i = 0; i < count; i++)
+        values[i] = registers[in->operands[writes + i]];
+    struct {
+        uint64_t address;
+        uint8_t *bytes;
+    } recent[RECENT_PLACES] = {0};
+
     for (; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
-        uint8_t *bytes = reach(in, bases[lane] + (uint64_t)in->offset, count * width, warp);
+        uint64_t address = bases[lane] + offset;
+        size_t slot = address / 16 % RECENT_PLACES;
+        if (!recent[slot].bytes || recent[slot].address != address)
+            recent[slot].bytes = reach(in, address, count * width, warp);
+        recent[slot].address = address;
+        uint8_t *bytes = recent[slot].bytes;
         if (!bytes)
             return false;
-        for (size_t i = 0; i < count; i++, bytes += width) {
-            uint64_t *value = &registers[in->operands[writes + i]][lane];
-            if (writes)
-                memcpy(bytes, value, width);
-            else
-                *value = ptx_extend(read_element(bytes, width), in->types[0]);
-        }
+        if (writes)
+            for (size_t i = 0; i < count; i++)
+                memcpy(bytes + i * width, &values[i][lane], width);
+        else if (type.kind == 'f' && width == sizeof(uint32_t)) /* most of training's loads */
+            for (size_t i = 0; i < count; i++)
+                values[i][lane] = ((const uint32_t *)bytes)[i];
+        else
+            for (size_t i = 0; i < count; i++)
+                values[i][lane] = ptx_extend(read_element(bytes + i * width, width), type);
     }
     return true;
 }

@@ -65,7 +65,7 @@ static int place_of(struct parser *parser, const char *word)
     const struct symbol *symbol = find(parser, word);
     if (symbol)
         return symbol->value;
-    if (strncmp(word, "0f", 2) == 0)
+    if (strncmp(word, "0f", 2) == 0 || strncmp(word, "0d", 2) == 0)
         return define_constant(parser, word, strtoull(word + 2, NULL, 16));
     if (isdigit(*word) || *word == '-')
         return define_constant(parser, word, strtoull(word, NULL, 0));
@@ -80,7 +80,7 @@ static bool parse_type(const char *word, struct ptx_type *type)
         *type = (struct ptx_type){*word, (uint8_t)strtol(word + 1, NULL, 10)};
     else
         return false;
-    return type->kind != 'f' || type->bits == 32;
+    return type->kind != 'f' || type->bits >= 32;
 }
 
 static bool parse_opcode(struct ptx_instruction *in, char *opcode)
@@ -163,10 +163,26 @@ static bool parse_statement(struct parser *parser, char *text)
     }
     if (!*text || strncmp(text, ".reg", 4) == 0 || strncmp(text, ".pragma", 7) == 0)
         return true;
+    if (strncmp(text, ".extern .shared", 15) == 0) {
+        parse_variable(parser, text, &(size_t){DYNAMIC_SHARED});
+        return true;
+    }
     if (strncmp(text, ".shared", 7) != 0)
         return parse_instruction(parser, text);
     parse_variable(parser, text, &parser->function->shared_bytes);
     return parser->function->shared_bytes <= SHARED_BYTES || ptx_fault("too much shared memory");
+}
+
+/* Shared variables that the module declares before its kernels belong to each of them. */
+static bool parse_preamble(struct parser *parser)
+{
+    char *copy = strdup(parser->module->text);
+    bool ok = true;
+    for (char *rest = copy, *line; ok && (line = strsep(&rest, "\n"));)
+        if (strstr(line, ".shared"))
+            ok = parse_statement(parser, strsep(&line, ";"));
+    free(copy);
+    return ok;
 }
 
 static bool parse_parameters(struct parser *parser, char *list)
@@ -217,7 +233,7 @@ static bool parse_entry(struct cuda_module *module, char *text)
     for (int i = 0; special_names[i]; i++)
         define(&parser, special_names[i], function->register_count++);
 
-    bool ok = parse_parameters(&parser, strsep(&text, ")"));
+    bool ok = parse_parameters(&parser, strsep(&text, ")")) && parse_preamble(&parser);
     const char *bound = strstr(strsep(&text, "{"), ".maxntid");
     function->most_threads =
         bound ? (unsigned)strtoul(bound + strlen(".maxntid"), NULL, 10) : MOST_WARPS * WARP;
@@ -242,6 +258,7 @@ bool ptx_parse(struct cuda_module *module, const char *text)
 
     for (char *next = strstr(module->text, entry); next;) {
         char *start = next + strlen(entry);
+        *next = '\0';
         next = strstr(start, entry);
         if (next)
             *next = '\0';

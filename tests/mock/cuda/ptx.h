@@ -18,6 +18,8 @@ enum {
     MOST_PARAMETERS = 16,
     PARAMETER_BYTES = 4096,
     SHARED_BYTES = 48 * 1024,
+    DYNAMIC_SHARED = SHARED_BYTES, /* where the shared memory that a launch asks for starts */
+    SHARED_ADDRESSES = 2 * SHARED_BYTES,
 };
 
 #define SHARED_WINDOW (UINT64_C(1) << 24) /* where generic addresses find shared memory */
@@ -27,14 +29,14 @@ enum {
 /* clang-format off */
 #define PTX_OPS(X) \
     X(abs) X(add) X(and) X(bar) X(bfe) X(bfi) X(bra) X(clz) X(cvt) X(cvta) X(div) X(dp4a) X(fma) \
-    X(ld) X(mad) X(max) X(min) X(mma) X(mov) X(mul) X(neg) X(not) X(or) X(prmt) X(rem) X(ret) \
-    X(selp) X(setp) X(shf) X(shfl) X(shl) X(shr) X(st) X(sub) X(xor)
+    X(ld) X(mad) X(max) X(min) X(mma) X(mov) X(mul) X(neg) X(not) X(or) X(popc) X(prmt) X(rcp) \
+    X(rem) X(ret) X(selp) X(setp) X(shf) X(shfl) X(shl) X(shr) X(sqrt) X(st) X(sub) X(xor)
 
 #define PTX_FLAGS(X) \
     X(aligned) X(bfly) X(clamp) X(col) X(eq) X(equ) X(ge) X(geu) X(global) X(gt) X(gtu) X(hi) X(l) \
     X(le) X(leu) X(lo) X(lt) X(ltu) X(m16n8k32) X(m8n8k16) X(nan) X(nc) X(ne) X(neu) X(num) \
     X(pack) X(param) X(r) X(rmi) X(rn) X(rni) X(row) X(rpi) X(rzi) X(sat) X(shared) X(sync) X(to) \
-    X(uni) X(v2) X(v4) X(wide) X(wrap)
+    X(uni) X(v2) X(v4) X(wide) X(wrap) X(NaN)
 /* clang-format on */
 
 #define AS_OP(name) OP_##name,
@@ -111,6 +113,7 @@ struct ptx_launch {
     struct cuda_function *function;
     unsigned grid[3];
     unsigned block[3];
+    unsigned shared_bytes;
     uint8_t parameters[PARAMETER_BYTES];
 };
 
@@ -123,9 +126,25 @@ bool ptx_parse(struct cuda_module *module, const char *text);
 /* run.c */
 bool ptx_run(const struct ptx_launch *launch);
 
-/* compute.c and collective.c */
+/* compute.c, real.c and collective.c */
+extern uint32_t ptx_fusing_error; /* the bits to flip in each fma of floats */
 bool ptx_compute(const struct ptx_instruction *in, ptx_register *registers, uint32_t lanes);
+bool ptx_compute_real(const struct ptx_instruction *in, ptx_register *registers,
+                      uint64_t *restrict result);
+bool ptx_convert_real(const struct ptx_instruction *in, ptx_register *registers,
+                      uint64_t *restrict result);
 bool ptx_collective(const struct ptx_instruction *in, ptx_register *registers);
+
+/* Bit 0 is set if a comparison holds for a < b, 1 for a == b, 2 for a > b, 3 for no order. */
+unsigned ptx_outcomes(const struct ptx_instruction *in);
+
+/* Lanes that are not active are computed too, so nothing here may trap. */
+#define GIVE(expression)                       \
+    EACH_LANE ()                               \
+        result[lane] = (uint64_t)(expression); \
+    return true
+
+#define RAW(operand) registers[in->operands[operand]][lane]
 
 /* memory.c */
 uint64_t memory_allocate(size_t size);
