@@ -22,9 +22,15 @@ static inline struct tg_rng tg_rng_seeded(uint64_t seed)
     return (struct tg_rng){tg_mix64(seed)};
 }
 
+/* As if that many numbers had been drawn. */
+static inline void tg_rng_skip(struct tg_rng *rng, uint64_t count)
+{
+    rng->state += count * 0x9e3779b97f4a7c15U;
+}
+
 static inline uint64_t tg_rng_next(struct tg_rng *rng)
 {
-    rng->state += 0x9e3779b97f4a7c15U;
+    tg_rng_skip(rng, 1);
     return tg_mix64(rng->state);
 }
 

@@ -59,7 +59,7 @@ $(OBJ)/%.pb-c.o: $(GEN)/%.pb-c.c | $(PROTO_HEADERS)
 CLANG ?= clang
 COMPILE_PTX = $(CLANG) -x cuda --cuda-device-only --cuda-gpu-arch=$1 -nocudainc -nocudalib \
 	--cuda-path=/nonexistent -Xclang -target-feature -Xclang +ptx70 -std=c++17 -O3 -ffreestanding \
-	-ffp-contract=off -Wall -Wextra -Wshadow $(if $(WERROR),-Werror) -I. \
+	-ffp-contract=off -Wall -Wextra -Wshadow $(if $(WERROR),-Werror) -I. -Iagents/devices/cuda_libc \
 	-MD -MP -MT $@ -MF $@.d -S $< -o $@
 
 $(OBJ)/%.sm_75.ptx: %.cu

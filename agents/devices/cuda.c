@@ -96,3 +96,16 @@ int cuda_load(const struct cuda *cuda, const struct cuda_code *code, cuda_module
     return tg_fail_within(err, "the driver cannot compile triga's kernels%s%s", *log ? ": " : "",
                           log);
 }
+
+int cuda_finish_graph(const struct cuda *cuda, cuda_stream stream, bool is_whole,
+                      cuda_graph_exec *exec, struct tg_error *err)
+{
+    cuda_graph graph = NULL;
+    int ending = cuda->end_capture(stream, &graph);
+    int status = is_whole ? cuda_check(cuda, ending, "end_capture", err) : -1;
+    if (status == 0)
+        status = CUDA_CALL(cuda, err, instantiate, exec, graph, 0);
+    if (graph)
+        cuda->destroy_graph(graph);
+    return status;
+}

@@ -2,6 +2,7 @@
  * the build nor a node needs the CUDA toolkit. Types and numbers are the library's ABI. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,6 +10,9 @@
 
 /* The label of a node whose GPUs have all passed their self-test. */
 #define CUDA_LABEL "cuda"
+
+/* What the driver is taken to use for the context, the code and the graphs. */
+#define CUDA_DRIVER_BYTES (UINT64_C(512) << 20)
 
 typedef unsigned long long cuda_address; /* in the GPU's memory */
 typedef struct cuda_context *cuda_context;
@@ -101,6 +105,17 @@ void cuda_close(struct cuda *cuda); /* Accepts one that is zeroed, or that faile
 
 int cuda_load(const struct cuda *cuda, const struct cuda_code *code, cuda_module *module,
               struct tg_error *err);
+
+/* Ends a stream's capture and makes it a graph to launch. If it is not whole, because queuing some
+ * of it failed, this fails too and leaves `err` as it is. */
+int cuda_finish_graph(const struct cuda *cuda, cuda_stream stream, bool is_whole,
+                      cuda_graph_exec *exec, struct tg_error *err);
+
+/* A share of 0 is not known, and stands for all. */
+static inline uint64_t cuda_granted_bytes(size_t total_bytes, double share)
+{
+    return share > 0 ? (uint64_t)(share * (double)total_bytes) : total_bytes;
+}
 
 /* Turns a status into 0, or into -1 and an error with the code ENODEV. */
 int cuda_check(const struct cuda *cuda, int status, const char *call, struct tg_error *err);

@@ -1,13 +1,6 @@
 #include "agents/rl/adam.h"
 
-#include <math.h>
-
-#include "agents/rl/vectorised.h"
 #include "common/alloc.h"
-
-static const float mean_decay = 0.9F;
-static const float square_decay = 0.999F;
-static const float epsilon = 1e-8F;
 
 void adam_init(struct adam *adam, size_t count)
 {
@@ -31,28 +24,16 @@ void adam_checkpoint(struct adam *adam, struct checkpoint *checkpoint, const cha
     checkpoint_floats(checkpoint, part, "adam_mean_square", adam->mean_square, adam->count);
 }
 
-/* A dead unit's averages would decay into denormal numbers, which many processors are very slow
- * to multiply, and stay there. */
-static ALWAYS_INLINE float flush_tiny(float value)
-{
-    return fabsf(value) < 1e-30F ? 0 : value;
-}
-
 VECTORISED void adam_step(struct adam *adam, float *parameters, const float *gradient, float rate)
 {
     adam->steps++;
     /* Both averages start at zero, which these undo. */
-    float mean_scale = (float)(1 / (1 - pow(mean_decay, (double)adam->steps)));
-    float square_scale = (float)(1 / (1 - pow(square_decay, (double)adam->steps)));
+    float mean_scale = (float)(1 / (1 - pow(ADAM_MEAN_DECAY, (double)adam->steps)));
+    float square_scale = (float)(1 / (1 - pow(ADAM_SQUARE_DECAY, (double)adam->steps)));
 
-    for (size_t i = 0; i < adam->count; i++) {
-        float slope = gradient[i];
-        float mean = mean_decay * adam->mean[i] + (1 - mean_decay) * slope;
-        float square = square_decay * adam->mean_square[i] + (1 - square_decay) * slope * slope;
-        adam->mean[i] = flush_tiny(mean);
-        adam->mean_square[i] = flush_tiny(square);
-        parameters[i] -= rate * mean_scale * mean / (sqrtf(square_scale * square) + epsilon);
-    }
+    for (size_t i = 0; i < adam->count; i++)
+        parameters[i] -= adam_move(&adam->mean[i], &adam->mean_square[i], gradient[i],
+                                   rate * mean_scale, square_scale);
 }
 
 VECTORISED void gradient_clip(float *gradient, size_t count, float max_norm)

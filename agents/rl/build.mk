@@ -1,5 +1,6 @@
 $(LIB)/rl.a: $(call objects,agents/rl/*.c agents/rl/distributed/*.c agents/rl/envs/*.c \
 	agents/rl/foreign/*.c agents/rl/hd/*.c)
+$(LIB)/rl.a: $(call objects,agents/rl/cuda/*.c agents/devices/cuda.c) $(OBJ)/agents/rl/cuda/train.ptx.o
 $(OBJ)/agents/rl/foreign/bridge.o: agents/rl/foreign/bridge.py
 
 # See vectorised.h. Neither errno nor floating-point traps are used, and both hinder vectorising.
@@ -34,3 +35,4 @@ test-gymnasium:
 	@$(MAKE) $(JOBS) all $(GYMNASIUM_VENV)/installed
 	@TRIGA_BIN="$(abspath $(BIN))" VIRTUAL_ENV="$(abspath $(GYMNASIUM_VENV))" \
 		$(GYMNASIUM_VENV)/bin/python -m pytest --numprocesses=auto tests/e2e/gymnasium_checks.py
+$(UNIT)/rl: | $(MOCK_CUDA)

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "agents/rl/envs/classic.h"
+#include "agents/rl/envs/tag.h"
 #include "agents/rl/foreign/foreign.h"
 #include "common/alloc.h"
 #include "common/fs.h"
@@ -16,6 +17,7 @@ static const struct env_type *const built_in[] = {
     &classic_cartpole.type,
     &classic_mountain_car.type,
     &classic_pendulum.type,
+    &tag_env,
 };
 
 static const struct env_type *find_built_in(const char *name)

@@ -35,6 +35,7 @@ struct env_spec {
     size_t observation_size;
     const float *observation_scales; /* typical magnitudes, which learners divide by */
     struct action_space actions;
+    size_t agents; /* If not 0, this many of a batch share each world, and its episodes' ends. */
     double solved_return;   /* a mean over episodes; NAN if the task sets none */
     uint64_t default_steps; /* a training budget that usually suffices */
 };

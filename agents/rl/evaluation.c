@@ -1,9 +1,11 @@
 /* Episodes are played one after another in one environment. In a batch, those that end first would
- * be the short ones, and a device would be asked about steps that do not count. */
+ * be the short ones, and a device would be asked about steps that do not count. A task
+ * with several agents is played a world at a time, which gives an episode for each of them. */
 #include "agents/rl/evaluation.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "agents/rl/distribution.h"
 #include "common/macros.h"
@@ -13,22 +15,36 @@ struct player {
     void *context;
     struct env *env;
     struct env_results results;
-    float *action;
+    float *actions;
+    double *returns;
     uint64_t steps;
 };
 
-static int play_episode(struct player *player, uint64_t max_steps, double *episode_return,
-                        struct tg_error *err)
+static int take_step(struct player *player, struct tg_error *err)
+{
+    struct env *env = player->env;
+    const struct env_spec *spec = &env->type->spec;
+    for (size_t i = 0; i < env->count; i++) {
+        if (player->act(player->context, player->results.next + i * spec->observation_size,
+                        player->actions + i * action_width(&spec->actions), err) < 0)
+            return -1;
+    }
+    if (env->type->ops->step(env, player->actions, &player->results, err) < 0)
+        return -1;
+    player->steps += env->count;
+    for (size_t i = 0; i < env->count; i++)
+        player->returns[i] += player->results.rewards[i];
+    return 0;
+}
+
+static int play_episode(struct player *player, uint64_t max_steps, struct tg_error *err)
 {
     struct env *env = player->env;
     const struct env_results *results = &player->results;
-    *episode_return = 0;
+    memset(player->returns, 0, env->count * sizeof *player->returns);
     for (uint64_t step = 0; step < max_steps; step++) {
-        if (player->act(player->context, results->next, player->action, err) < 0 ||
-            env->type->ops->step(env, player->action, results, err) < 0)
+        if (take_step(player, err) < 0)
             return -1;
-        player->steps++;
-        *episode_return += *results->rewards;
         if (*results->terminated || *results->truncated)
             return 0;
     }
@@ -47,9 +63,10 @@ static int play_all(struct player *player, const struct evaluation_plan *plan,
     if (player->env->type->ops->reset(player->env, player->results.next, err) < 0)
         return -1;
     for (uint64_t episode = 0; episode < plan->episodes; episode++) {
-        double value;
-        if (play_episode(player, plan->max_episode_steps, &value, err) < 0)
+        size_t agent = (size_t)(episode % player->env->count);
+        if (agent == 0 && play_episode(player, plan->max_episode_steps, err) < 0)
             return -1;
+        double value = player->returns[agent];
         sum += value;
         squares += value * value;
         result->least = fmin(result->least, value);
@@ -65,13 +82,16 @@ int evaluate(controller_fn *act, void *context, const struct env_type *type,
              const struct evaluation_plan *plan, struct evaluation *result, struct tg_error *err)
 {
     struct player player = {.act = act, .context = context};
-    player.env = type->ops->create(type, 1, plan->seed, err);
+    size_t count = TG_MAX(type->spec.agents, 1U);
+    player.env = type->ops->create(type, count, plan->seed, err);
     if (!player.env)
         return -1;
-    env_results_init(&player.results, &type->spec, 1);
-    player.action = tg_calloc(action_width(&type->spec.actions), sizeof(float));
+    env_results_init(&player.results, &type->spec, count);
+    player.actions = tg_calloc(count * action_width(&type->spec.actions), sizeof(float));
+    player.returns = tg_calloc(count, sizeof(double));
     int status = play_all(&player, plan, result, err);
-    free(player.action);
+    free(player.actions);
+    free(player.returns);
     env_results_fini(&player.results);
     type->ops->destroy(player.env);
     return status;

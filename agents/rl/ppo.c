@@ -1,22 +1,8 @@
 /* One actor fills a rollout, and one model learns from it, in turns. */
 #include "agents/rl/ppo.h"
 
+#include "agents/rl/cuda/gpu_ppo.h"
 #include "agents/rl/distributed/synchronous_ppo.h"
-#include "agents/rl/ppo_model.h"
-#include "common/macros.h"
-
-struct ppo {
-    struct learner learner;
-    struct tg_rng rng;
-    struct ppo_model *model;
-    struct actor *actor;
-    struct rollout rollout;
-};
-
-static struct ppo *ppo_of(struct learner *learner)
-{
-    return TG_CONTAINER(learner, struct ppo, learner);
-}
 
 /* Learning comes before acting, so the final policy is one that the score has seen at work. */
 static int advance(struct learner *learner, struct tg_error *err)
@@ -82,5 +68,6 @@ const struct learner_type ppo_learner = {
     .advance = advance,
     .checkpoint = checkpoint_ppo,
     .destroy = destroy,
+    .devices = {&ppo_on_gpu},
     .synchronous = &synchronous_ppo_learner,
 };

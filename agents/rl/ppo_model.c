@@ -9,7 +9,7 @@
 
 void ppo_set_defaults(const struct env_spec *spec, struct hypers *hypers)
 {
-    hypers_set(hypers, HYPER_ENVS, 16);
+    hypers_set(hypers, HYPER_ENVS, (double)TG_MAX(spec->agents, 16U));
     hypers_set(hypers, HYPER_ROLLOUT, 64);
     hypers_set(hypers, HYPER_EPOCHS, 4);
     hypers_set(hypers, HYPER_MINIBATCH, 256);

@@ -7,6 +7,7 @@
 #include "agents/devices/fpga/zynq.h"
 #include "agents/infer/cuda/self_test.h"
 #include "agents/infer/peakshift/self_test.h"
+#include "agents/rl/cuda/twin.h"
 #include "agents/rl/hd/self_test.h"
 #include "agents/worker/tools.h"
 #include "common/json.h"
@@ -142,11 +143,12 @@ static int test_gpu(const struct request *request, struct tg_error *err)
     setenv("CUDA_VISIBLE_DEVICES", request->gpu, 1);
     struct cuda_coverage coverage;
     char *model = cuda_self_test(&coverage, err);
-    int status = model ? 0 : -1;
+    int status = model ? twin_self_test(err) : -1;
     if (request->json)
-        tg_json_print(json_pack("{s:b, s:o}", "passed", status == 0, model ? "model" : "error",
-                                tg_json_text(model ? model : err->message)));
-    else if (model)
+        tg_json_print(json_pack("{s:b, s:o}", "passed", status == 0,
+                                status == 0 ? "model" : "error",
+                                tg_json_text(status == 0 ? model : err->message)));
+    else if (status == 0)
         printf("The %s passed its self-test.\n", model);
     free(model);
     return status;

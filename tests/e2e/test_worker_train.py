@@ -89,7 +89,7 @@ def test_the_log_is_on_standard_output():
 
 def test_check_gives_the_work():
     verdict = json.loads(worker("check", "train", "--algo=PPO", "acrobot-v1", "--steps=77").stdout)
-    assert (verdict["work"], verdict["devices"]) == (77, ["cpu"])
+    assert (verdict["work"], verdict["devices"]) == (77, ["cpu", "gpu,label=cuda"])
     assert "Acrobot-v1" in verdict["note"]
 
 

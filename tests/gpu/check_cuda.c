@@ -1,10 +1,12 @@
 /* Usage: check-cuda graphs COUNT
  *        check-cuda goldens MODEL INPUT.input.npy...
  *        check-cuda time MODEL BATCH
+ *        check-cuda training COUNT
  *
  * Checks or times the GPU back end on whichever libcuda the loader finds. `goldens` compares with
  * the .output.npy and .logits.npy beside each input. `time` answers each line of standard input,
- * "resident N" or "copied N", with the seconds that each of N batches took. */
+ * "resident N" or "copied N", with the seconds that each of N batches took. `training`
+ * compares that many random runs of PPO with the CPU's. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,6 +17,8 @@
 #include "agents/infer/model.h"
 #include "agents/infer/npy.h"
 #include "agents/infer/random/graph.h"
+#include "agents/rl/cuda/kernels.h"
+#include "agents/rl/cuda/twin.h"
 #include "common/clock.h"
 #include "common/fs.h"
 #include "common/macros.h"
@@ -136,6 +140,33 @@ static void time_batches(const char *path, size_t count)
     infer_model_destroy(model);
 }
 
+static struct twin_trial random_trial(uint64_t seed)
+{
+    static const char *const tasks[] = {"Acrobot-v1", "CartPole-v1", "MountainCar-v0",
+                                        "Pendulum-v1", "Tag-v0"};
+    static const unsigned head_starts[] = {0, 20, 95, 195, 495};
+    struct tg_rng rng = tg_rng_seeded(seed);
+    struct twin_trial trial = {.env = env_find(tasks[seed % TG_COUNT(tasks)], &err)};
+    trial.envs = 1 + tg_rng_below(&rng, 70);
+    trial.rollout = 2 + tg_rng_below(&rng, 8);
+    trial.minibatch = 2 + trial.envs * trial.rollout / (1 + tg_rng_below(&rng, 3));
+    trial.epochs = 1 + tg_rng_below(&rng, 2);
+    trial.depth = 1 + tg_rng_below(&rng, 4);
+    trial.width = 1 + tg_rng_below(&rng, TRAIN_MOST_HIDDEN_UNITS / trial.depth);
+    trial.head_start = head_starts[tg_rng_below(&rng, TG_COUNT(head_starts))];
+    return trial;
+}
+
+static void check_training(uint64_t count)
+{
+    for (uint64_t seed = 0; seed < count; seed++) {
+        struct twin_trial trial = random_trial(seed);
+        if (twin_compare(&trial, seed, &err) < 0)
+            require(tg_fail_within(&err, "run %" PRIu64, seed) == 0);
+    }
+    printf("%" PRIu64 " runs of training agree with the CPU\n", count);
+}
+
 int main(int argc, char **argv)
 {
     const struct cuda_gpu *gpu = cuda_gpu_take(&err);
@@ -144,6 +175,8 @@ int main(int argc, char **argv)
             gpu->cuda.capability / 10.0);
     if (argc == 3 && strcmp(argv[1], "graphs") == 0) {
         check_graphs(strtoull(argv[2], NULL, 10));
+    } else if (argc == 3 && strcmp(argv[1], "training") == 0) {
+        check_training(strtoull(argv[2], NULL, 10));
     } else if (argc > 3 && strcmp(argv[1], "goldens") == 0) {
         check_goldens(argv[2], "output", argv + 3, (size_t)argc - 3);
         check_goldens(argv[2], "logits", argv + 3, (size_t)argc - 3);

@@ -15,7 +15,7 @@ fi
 rm -rf "$kit"
 mkdir -p "$kit"/{bin,lib,libc,libexec,models}
 install -m 755 "$here/kit.sh" "$kit/run.sh"
-cp "$here/check.sh" "$here/../../bench/infer_gpu.py" "$kit"
+cp "$here/check.sh" "$here"/../../bench/{infer_gpu.py,rl/runner.py,rl/gpu.py} "$kit"
 cp -r --no-preserve=mode "$models"/{*.tflite,LICENSE*,golden} "$kit/models"
 for program; do
     install -s "$program" "$kit/libexec"

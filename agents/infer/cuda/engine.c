@@ -10,9 +10,6 @@
 #define LANE_BYTES (512 * TG_MIB)
 #define LANE_PINNED_BYTES (32 * TG_MIB)
 
-/* What the driver is taken to use for the context, the code and the graphs. */
-#define DRIVER_BYTES (512 * TG_MIB)
-
 enum {
     MOST_LANES = 4
 };
@@ -33,15 +30,15 @@ static int size_lanes(struct engine *engine, double share, struct tg_error *err)
     if (CUDA_CALL(&program->gpu->cuda, err, memory, &free_bytes, &total_bytes) < 0)
         return -1;
 
-    uint64_t granted = share > 0 ? (uint64_t)(share * (double)total_bytes) : total_bytes;
+    uint64_t granted = cuda_granted_bytes(total_bytes, share);
     uint64_t fixed = plan->constants.size;
-    uint64_t needed = DRIVER_BYTES + fixed + plan->frame_bytes;
+    uint64_t needed = CUDA_DRIVER_BYTES + fixed + plan->frame_bytes;
     if (granted < needed)
         return tg_fail(err, ENOMEM,
                        "the model and the driver need %s of the GPU's memory, and the job has %s; "
                        "ask for more with gpumem=",
                        tg_size_text(needed).text, tg_size_text(granted).text);
-    uint64_t room = TG_MIN(granted - DRIVER_BYTES, free_bytes - free_bytes / 8);
+    uint64_t room = TG_MIN(granted - CUDA_DRIVER_BYTES, free_bytes - free_bytes / 8);
     if (room < fixed + plan->frame_bytes)
         return tg_fail(err, ENODEV, "other programs have left only %s of the GPU's memory",
                        tg_size_text(free_bytes).text);

@@ -84,16 +84,7 @@ static int record_graph(struct cuda_lane *lane, const struct cuda_program *progr
     TG_FOREACH (step, &program->plan.steps)
         if (status == 0)
             status = launch(lane, program, step, frames, err);
-
-    cuda_graph graph = NULL;
-    int ending = cuda->end_capture(lane->stream, &graph);
-    if (status == 0)
-        status = cuda_check(cuda, ending, "end_capture", err);
-    if (status == 0)
-        status = CUDA_CALL(cuda, err, instantiate, &lane->graphs[frames], graph, 0);
-    if (graph)
-        cuda->destroy_graph(graph);
-    return status;
+    return cuda_finish_graph(cuda, lane->stream, status == 0, &lane->graphs[frames], err);
 }
 
 /* A graph serves one size of batch, so few sizes are used. The spare frames hold stale inputs. */

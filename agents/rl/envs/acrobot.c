@@ -55,6 +55,7 @@ static void integrate(double *state, double torque)
     double rate[STATE_SIZE] = {0};
     double sum[STATE_SIZE] = {0};
 
+#pragma GCC unroll 4 /* so that the tables fold away */
     for (size_t stage = 0; stage < TG_COUNT(reach); stage++) {
         double probe[STATE_SIZE];
         for (int i = 0; i < STATE_SIZE; i++)

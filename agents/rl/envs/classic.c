@@ -6,13 +6,6 @@
 #include "common/alloc.h"
 #include "common/macros.h"
 
-struct classic_batch {
-    struct env env;
-    const struct classic_task *task;
-    struct classic_episode *episodes;
-    struct tg_rng rng;
-};
-
 static struct classic_batch *batch_of(struct env *env)
 {
     return TG_CONTAINER(env, struct classic_batch, env);
@@ -36,7 +29,7 @@ static void destroy(struct env *env)
     free(batch);
 }
 
-static void restart(struct classic_batch *batch, size_t index, float *observations)
+void classic_restart(struct classic_batch *batch, size_t index, float *observations)
 {
     const struct classic_task *task = batch->task;
     struct classic_episode *episode = &batch->episodes[index];
@@ -48,7 +41,7 @@ static void restart(struct classic_batch *batch, size_t index, float *observatio
 static int reset(struct env *env, float *observations, struct tg_error *err TG_UNUSED)
 {
     for (size_t i = 0; i < env->count; i++)
-        restart(batch_of(env), i, observations);
+        classic_restart(batch_of(env), i, observations);
     return 0;
 }
 
@@ -79,33 +72,29 @@ static int step(struct env *env, const float *actions, const struct env_results 
     memcpy(results->next, results->reached, env->count * width * sizeof(float));
     for (size_t i = 0; i < env->count; i++) {
         if (results->terminated[i] || results->truncated[i])
-            restart(batch, i, results->next);
+            classic_restart(batch, i, results->next);
     }
     return 0;
 }
-
-enum {
-    EPISODE_BYTES = offsetof(struct classic_episode, steps) + sizeof(uint32_t) /* less padding */
-};
 
 static int save(struct env *env, struct tg_buffer *state, struct tg_error *err TG_UNUSED)
 {
     struct classic_batch *batch = batch_of(env);
     tg_buffer_append(state, &batch->rng, sizeof batch->rng);
     for (size_t i = 0; i < env->count; i++)
-        tg_buffer_append(state, &batch->episodes[i], EPISODE_BYTES);
+        tg_buffer_append(state, &batch->episodes[i], CLASSIC_EPISODE_BYTES);
     return 0;
 }
 
 static int load(struct env *env, const struct tg_buffer *state, struct tg_error *err)
 {
     struct classic_batch *batch = batch_of(env);
-    if (state->size != sizeof batch->rng + env->count * EPISODE_BYTES)
+    if (state->size != sizeof batch->rng + env->count * CLASSIC_EPISODE_BYTES)
         return tg_fail(err, EINVAL, "it holds another number of environments");
     memcpy(&batch->rng, state->data, sizeof batch->rng);
     const char *episodes = state->data + sizeof batch->rng;
     for (size_t i = 0; i < env->count; i++)
-        memcpy(&batch->episodes[i], episodes + i * EPISODE_BYTES, EPISODE_BYTES);
+        memcpy(&batch->episodes[i], episodes + i * CLASSIC_EPISODE_BYTES, CLASSIC_EPISODE_BYTES);
     return 0;
 }
 

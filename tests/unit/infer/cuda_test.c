@@ -1,7 +1,6 @@
 /* The GPU back end, with its PTX run by the mock of the driver. */
 #include "agents/infer/cuda/cuda.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <glob.h>
 #include <inttypes.h>
@@ -15,20 +14,12 @@
 #include "common/macros.h"
 #include "common/units.h"
 #include "tests/unit/infer/support.h"
+#include "tests/unit/mock_cuda.h"
 
 static struct tg_error err;
 static const struct infer_grant whole;
 
-/* Once it is loaded, the loader gives it to whoever asks for its name. */
-static void load_mock(void)
-{
-    char *path = tg_sibling_program("../mock/cuda/libcuda.so.1");
-    cr_assert(dlopen(path, RTLD_NOW), "%s", dlerror());
-    free(path);
-    unsetenv("CUDA_VISIBLE_DEVICES");
-}
-
-TestSuite(cuda, .init = load_mock, .fini = support_fini, .timeout = TIMEOUT_S);
+TestSuite(cuda, .init = load_mock_cuda, .fini = support_fini, .timeout = TIMEOUT_S);
 
 static void compare(const struct infer_graph *graph, const struct infer_grant *grant, size_t frames,
                     const char *name)
