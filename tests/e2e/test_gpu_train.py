@@ -6,7 +6,7 @@ import pytest
 from harness import BIN, wait_until
 from test_gpu_infer import machine  # noqa: F401
 from test_gpus import card
-from test_worker_train import CARTPOLE, train, worker
+from training import CARTPOLE, evaluate, train, worker
 
 # The simulated GPU is thousands of times slower than a real one.
 SMALL = ["--envs", 32, "--rollout", 16, "--minibatch", 256, "--width", 8, "--depth", 1]
@@ -20,7 +20,7 @@ def gpu(monkeypatch, tmp_path):
 
 
 def score(folder):
-    return json.loads(worker("eval", folder / "policy.triga", "--json").stdout)["mean_return"]
+    return evaluate(folder)["mean_return"]
 
 
 def test_it_learns_and_the_cpu_plays_its_policy(gpu, tmp_path):
@@ -54,8 +54,8 @@ def test_a_run_moves_between_the_cpu_and_a_gpu(gpu, tmp_path):
     """Stopped before an update, each device has taken the same actions from the same numbers."""
 
     def summary_after(name, *devices):
-        for device, steps in zip(devices, [640, 1120, 1600], strict=True):
-            run = ["Tag-v0", "--algo=ppo", "--width=8", "--on", device, "--steps", steps * 2]
+        for device, steps in zip(devices, [1280, 2240, 3200], strict=True):
+            run = ["Tag-v0", "--algo=ppo", "--width=8", "--on", device, "--steps", steps]
             summary = train(*run, "--rollout=100", "--checkpoint-dir", tmp_path / name)
         return summary["steps"], summary["episodes"], summary["mean_return"]
 
