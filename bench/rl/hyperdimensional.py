@@ -43,8 +43,21 @@ def pendulum(bench: Bench) -> Row:
     )
 
 
+def several_learners(bench: Bench) -> Row:
+    options = ["Acrobot-v1", "--algo", "hdql", "--steps", 100_000]
+    alone = median(run["steps"] for run in bench.train_seeds(20, *options))
+    each = median(run["steps"] / 4 for run in bench.train_seeds(20, *options, "--learners", 4))
+    return Row(
+        "HDQL, four learners, Acrobot",
+        "over 20 seeds, median steps for each at most half of a lone one's",
+        f"{each:,.0f} against {alone:,.0f}",
+        each <= alone / 2,
+    )
+
+
 def measure(bench: Bench) -> Iterator[Row]:
     yield cartpole(bench)
     yield harder_task(bench, "Acrobot-v1", 100_000)
     yield harder_task(bench, "MountainCar-v0", 150_000)
+    yield several_learners(bench)
     yield pendulum(bench)

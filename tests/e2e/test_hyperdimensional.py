@@ -39,6 +39,14 @@ def test_a_resumed_run_ends_with_the_same_bits(tmp_path, env, algo):
     assert policies[0] == policies[1]
 
 
+def test_several_learners_solve_it_and_share_one_target(tmp_path):
+    options = ["--algo=hdql", "--learners=3", "--steps=90000", "--checkpoint-dir", tmp_path]
+    assert train("Acrobot-v1", *options)["solved"]
+    fields = (tmp_path / "checkpoint.triga").read_bytes().split(b"q.target")[1:]
+    targets = [field[: 3 * 1024 * 4] for field in fields]
+    assert len(targets) == 3 and len(set(targets)) == 1 and len(set(targets[0])) > 100
+
+
 @pytest.mark.parametrize(
     "arguments, message",
     [
@@ -57,6 +65,7 @@ def test_export_says_why_it_cannot(tmp_path):
     assert "--algo ppo" in worker("export", tmp_path, status=2).stderr
 
 
-def test_a_cluster_runs_it(cluster, tmp_path):
-    job = cluster.json("train", "CartPole-v1", "--algo", "hdql", "--out", tmp_path / "run")
+@pytest.mark.parametrize("gang", [[], ["--learners=2"]])
+def test_a_cluster_runs_it(cluster, tmp_path, gang):
+    job = cluster.json("train", "CartPole-v1", "--algo=hdql", *gang, "--out", tmp_path / "run")
     assert job["solved"] and (tmp_path / "run" / "policy.triga").exists()

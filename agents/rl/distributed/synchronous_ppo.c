@@ -58,24 +58,6 @@ static int learn(struct member *member, struct tg_error *err)
     return 0;
 }
 
-static int pool_scores(struct team *team, struct score *score, struct tg_error *err)
-{
-    if (team_place(team)->rank != 0) {
-        struct tg_buffer news = {0};
-        score_news_put(&news, score);
-        team_send(team, 0, MESSAGE_DELIVERY, news.data, news.size);
-        tg_buffer_fini(&news);
-        return 0;
-    }
-    for (uint32_t rank = 1; rank < team_place(team)->size; rank++) {
-        struct wire news;
-        if (team_receive(team, rank, MESSAGE_DELIVERY, &news, err) < 0)
-            return -1;
-        score_news_add(score, &news);
-    }
-    return 0;
-}
-
 /* A member has no rollout at first, or after resuming in environments that could not be saved. */
 static int advance(struct learner *learner, struct tg_error *err)
 {
@@ -89,7 +71,7 @@ static int advance(struct learner *learner, struct tg_error *err)
     if (rollout_collect(&member->rollout, member->actor, member->model->settings.rollout_steps,
                         &member->rng, err) < 0)
         return -1;
-    return pool_scores(member->team, &member->actor->score, err);
+    return score_news_pool(member->team, &member->actor->score, err);
 }
 
 static void checkpoint_member(struct learner *learner, struct checkpoint *checkpoint)

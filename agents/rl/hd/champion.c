@@ -36,10 +36,10 @@ void champion_fini(struct champion *champion)
     policy_destroy(champion->policy);
 }
 
-bool champion_trial_is_due(const struct champion *champion)
+bool champion_trial_is_due(const struct champion *champion, uint64_t stride)
 {
     uint64_t steps = champion->score->steps;
-    return steps % champion->interval == 0 || steps == champion->max_steps;
+    return steps % champion->interval < stride || steps + stride > champion->max_steps;
 }
 
 static int act(void *context, const float *observation, float *action,

@@ -12,11 +12,12 @@ enum {
 };
 
 /* The distance between two scaled inputs grows as the root of their size, and sigma makes up for
- * that. */
+ * that. A larger space is also visited more thinly, so each lesson has to reach further. */
 void hd_encoder_set_defaults(const struct env_spec *spec, struct hypers *hypers)
 {
+    double fineness = spec->observation_size <= 4 ? 4 : 3;
     hypers_set(hypers, HYPER_DIMENSIONS, 512);
-    hypers_set(hypers, HYPER_SIGMA, 4 / sqrt((double)spec->observation_size));
+    hypers_set(hypers, HYPER_SIGMA, fineness / sqrt((double)spec->observation_size));
 }
 
 int hd_encoder_check(const struct env_spec *spec, const struct hypers *hypers, struct tg_error *err)

@@ -1,8 +1,10 @@
 /* Hyperdimensional Q-learning: after each step of one environment, a few transitions drawn from
- * the whole run move the model. */
+ * the whole run move the model. Several learners each do that, and merge their models in rounds. */
 #include <errno.h>
 
 #include "agents/rl/actor.h"
+#include "agents/rl/distributed/collective.h"
+#include "agents/rl/distributed/score_news.h"
 #include "agents/rl/hd/champion.h"
 #include "agents/rl/hd/learners.h"
 #include "agents/rl/hd/q_model.h"
@@ -21,6 +23,7 @@ struct hdql {
     struct replay replay;
     struct actor *actor;
     struct q_model *model;
+    struct team *team; /* NULL if it learns alone */
 
     uint64_t exploring_steps;
     uint64_t target_every;
@@ -50,7 +53,7 @@ static void set_defaults(const struct env_spec *spec, struct hypers *hypers)
 static int choose_action(struct hdql *hdql, size_t *action, struct tg_error *err)
 {
     const struct actor *actor = hdql->actor;
-    double progress = (double)actor->score.steps / (double)hdql->exploring_steps;
+    double progress = (double)hdql->replay.added / (double)hdql->exploring_steps;
     if (tg_rng_uniform(&hdql->rng, 0, 1) >= fmax(least_exploration, 1 - progress))
         return hdql->model->ops->choose(hdql->model, actor->inputs, action, err);
     *action = tg_rng_below(&hdql->rng, (uint32_t)actor->policy->spec.actions.size);
@@ -80,11 +83,18 @@ static int learn(struct hdql *hdql, struct tg_error *err)
     struct q_model *model = hdql->model;
     for (size_t i = 0; i < hdql->replay_count; i++)
         hdql->drawn[i] = replay_draw(&hdql->replay, &hdql->rng);
-    if (model->ops->learn(model, hdql->drawn, hdql->replay_count, err) < 0)
-        return -1;
-    if (hdql->actor->score.steps % hdql->target_every != 0)
+    return model->ops->learn(model, hdql->drawn, hdql->replay_count, err);
+}
+
+static int hold_trial_if_due(struct hdql *hdql, struct tg_error *err)
+{
+    struct learner *learner = &hdql->learner;
+    if (!champion_trial_is_due(&hdql->champion, learner->steps_per_advance))
         return 0;
-    return model->ops->refresh(model, err);
+    if (hdql->model->ops->read(hdql->model, hdql->readouts, err) < 0)
+        return -1;
+    learner->cycles_per_update = hdql->model->cycles_per_update;
+    return champion_challenge(&hdql->champion, hdql->readouts, learner_goal(learner), err);
 }
 
 static int advance(struct learner *learner, struct tg_error *err)
@@ -92,12 +102,34 @@ static int advance(struct learner *learner, struct tg_error *err)
     struct hdql *hdql = hdql_of(learner);
     if (act(hdql, err) < 0 || learn(hdql, err) < 0)
         return -1;
-    if (!champion_trial_is_due(&hdql->champion))
-        return 0;
-    if (hdql->model->ops->read(hdql->model, hdql->readouts, err) < 0)
+    if (hdql->actor->score.steps % hdql->target_every == 0 &&
+        hdql->model->ops->refresh(hdql->model, err) < 0)
         return -1;
-    learner->cycles_per_update = hdql->model->cycles_per_update;
-    return champion_challenge(&hdql->champion, hdql->readouts, learner_goal(learner), err);
+    return hold_trial_if_due(hdql, err);
+}
+
+/* Every member began the round at T, so the mean of their models is T plus the mean of what each
+ * has learned. The sum of that would overshoot wherever they learned the same. */
+static int merge_models(struct hdql *hdql, struct tg_error *err)
+{
+    struct q_model *model = hdql->model;
+    size_t count = hdql->actor->policy->spec.actions.size * hd_length(&hdql->encoder);
+    if (model->ops->read(model, hdql->readouts, err) < 0 ||
+        collective_average(hdql->team, hdql->readouts, count, err) < 0)
+        return -1;
+    return model->ops->write(model, hdql->readouts, err);
+}
+
+static int advance_together(struct learner *learner, struct tg_error *err)
+{
+    struct hdql *hdql = hdql_of(learner);
+    for (uint64_t step = 0; step < hdql->target_every; step++) {
+        if (act(hdql, err) < 0 || learn(hdql, err) < 0)
+            return -1;
+    }
+    if (merge_models(hdql, err) < 0 || score_news_pool(hdql->team, &hdql->actor->score, err) < 0)
+        return -1;
+    return team_place(hdql->team)->rank == 0 ? hold_trial_if_due(hdql, err) : 0;
 }
 
 static void checkpoint_hdql(struct learner *learner, struct checkpoint *checkpoint)
@@ -172,6 +204,8 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
     struct hdql *hdql = TG_NEW(struct hdql);
     hdql->rng = tg_rng_seeded(plan->seed);
     hd_encoder_init(&hdql->encoder, spec, &plan->hypers, &hdql->rng);
+    if (plan->team) /* Its fellows have the same encoder, and other episodes. */
+        hdql->rng.state ^= tg_mix64(team_place(plan->team)->rank);
     champion_init(&hdql->champion, &hdql->encoder, plan);
     replay_init(&hdql->replay, spec->observation_size);
     hdql->exploring_steps = hypers_whole(&plan->hypers, HYPER_EXPLORE);
@@ -196,6 +230,38 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
     return &hdql->learner;
 }
 
+static const struct learner_type member_learner;
+
+static struct learner *create_member(const struct learner_plan *plan, struct tg_error *err)
+{
+    struct learner *learner = create(plan, err);
+    if (!learner)
+        return NULL;
+    struct hdql *hdql = hdql_of(learner);
+    uint64_t size = team_place(plan->team)->size;
+    hdql->team = plan->team;
+    hdql->target_every = TG_MIN(hdql->target_every, TG_MAX(plan->max_steps / size, 1U));
+    learner->type = &member_learner;
+    learner->steps_per_advance = size * hdql->target_every;
+
+    /* Surveys of a user's environment need not agree. */
+    const struct env_spec *spec = &learner->policy->spec;
+    if (collective_broadcast(plan->team, (float *)spec->observation_scales,
+                             spec->observation_size * sizeof(float), err) == 0)
+        return learner;
+    destroy(learner);
+    return NULL;
+}
+
+static const struct learner_type member_learner = {
+    .name = "hdql",
+    .set_defaults = set_defaults,
+    .create = create_member,
+    .advance = advance_together,
+    .checkpoint = checkpoint_hdql,
+    .destroy = destroy,
+};
+
 static const struct learner_device fpga = {
     .type = "fpga",
     .shape = "fpga,sim=no,label=" DESIGN_HDQL,
@@ -212,4 +278,5 @@ const struct learner_type hdql_learner = {
     .checkpoint = checkpoint_hdql,
     .destroy = destroy,
     .devices = {&fpga},
+    .synchronous = &member_learner,
 };

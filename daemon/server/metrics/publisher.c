@@ -5,6 +5,7 @@
 #include "db/metrics.h"
 
 enum {
+    MOST_JOBS_TO_AWAIT = 10000,
     BUSY_PAUSE_MS = 400,
     IDLE_PAUSE_MS = 5000,
 };
@@ -99,7 +100,11 @@ struct publisher *publisher_create(uv_loop_t *loop, struct scheduler *scheduler)
     publisher->pause.data = publisher;
     publisher->work.data = publisher;
 
-    /* So that the file is there, and current, before the daemon says ready. */
+    /* The file is there, and current, before the daemon says ready, unless that could take long. */
+    if (scheduler->marks.last_job > MOST_JOBS_TO_AWAIT) {
+        publisher->is_due = true;
+        return publisher;
+    }
     survey_take(&publisher->surveyor, scheduler, &publisher->snapshot);
     publish(publisher, &publisher->snapshot);
     return publisher;
