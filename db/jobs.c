@@ -131,12 +131,20 @@ struct sql_rows *store_unfinished_ids(struct sql *db, uint64_t after)
                      job_fields, &(struct store_job){.id = after});
 }
 
+/* A restart reads these of every queued job, and each column adds to its time. */
+#define FOR_THE_CORE                                                                               \
+    "id, uid, kind, options, signature, size, warm_key, task_count, priority, priority_is_global," \
+    " most_running, retries, no_rerun, checkpoints, time_limit_s, deadline_at, range_s,"           \
+    " submitted_at, roles, cpus_per_sm, held, attempts, cancelled"
+
 struct sql_rows *store_live_jobs(struct sql *db)
 {
     return sql_query(db,
-                     "SELECT * FROM jobs WHERE id IN ("
-                     "  SELECT id FROM jobs WHERE ended_at IS NULL"
-                     "  UNION ALL SELECT job FROM attempts WHERE ended_at IS NULL)"
+                     "SELECT " FOR_THE_CORE
+                     " FROM jobs INDEXED BY jobs_by_end WHERE ended_at IS NULL"
+                     " UNION ALL"
+                     " SELECT " FOR_THE_CORE " FROM jobs WHERE +ended_at IS NOT NULL"
+                     "  AND id IN (SELECT job FROM attempts WHERE ended_at IS NULL)"
                      " ORDER BY id",
                      job_fields, NULL);
 }

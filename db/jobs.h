@@ -64,7 +64,8 @@ struct sql_rows *store_jobs(struct sql *db, uint64_t after);
 struct sql_rows *store_unfinished_jobs(struct sql *db, uint64_t after);
 struct sql_rows *store_unfinished_ids(struct sql *db, uint64_t after); /* Fills only `id`. */
 
-/* The unfinished jobs, and the ended ones that still have an open attempt, in order. */
+/* The unfinished jobs, and the ended ones that still have an open attempt, in order. Only what the
+ * core needs is filled in. */
 struct sql_rows *store_live_jobs(struct sql *db);
 
 struct store_parent {

@@ -99,7 +99,7 @@ int scheduler_restore_job(struct scheduler *scheduler, const struct store_job *r
 
 static int restore_jobs(struct scheduler *scheduler, struct tg_error *err)
 {
-    struct store_job row;
+    struct store_job row = {0};
     struct sql_rows *rows = store_live_jobs(scheduler->db);
     while (SQL_NEXT(rows, &row))
         if (scheduler_restore_job(scheduler, &row, err) < 0)

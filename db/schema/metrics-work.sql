@@ -44,7 +44,9 @@ CREATE TEMP VIEW kept_periods AS
     FROM periods, instant;
 
 -- An earlier daemon may have died before it told of a change to these.
-INSERT INTO touched
-    SELECT id FROM main.jobs WHERE state IN ('queued', 'running')
-    UNION
-    SELECT id FROM source.jobs WHERE ended_at IS NULL;
+INSERT OR IGNORE INTO touched
+    SELECT id FROM main.jobs WHERE state = 'running'
+    UNION ALL
+    SELECT j.id FROM source.jobs AS j LEFT JOIN main.jobs AS old USING (id)
+    WHERE j.ended_at IS NULL AND ('queued', j.priority, j.done, j.failed, j.cancelled) IS NOT
+                                 (old.state, old.priority, old.done, old.failed, old.cancelled);

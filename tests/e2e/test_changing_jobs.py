@@ -99,3 +99,16 @@ def test_an_array_runs_no_more_tasks_at_once_than_it_allows(idle_cluster):
     assert "--array allows" in idle_cluster.triga("why", job).stdout
     node.finish(first)
     assert len(node.heard()) == 1
+
+
+def test_a_long_queue_is_cut_short_only_in_the_table(cluster):
+    entries = [f"  j{i}: {{command: [sleep, '1'], on: cpu=999}}" for i in range(510)]
+    (cluster.cwd / "many.yaml").write_text("\n".join(["jobs:", *entries]))
+    cluster.triga("submit", "-f", "many.yaml")
+
+    front = cluster.triga("jobs")
+    assert len(front.stdout.splitlines()) == 1 + 500
+    assert "510 queued jobs; --whole" in front.stderr
+    whole = cluster.triga("jobs", "--whole")
+    assert (len(whole.stdout.splitlines()), whole.stderr) == (1 + 510, "")
+    assert len(cluster.json("jobs")) == 510
