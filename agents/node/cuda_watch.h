@@ -1,4 +1,4 @@
-/* cuda_watch.h - whether the node's GPUs may run models.
+/* cuda_watch.h - whether the node's GPUs may run models and train.
  *
  * Each healthy GPU takes triga-worker's self-test, one at a time on an errand. Models ask for a
  * label that the node has only while all of them have passed, because a job may be given any one.

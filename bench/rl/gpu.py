@@ -14,8 +14,8 @@ TIMED_STEPS = 200_000_000
 CPU_TIMED_STEPS = 500_000
 
 SPEED = ("PPO on a GPU, speed", "CartPole on an H100: 20M training steps/s; 60M aimed for")
-SOLVING = ("PPO on a GPU, CartPole", "The same configuration solves it within 2 s")
-TAG = ("Tag on a GPU", "None")
+SOLVING = ("PPO on a GPU, CartPole", "the same configuration solves it within 2 s")
+TAG = ("Tag on a GPU", "none")
 
 
 def self_test(bench: Bench) -> dict[str, str]:
@@ -59,6 +59,6 @@ def measure(bench: Bench) -> Iterator[Row]:
         for row in SPEED, SOLVING, TAG:
             yield Row(*row, "not measured: there is no real GPU", None)
     elif error:
-        yield Row("PPO on a GPU", "The self-test passes", error, False)
+        yield Row("PPO on a GPU", "the self-test passes", error, False)
     else:
         yield from measure_gpu(bench, verdict["model"])

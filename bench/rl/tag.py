@@ -11,4 +11,6 @@ SEEDS = 5
 def measure(bench: Bench) -> Iterator[Row]:
     runs = bench.train_seeds(SEEDS, "Tag-v0", "--algo", "ppo")
     steps = median(run["steps"] for run in runs)
-    yield Row("Tag on the CPU", "None", f"{len(solved(runs))} of {SEEDS}; median {steps:,.0f} steps", None)
+    yield Row(
+        "Tag on the CPU", "none", f"{len(solved(runs))} of {SEEDS}; median {steps:,.0f} steps", None
+    )
