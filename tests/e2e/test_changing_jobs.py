@@ -1,6 +1,6 @@
 """hold, release, retry and update, arrays with a limit, and the order of `triga jobs`."""
 
-from harness import DAEMON
+from harness import DAEMON, wait_until
 from remote import Site
 from tasks import AWAIT_RELEASE
 from wire import ScriptedNode
@@ -112,3 +112,12 @@ def test_a_long_queue_is_cut_short_only_in_the_table(cluster):
     whole = cluster.triga("jobs", "--whole")
     assert (len(whole.stdout.splitlines()), whole.stderr) == (1 + 510, "")
     assert len(cluster.json("jobs")) == 510
+
+
+def test_a_range_is_cancelled_and_a_running_array_says_what_waits(cluster):
+    jobs = [cluster.submit("--array", "1-3%1", "--", "sleep", 1000) for _ in range(3)]
+    wait_until(lambda: cluster.show(jobs[0])["state"] == "running", "the first job to run")
+    assert "2 of its tasks are waiting." in cluster.triga("why", jobs[0]).stdout
+    assert [job["id"] for job in cluster.json("cancel", f"{jobs[1]}-999")] == jobs[1:]
+    assert "no job of yours" in cluster.triga("cancel", f"{jobs[1]}-999").stderr
+    assert [job["id"] for job in cluster.json("cancel", f"1-{jobs[2]}")] == jobs[:1]

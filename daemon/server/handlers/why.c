@@ -26,6 +26,14 @@ static void describe_run(const Triga__JobStatus *status, struct tg_buffer *text)
     tg_buffer_printf(text, ".");
 }
 
+/* Otherwise a reason for waiting would stand beside the state "running". */
+static void describe_rest(const Triga__JobStatus *status, struct tg_buffer *text)
+{
+    uint32_t queued = status->tasks->queued;
+    if (status->state == TRIGA__STATE__RUNNING)
+        tg_buffer_printf(text, "%u of its tasks %s waiting. ", queued, queued == 1 ? "is" : "are");
+}
+
 int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *err)
 {
     struct target target;
@@ -40,6 +48,7 @@ int handle_why(struct scheduler *scheduler, struct call *call, struct tg_error *
 
     struct tg_buffer text = {0};
     if (why->reason && explanation->status->tasks->queued > 0) {
+        describe_rest(explanation->status, &text);
         wait_notes_add(scheduler, why, &text);
         option_notes_add_present(scheduler, call, &target, why, explanation);
     } else if (explanation->status->state != TRIGA__STATE__QUEUED) {
