@@ -3,7 +3,10 @@
 #include <curses.h>
 #include <locale.h>
 #include <signal.h>
+#include <term.h>
 #include <unistd.h>
+
+#undef columns /* term.h has a macro for each capability. */
 
 #include "cli/terminal.h"
 #include "common/macros.h"
@@ -25,9 +28,20 @@ struct screen_view {
     int rows_in_view; /* of the pane with the focus */
 };
 
+/* newterm() would leak on a terminal that it does not know, and write to one that is too simple. */
+static bool can_move_cursor(void)
+{
+    int verdict;
+    if (setupterm(NULL, STDOUT_FILENO, &verdict) != OK)
+        return false;
+    bool can = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 struct screen_view *screen_open(void)
 {
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !can_move_cursor())
         return NULL;
     setlocale(LC_CTYPE, "C.UTF-8"); /* As in terminal.c, which measures the text. */
     SCREEN *terminal = newterm(NULL, stdout, stdin);
@@ -35,10 +49,6 @@ struct screen_view *screen_open(void)
         return NULL;
     struct screen_view *view = TG_NEW(struct screen_view);
     view->terminal = terminal;
-    if (!tigetstr("cup")) {
-        screen_close(view);
-        return NULL;
-    }
     raw();
     noecho();
     curs_set(0);
