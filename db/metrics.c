@@ -179,8 +179,8 @@ static int write_update(struct metrics *metrics, const struct metrics_snapshot *
     struct sql *db = metrics->db;
     metrics_write_news(db, snapshot);
     sample_if_due(metrics, snapshot);
-    sql_script(db, metrics_copy);
-    sql_script(db, metrics_count);
+    sql_write_script(db, metrics_copy);
+    sql_write_script(db, metrics_count);
     metrics_write_present(db, snapshot, &metrics->written);
     if (isnan(metrics->sampled_at)) {
         metrics_sample(db, first_sample_s);

@@ -101,6 +101,9 @@ void sql_write(struct sql *db, const char *text, const struct sql_field *fields,
 struct sql_rows *sql_query(struct sql *db, const char *text, const struct sql_field *fields,
                            const void *row);
 
+/* Likewise for several statements without parameters. No comment may follow the last. */
+void sql_write_script(struct sql *db, const char *script);
+
 /* Fills the fields that the query has columns for. Strings and blobs last until the next call.
  * Read until it returns false, or call sql_stop(). */
 #define SQL_NEXT(rows, row) sql_next(rows, row, sizeof *(row))

@@ -8,6 +8,7 @@
 
 struct sql_rows {
     const char *text;
+    const char *rest; /* of the text, after its first statement */
     struct sql *db;
     sqlite3_stmt *statement;
     TG_ARRAY(const struct sql_field *) parameters;
@@ -25,8 +26,9 @@ static const struct sql_field *find_field(const struct sql_field *fields, const 
 
 static void prepare(struct sql_rows *rows, const struct sql_field *fields)
 {
-    if (!sql_check(rows->db, sqlite3_prepare_v3(rows->db->handle, rows->text, -1,
-                                                SQLITE_PREPARE_PERSISTENT, &rows->statement, NULL)))
+    if (!sql_check(rows->db,
+                   sqlite3_prepare_v3(rows->db->handle, rows->text, -1, SQLITE_PREPARE_PERSISTENT,
+                                      &rows->statement, &rows->rest)))
         return;
     for (int i = 1; i <= sqlite3_bind_parameter_count(rows->statement); i++)
         TG_PUSH(&rows->parameters,
@@ -216,4 +218,12 @@ void sql_write(struct sql *db, const char *text, const struct sql_field *fields,
     if (!db->failed)
         sql_check(db, sqlite3_step(rows->statement));
     sql_stop(rows);
+}
+
+void sql_write_script(struct sql *db, const char *script)
+{
+    while (!db->failed && script[strspn(script, " \n")]) {
+        sql_write(db, script, NULL, NULL);
+        script = find_statement(db, script, NULL)->rest;
+    }
 }
