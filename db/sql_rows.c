@@ -211,19 +211,26 @@ bool sql_first(struct sql_rows *rows, void *row, struct tg_arena *arena)
     return true;
 }
 
+static void run(struct sql_rows *rows)
+{
+    if (!rows->db->failed)
+        sql_check(rows->db, sqlite3_step(rows->statement));
+    sql_stop(rows);
+}
+
 void sql_write(struct sql *db, const char *text, const struct sql_field *fields, const void *row)
 {
     sql_begin(db);
-    struct sql_rows *rows = sql_query(db, text, fields, row);
-    if (!db->failed)
-        sql_check(db, sqlite3_step(rows->statement));
-    sql_stop(rows);
+    run(sql_query(db, text, fields, row));
 }
 
 void sql_write_script(struct sql *db, const char *script)
 {
+    static const struct sql_field no_fields[] = {{0}};
+    sql_begin(db);
     while (!db->failed && script[strspn(script, " \n")]) {
-        sql_write(db, script, NULL, NULL);
-        script = find_statement(db, script, NULL)->rest;
+        struct sql_rows *rows = find_statement(db, script, no_fields);
+        run(rows);
+        script = rows->rest;
     }
 }
