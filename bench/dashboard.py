@@ -67,7 +67,7 @@ def large_database(build: Path) -> Path:
 
 @contextlib.contextmanager
 def dashboard(triga: Path, *options: str | Path) -> Iterator[str]:
-    command = [triga, "dashboard", "--listen", "127.0.0.1:0", *options]
+    command: list[str | Path] = [triga, "dashboard", "--listen", "127.0.0.1:0", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout
         try:

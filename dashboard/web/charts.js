@@ -93,7 +93,7 @@ const lines = (series, more) =>
     borderColor: colourOf(one, i),
     backgroundColor: colourOf(one, i),
     borderWidth: 1.75,
-    clip: { top: 4, bottom: 4, left: 0, right: 4 }, // A line at 100% is drawn whole.
+    clip: 3, // A line or a point at the edge is drawn whole.
     pointRadius: one.points.length > 1 ? 0 : 3,
     fill: series.length <= 3 && { target: "origin", above: `${colourOf(one, i)}1c` },
     ...more,

@@ -63,7 +63,7 @@ const jobLink = (job) =>
   h("a.job", { href: href(`job/${job.id}`) }, h("span", job.id), " ", jobName(job));
 
 export const JOB_COLUMNS = [
-  ["Job", jobLink],
+  ["Job", jobLink, "shrinks"],
   ["User", (job) => format.visible(job.user), "wide"],
 ];
 

@@ -193,6 +193,8 @@ def test_usage_follows_the_cli(browser, lab):
     for resource, column in ("cpu", "CPU"), ("gpu", "simulated GPU"):
         wait_until(lambda: shown_s(column) >= before[resource], "usage to catch up")  # noqa: B023
         assert shown_s(column) <= 1.01 * used_s()[resource]
+    booked = browser.chart("Use of simulated GPUs")["booked"]
+    assert 0 < max(point["y"] for point in booked) < 1.001
     assert browser.table("Users")[0]["User"] == lab.cluster.json("usage")["users"][0]["name"]
 
 
@@ -257,6 +259,9 @@ def test_a_long_history_of_a_stopped_cluster_behind_a_token(browser, tmp_path):
         browser.find(".shade:nth-child(9)").click()
         browser.settle()
         assert len(browser.texts(".bar")) == pytest.approx(2000 / 30, abs=3)
+        browser.click("Overview")
+        assert len(browser.table("Running")) == 6 and browser.run(OVERFLOWING_TABLES) == 0
+        browser.photograph("made-up")
         browser.click("Jobs")
         browser.click("Older")
         assert ids(browser.table("Jobs")) == list(range(1976, 1926, -1))

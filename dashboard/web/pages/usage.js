@@ -90,9 +90,9 @@ export function render(data) {
       [...byType].map(([name, rows]) => typeTile(name, rows, data.types)),
       tile("Energy", realEnergy(data.users), "of real devices, where known"),
     ),
-    card("Users", "amount times time, over whole days in UTC", userTable(data.users, byType)),
     columns(
       [...groupBy(data.history, format.typeName)].map((type) => historyCard(type, data.window)),
     ),
+    card("Users", "amount times time, over whole days in UTC", userTable(data.users, byType)),
   ];
 }
