@@ -18,6 +18,13 @@ sanitize() {
     done
 }
 
+time_training() {
+    rows=$("$python" -B runner.py . gpu)
+    verdict=$?
+    echo "$rows"
+    [ $verdict = 0 ] && ! echo "$rows" | grep -q 'not measured'
+}
+
 run_part() {
     case $1 in
     self-test) bin/triga-worker self-test --gpu "${CUDA_VISIBLE_DEVICES:-0}" ;;
@@ -25,7 +32,7 @@ run_part() {
     training) bin/check-cuda training 25 ;;
     sanitizer) sanitize ;;
     bench) "$python" infer_gpu.py bin/check-cuda models ;;
-    bench-training) "$python" -B runner.py . gpu ;;
+    bench-training) time_training ;;
     *) echo "there is no part $1; the parts are: $parts" >&2 && false ;;
     esac
 }
