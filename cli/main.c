@@ -11,6 +11,7 @@
 #include "common/fs.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/text.h"
 
 struct command {
     const char *name;
@@ -106,6 +107,33 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+/* What other schedulers, and habit, call them. */
+static const char *const synonyms[][2] = {
+    {"sbatch", "submit"},  {"srun", "run"},    {"squeue", "jobs"}, {"sacct", "jobs --all"},
+    {"scancel", "cancel"}, {"sinfo", "nodes"}, {"list", "jobs"},   {"ls", "jobs"},
+    {"ps", "jobs"},        {"queue", "jobs"},  {"status", "jobs"}, {"kill", "cancel"},
+    {"start", "up"},       {"stop", "down"},
+};
+
+static const char *command_meant(const char *word)
+{
+    for (size_t i = 0; i < TG_COUNT(synonyms); i++)
+        if (strcmp(word, synonyms[i][0]) == 0)
+            return synonyms[i][1];
+    const char *names[TG_COUNT(commands)];
+    for (size_t i = 0; i < TG_COUNT(commands); i++)
+        names[i] = commands[i].name;
+    return tg_text_meant(word, names, TG_COUNT(names));
+}
+
+static int refuse_command(const char *word, struct tg_error *err)
+{
+    const char *meant = command_meant(word);
+    if (meant)
+        return tg_fail(err, EINVAL, "'%s' is not a command; did you mean 'triga %s'?", word, meant);
+    return tg_fail(err, EINVAL, "'%s' is not a command; 'triga --help' lists them", word);
+}
+
 static int become_helper(const struct command *command, char **argv, struct tg_error *err)
 {
     char *path = tg_sibling_program(command->helper);
@@ -122,7 +150,7 @@ static int start_command(const struct command *command, struct cli *cli, int arg
                          struct tg_error *err)
 {
     if (!command)
-        return tg_fail(err, EINVAL, "'%s' is not a command; 'triga --help' lists them", argv[0]);
+        return refuse_command(argv[0], err);
     if (command->helper)
         return become_helper(command, argv, err);
     discovery_find(cli);

@@ -7,6 +7,7 @@
 #include "common/array.h"
 #include "common/buffer.h"
 #include "common/macros.h"
+#include "common/text.h"
 
 enum {
     HELP_COLUMN = 26,
@@ -105,6 +106,19 @@ bool tg_option_is_repeatable(const struct tg_option *option)
     return option->value && strstr(option->help, "repeatable");
 }
 
+/* `word` is "--NAME" or "--NAME=VALUE". */
+static const char *option_meant(const struct table *table, const char *word)
+{
+    TG_ARRAY(const char *) names = {0};
+    TG_FOREACH (option, &table->options)
+        TG_PUSH(&names, (*option)->name);
+    char *name = tg_format("%.*s", (int)strcspn(word + 2, "="), word + 2);
+    const char *meant = tg_text_meant(name, names.items, names.count);
+    free(name);
+    TG_ARRAY_FREE(&names);
+    return meant;
+}
+
 static int refuse(const struct table *table, int code, const char *word, struct tg_error *err)
 {
     const struct tg_option *option = table_find(table, optopt);
@@ -115,6 +129,9 @@ static int refuse(const struct table *table, int code, const char *word, struct 
         return tg_fail(err, EINVAL, "--%s takes no value", option->name);
     if (optopt)
         return tg_fail(err, EINVAL, "unknown option -%c; --help lists the options", optopt);
+    const char *meant = option_meant(table, word);
+    if (meant)
+        return tg_fail(err, EINVAL, "unknown option %s; did you mean --%s?", word, meant);
     return tg_fail(err, EINVAL, "unknown option %s; --help lists the options", word);
 }
 

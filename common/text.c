@@ -1,5 +1,6 @@
 #include "common/text.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -82,7 +83,8 @@ static size_t distance(const char *word, const char *name)
     for (const char *end = name + strnlen(name, TG_COUNT(row) - 1); name < end; name++) {
         size_t diagonal = row[0]++;
         for (size_t i = 1; i <= length; i++) {
-            size_t changed = diagonal + (word[i - 1] != *name);
+            size_t changed =
+                diagonal + (tolower((unsigned char)word[i - 1]) != tolower((unsigned char)*name));
             diagonal = row[i];
             row[i] = TG_MIN(changed, TG_MIN(row[i], row[i - 1]) + 1);
         }
@@ -97,4 +99,13 @@ size_t tg_text_nearest(const char *word, const char *const *names, size_t count)
         if (distance(word, names[i]) < distance(word, names[nearest]))
             nearest = i;
     return nearest;
+}
+
+const char *tg_text_meant(const char *word, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count && *word; i++)
+        if (tg_text_starts_with(names[i], word))
+            return names[i];
+    const char *nearest = names[tg_text_nearest(word, names, count)];
+    return distance(word, nearest) <= TG_MIN(strlen(word) / 2, (size_t)2) ? nearest : NULL;
 }

@@ -14,5 +14,9 @@ bool tg_text_starts_with(const char *text, const char *prefix);
 bool tg_text_ends_with(const char *text, const char *suffix);
 
 /* The index of the name that takes the fewest letters to add, drop or change to make the word.
- * There must be a name. Only the first 63 bytes of each count. */
+ * There must be a name. Only the first 63 bytes of each count, and not their case. */
 size_t tg_text_nearest(const char *word, const char *const *names, size_t count);
+
+/* The first name that starts with the word, or else the nearest if a slip or two would explain the
+ * difference; otherwise NULL. */
+const char *tg_text_meant(const char *word, const char *const *names, size_t count);

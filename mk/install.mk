@@ -9,11 +9,14 @@ AGENT_PROGRAMS := $(BIN)/triga-agent $(BIN)/triga-shepherd
 DASHBOARD_PROGRAMS := $(BIN)/triga-dashboard
 SERVER_PROGRAMS := $(filter-out $(CLI_PROGRAMS) $(AGENT_PROGRAMS) $(DASHBOARD_PROGRAMS),$(PROGRAMS))
 
+# Debian's zsh looks in a different folder for what packages install.
+ZSH_FOLDER = share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
+
 DOCUMENTS := $(wildcard LICENSE README.md docs/*.md docs/*.png)
 
-.PHONY: install install-cli install-agent install-server install-dashboard uninstall
+.PHONY: install install-cli install-manual install-agent install-server install-dashboard uninstall
 
-install: install-cli install-agent install-server install-dashboard
+install: install-cli install-manual install-agent install-server install-dashboard
 
 install-cli: $(CLI_PROGRAMS)
 	install -D -m 755 -t "$(ROOT)/bin" $^
@@ -24,6 +27,12 @@ install-cli: $(CLI_PROGRAMS)
 	install -D -m 644 -t "$(ROOT)/include/triga" agents/rl/include/triga/env.h
 	install -D -m 644 -t "$(ROOT)/share/triga/environments" $(wildcard examples/environments/*.*)
 	install -D -m 755 -t "$(ROOT)/share/triga/systemd" packaging/systemd/install-service.sh
+	install -D -m 644 packaging/shell/triga.bash "$(ROOT)/share/bash-completion/completions/triga"
+	install -D -m 644 packaging/shell/triga.zsh "$(ROOT)/$(ZSH_FOLDER)/_triga"
+
+# This runs the programs, so it is no part of the archives, which are built for other processors.
+install-manual: $(PROGRAMS)
+	packaging/manual/write.sh $(BIN) "$(ROOT)/share/man/man1"
 
 install-agent: $(AGENT_PROGRAMS) $(SIMULATED_BOARDS)
 	install -D -m 755 -t "$(ROOT)/bin" $(AGENT_PROGRAMS)
@@ -45,5 +54,8 @@ install-dashboard: $(DASHBOARD_PROGRAMS)
 
 uninstall:
 	rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(ROOT)/bin/$(program)")
+	rm -f "$(ROOT)"/share/man/man1/triga.1 "$(ROOT)"/share/man/man1/trigad.1 \
+		"$(ROOT)"/share/man/man1/triga-*.1 "$(ROOT)/share/bash-completion/completions/triga" \
+		"$(ROOT)/$(ZSH_FOLDER)/_triga"
 	rm -rf "$(ROOT)/share/doc/triga" "$(ROOT)/share/triga" "$(ROOT)/lib/triga" \
 		"$(ROOT)/include/triga"

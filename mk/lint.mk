@@ -6,7 +6,7 @@ sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $
 
 C_FILES = $(call sources,'*.c' '*.h')
 PYTHON_SOURCES = $(call sources,'*.py' ':!tests') tests/lint/check_includes.py
-SHELL_SCRIPTS = $(call sources,'*.sh' .ci/run)
+SHELL_SCRIPTS = $(call sources,'*.sh' '*.bash' .ci/run)
 
 # Debian 12 has no ruff.
 RUFF_VERSION := 0.17.8

@@ -30,7 +30,7 @@ deb:
 $(DEBS): deb-%:
 	rm -rf $(STAGE)/$@
 	mkdir -p $(DIST)
-	$(MAKE) install-$* DESTDIR=$(STAGE)/$@ PREFIX=/usr
+	$(MAKE) install-$* $(if $(filter cli,$*),install-manual) DESTDIR=$(STAGE)/$@ PREFIX=/usr
 	$(if $(SERVICE_$*),cp packaging/systemd/install-service.sh $(STAGE)/$@/usr/share/triga/systemd \
 		&& DESTDIR=$(STAGE)/$@ $(STAGE)/$@/usr/share/triga/systemd/install-service.sh $(SERVICE_$*))
 	rm -r $(STAGE)/$@/usr/share/triga/systemd

@@ -8,6 +8,7 @@
 #include "common/json.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/text.h"
 #include "policies/policy.h"
 #include "sim/commands.h"
 #include "sim/readers/node_list.h"
@@ -49,6 +50,18 @@ static void repeat_option(int argc, char **argv, const char *option,
     }
 }
 
+static int refuse_command(const char *word, struct tg_error *err)
+{
+    const char *names[TG_COUNT(commands)];
+    for (size_t i = 0; i < TG_COUNT(commands); i++)
+        names[i] = commands[i].name;
+    const char *meant = tg_text_meant(word, names, TG_COUNT(names));
+    if (meant)
+        return tg_fail(err, EINVAL, "'%s' is not a command; did you mean 'triga sim %s'?", word,
+                       meant);
+    return tg_fail(err, EINVAL, "'%s' is not a command; 'triga sim --help' lists them", word);
+}
+
 static int run_command(int argc, char **argv, struct tg_error *err)
 {
     for (size_t i = 0; i < TG_COUNT(commands); i++)
@@ -60,8 +73,7 @@ static int run_command(int argc, char **argv, struct tg_error *err)
     else if (strcmp(argv[0], "--version") == 0)
         puts("triga-sim " TRIGA_VERSION);
     else
-        return tg_fail(err, EINVAL, "'%s' is not a command; 'triga sim --help' lists them",
-                       argv[0]);
+        return refuse_command(argv[0], err);
     return 0;
 }
 

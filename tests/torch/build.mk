@@ -14,4 +14,4 @@ test-torchrun: $(TORCH_PREFIX)/bin/torchrun
 	@packaging/install-packages.sh build test
 	@$(MAKE) $(JOBS) all
 	@TRIGA_BIN="$(abspath $(BIN))" TORCH_PREFIX="$(TORCH_PREFIX)" PYTHONPATH=tests/e2e \
-		/usr/bin/python3 -B -m pytest -s tests/torch/real_torchrun.py
+		/usr/bin/python3 -B -m pytest -s tests/torch/real_*.py

@@ -1,0 +1,118 @@
+"""A concurrent.futures executor whose calls are jobs."""
+
+import concurrent.futures
+import pickle
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import cloudpickle
+
+from triga.client import Client, Job, JobFailed, Option, Word, values_of
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+RUNNER = Path(__file__).with_name("triga_call.py")
+CALL_FILE = "triga-call.pickle"
+OUTCOME_FILE = "triga-outcome.pickle"
+
+# Each job that is watched costs a process. Later ones are watched as earlier ones end.
+MOST_WATCHED = 64
+
+
+class JobFuture(concurrent.futures.Future[Result]):
+    """It stays pending while its job runs, so that cancel() can still stop that."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.job = job
+
+    def cancel(self) -> bool:
+        if not self.done():
+            self.job.cancel()
+        return super().cancel()
+
+
+def outcome_of(job: Job) -> Any:
+    """Returns what the function returned, or raises what it raised."""
+    status = job.wait()
+    if status["state"] != "done" and status["reason"] != "nonzero_exit":
+        raise JobFailed(status)
+    with tempfile.TemporaryDirectory() as folder:
+        file = job.fetch(folder) / OUTCOME_FILE
+        if not file.exists():
+            failure = JobFailed(status)
+            failure.add_note(job.logs()[1])
+            raise failure
+        outcome = pickle.loads(file.read_bytes())
+    if status["state"] != "done":
+        raise outcome
+    return outcome
+
+
+def settle(future: JobFuture[Any]) -> None:
+    try:
+        outcome = outcome_of(future.job)
+    except Exception as error:
+        if future.set_running_or_notify_cancel():
+            future.set_exception(error)
+    else:
+        if future.set_running_or_notify_cancel():
+            future.set_result(outcome)
+
+
+class Executor(concurrent.futures.Executor):
+    """Each call is a job with these options of `triga submit`, run by `python` on its node."""
+
+    def __init__(
+        self, client: Client | None = None, *, python: Word = sys.executable, **options: Option
+    ) -> None:
+        taken = options.keys() & {"array", "sweep", "gang", "collect", "out", "cwd"}
+        if taken:
+            raise TypeError(f"a call has one result, so an Executor takes no {min(taken)}=")
+        self._client = client or Client()
+        self._python = python
+        self._inputs = list(values_of(options.pop("input", None) or []))
+        self._options = options
+        self._watchers = concurrent.futures.ThreadPoolExecutor(MOST_WATCHED, "triga")
+        self._unsettled: set[JobFuture[Any]] = set()
+        self._lock = threading.Lock()
+        self._is_shut_down = False
+
+    def submit(
+        self, fn: Callable[Arguments, Result], /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> JobFuture[Result]:
+        with self._lock:
+            if self._is_shut_down:
+                raise RuntimeError("cannot schedule new futures after shutdown")
+            name = getattr(fn, "__qualname__", type(fn).__qualname__)
+            future: JobFuture[Result] = JobFuture(self._queue(name, (fn, args, kwargs)))
+            self._unsettled.add(future)
+            future.add_done_callback(lambda _: self._unsettled.discard(future))
+            self._watchers.submit(settle, future)
+            return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        with self._lock:
+            self._is_shut_down = True
+        if cancel_futures:
+            for future in self._unsettled.copy():
+                future.cancel()
+        self._watchers.shutdown(wait)
+
+    def _queue(self, name: str, call: object) -> Job:
+        with tempfile.TemporaryDirectory() as folder:
+            call_file = Path(folder, CALL_FILE)
+            call_file.write_bytes(cloudpickle.dumps(call))
+            options: dict[str, Option] = {
+                "name": name,
+                **self._options,
+                "input": [RUNNER, call_file, *self._inputs],
+                "collect": OUTCOME_FILE,
+            }
+            command = [self._python, RUNNER.name, CALL_FILE, OUTCOME_FILE, name]
+            return self._client.submit(command, **options)
