@@ -56,6 +56,7 @@ help:
 	@echo 'make chaos, chaos-short   run jobs on three hosts through faults; needs root'
 	@echo 'make shipped-policy       train the dispatch policy again, on the traces in TRACES'
 	@echo 'make bench-dispatch       train it with three seeds, and compare it with every baseline'
+	@echo 'make bench-scale          one daemon under 1,000 nodes and a million jobs; ONLY=MEASURE'
 	@echo 'make bench-infer-job      10,000 photos through a cluster, against the bare worker'
 	@echo 'make bench-infer-one      what a cluster adds to one photo'
 	@echo 'make bench-objectives     replay preemption, deadlines, energy and packing'

@@ -1,8 +1,8 @@
-/* Usage: swarm-nodes DAEMON_FOLDER COUNT CPUS GPUS
+/* Usage: swarm-nodes DAEMON_FOLDER COUNT CPUS GPUS tls|local
  *
- * Agents that speak the real protocol over TLS and start no process. A task ends after the time in
- * its job's variable SECONDS, which no scheduler reads; on a GPU, sooner by the GPU's speed.
- * It prints a line when all have joined. */
+ * Agents that speak the real protocol, over TLS or on the socket, and start no process. A task ends
+ * after the time in its job's variable SECONDS, which no scheduler reads; on a GPU, sooner by the
+ * GPU's speed. It prints a line when all have joined. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -28,6 +28,7 @@ struct swarm {
     uint32_t count;
     uint32_t cpus;
     uint32_t gpus;
+    bool is_local;
     uint32_t dialled;
     uint32_t joined;
 };
@@ -199,7 +200,9 @@ static void add_node(struct swarm *swarm)
     struct node *node = TG_NEW(struct node);
     node->swarm = swarm;
     node->model = &gpu_models[swarm->dialled++ % TG_COUNT(gpu_models)];
-    node->link = remote_dial(swarm->hub, swarm->folder, REMOTE_NODE, name, &handlers, node);
+    node->link = swarm->is_local
+                     ? remote_dial_socket(swarm->hub, swarm->folder, &handlers, node)
+                     : remote_dial(swarm->hub, swarm->folder, REMOTE_NODE, name, &handlers, node);
     uv_timer_init(uv_default_loop(), &node->heartbeat);
     node->heartbeat.data = node;
     send_join(node, name, &arena);
@@ -208,8 +211,8 @@ static void add_node(struct swarm *swarm)
 
 int main(int argc, char **argv)
 {
-    if (argc != 5) {
-        fputs("usage: swarm-nodes DAEMON_FOLDER COUNT CPUS GPUS\n", stderr);
+    if (argc != 6) {
+        fputs("usage: swarm-nodes DAEMON_FOLDER COUNT CPUS GPUS tls|local\n", stderr);
         return 2;
     }
     struct swarm swarm = {
@@ -218,6 +221,7 @@ int main(int argc, char **argv)
         .count = (uint32_t)strtoul(argv[2], NULL, 10),
         .cpus = (uint32_t)strtoul(argv[3], NULL, 10),
         .gpus = (uint32_t)strtoul(argv[4], NULL, 10),
+        .is_local = strcmp(argv[5], "local") == 0,
     };
     for (int i = 0; i < DIALS_AT_ONCE; i++)
         add_node(&swarm);

@@ -95,3 +95,15 @@ struct link *remote_dial(struct link_hub *hub, const char *folder, enum remote_r
         give_up(err.message);
     return link;
 }
+
+struct link *remote_dial_socket(struct link_hub *hub, const char *folder,
+                                const struct link_handlers *handlers, void *context)
+{
+    struct tg_error err;
+    char *address = tg_format("%s/" ADDRESS_SOCKET_NAME, folder);
+    struct link *link = link_dial(hub, address, handlers, context, &err);
+    free(address);
+    if (!link)
+        give_up(err.message);
+    return link;
+}

@@ -14,6 +14,10 @@ enum remote_role {
 struct link *remote_dial(struct link_hub *hub, const char *folder, enum remote_role role,
                          const char *name, const struct link_handlers *handlers, void *context);
 
+/* The same as this process's account, on the socket. It spares a large swarm its handshakes. */
+struct link *remote_dial_socket(struct link_hub *hub, const char *folder,
+                                const struct link_handlers *handlers, void *context);
+
 /* As a link's `lost`: a benchmark that loses a party has measured nothing. */
 void remote_lost(void *context, const struct tg_error *why);
 

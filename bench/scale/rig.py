@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import resource
 import sqlite3
 import subprocess
 import tempfile
@@ -49,8 +50,10 @@ class Rig:
         self.await_line(daemon)
         return daemon
 
-    def add_nodes(self, count: int, cpus: int, gpus: int) -> subprocess.Popen[str]:
-        nodes = self.spawn("bench/swarm-nodes", self.folder, count, cpus, gpus)
+    def add_nodes(
+        self, count: int, cpus: int, gpus: int, link: str = "tls"
+    ) -> subprocess.Popen[str]:
+        nodes = self.spawn("bench/swarm-nodes", self.folder, count, cpus, gpus, link)
         self.await_line(nodes)
         return nodes
 
@@ -92,5 +95,7 @@ class Rig:
 @contextlib.contextmanager
 def new_rig(build: Path) -> Iterator[Rig]:
     """The folder is under the build folder, since /tmp may be memory, where a sync is free."""
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     with tempfile.TemporaryDirectory(dir=build) as folder, contextlib.ExitStack() as stack:
         yield Rig(build, Path(folder), stack)

@@ -29,7 +29,7 @@ class Row(NamedTuple):
     measure: str
     target: str
     measured: str
-    met: bool
+    met: bool | None  # None without a target
 
 
 def rate_of_results(rig: Rig, job_condition: str) -> float:
@@ -120,10 +120,10 @@ def cpu_per_job_s(build: Path, jobs: int, nodes: int) -> float:
 def growth(build: Path) -> Iterator[Row]:
     few_jobs = cpu_per_job_s(build, 10_000, NODES // 10)
     base = cpu_per_job_s(build, 100_000, NODES // 10)
-    many_nodes = cpu_per_job_s(build, 100_000, NODES)
+    more_nodes = cpu_per_job_s(build, 100_000, NODES)
     for name, less, more in [
         ("from 10,000 to 100,000 jobs, on 100 nodes", few_jobs, base),
-        ("from 100 to 1,000 nodes, for 100,000 jobs", base, many_nodes),
+        ("from 100 to 1,000 nodes, for 100,000 jobs", base, more_nodes),
     ]:
         measured = f"{more / less:.2f} times: {1e6 * less:.0f} to {1e6 * more:.0f} µs"
         yield Row(f"CPU for each job, {name}", "1.5 times", measured, more <= 1.5 * less)
@@ -155,6 +155,27 @@ def million(build: Path) -> Iterator[Row]:
         yield restart_row(rig, "An array of a million")
 
 
+def many_nodes(build: Path) -> Iterator[Row]:
+    with new_rig(build) as rig:
+        rig.add_nodes(10 * NODES, cpus=32, gpus=4, link="local")
+        rig.submit_all(115_000, "distinct")
+        time.sleep(5 * WARM_UP_S)
+        before, before_s, start = passes(rig), rig.daemon_cpu_s(), time.time()
+        time.sleep(SECONDS / 2)
+        cores = (rig.daemon_cpu_s() - before_s) / (SECONDS / 2)
+        p99_ms = 1000 * percentile(before, passes(rig), 0.99)
+        ((ended,),) = rig.query("triga.db", "SELECT count(*) FROM jobs WHERE ended_at > ?", start)
+        ((running,),) = rig.query("metrics.db", "SELECT running_jobs FROM v_cluster")
+        megabytes = memory_bytes(rig.daemon.pid, "VmHWM") / 1e6
+    yield Row(
+        f"10,000 nodes on the socket, running {running:,} distinct jobs",
+        "",
+        f"{ended / (SECONDS / 2):,.0f} end a second; {cores:.2f} cores, {megabytes:.0f} MB, "
+        f"p99 of a pass {p99_ms:.1f} ms",
+        None,
+    )
+
+
 def idle(build: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory(dir=build) as folder:
         environment = {"TRIGA_DIR": folder, "PATH": os.environ["PATH"]}
@@ -176,7 +197,8 @@ def idle(build: Path) -> Iterator[Row]:
 
 
 MEASURES: dict[str, Callable[[Path], Iterator[Row]]] = {
-    measure.__name__: measure for measure in (throughput, long_queue, growth, million, idle)
+    measure.__name__: measure
+    for measure in (throughput, long_queue, growth, million, many_nodes, idle)
 }
 
 
@@ -188,9 +210,9 @@ def main() -> int:
     missed = False
     for name in names:
         for row in MEASURES[name](Path(sys.argv[1]).resolve()):
-            verdict = "met" if row.met else "missed"
+            verdict = {True: "met", False: "missed", None: ""}[row.met]
             print(f"| {row.measure} | {row.target} | {row.measured} | {verdict} |", flush=True)
-            missed |= not row.met
+            missed |= row.met is False
     return int(missed)
 
 
