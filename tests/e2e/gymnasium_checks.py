@@ -3,6 +3,7 @@
 `make test-gymnasium` runs these, in a venv that has both.
 """
 
+import os
 import re
 import shutil
 import sys
@@ -87,6 +88,14 @@ def test_a_policy_earns_its_reward_in_gymnasium_with_or_without_triga(tmp_path):
     assert play(gymnasium.make("CartPole-v1"), lambda seen: lite(seen)[-1][0], 10) >= 475
     noise = np.random.default_rng(1).normal(0, [1, 1, 0.1, 1], (10_000, 4))
     check_bytes(tmp_path / "policy.tflite", noise)
+
+
+def test_the_simulated_board_balances_gymnasiums_pole(tmp_path):
+    train(*CARTPOLE, "--out", tmp_path)
+    loop = [tmp_path / "policy.tflite", "gymnasium:CartPole-v1", "--on=fpga", "--episodes=1"]
+    score = evaluate(*loop, env=os.environ | {"TRIGA_FPGA": "sim:bus=ideal"})
+    assert (score["device"], score["simulated"]) == ("fpga", True)
+    assert score["mean_return"] >= 475
 
 
 def test_continuous_actions_are_learned_and_keep_their_bounds_when_exported(tmp_path):

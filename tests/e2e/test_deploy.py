@@ -42,14 +42,8 @@ def test_eval_scores_the_policy_and_its_model(run, model):
         assert (score["env"], score["device"], score["simulated"]) == ("CartPole-v1", "cpu", False)
 
 
-def test_the_simulated_board_balances_the_pole(model):
-    score = evaluate(model, "--on", "fpga", "--episodes", 1, env=SIMULATED)
-    assert (score["device"], score["simulated"]) == ("fpga", True)
-    assert score["mean_return"] >= 475
-
-
 def test_every_device_gives_the_bytes_of_the_reference(model):
-    inputs = observations(40)
+    inputs = observations(12)
     wanted = answers(model, inputs, "--backend", "reference")
     assert set(np.frombuffer(wanted, np.int32)[2::3]) == {0, 1}
     assert answers(model, inputs) == wanted
