@@ -2,7 +2,7 @@
  *
  * A learner owns its environments and its policy, and improves the policy a little at a time. The
  * caller decides when to stop and what to report. The same plan gives the same policy, bit for
- * bit; a smaller budget stops the same run sooner. */
+ * bit; a smaller budget stops the same run sooner. Neither holds for distributed/leader.h. */
 #pragma once
 
 #include "agents/rl/hyper.h"

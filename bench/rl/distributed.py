@@ -20,7 +20,8 @@ def describe(runs: list[Run]) -> str:
 
 
 def learners(bench: Bench) -> Iterator[Row]:
-    for name, flags in {"synchronous": [], "asynchronous": ["--async"]}.items():
+    modes: dict[str, list[str]] = {"synchronous": [], "asynchronous": ["--async"]}
+    for name, flags in modes.items():
         runs = bench.train_seeds(SEEDS, *CARTPOLE, "--learners", 2, *flags)
         yield Row(f"Two {name} learners", "solve CartPole", describe(runs), len(solved(runs)) >= 9)
 

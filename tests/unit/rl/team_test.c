@@ -41,15 +41,15 @@ Test(team, every_member_gets_the_same_average)
     }
     members_run(members, 3);
 
-    float *expected = tg_calloc(VALUES, sizeof *expected);
-    for (int i = 0; i < VALUES; i++)
-        expected[i] = (float)i;
     for (int rank = 0; rank < 3; rank++) {
         cr_assert_eq(members[rank].err.code, 0, "%s", members[rank].err.message);
-        cr_assert_eq(memcmp(members[rank].context, expected, VALUES * sizeof *expected), 0);
-        free(members[rank].context);
+        float *values = members[rank].context;
+        int right = 0;
+        for (int i = 0; i < VALUES; i++)
+            right += values[i] == (float)i;
+        cr_assert_eq(right, VALUES);
+        free(values);
     }
-    free(expected);
 }
 
 Test(team, a_failure_reaches_every_member_with_its_cause)
