@@ -207,16 +207,16 @@ void request_update(struct request *request, const struct cluster *cluster)
     }
 }
 
+/* Once it has been blocked, only the nodes that have gained room since can have enough. */
 static bool find_room(const struct choice *choice, const struct cluster *cluster)
 {
     const struct demand *demand = &choice->demand;
     const struct pool *pool = demand->pool;
-    bool was_blocked = choice->room_version && !choice->has_room;
-    if (!was_blocked || demand->parts > 1 || demand->cast ||
-        pool->gains - choice->room_gains > POOL_RECENT)
+    if (!choice->was_blocked || demand->parts > 1 || demand->cast ||
+        pool->gains - choice->blocked_gains > POOL_RECENT)
         return fits(demand, cluster, HORIZON_NOW);
 
-    for (uint64_t gain = choice->room_gains; gain < pool->gains; gain++) {
+    for (uint64_t gain = choice->blocked_gains; gain < pool->gains; gain++) {
         uint32_t leaf = pool->recent[gain % POOL_RECENT];
         if (room_covers(room_tree_get(&pool->trees[HORIZON_NOW], leaf), &demand->part) &&
             demand_accepts(demand, pool->nodes.items[leaf]) &&
@@ -228,10 +228,13 @@ static bool find_room(const struct choice *choice, const struct cluster *cluster
 
 bool choice_has_room(struct choice *choice, const struct cluster *cluster)
 {
-    if (choice->room_version != cluster->version) {
-        choice->has_room = choice->possible && find_room(choice, cluster);
-        choice->room_version = cluster->version;
-        choice->room_gains = choice->demand.pool->gains;
+    if (choice->room_version == cluster->version)
+        return choice->has_room;
+    choice->has_room = choice->possible && find_room(choice, cluster);
+    choice->room_version = cluster->version;
+    if (!choice->has_room) {
+        choice->was_blocked = true;
+        choice->blocked_gains = choice->demand.pool->gains;
     }
     return choice->has_room;
 }

@@ -11,12 +11,14 @@ struct choice {
     uint32_t option;
     bool possible; /* a node that takes work could run it when empty */
 
-    /* What was last found, and the cluster's version or the pool's gains then. */
+    /* What was last found, and the cluster's version then. */
     bool has_room;
     bool has_open_room;
     uint64_t room_version;
-    uint64_t room_gains;
     uint64_t open_room_version;
+
+    bool was_blocked;
+    uint64_t blocked_gains; /* the pool's, when that was last so */
 };
 
 struct request_key {

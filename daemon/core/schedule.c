@@ -14,7 +14,7 @@ enum {
 
     /* After this many passes in a row have run out of budget, room is idle for want of decisions.
      * Then more of them are worth more than better ones. */
-    PASSES_BEFORE_HURRY = 2,
+    PASSES_BEFORE_HURRY = 3,
     HURRIED_WINDOW = 8,
 };
 
@@ -106,12 +106,13 @@ static const struct policy_move *ask_policy(struct core *core, const struct poli
 
 /* Gives users their turns until the policy takes a move. */
 static const struct policy_move *next_move(struct core *core, struct view_source *source,
-                                           struct turns *turns)
+                                           struct turns *turns, size_t *work)
 {
     for (;;) {
         source->most_usage = fair_next_turn(core, turns, source->now);
         const struct policy_move *move =
             view_build(&core->view, source) ? ask_policy(core, &core->view.shown) : NULL;
+        *work += core->view.work;
         if (move || isinf(source->most_usage))
             return move;
         fair_decline_turn(turns, source->most_usage);
@@ -127,7 +128,7 @@ static bool dispatch(struct core *core, double now, size_t work)
         source.window = TG_MIN(source.window, (size_t)HURRIED_WINDOW);
     struct turns turns = {0};
     do {
-        const struct policy_move *move = next_move(core, &source, &turns);
+        const struct policy_move *move = next_move(core, &source, &turns, &work);
         if (!move)
             return true;
         move = reloads_reconsider(view, &source, core->config.policy, move);
@@ -140,7 +141,7 @@ static bool dispatch(struct core *core, double now, size_t work)
         schedule_start(core, &outlook, pick.choice);
         if (frees_hold)
             return false;
-        work += view->work + START_COST;
+        work += START_COST;
     } while (work < PASS_BUDGET);
     return false;
 }
