@@ -16,7 +16,8 @@ $(OBJ)/agents/rl/matrix-checked.o: agents/rl/matrix.c
 RL_GRADIENT_TEST := tests/unit/rl/gradient_test.c
 
 UNIT_TESTS += $(UNIT)/rl $(UNIT)/rl-gradients
-$(UNIT)/rl: $(call objects,tests/unit/rl/*.c,$(RL_GRADIENT_TEST)) $(LIB)/rl.a $(LIB)/devices.a $(LIB)/common.a
+$(UNIT)/rl: $(call objects,tests/unit/rl/*.c,$(RL_GRADIENT_TEST)) \
+	$(LIB)/rl.a $(LIB)/devices.a $(LIB)/common.a
 $(UNIT)/rl-gradients: $(call objects,$(RL_GRADIENT_TEST)) $(OBJ)/agents/rl/matrix-checked.o \
 	$(LIB)/rl.a $(LIB)/common.a
 $(UNIT)/rl $(UNIT)/rl-gradients: LDLIBS += -ljansson

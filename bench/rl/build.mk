@@ -6,6 +6,7 @@ RL_TECHNIQUES = $(or $(ONLY),$(filter-out runner,$(basename $(notdir $(sort $(wi
 $(BUILD)/bench/time-envs: $(call objects,bench/rl/time_envs.c) $(LIB)/rl.a $(LIB)/common.a
 	$(call step,LINK) $(LINK) -ljansson
 RL_NEEDS_environments := $(BUILD)/bench/time-envs $(UNIT)/rl
+RL_NEEDS_hdql_core := $(BUILD)/lib/triga/board-hdql.so
 RL_NEEDS_deployment := all # for the simulated board
 
 # PyTorch's build for CPUs comes from conda-forge, since PyPI's brings gigabytes of CUDA with it.

@@ -1,6 +1,6 @@
 # `make bitstream PART=kv260` leaves the files for a board's /lib/firmware/triga in $(FIRMWARE).
-# DESIGN names one of those in rtl/build.mk.
-# It needs Vivado; `make overlay` needs only dtc. docs/boards.md is the guide.
+# It needs Vivado; `make overlay` needs only dtc. DESIGN is one of those in rtl/build.mk, and
+# docs/boards.md is the guide.
 
 PART ?= zu3eg
 PART_zu3eg := xczu3eg-sbva484-1-e

@@ -32,7 +32,7 @@ module hdql_array #(
   localparam int ProductBits = hdql_pkg::ProductBits;
   localparam int Pairs = Lanes / 2;
   localparam int PairBits = $clog2(Pairs);
-  localparam int WholeAt = hdql_pkg::EncodeLatency - 2;  // when a chunk's angles have become features
+  localparam int WholeAt = hdql_pkg::EncodeLatency - 2;  // when a chunk has its features
 
   // The encoder's part of a step.
 

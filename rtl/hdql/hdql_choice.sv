@@ -17,10 +17,11 @@ module hdql_choice #(
   input  logic        [ResultBits-1:0] pull_index_i,
   output logic        [  DataBits-1:0] pull_data_o    // hdql_pkg::PullLatency cycles later
 );
-  logic competes, chosen_q, unused;
+  logic competes, chooses, chosen_q, unused;
   logic [7:0] action, next_action_q, best_action_q;
 
   assign competes = value_valid_i && value_tag_i.pass != hdql_pkg::PassJudge;
+  assign chooses  = value_valid_i && value_tag_i.pass == hdql_pkg::PassChoose;
   assign action   = value_tag_i.first_action ? '0 : next_action_q;
   assign unused   = ^value_tag_i;
 
@@ -30,7 +31,7 @@ module hdql_choice #(
       best_o        <= value_i;
       best_action_q <= action;
     end
-    chosen_q <= value_valid_i && value_tag_i.pass == hdql_pkg::PassChoose && value_tag_i.last_action;
+    chosen_q <= chooses && value_tag_i.last_action;
     if (!rst_ni) {best_o, chosen_q} <= '0;
   end
 

@@ -106,7 +106,7 @@ module hdql_core #(
     .read_data_i  (read_data)
   );
 
-  // Everything that belongs to a run is in reset unless `busy` is high. The RAMs keep their contents.
+  // What belongs to a run is in reset unless `busy` is high. The RAMs keep their contents.
   logic busy, halt, finished, reads_idle, writes_idle, dispatched, steps, updated, unused;
   logic read_error, write_error, bad_command, fetch_outside, copy_outside, copy_overrun, overrun;
   logic [7:0] faults_q;

@@ -1,4 +1,4 @@
-// Everything that a command which looks at a state passes through, and the RAMs as a copy sees them.
+// The pipeline, from a command that looks at a state to its result, and its RAMs' ports for copies.
 module hdql_datapath #(
   localparam int DataBits = axi_pkg::DataBits
 ) (

@@ -35,7 +35,11 @@ module hdql_gain #(
   assign change = change_q[ProductBits-1:Fraction];
   assign unused = ^{future_q[Fraction-2:0], change_q[Fraction-2:0]};
 
-  hdql_saturate #(.From(ErrorBits), .To(ValueBits)) u_error (.value_i(wide_error_q), .value_o(error));
+  hdql_saturate #(.From(ErrorBits), .To(ValueBits)) u_error (
+    .value_i(wide_error_q),
+    .value_o(error)
+  );
+
   hdql_saturate #(.From(ScaledBits), .To(GainBits)) u_gain (.value_i(rounded_q), .value_o(gain));
 
   // A product is rounded by adding the highest of the bits that are dropped.

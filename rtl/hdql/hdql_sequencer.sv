@@ -55,7 +55,7 @@ module hdql_sequencer (
   logic [RowBits-1:0] first_row_q;
   logic encodes_q;
 
-  logic takes, learns, steps, last_group, last_chunk, last_action, ends_pass, unused;
+  logic takes, learns, steps, last_group, last_chunk, last_action, ends_pass, is_past_end, unused;
 
   assign look_ready_o = state_q == Idle;
   assign idle_o       = state_q == Idle && quiet_q == QuietBits'(Depth);
@@ -66,6 +66,7 @@ module hdql_sequencer (
   assign last_chunk   = chunk_q == settings_i.last_chunk;
   assign last_action  = action_q == settings_i.last_action;
   assign ends_pass    = steps && last_group && last_chunk;
+  assign is_past_end  = readout_row_q[RowBits] || (encodes_q && weight_row_q[RowBits]);
   assign updated_o    = state_q == Update && last_chunk;
   assign unused       = ^{settings_i, look_i};
 
@@ -143,6 +144,6 @@ module hdql_sequencer (
     step_tag_o.last_action  <= last_action;
     step_tag_o.first_chunk  <= chunk_q == '0;
     step_tag_o.last_chunk   <= last_chunk;
-    overrun_o <= rst_ni && steps && (readout_row_q[RowBits] || (encodes_q && weight_row_q[RowBits]));
+    overrun_o               <= rst_ni && steps && is_past_end;
   end
 endmodule

@@ -41,5 +41,9 @@ module benches (
   tb_cnn_input_ram u_cnn_input_ram (.*);
   tb_cnn_output_ram u_cnn_output_ram (.*);
   tb_cnn_compute u_cnn_compute (.*);
+  tb_hdql_encoder u_hdql_encoder (.*);
+  tb_hdql_readout u_hdql_readout (.*);
+  tb_hdql_value u_hdql_value (.*);
+  tb_hdql_gain u_hdql_gain (.*);
 `endif
 endmodule

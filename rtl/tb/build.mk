@@ -1,4 +1,4 @@
-BENCH_SOURCES := $(RTL_SOURCES) $(call rtl_sources,tb tb/common tb/axi tb/cnn)
+BENCH_SOURCES := $(RTL_SOURCES) $(call rtl_sources,tb tb/common tb/axi tb/cnn tb/hdql)
 # BENCH=cnn_dot builds only that module's.
 BENCHES := $(BUILD)/benches/$(or $(BENCH),all)
 
@@ -29,6 +29,7 @@ test-rtl:
 	@$(MAKE) $(JOBS) $(BENCHES)/benches
 	@$(BENCHES)/benches $(RTL_SEED) $(RTL_CYCLES)
 
-# A bench or proof that failed anyway would catch every bug.
-test-rtl-mutations: test-rtl prove-rtl
+# A bench, proof or test that failed anyway would catch every bug.
+test-rtl-mutations: test-rtl prove-rtl $(UNIT)/hdql
+	@$(UNIT)/hdql
 	@/usr/bin/python3 rtl/tb/mutate.py $(BUILD) $(RTL_SOURCES)

@@ -1,8 +1,9 @@
-"""Shows that the benches and proofs can fail: plants one bug at a time, which must be caught.
+"""Shows that the RTL's checks can fail: plants one bug at a time, which must be caught.
 
 Usage: mutate.py BUILD SOURCE...   (from the repository's root)
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -53,6 +54,22 @@ FOR_BENCHES = [
     Bug("cnn_store", "all_asked && ports_idle_i", "all_asked"),
     Bug("cnn_input_ram", "+ RowBits'(wraps)", ""),
     Bug("cnn_output_ram", " && index <= write_last_i[ColumnBits-1:0]", ""),
+    Bug("hdql_encoder", "first_group_i ? HalfEntry", "first_group_i ? '0"),
+    Bug("hdql_readout", "{late_q, 1'b1,", "{late_q, 1'b0,"),
+    Bug("hdql_value", "SumBits + hdql_pkg::ChunkBits", "SumBits + hdql_pkg::ChunkBits - 1"),
+    Bug("hdql_gain", "ErrorBits = 33", "ErrorBits = 32"),
+    Bug("hdql_saturate", "{(To - 1) {!is_negative}}", "{(To - 1) {1'b1}}", "hdql_gain"),
+]
+
+# For the unit tests of the whole HDQL core, against its model in C.
+FOR_HDQL = [
+    Bug("hdql_sequencer", "EncodeLatency - 2", "EncodeLatency - 3"),
+    Bug("hdql_sequencer", "WriteLatency - 2", "WriteLatency - 3"),
+    Bug("hdql_array", "tag.pass == hdql_pkg::PassForesee", "1'b0"),
+    Bug("hdql_choice", "value_i > best_o", "value_i >= best_o"),
+    Bug("hdql_gain", " + ErrorBits'(future_q[Fraction-1])", ""),
+    Bug("hdql_dispatch", "!is_long && pipeline_idle_i", "!is_long"),
+    Bug("hdql_dma", "all_asked && bus_idle_i", "all_asked"),
 ]
 
 FOR_PROOFS = [
@@ -100,11 +117,26 @@ def proof_catches(module: str, make: list[str], folder: Path) -> bool:
     return b"Assert failed" in subprocess.run(proof, capture_output=True).stderr
 
 
+def hdql_tests_catch(_: str, make: list[str], folder: Path) -> bool:
+    """The tests find their board beside themselves, so both are put in the folder."""
+    build = Path(make[1].removeprefix("BUILD="))
+    board = folder / "lib/triga/board-mutant.so"
+    design = ["DESIGNS=mutant", "TOP_mutant=hdql_core", "SOURCES_mutant=$(RTL_SOURCES)"]
+    subprocess.run(
+        [*make, *design, f"BOARDS={board.parent}", board], check=True, stdout=subprocess.DEVNULL
+    )
+    board.rename(board.with_name("board-hdql.so"))
+    (folder / "unit").mkdir()
+    tests = shutil.copy(build / "unit/hdql", folder / "unit")
+    return subprocess.run([tests, "--fail-fast"], capture_output=True).returncode != 0
+
+
 def main(build: str, sources: list[Path]) -> int:
     missed = 0
     for bugs, kind, catches in (
         (FOR_BENCHES, "bench", bench_catches),
         (FOR_PROOFS, "proof", proof_catches),
+        (FOR_HDQL, "test", hdql_tests_catch),
     ):
         for bug in bugs:
             with tempfile.TemporaryDirectory() as name:

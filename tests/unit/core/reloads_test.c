@@ -122,8 +122,8 @@ Test(reloads, interleaved_designs_are_loaded_at_most_half_as_often_as_under_fifo
     cr_assert_eq(fifo.reloads, JOBS);
     cr_assert_leq(learned.reloads, fifo.reloads / 2);
     cr_assert_leq(learned.longest_wait_s, wait_bound_s);
-    cr_log_info("%d reloads, and a longest wait of %.1f s against %.1f", learned.reloads,
-                learned.longest_wait_s, fifo.longest_wait_s);
+    cr_log_info("reloads: %d against %d; longest wait: %.0f s against %.0f", learned.reloads,
+                fifo.reloads, learned.longest_wait_s, fifo.longest_wait_s);
 }
 
 Test(reloads, the_bound_on_waiting_ends_a_designs_turn)
