@@ -271,6 +271,37 @@ void fpga_watch_notice_load(struct fpga_watch *watch, const char *design)
     }
 }
 
+static char *explain_missing_core(const struct fpga_watch *watch, const char *core,
+                                  struct tg_arena *arena)
+{
+    if (may_load(watch->settings, &watch->known))
+        return tg_arena_format(arena,
+                               "%s cannot be given %s until that is installed in "
+                               "/lib/firmware/triga; see docs/boards.md",
+                               watch->settings->device, core);
+    return tg_arena_format(arena,
+                           "%s holds a design that triga did not load, as %s shows, and only "
+                           "--fpga-overwrite lets the agent replace it",
+                           watch->settings->device, watch->known.loaded.foreign);
+}
+
+/* To lack them all is a fault of the node. */
+static void explain_missing_cores(const struct fpga_watch *watch, Triga__NodeInfo *info,
+                                  struct tg_arena *arena)
+{
+    unsigned offered = offered_cores(watch->settings, &watch->known);
+    if (!offered && !info->probe_fault[0])
+        info->probe_fault = explain_missing_core(watch, board_designs[0], arena);
+    for (size_t i = 0; offered && i < BOARD_DESIGNS; i++) {
+        if (offered >> i & 1)
+            continue;
+        Triga__WithheldLabel *withheld = message_new(arena, &triga__withheld_label__descriptor);
+        withheld->label = (char *)board_designs[i];
+        withheld->reason = explain_missing_core(watch, board_designs[i], arena);
+        MESSAGE_ADD(arena, info, withheld, withheld);
+    }
+}
+
 static void add_labels(const struct fpga_watch *watch, Triga__NodeInfo *info,
                        struct tg_arena *arena)
 {
@@ -285,19 +316,6 @@ static void add_labels(const struct fpga_watch *watch, Triga__NodeInfo *info,
         labels[info->n_labels++] = "bitstreams";
 }
 
-static char *explain_missing_core(const struct fpga_watch *watch, struct tg_arena *arena)
-{
-    if (may_load(watch->settings, &watch->known))
-        return tg_arena_format(arena,
-                               "%s runs no models until " DESIGN_PEAKSHIFT " is installed in "
-                               "/lib/firmware/triga; see docs/boards.md",
-                               watch->settings->device);
-    return tg_arena_format(arena,
-                           "%s holds a design that triga did not load, as %s shows, and only "
-                           "--fpga-overwrite lets the agent replace it",
-                           watch->settings->device, watch->known.loaded.foreign);
-}
-
 void fpga_watch_describe(struct fpga_watch *watch, Triga__NodeInfo *info, struct tg_arena *arena)
 {
     if (!watch)
@@ -306,8 +324,7 @@ void fpga_watch_describe(struct fpga_watch *watch, Triga__NodeInfo *info, struct
         if (strcmp(info->devices[i]->name, watch->settings->device) == 0)
             info->devices[i]->fault = watch->known.fault.message;
     add_labels(watch, info, arena);
-    if (!offered_cores(watch->settings, &watch->known) && !info->probe_fault[0])
-        info->probe_fault = explain_missing_core(watch, arena);
+    explain_missing_cores(watch, info, arena);
     if (watch->known.loaded.key[0]) {
         Triga__WarmKey *warm = message_new(arena, &triga__warm_key__descriptor);
         warm->key = tg_arena_format(arena, WARM_DESIGN_KEY "%s", watch->known.loaded.key);

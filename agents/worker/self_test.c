@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "agents/devices/fpga/loader.h"
-#include "agents/devices/fpga/zynq.h"
 #include "agents/infer/cuda/self_test.h"
 #include "agents/infer/peakshift/self_test.h"
 #include "agents/rl/cuda/twin.h"
@@ -46,8 +44,7 @@ static const struct {
 
 struct self_test {
     uint64_t cycles; /* of all the runs */
-    double clock_hz; /* These two are 0 if unknown. */
-    double watts;
+    struct board_facts board;
 };
 
 struct request {
@@ -91,15 +88,16 @@ static void print_result(const struct request *request, const struct self_test *
     if (request->json) {
         tg_json_print(json_pack("{s:b, s:b, s:I, s:o, s:o}", "passed", true, "simulated", simulated,
                                 "cycles", (json_int_t)found->cycles, "clock_hz",
-                                known(found->clock_hz), "power_w", known(found->watts)));
+                                known(found->board.clock_hz), "power_w",
+                                known(found->board.watts)));
         return;
     }
     printf("The %sboard passed its self-test in %" PRIu64 " cycles.\n",
            simulated ? "simulated " : "", found->cycles);
-    if (found->clock_hz > 0)
-        printf("Its clock runs at %.1f MHz.\n", found->clock_hz / 1e6);
-    if (found->watts > 0)
-        printf("It draws %.2f W.\n", found->watts);
+    if (found->board.clock_hz > 0)
+        printf("Its clock runs at %.1f MHz.\n", found->board.clock_hz / 1e6);
+    if (found->board.watts > 0)
+        printf("It draws %.2f W.\n", found->board.watts);
 }
 
 /* A real board with no core gets the first design's test, whose error says what is missing. */
@@ -107,12 +105,10 @@ static int test_designs(const struct request *request, struct self_test *found,
                         struct tg_error *err)
 {
     const struct board_spec *spec = &request->spec;
-    const char *design = request->design;
-    if (!spec->simulated) {
-        *found = (struct self_test){0, zynq_clock_hz(spec->root), zynq_watts(spec->root)};
-        design = design ? design : loader_survey(spec->root).core;
-        design = design ? design : board_designs[0];
-    }
+    found->board = driver_survey(spec);
+    const char *design = request->design ? request->design : found->board.core;
+    if (!design && !spec->simulated)
+        design = board_designs[0];
     for (size_t i = 0; i < TG_COUNT(board_tests); i++) {
         uint64_t cycles = 0;
         bool is_wanted = !design || strcmp(design, board_tests[i].design) == 0;

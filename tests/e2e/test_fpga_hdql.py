@@ -1,6 +1,7 @@
 """HDQL on the simulated board, and how the board is shared with the CNN core."""
 
 import json
+import os
 import re
 import subprocess
 import time
@@ -16,7 +17,8 @@ INFER = ["infer", MODEL, IMAGES[0]]
 
 def train_alone(*arguments, board="sim", status=0):
     command = [BIN / "triga-worker", "train", *map(str, arguments), "--json"]
-    done = subprocess.run(command, capture_output=True, text=True, env={"TRIGA_FPGA": board})
+    env = os.environ | {"TRIGA_FPGA": board}
+    done = subprocess.run(command, capture_output=True, text=True, env=env)
     assert done.returncode == status, done.stderr
     return json.loads(done.stdout) if status == 0 else done.stderr
 

@@ -76,14 +76,16 @@ def test_an_empty_board_is_loaded_once_and_runs_models(zynq, board):
 def test_each_kind_of_job_gets_its_core(zynq, board):
     board.up("--fpga", zynq.option)
     assert node(board)["labels"] == ["peakshift"]
+    job = int(board.triga("train", *TRAIN, *PRELOAD, "--on", "fpga", "--detach").stdout)
+    told = board.triga("nodes")
+    assert "cannot be given hdql until" in told.stdout + told.stderr
     zynq.install_core("hdql")
-    wait_until(lambda: "hdql" in node(board)["labels"])
 
-    trained = board.json("train", *TRAIN, *PRELOAD, "--on", "fpga")
-    assert not trained["simulated"] and trained["cycles_per_update"] > 0
+    trained = board.wait(job)
+    assert (trained["state"], trained["simulated"]) == ("done", False)
     assert board.json("self-test", "--fpga", zynq.option)["passed"]
     zynq.wedged = True
-    assert board.json("train", *TRAIN, *PRELOAD, "--on", "fpga")["state"] == "done"
+    assert board.json("train", *TRAIN, *PRELOAD, "--on", "fpga")["cycles_per_update"] > 0
     assert board.json("infer", *INFER, *PRELOAD, "--on", "fpga")["state"] == "done"
     assert zynq.loads == [CORE_BITSTREAM, HDQL_BITSTREAM, HDQL_BITSTREAM, CORE_BITSTREAM]
 

@@ -98,8 +98,9 @@ class Zynq:
     def install_core(self, design="peakshift"):
         folder = self.firmware / "triga"
         make = ["make", "-s", "-C", REPOSITORY, "overlay", f"FIRMWARE={folder}", "BUFFER_MIB=4"]
-        subprocess.run([*make, f"DESIGN={design}"], check=True, env={"PATH": "/usr/bin:/bin"})
+        folder.mkdir(exist_ok=True)
         (folder / f"{design}.bit.bin").write_bytes(BITSTREAMS[design])
+        subprocess.run([*make, f"DESIGN={design}"], check=True, env={"PATH": "/usr/bin:/bin"})
 
     def load_by_hand(self, name, overlay):
         self.on_mkdir(f"{OVERLAYS}/{name}", "")

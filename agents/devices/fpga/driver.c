@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "agents/devices/fpga/loader.h"
 #include "agents/devices/fpga/simulated.h"
 #include "agents/devices/fpga/zynq.h"
 #include "common/macros.h"
@@ -81,6 +82,17 @@ static int prepare(struct board *board, const struct design *design, struct tg_e
     if (driver_read(board, REG_STATUS) & STATUS_BUSY && !abort_run(board))
         return tg_fail(err, ENODEV, "the FPGA's core is stuck in an earlier run");
     return 0;
+}
+
+struct board_facts driver_survey(const struct board_spec *spec)
+{
+    if (spec->simulated)
+        return (struct board_facts){0};
+    return (struct board_facts){
+        .core = loader_survey(spec->root).core,
+        .clock_hz = zynq_clock_hz(spec->root),
+        .watts = zynq_watts(spec->root),
+    };
 }
 
 struct board *driver_open(const struct board_spec *spec, const struct design *design,

@@ -29,6 +29,15 @@ struct driver_program {
     size_t bytes;
 };
 
+/* What the kernel says of a real board. For a simulated one, or where unknown, each is zero. */
+struct board_facts {
+    const char *core; /* the one of board_designs that the fabric holds */
+    double clock_hz;
+    double watts;
+};
+
+struct board_facts driver_survey(const struct board_spec *spec);
+
 /* Fails unless the fabric holds that design. Stops any run that an earlier user left behind. */
 struct board *driver_open(const struct board_spec *spec, const struct design *design,
                           struct tg_error *err);
