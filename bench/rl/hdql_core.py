@@ -28,8 +28,8 @@ def simulated_board(bench: Bench) -> Row:
     is_same = len({(folder / "policy.triga").read_bytes() for folder in folders}) == 1
     return Row(
         "HDQL on the simulated FPGA",
-        "Solves CartPole, with the bits of the C model",
-        f"{'Solved' if run['solved'] else 'Not solved'} in {run['steps']:,} steps, with "
+        "solves CartPole, with the bits of the C model",
+        f"{'solved' if run['solved'] else 'not solved'} in {run['steps']:,} steps, with "
         f"{'the same' if is_same else 'another'} policy; "
         f"{run['cycles_per_update']:.0f} cycles an update",
         run["solved"] and is_same,
