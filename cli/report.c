@@ -15,8 +15,8 @@
 #include "proto/tasks.h"
 #include "proto/transfer.h"
 
-static const char *const training_keys[] = {"steps", "steps_per_s", "mean_return", "solved",
-                                            "cycles_per_update"};
+static const char *const training_keys[] = {"steps",  "steps_per_s",       "mean_return",
+                                            "solved", "cycles_per_update", "forms"};
 
 static bool is_inference(const struct report *report)
 {
@@ -105,6 +105,13 @@ static void describe_training(struct tg_buffer *line, const json_t *row)
     if (isfinite(number_at(row, "cycles_per_update")))
         tg_buffer_printf(line, ", %.0f FPGA cycles an update", number_at(row, "cycles_per_update"));
     tg_buffer_printf(line, ")");
+
+    const json_t *forms = json_object_get(row, "forms");
+    for (size_t i = 0; i < json_array_size(forms); i++) {
+        const json_t *form = json_array_get(forms, i);
+        tg_buffer_printf(line, "; as %s %.1f", text_at(form, "form"),
+                         number_at(form, "mean_return"));
+    }
 }
 
 /* It has only helped rank 0 to the job's result. */

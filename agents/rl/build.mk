@@ -1,5 +1,5 @@
 $(LIB)/rl.a: $(call objects,agents/rl/*.c agents/rl/distributed/*.c agents/rl/envs/*.c \
-	agents/rl/foreign/*.c agents/rl/hd/*.c)
+	agents/rl/fixed/*.c agents/rl/foreign/*.c agents/rl/hd/*.c)
 $(LIB)/rl.a: $(call objects,agents/rl/cuda/*.c agents/devices/cuda.c) $(OBJ)/agents/rl/cuda/train.ptx.o
 $(OBJ)/agents/rl/foreign/bridge.o: agents/rl/foreign/bridge.py
 

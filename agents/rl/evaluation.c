@@ -99,7 +99,8 @@ int evaluate(controller_fn *act, void *context, const struct env_type *type,
 
 struct greedy {
     const struct policy *policy;
-    struct network_pass *pass;
+    forward_fn *forward;
+    void *context;
     float *inputs;
     float *outputs;
 };
@@ -110,27 +111,42 @@ static int act_greedily(void *context, const float *observation, float *action,
     const struct greedy *greedy = context;
     const struct action_space *space = &greedy->policy->spec.actions;
     policy_inputs(greedy->policy, observation, 1, greedy->inputs);
-    network_forward(greedy->pass, greedy->inputs, 1, greedy->outputs);
+    greedy->forward(greedy->context, greedy->inputs, greedy->outputs);
     distribution_for(space)->most_likely(greedy->outputs, space->size, action);
     distribution_action(space, action, action);
     return 0;
+}
+
+int evaluate_stand_in(const struct policy *policy, forward_fn *forward, void *context,
+                      const struct env_type *type, const struct evaluation_plan *plan,
+                      struct evaluation *result, struct tg_error *err)
+{
+    if (policy_check_fit(&policy->spec, &type->spec, err) < 0)
+        return -1;
+    struct greedy greedy = {
+        .policy = policy,
+        .forward = forward,
+        .context = context,
+        .inputs = tg_calloc(policy->spec.observation_size, sizeof(float)),
+        .outputs = tg_calloc(distribution_output_count(&policy->spec.actions), sizeof(float)),
+    };
+    int status = evaluate(act_greedily, &greedy, type, plan, result, err);
+    free(greedy.inputs);
+    free(greedy.outputs);
+    return status;
+}
+
+static void forward_one(void *pass, const float *inputs, float *outputs)
+{
+    network_forward(pass, inputs, 1, outputs);
 }
 
 int evaluate_policy(const struct policy *policy, const struct env_type *type,
                     const struct evaluation_plan *plan, struct evaluation *result,
                     struct tg_error *err)
 {
-    if (policy_check_fit(&policy->spec, &type->spec, err) < 0)
-        return -1;
-    struct greedy greedy = {
-        .policy = policy,
-        .pass = network_pass_create(&policy->network, 1),
-        .inputs = tg_calloc(policy->spec.observation_size, sizeof(float)),
-        .outputs = tg_calloc(distribution_output_count(&policy->spec.actions), sizeof(float)),
-    };
-    int status = evaluate(act_greedily, &greedy, type, plan, result, err);
-    network_pass_destroy(greedy.pass);
-    free(greedy.inputs);
-    free(greedy.outputs);
+    struct network_pass *pass = network_pass_create(&policy->network, 1);
+    int status = evaluate_stand_in(policy, forward_one, pass, type, plan, result, err);
+    network_pass_destroy(pass);
     return status;
 }

@@ -9,6 +9,11 @@ struct evaluation_plan {
     uint64_t max_episode_steps; /* A longer episode is an error, since it may never end. */
 };
 
+#define EVALUATION_DEFAULTS                                     \
+    {                                                           \
+        .episodes = 100, .seed = 1, .max_episode_steps = 100000 \
+    }
+
 struct evaluation {
     uint64_t steps;
     double mean;
@@ -28,3 +33,11 @@ int evaluate(controller_fn *act, void *context, const struct env_type *type,
 int evaluate_policy(const struct policy *policy, const struct env_type *type,
                     const struct evaluation_plan *plan, struct evaluation *result,
                     struct tg_error *err);
+
+/* Stands in for network_forward() on one sample. */
+typedef void forward_fn(void *context, const float *inputs, float *outputs);
+
+/* As evaluate_policy(), with something else for the policy's network. */
+int evaluate_stand_in(const struct policy *policy, forward_fn *forward, void *context,
+                      const struct env_type *type, const struct evaluation_plan *plan,
+                      struct evaluation *result, struct tg_error *err);

@@ -1,8 +1,11 @@
 #include "agents/rl/hyper.h"
 
 #include <assert.h>
+#include <errno.h>
+#include <strings.h>
 
 #include "agents/rl/network.h"
+#include "agents/rl/ternary.h"
 #include "common/units.h"
 
 const struct hyper_row hyper_table[HYPER_COUNT] = {
@@ -27,7 +30,16 @@ const struct hyper_row hyper_table[HYPER_COUNT] = {
     [HYPER_TRIAL_EVERY] = {"trial-every", true, 1, 1e12,
                            "steps between trials for the best policy"},
     [HYPER_INTEGER] = {"integer", true, 0, 1, "1 for the FPGA's arithmetic anywhere, 0 for floats"},
+    [HYPER_NARROW_AFTER] = {"narrow-after", true, 1, 1e12,
+                            "steps before fixed-point activations go to 16 bits"},
+    [HYPER_WEIGHTS] = {"weights", true, 0, WEIGHTS_BINARY, "float, ternary or binary"},
+    [HYPER_VALUE_REPLAY] = {"value-replay", false, 0, 100,
+                            "the weight of a loss on the values of past steps"},
+    [HYPER_REWARD_PREDICTION] = {"reward-prediction", false, 0, 100,
+                                 "the weight of a loss on the signs of past rewards"},
 };
+
+const char *const *const hyper_words[HYPER_COUNT] = {[HYPER_WEIGHTS] = weight_kind_names};
 
 void hypers_set(struct hypers *hypers, enum hyper id, double value)
 {
@@ -35,9 +47,22 @@ void hypers_set(struct hypers *hypers, enum hyper id, double value)
     hypers->set[id] = true;
 }
 
+static int parse_word(struct hypers *hypers, enum hyper id, const char *text, struct tg_error *err)
+{
+    for (int i = 0; hyper_words[id][i]; i++) {
+        if (strcasecmp(text, hyper_words[id][i]) == 0) {
+            hypers_set(hypers, id, i);
+            return 0;
+        }
+    }
+    return tg_fail(err, EINVAL, "'%.100s' is not %s", text, hyper_table[id].help);
+}
+
 int hypers_parse(struct hypers *hypers, enum hyper id, const char *text, struct tg_error *err)
 {
     const struct hyper_row *row = &hyper_table[id];
+    if (hyper_words[id])
+        return parse_word(hypers, id, text, err);
     int64_t whole = 0;
     double real = 0;
     int status = row->whole

@@ -29,6 +29,10 @@ enum hyper {
     HYPER_TARGET_EVERY,
     HYPER_TRIAL_EVERY,
     HYPER_INTEGER,
+    HYPER_NARROW_AFTER,
+    HYPER_WEIGHTS,
+    HYPER_VALUE_REPLAY,
+    HYPER_REWARD_PREDICTION,
     HYPER_COUNT
 };
 
@@ -41,6 +45,9 @@ struct hyper_row {
 };
 
 extern const struct hyper_row hyper_table[HYPER_COUNT];
+
+/* For one that takes a word instead of a number: those for 0, 1 and so on, and then NULL. */
+extern const char *const *const hyper_words[HYPER_COUNT];
 
 struct hypers {
     double values[HYPER_COUNT];

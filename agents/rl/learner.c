@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "agents/rl/fixed/fixar.h"
 #include "agents/rl/hd/learners.h"
 #include "agents/rl/ppo.h"
 #include "common/buffer.h"
@@ -17,6 +18,7 @@ static const struct learner_type *const algorithms[] = {
     &ppo_learner,
     &hdql_learner,
     &hdpg_learner,
+    &fixar_learner,
 };
 
 const struct learner_type *learner_find(const char *name, struct tg_error *err)

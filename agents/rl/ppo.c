@@ -61,9 +61,16 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
     return &ppo->learner;
 }
 
+static int check(const struct learner_plan *plan, struct tg_error *err)
+{
+    struct ppo_settings settings = ppo_settings_from(&plan->hypers);
+    return weights_check(settings.weights, settings.hidden_layers, err);
+}
+
 const struct learner_type ppo_learner = {
     .name = "ppo",
     .set_defaults = ppo_set_defaults,
+    .check = check,
     .create = create,
     .advance = advance,
     .checkpoint = checkpoint_ppo,

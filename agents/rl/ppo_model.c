@@ -7,7 +7,7 @@
 #include "agents/rl/distribution.h"
 #include "common/macros.h"
 
-void ppo_set_defaults(const struct env_spec *spec, struct hypers *hypers)
+void ppo_set_shared_defaults(const struct env_spec *spec, struct hypers *hypers)
 {
     hypers_set(hypers, HYPER_ENVS, (double)TG_MAX(spec->agents, 16U));
     hypers_set(hypers, HYPER_ROLLOUT, 64);
@@ -19,8 +19,16 @@ void ppo_set_defaults(const struct env_spec *spec, struct hypers *hypers)
     hypers_set(hypers, HYPER_GAMMA, spec->actions.kind == ACTION_DISCRETE ? 0.99 : 0.95);
     hypers_set(hypers, HYPER_LAMBDA, 0.98);
     hypers_set(hypers, HYPER_CLIP, 0.2);
-    hypers_set(hypers, HYPER_ENTROPY, 0);
     hypers_set(hypers, HYPER_MAX_NORM, 0.5);
+}
+
+void ppo_set_defaults(const struct env_spec *spec, struct hypers *hypers)
+{
+    ppo_set_shared_defaults(spec, hypers);
+    hypers_set(hypers, HYPER_ENTROPY, 0);
+    hypers_set(hypers, HYPER_WEIGHTS, WEIGHTS_FLOAT);
+    hypers_set(hypers, HYPER_VALUE_REPLAY, 0);
+    hypers_set(hypers, HYPER_REWARD_PREDICTION, 0);
 }
 
 struct ppo_settings ppo_settings_from(const struct hypers *hypers)
@@ -36,8 +44,12 @@ struct ppo_settings ppo_settings_from(const struct hypers *hypers)
         .gamma = hypers_real(hypers, HYPER_GAMMA),
         .lambda = hypers_real(hypers, HYPER_LAMBDA),
         .clip = hypers_real(hypers, HYPER_CLIP),
-        .entropy_weight = hypers_real(hypers, HYPER_ENTROPY),
         .max_gradient_norm = hypers_real(hypers, HYPER_MAX_NORM),
+        /* These are zero for a learner that does not take them. */
+        .entropy_weight = (float)hypers->values[HYPER_ENTROPY],
+        .weights = (enum weight_kind)hypers->values[HYPER_WEIGHTS],
+        .value_replay_weight = (float)hypers->values[HYPER_VALUE_REPLAY],
+        .reward_prediction_weight = (float)hypers->values[HYPER_REWARD_PREDICTION],
     };
 }
 
@@ -59,10 +71,10 @@ static void descent_fini(struct descent *descent)
     adam_fini(&descent->adam);
     free(descent->outputs);
     free(descent->output_gradient);
+    free(descent->exact);
 }
 
-static struct network_shape shape_for(const struct ppo_settings *settings, size_t inputs,
-                                      size_t outputs)
+struct network_shape ppo_shape(const struct ppo_settings *settings, size_t inputs, size_t outputs)
 {
     struct network_shape shape = {.layer_count = settings->hidden_layers + 1, .widths = {inputs}};
     for (size_t layer = 1; layer < shape.layer_count; layer++)
@@ -71,13 +83,33 @@ static struct network_shape shape_for(const struct ppo_settings *settings, size_
     return shape;
 }
 
+static void start_rounding(struct descent *descent, enum weight_kind kind)
+{
+    struct network *network = descent->network;
+    descent->exact = tg_memdup(network->parameters, network->parameter_count * sizeof(float));
+    weights_round(network, kind, descent->exact);
+}
+
+static struct auxiliary *create_auxiliary(const struct ppo_model *model)
+{
+    const struct ppo_settings *settings = &model->settings;
+    struct auxiliary_settings own = {
+        .value_weight = settings->value_replay_weight,
+        .reward_weight = settings->reward_prediction_weight,
+        .batch_size = (settings->minibatch_size + 3) / 4,
+        .gamma = settings->gamma,
+        .learning_rate = settings->learning_rate,
+    };
+    return auxiliary_create(&model->critic, &own);
+}
+
 struct ppo_model *ppo_model_create(const struct env_spec *spec, const struct ppo_settings *settings,
                                    struct tg_rng *rng)
 {
     size_t inputs = spec->observation_size;
     struct network_shape policy_shape =
-        shape_for(settings, inputs, distribution_output_count(&spec->actions));
-    struct network_shape critic_shape = shape_for(settings, inputs, 1);
+        ppo_shape(settings, inputs, distribution_output_count(&spec->actions));
+    struct network_shape critic_shape = ppo_shape(settings, inputs, 1);
     struct ppo_model *model = TG_NEW(struct ppo_model);
     model->settings = *settings;
 
@@ -98,6 +130,10 @@ struct ppo_model *ppo_model_create(const struct env_spec *spec, const struct ppo
     descent_init(&model->critic_descent, &model->critic, settings->minibatch_size,
                  model->gradient + policy->parameter_count);
     model->minibatch_inputs = tg_calloc(settings->minibatch_size * inputs, sizeof(float));
+    if (settings->weights != WEIGHTS_FLOAT)
+        start_rounding(&model->policy_descent, settings->weights);
+    if (settings->value_replay_weight > 0 || settings->reward_prediction_weight > 0)
+        model->auxiliary = create_auxiliary(model);
     return model;
 }
 
@@ -105,6 +141,7 @@ void ppo_model_destroy(struct ppo_model *model)
 {
     if (!model)
         return;
+    auxiliary_destroy(model->auxiliary);
     free(model->minibatch_inputs);
     descent_fini(&model->critic_descent);
     descent_fini(&model->policy_descent);
@@ -121,6 +158,11 @@ void ppo_model_checkpoint(struct ppo_model *model, struct checkpoint *checkpoint
     checkpoint_floats(checkpoint, "critic", "parameters", model->critic.parameters,
                       model->critic.parameter_count);
     adam_checkpoint(&model->critic_descent.adam, checkpoint, "critic");
+    if (model->policy_descent.exact)
+        checkpoint_floats(checkpoint, "policy", "exact", model->policy_descent.exact,
+                          model->policy->network.parameter_count);
+    if (model->auxiliary)
+        auxiliary_checkpoint(model->auxiliary, checkpoint);
 }
 
 void ppo_model_assess(struct ppo_model *model, struct rollout *rollout)
@@ -165,11 +207,16 @@ void ppo_model_differentiate(struct ppo_model *model, const struct minibatch *ba
     network_backward(critic->pass, critic->output_gradient, critic->gradient);
 }
 
+/* A step is too small to change a rounded weight, so the exact ones take it, with the gradient of
+ * the rounded network (the straight-through estimator). */
 static void descend(struct descent *descent, const struct ppo_settings *settings)
 {
     struct network *network = descent->network;
     gradient_clip(descent->gradient, network->parameter_count, settings->max_gradient_norm);
-    adam_step(&descent->adam, network->parameters, descent->gradient, settings->learning_rate);
+    float *parameters = descent->exact ? descent->exact : network->parameters;
+    adam_step(&descent->adam, parameters, descent->gradient, settings->learning_rate);
+    if (descent->exact)
+        weights_round(network, settings->weights, descent->exact);
 }
 
 void ppo_model_apply(struct ppo_model *model)
@@ -182,12 +229,18 @@ void ppo_model_learn(struct ppo_model *model, struct rollout *rollout, struct tg
 {
     const struct ppo_settings *settings = &model->settings;
     ppo_model_assess(model, rollout);
+    if (model->auxiliary)
+        auxiliary_remember(model->auxiliary, rollout);
     for (size_t epoch = 0; epoch < settings->epochs; epoch++) {
         rollout_shuffle(rollout, rng);
         for (size_t first = 0; first < rollout->count; first += settings->minibatch_size) {
             size_t count = TG_MIN(settings->minibatch_size, rollout->count - first);
             ppo_model_differentiate(
                 model, &(struct minibatch){rollout, rollout->order + first, count, NULL});
+            if (model->auxiliary) {
+                auxiliary_differentiate(model->auxiliary, rng, model->critic_descent.gradient);
+                auxiliary_apply(model->auxiliary);
+            }
             ppo_model_apply(model);
         }
     }

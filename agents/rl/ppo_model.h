@@ -12,8 +12,10 @@
 #pragma once
 
 #include "agents/rl/adam.h"
+#include "agents/rl/auxiliary.h"
 #include "agents/rl/hyper.h"
 #include "agents/rl/ppo_loss.h"
+#include "agents/rl/ternary.h"
 
 struct ppo_settings {
     size_t env_count;
@@ -28,10 +30,17 @@ struct ppo_settings {
     float clip;
     float entropy_weight;
     float max_gradient_norm;
+    enum weight_kind weights;  /* of the policy */
+    float value_replay_weight; /* Only ppo_model_learn() takes the auxiliary losses. */
+    float reward_prediction_weight;
 };
 
+/* The first leaves out what only the learners in floating point take. */
+void ppo_set_shared_defaults(const struct env_spec *spec, struct hypers *hypers);
 void ppo_set_defaults(const struct env_spec *spec, struct hypers *hypers);
 struct ppo_settings ppo_settings_from(const struct hypers *hypers);
+
+struct network_shape ppo_shape(const struct ppo_settings *settings, size_t inputs, size_t outputs);
 
 /* What it takes to train one network. */
 struct descent {
@@ -41,6 +50,7 @@ struct descent {
     float *outputs;
     float *output_gradient;
     float *gradient; /* its part of the model's */
+    float *exact;    /* NULL, or the parameters before weights_round() */
 };
 
 struct ppo_model {
@@ -54,6 +64,7 @@ struct ppo_model {
     struct descent policy_descent;
     struct descent critic_descent;
     float *minibatch_inputs;
+    struct auxiliary *auxiliary; /* NULL unless one of its losses has a weight */
 };
 
 /* Draws the first weights from `rng`, or leaves them zero if that is NULL. */

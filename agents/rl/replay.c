@@ -68,10 +68,10 @@ struct experience replay_draw(const struct replay *replay, struct tg_rng *rng)
     };
 }
 
-void replay_checkpoint(struct replay *replay, struct checkpoint *checkpoint)
+void replay_checkpoint(struct replay *replay, struct checkpoint *checkpoint, const char *part)
 {
-    CHECKPOINT_VALUE(checkpoint, "replay", "added", &replay->added);
-    checkpoint_buffer(checkpoint, "replay", "rows", &replay->rows);
+    CHECKPOINT_VALUE(checkpoint, part, "added", &replay->added);
+    checkpoint_buffer(checkpoint, part, "rows", &replay->rows);
     if (checkpoint->failure.code == 0 && replay->rows.size != held(replay) * row_bytes(replay))
         tg_error_set(&checkpoint->failure, EINVAL, "its replay does not fit the environment");
 }

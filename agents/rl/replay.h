@@ -16,7 +16,7 @@ struct experience {
 
 struct replay {
     size_t observation_size;
-    size_t capacity;
+    size_t capacity; /* It may be lowered before the first is added. */
     uint64_t added;
     struct tg_buffer rows;
 };
@@ -29,4 +29,4 @@ void replay_add(struct replay *replay, const struct experience *experience);
 /* Any of those held, with equal chances. Its pointers last until the next replay_add(). */
 struct experience replay_draw(const struct replay *replay, struct tg_rng *rng);
 
-void replay_checkpoint(struct replay *replay, struct checkpoint *checkpoint);
+void replay_checkpoint(struct replay *replay, struct checkpoint *checkpoint, const char *part);

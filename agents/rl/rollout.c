@@ -99,13 +99,18 @@ int rollout_collect(struct rollout *rollout, struct actor *actor, size_t steps, 
 }
 
 /* The inside-out Fisher-Yates shuffle. */
+void shuffle_indices(uint32_t *order, size_t count, struct tg_rng *rng)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t other = tg_rng_below(rng, i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+}
+
 void rollout_shuffle(struct rollout *rollout, struct tg_rng *rng)
 {
-    for (uint32_t i = 0; i < rollout->count; i++) {
-        uint32_t other = tg_rng_below(rng, i + 1);
-        rollout->order[i] = rollout->order[other];
-        rollout->order[other] = i;
-    }
+    shuffle_indices(rollout->order, rollout->count, rng);
 }
 
 bool rollout_is_cut_at(const struct rollout *rollout, size_t index)

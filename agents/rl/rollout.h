@@ -44,6 +44,8 @@ void rollout_record(struct rollout *rollout, const struct actor *actor);
 int rollout_collect(struct rollout *rollout, struct actor *actor, size_t steps, struct tg_rng *rng,
                     struct tg_error *err);
 
+/* Fills `order` with the numbers below `count`, in any order with equal chances. */
+void shuffle_indices(uint32_t *order, size_t count, struct tg_rng *rng);
 void rollout_shuffle(struct rollout *rollout, struct tg_rng *rng);
 
 /* True if the task went on after this transition, but the rollout does not show how: the episode

@@ -7,6 +7,7 @@
 #include "agents/rl/evaluation.h"
 #include "agents/rl/policy_file.h"
 #include "agents/worker/policy_export.h"
+#include "agents/worker/policy_forms.h"
 #include "agents/worker/tensor_model.h"
 #include "agents/worker/tools.h"
 #include "common/fs.h"
@@ -24,6 +25,8 @@ enum {
     SEED,
     EPISODE_STEPS,
     ON,
+    AS,
+    TICKS,
     OUT,
 };
 
@@ -38,6 +41,8 @@ static const struct tg_option eval_options[] = {
     {SEED, "seed", "N", "the same seed gives the same episodes (default 1)", 0},
     {EPISODE_STEPS, "episode-steps", "N", "give up on a longer episode (default 100000)", 0},
     {ON, "on", "TYPE", "where a .tflite runs: cpu (the default), gpu or fpga", 0},
+    {AS, "as", "FORMS", FORMS_HELP, 0},
+    {TICKS, "ticks", "N", TICKS_HELP, 0},
     {0},
 };
 
@@ -55,6 +60,7 @@ static const struct tg_syntax eval_syntax = {
         "for train, and by default the one that it was trained on.\n\n"
         "Examples:\n"
         "  triga eval run gymnasium:CartPole-v1\n"
+        "  triga eval run --as ternary,spiking\n"
         "  triga eval run/policy.tflite --on fpga",
 };
 
@@ -68,6 +74,7 @@ static const struct tg_syntax export_syntax = {
 struct request {
     struct env_request env;
     struct evaluation_plan plan;
+    struct forms_request forms;
     const char *device_type;
     const char *out;
     bool json;
@@ -103,6 +110,10 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     case ON:
         request->device_type = value;
         return 0;
+    case AS:
+        return forms_parse(&request->forms, value, err);
+    case TICKS:
+        return forms_parse_ticks(&request->forms, value, err);
     case OUT:
         request->out = value;
         return 0;
@@ -114,6 +125,8 @@ static int take_option(void *context, int id, const char *value, struct tg_error
 
 static int load_model(struct request *request, struct env_request *origin, struct tg_error *err)
 {
+    if (forms_are_wanted(&request->forms) || request->forms.ticks > 0)
+        return tg_fail(err, EINVAL, "--as and --ticks need the policy.triga, not its .tflite");
     request->model = tensor_model_create(request->path, request->device_type, NULL, err);
     if (!request->model)
         return -1;
@@ -139,7 +152,8 @@ static int load_policy(struct request *request, struct env_request *origin, stru
     }
     origin->name = request->policy->spec.name;
     origin->arguments = request->policy->spec.arguments;
-    return 0;
+    const struct network_shape *shape = &request->policy->network.shape;
+    return forms_check(&request->forms, shape->activation, shape->layer_count - 1, err);
 }
 
 /* Loads the policy, and opens its environment. */
@@ -219,7 +233,8 @@ static bool is_simulated(const struct tensor_model *model)
            session->backend->figures(session->engine).simulated;
 }
 
-static void print_evaluation(const struct request *request, const struct evaluation *result)
+static void print_evaluation(const struct request *request, const struct evaluation *result,
+                             json_t *forms)
 {
     const struct env_spec *spec = &request->type->spec;
     const char *device = request->model ? request->model->session->backend->device : "cpu";
@@ -227,11 +242,11 @@ static void print_evaluation(const struct request *request, const struct evaluat
     bool solved = result->mean >= spec->solved_return;
     if (request->json) {
         tg_json_print(
-            json_pack("{s:o, s:I, s:I, s:f, s:f, s:f, s:f, s:b, s:s, s:b}", "env",
+            json_pack("{s:o, s:I, s:I, s:f, s:f, s:f, s:f, s:b, s:s, s:b, s:O*}", "env",
                       tg_json_text(spec->name), "episodes", (json_int_t)request->plan.episodes,
                       "steps", (json_int_t)result->steps, "mean_return", result->mean, "std_return",
                       result->deviation, "min_return", result->least, "max_return", result->most,
-                      "solved", solved, "device", device, "simulated", simulated));
+                      "solved", solved, "device", device, "simulated", simulated, "forms", forms));
         return;
     }
     char *name = tg_text_printable(spec->name);
@@ -242,20 +257,28 @@ static void print_evaluation(const struct request *request, const struct evaluat
            result->most);
     if (!isnan(spec->solved_return))
         printf("That %s the goal of %g.\n", solved ? "reaches" : "misses", spec->solved_return);
+    if (forms)
+        forms_print(forms, stdout);
     free(name);
 }
 
 int worker_eval(int argc, char **argv, struct tg_error *err)
 {
-    struct request request = {.plan = {.episodes = 100, .seed = 1, .max_episode_steps = 100000}};
+    struct request request = {.plan = EVALUATION_DEFAULTS};
     struct evaluation result;
     int status = prepare(&request, &eval_syntax, argc, argv, err);
     if (status == 0 && request.model)
         status = evaluate_model(&request, &result, err);
     else if (status == 0)
         status = evaluate_policy(request.policy, request.type, &request.plan, &result, err);
+    json_t *forms = NULL;
+    if (status == 0 && forms_are_wanted(&request.forms)) {
+        forms = forms_evaluate(&request.forms, request.policy, request.type, &request.plan, err);
+        status = forms ? 0 : -1;
+    }
     if (status == 0)
-        print_evaluation(&request, &result);
+        print_evaluation(&request, &result, forms);
+    json_decref(forms);
     request_fini(&request);
     return status;
 }

@@ -14,6 +14,20 @@
 static const char usage[] = "triga-worker train ENV --algo NAME [OPTIONS]\n"
                             "  As the command of triga, but here and with no cluster.\n";
 
+static int add_forms(const struct train_saves *saves, json_t *summary, struct tg_error *err)
+{
+    const struct train_options *options = saves->options;
+    if (!forms_are_wanted(&options->forms))
+        return 0;
+    struct evaluation_plan plan = EVALUATION_DEFAULTS;
+    json_t *forms =
+        forms_evaluate(&options->forms, saves->learner->policy, options->plan.env, &plan, err);
+    if (!forms)
+        return -1;
+    forms_print(forms, saves->report->log);
+    return json_object_set_new(summary, "forms", forms);
+}
+
 static json_t *train_and_save(struct train_saves *saves, struct tg_error *err)
 {
     struct learner *learner = saves->learner;
@@ -34,7 +48,7 @@ static json_t *train_and_save(struct train_saves *saves, struct tg_error *err)
 
     train_report_progress(saves->report, task);
     json_t *summary = train_report_finish(saves->report);
-    if (train_saves_finish(saves, err) < 0) {
+    if (train_saves_finish(saves, err) < 0 || add_forms(saves, summary, err) < 0) {
         json_decref(summary);
         return NULL;
     }

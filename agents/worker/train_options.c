@@ -27,6 +27,8 @@ enum {
     GOAL,
     ENV_ARGS,
     CHECKPOINT_EVERY,
+    AS,
+    TICKS,
     CHECKPOINT_DIR,
     PROCESSES,
     ON,
@@ -42,6 +44,8 @@ static const struct tg_option job_options[] = {
     {GOAL, "goal", "RETURN", "the mean return that solves the task, or none (default: its own)", 0},
     {ENV_ARGS, "env-args", "TEXT", "for your environment, as in: size=8,slippery=false", 0},
     {CHECKPOINT_EVERY, "checkpoint-every", "TIME", "between checkpoints (default 1m)", 0},
+    {AS, "as", "FORMS", FORMS_HELP, 0},
+    {TICKS, "ticks", "N", TICKS_HELP, 0},
     {0},
 };
 
@@ -59,8 +63,9 @@ static const struct tg_option *hyper_options(void)
     static struct tg_option options[HYPER_COUNT + 1];
     for (int i = 0; i < HYPER_COUNT; i++) {
         const struct hyper_row *row = &hyper_table[i];
-        options[i] =
-            (struct tg_option){FIRST_HYPER + i, row->name, row->whole ? "N" : "X", row->help, 0};
+        const char *number = row->whole ? "N" : "X";
+        options[i] = (struct tg_option){FIRST_HYPER + i, row->name,
+                                        hyper_words[i] ? "KIND" : number, row->help, 0};
     }
     return options;
 }
@@ -135,6 +140,10 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return 0;
     case CHECKPOINT_EVERY:
         return tg_parse_duration(value, &options->checkpoint_every_s, err);
+    case AS:
+        return forms_parse(&options->forms, value, err);
+    case TICKS:
+        return forms_parse_ticks(&options->forms, value, err);
     case CHECKPOINT_DIR:
         return take_folder(value, &options->checkpoint_folder, err);
     case PROCESSES:
@@ -205,6 +214,13 @@ static int complete_plan(struct train_options *options, struct tg_error *err)
     return scheme_check(scheme, options->algorithm, plan, err);
 }
 
+/* The learners that take no --depth have no layers of ReLUs. */
+static int check_forms(const struct train_options *options, struct tg_error *err)
+{
+    size_t hidden_layers = (size_t)options->plan.hypers.values[HYPER_DEPTH];
+    return forms_check(&options->forms, NETWORK_RELU, hidden_layers, err);
+}
+
 int train_open_environment(struct train_options *options, struct tg_error *err)
 {
     struct learner_plan *plan = &options->plan;
@@ -212,7 +228,7 @@ int train_open_environment(struct train_options *options, struct tg_error *err)
     plan->env = env_open(&options->env, err);
     if (!plan->env)
         return -1;
-    if (complete_plan(options, err) == 0)
+    if (complete_plan(options, err) == 0 && check_forms(options, err) == 0)
         return 0;
     env_close(plan->env);
     return -1;
@@ -227,7 +243,13 @@ void train_describe_run(const struct train_options *options, struct tg_buffer *t
     if (spec->arguments)
         tg_buffer_printf(text, " --env-args %s", spec->arguments);
     for (enum hyper id = 0; id < HYPER_COUNT; id++) {
-        if (options->stated.set[id])
-            tg_buffer_printf(text, " --%s %.9g", hyper_table[id].name, options->stated.values[id]);
+        const struct hyper_row *row = &hyper_table[id];
+        if (!options->stated.set[id])
+            continue;
+        if (hyper_words[id])
+            tg_buffer_printf(text, " --%s %s", row->name,
+                             hyper_words[id][hypers_whole(&options->stated, id)]);
+        else
+            tg_buffer_printf(text, " --%s %.9g", row->name, options->stated.values[id]);
     }
 }

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "agents/rl/learner.h"
+#include "agents/worker/policy_forms.h"
 #include "agents/worker/train_scheme.h"
 
 struct train_options {
@@ -15,6 +16,7 @@ struct train_options {
     double goal; /* NAN for none */
     double checkpoint_every_s;
     struct scheme_request gang;
+    struct forms_request forms;
 
     /* Only for a run with no cluster. */
     bool is_alone;

@@ -9,6 +9,18 @@ enum {
     MOST_VALUES = 1 << 26 /* so that a rollout fits in a message, and a queue of them in memory */
 };
 
+/* Each of these keeps state that several learners would not share. */
+static int check_sharing(const struct hypers *hypers, struct tg_error *err)
+{
+    static const enum hyper ids[] = {HYPER_WEIGHTS, HYPER_VALUE_REPLAY, HYPER_REWARD_PREDICTION};
+    for (size_t i = 0; i < TG_COUNT(ids); i++) {
+        if (hypers->values[ids[i]] != 0)
+            return tg_fail(err, EINVAL, "--%s is for one learner; use --actors, not --learners",
+                           hyper_table[ids[i]].name);
+    }
+    return 0;
+}
+
 int scheme_check(const struct scheme *scheme, const struct learner_type *algorithm,
                  const struct learner_plan *plan, struct tg_error *err)
 {
@@ -33,7 +45,7 @@ int scheme_check(const struct scheme *scheme, const struct learner_type *algorit
         return tg_fail(err, EINVAL,
                        "the rollouts of an update may hold %d numbers; lower --envs or --rollout",
                        MOST_VALUES);
-    return 0;
+    return scheme->kind == SCHEME_ACTORS ? 0 : check_sharing(&plan->hypers, err);
 }
 
 struct ppo_settings scheme_settings(const struct learner_plan *plan, uint32_t sharers,

@@ -137,7 +137,7 @@ static void checkpoint_hdql(struct learner *learner, struct checkpoint *checkpoi
     struct hdql *hdql = hdql_of(learner);
     CHECKPOINT_VALUE(checkpoint, "hdql", "random", &hdql->rng.state);
     hdql->model->ops->checkpoint(hdql->model, checkpoint);
-    replay_checkpoint(&hdql->replay, checkpoint);
+    replay_checkpoint(&hdql->replay, checkpoint, "replay");
     actor_checkpoint(hdql->actor, checkpoint);
     champion_checkpoint(&hdql->champion, checkpoint);
 }
