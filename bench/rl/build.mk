@@ -9,6 +9,14 @@ RL_NEEDS_environments := $(BUILD)/bench/time-envs $(UNIT)/rl
 RL_NEEDS_hdql_core := $(BUILD)/lib/triga/board-hdql.so
 RL_NEEDS_deployment := all # for the simulated board
 
+RL_NEEDS_fixar := worker-arm64
+
+.PHONY: worker-arm64
+worker-arm64:
+	@packaging/install-packages.sh build archives emulator
+	@$(MAKE) $(BUILD)/sysroot/arm64.ready
+	@$(MAKE) $(JOBS) $(BUILD)/arm64/bin/triga-worker $(call cross,arm64)
+
 # PyTorch's build for CPUs comes from conda-forge, since PyPI's brings gigabytes of CUDA with it.
 SB3_PYTHON ?= $(BUILD)/stable-baselines3/bin/python
 RL_NEEDS_baseline := $(SB3_PYTHON)
