@@ -27,9 +27,9 @@ static void expect_near(struct twins *twins, const char *what, size_t index, dou
 static void expect_floats(struct twins *twins, const char *what, const float *found,
                           const float *wanted, size_t count)
 {
-    double largest = 0;
+    float largest = 0;
     for (size_t i = 0; i < count; i++)
-        largest = fmax(largest, fabsf(wanted[i]));
+        largest = fmaxf(largest, fabsf(wanted[i]));
     for (size_t i = 0; i < count; i++)
         expect_near(twins, what, i, found[i], wanted[i], tolerance * largest);
 }
