@@ -99,7 +99,7 @@ HISTORY = f"""
     INSERT INTO histograms (measure, period_s, at, up_to, count, total)
         SELECT column1, period_s, at, column2 * (1 << i), 1 + i * (20 - i), column2 * (1 << i)
         FROM (VALUES ('wait_s', 1.0 / 16), ('dispatch_s', 1.0 / 65536),
-                     ('prediction_ratio', 1.0 / 1024)),
+                     ('pass_s', 1.0 / 16384), ('prediction_ratio', 1.0 / 1024)),
              queue_samples, counter WHERE i < 20;
     INSERT INTO prediction_samples (period_s, at, model, simulated, attempts, within_2x,
                                     total_error, total_abs_error)

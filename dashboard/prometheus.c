@@ -11,6 +11,7 @@
 #include "dashboard/reader.h"
 
 TG_EMBED_TEXT(prometheus_sql, "dashboard/queries/prometheus.sql");
+TG_EMBED_TEXT(histogram_sql, "dashboard/queries/histogram.sql");
 
 /* The format would take control characters as they are, but people read it in terminals too. */
 static void write_label_value(struct tg_buffer *out, const json_t *value)
@@ -66,12 +67,34 @@ static void write_metric(struct tg_buffer *out, const char *heading, json_t *row
     }
 }
 
+/* Puts each histogram's samples in the place of the row that describes it. */
+static int fill_histograms(struct reader *reader, json_t *metrics, struct tg_error *err)
+{
+    const char *heading;
+    json_t *rows;
+    json_object_foreach (metrics, heading, rows) {
+        const json_t *histogram = json_array_get(rows, 0);
+        if (!json_object_get(histogram, "bounds"))
+            continue;
+        json_t *results = json_object();
+        int status = reader_run(reader, histogram_sql, histogram, results, err);
+        json_array_clear(rows);
+        json_array_extend(rows, json_object_get(results, "samples"));
+        json_decref(results);
+        if (status < 0)
+            return -1;
+    }
+    return 0;
+}
+
 char *prometheus_text(const char *database, struct tg_error *err)
 {
     json_t *parameters = json_pack("{s:f}", "now", tg_wall_s());
     json_t *metrics = json_object();
     struct reader *reader = reader_open(database, err);
     int status = reader ? reader_run(reader, prometheus_sql, parameters, metrics, err) : -1;
+    if (status == 0)
+        status = fill_histograms(reader, metrics, err);
     reader_close(reader);
 
     struct tg_buffer out = {0};

@@ -86,7 +86,9 @@ def main() -> int:
             bench = Bench(Path(build).resolve(), Path(scratch))
             for row in importlib.import_module(name).measure(bench):
                 verdict = {True: "met", False: "missed", None: ""}[row.met]
-                print(f"| {row.technique} | {row.target} | {row.measured} | {verdict} |", flush=True)
+                print(
+                    f"| {row.technique} | {row.target} | {row.measured} | {verdict} |", flush=True
+                )
                 missed |= row.met is False
     return int(missed)
 

@@ -42,6 +42,10 @@ SELECT up_to, sum(count) AS count, sum(total) AS total FROM v_histograms
 WHERE measure = 'wait_s' AND period_s = :period AND at BETWEEN :since AND :to
 GROUP BY up_to ORDER BY up_to;
 
---: dispatch
-SELECT sum(total) / sum(count) AS mean_s FROM v_histograms
-WHERE measure = 'dispatch_s' AND period_s = :period AND at BETWEEN :since AND :to;
+--: scheduler
+SELECT sum(total) FILTER (WHERE measure = 'dispatch_s') /
+       sum(count) FILTER (WHERE measure = 'dispatch_s') AS dispatch_s,
+       sum(total) FILTER (WHERE measure = 'pass_s') /
+       sum(count) FILTER (WHERE measure = 'pass_s') AS pass_s
+FROM v_histograms
+WHERE measure IN ('dispatch_s', 'pass_s') AND period_s = :period AND at BETWEEN :since AND :to;

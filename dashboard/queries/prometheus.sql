@@ -91,30 +91,17 @@ SELECT model, simulated, attempts AS value FROM v_prediction_samples WHERE perio
 --: triga_predictions_close_total counter Those that were predicted within a factor of two.
 SELECT model, simulated, within_2x AS value FROM v_prediction_samples WHERE period_s = 0;
 
--- Each bound is also the end of a stored bucket, but for rounding.
+-- A histogram's one row has the parameters of histogram.sql, which gives its samples.
+
 --: triga_wait_seconds histogram From a job's submission to its first start.
-WITH bounds (bound) AS (VALUES (0.0625), (1), (8), (64), (512), (4096), (32768), (262144)),
-     buckets AS (SELECT * FROM v_histograms WHERE measure = 'wait_s' AND period_s = 0)
-SELECT '_bucket' AS suffix, CAST(bound AS TEXT) AS le,
-       (SELECT total(count) FROM buckets WHERE up_to <= bound * 1.001) AS value FROM bounds
-UNION ALL SELECT '_bucket', '+Inf', total(count) FROM buckets
-UNION ALL SELECT '_sum', NULL, total(total) FROM buckets
-UNION ALL SELECT '_count', NULL, total(count) FROM buckets;
+SELECT 'wait_s' AS measure, '[0.0625, 1, 8, 64, 512, 4096, 32768, 262144]' AS bounds;
+
+--: triga_scheduling_pass_seconds histogram One scheduling pass, with the rows that it writes.
+SELECT 'pass_s' AS measure,
+       '[0.000244140625, 0.0009765625, 0.00390625, 0.015625, 0.0625, 0.25, 1]' AS bounds;
 
 --: triga_dispatch_seconds histogram What the daemon takes to decide and commit a start.
-WITH bounds (bound) AS (VALUES (0.0009765625), (0.00390625), (0.015625), (0.0625), (0.25), (1)),
-     buckets AS (SELECT * FROM v_histograms WHERE measure = 'dispatch_s' AND period_s = 0)
-SELECT '_bucket' AS suffix, CAST(bound AS TEXT) AS le,
-       (SELECT total(count) FROM buckets WHERE up_to <= bound * 1.001) AS value FROM bounds
-UNION ALL SELECT '_bucket', '+Inf', total(count) FROM buckets
-UNION ALL SELECT '_sum', NULL, total(total) FROM buckets
-UNION ALL SELECT '_count', NULL, total(count) FROM buckets;
+SELECT 'dispatch_s' AS measure, '[0.0009765625, 0.00390625, 0.015625, 0.0625, 0.25, 1]' AS bounds;
 
 --: triga_prediction_ratio histogram An attempt's actual time over its predicted one.
-WITH bounds (bound) AS (VALUES (0.125), (0.25), (0.5), (1), (2), (4), (8)),
-     buckets AS (SELECT * FROM v_histograms WHERE measure = 'prediction_ratio' AND period_s = 0)
-SELECT '_bucket' AS suffix, CAST(bound AS TEXT) AS le,
-       (SELECT total(count) FROM buckets WHERE up_to <= bound * 1.001) AS value FROM bounds
-UNION ALL SELECT '_bucket', '+Inf', total(count) FROM buckets
-UNION ALL SELECT '_sum', NULL, total(total) FROM buckets
-UNION ALL SELECT '_count', NULL, total(count) FROM buckets;
+SELECT 'prediction_ratio' AS measure, '[0.125, 0.25, 0.5, 1, 2, 4, 8]' AS bounds;

@@ -97,6 +97,7 @@ def test_prometheus_scrapes_a_cluster_with_the_example_configuration(cluster):
             "triga_jobs_ended_total{state='done'} == 1",
             "triga_device_capacity{type='cpu'} == 2",
             "triga_wait_seconds_count == 2",
+            "histogram_quantile(0.99, triga_scheduling_pass_seconds_bucket) > 0",
         ]:
             wait_until(lambda expression=expression: ask(expression), expression)
     promtool("check", "metrics", input=Dashboard(cluster).get("/metrics").text)

@@ -208,14 +208,24 @@ def test_a_stopped_cluster_is_shown_as_it_last_was(idle_cluster, tmp_path):
     assert dashboard.samples("triga_up") == [({}, 0)]
 
 
-def test_a_histogram_counts_upwards(dashboard, made_up):
-    [(within, total)] = query(
+@pytest.mark.parametrize(
+    "measure, metric",
+    [
+        ("wait_s", "triga_wait_seconds"),
+        ("pass_s", "triga_scheduling_pass_seconds"),
+        ("dispatch_s", "triga_dispatch_seconds"),
+        ("prediction_ratio", "triga_prediction_ratio"),
+    ],
+)
+def test_a_histogram_counts_upwards(dashboard, made_up, measure, metric):
+    [(within, count, total)] = query(
         made_up,
-        "SELECT total(count * (up_to <= 8)), total(count) FROM v_histograms"
-        " WHERE measure = 'wait_s' AND period_s = 0",
+        "SELECT total(count * (up_to <= 1)), total(count), total(total) FROM v_histograms"
+        f" WHERE measure = '{measure}' AND period_s = 0",
     )
-    buckets = {tags["le"]: count for tags, count in dashboard.samples("triga_wait_seconds_bucket")}
-    assert 0 < buckets["8"] == within < buckets["+Inf"] == total
+    buckets = {tags["le"]: value for tags, value in dashboard.samples(f"{metric}_bucket")}
+    assert 0 < buckets["1"] == within < buckets["+Inf"] == count
+    assert dashboard.samples(f"{metric}_sum") == [({}, pytest.approx(total))]
 
 
 def test_every_grafana_query_finds_rows(made_up):

@@ -152,14 +152,14 @@ function throughput({ queue, window }) {
   );
 }
 
-function waits({ waits, dispatch: [dispatch] }) {
+function waits({ waits, scheduler: [scheduler] }) {
   if (waits.length === 0) return card("Waits", "", empty("No job started in this time."));
-  const mean = format.duration(sum(waits, "total") / sum(waits, "count"));
-  return card(
-    "Waits",
-    `mean ${mean} · dispatch takes ${format.duration(dispatch.mean_s)}`,
-    histogram("Waits", waits, 2, format.duration),
-  );
+  const means = [
+    `mean ${format.duration(sum(waits, "total") / sum(waits, "count"))}`,
+    `dispatch ${format.duration(scheduler.dispatch_s)}`,
+    `scheduling pass ${format.duration(scheduler.pass_s)}`,
+  ];
+  return card("Waits", means.join(" · "), histogram("Waits", waits, 2, format.duration));
 }
 
 export const render = (data) => [
