@@ -74,6 +74,14 @@ bool store_find_node_token(struct sql *db, const char *name, struct store_token 
                      token, arena);
 }
 
+bool store_has_invited(struct sql *db, const char *name)
+{
+    struct store_token token = {.name = name};
+    return sql_first(sql_query(db, "SELECT id FROM tokens WHERE name = :name AND role != 'node'",
+                               token_fields, &token),
+                     &token, NULL);
+}
+
 struct sql_rows *store_tokens(struct sql *db, uint64_t after)
 {
     return sql_query(db, "SELECT * FROM tokens WHERE id > :id ORDER BY id", token_fields,

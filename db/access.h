@@ -43,6 +43,9 @@ bool store_find_token(struct sql *db, struct store_token *token, struct tg_arena
 bool store_find_node_token(struct sql *db, const char *name, struct store_token *token,
                            struct tg_arena *arena);
 
+/* Whether an invitation has been made for a user or admin of this name, valid or not. */
+bool store_has_invited(struct sql *db, const char *name);
+
 struct sql_rows *store_tokens(struct sql *db, uint64_t after); /* by id */
 
 /* Invitations for one node each, which only Slurm's allocations have. Deleting one deletes the

@@ -111,6 +111,10 @@ def test_a_reserved_node_is_kept_over_a_restart_until_its_end(idle_cluster):
     bob("reserve", "n", "--user", "bob", "--until", "1h", status=1)
     for bad in ("2001-01-01", "2999-02-30", "soon"):
         idle_cluster.triga("reserve", "n", "--user", "ada", "--until", bad, status=2)
+    for_eve = "reserve", "n", "--user", "eve.new", "--until", date
+    assert "no user named eve.new" in idle_cluster.triga(*for_eve, status=2).stderr
+    site.invite("--user", "eve.new")
+    idle_cluster.triga(*for_eve)
     idle_cluster.triga("reserve", "n", "--user", "ada", "--until", date)
 
     site.restart()

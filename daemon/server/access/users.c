@@ -105,6 +105,11 @@ char *users_name(uint32_t number, struct tg_arena *arena)
     return tg_arena_strdup(arena, known ? known->name : account_name(number));
 }
 
+bool users_include(struct sql *db, const char *name)
+{
+    return invited_as(name) || store_has_invited(db, name) || getpwnam(name);
+}
+
 int users_check_name(const char *name, struct tg_error *err)
 {
     size_t length =

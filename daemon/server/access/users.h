@@ -22,4 +22,7 @@ uint32_t users_by_account(struct sql *db, uint32_t uid);
 /* A local account that has no name is called by its uid. */
 char *users_name(uint32_t number, struct tg_arena *arena);
 
+/* Whether the name is that of a local account, or of somebody who has been invited. */
+bool users_include(struct sql *db, const char *name);
+
 int users_check_name(const char *name, struct tg_error *err);

@@ -45,6 +45,11 @@ static int reserve(struct scheduler *scheduler, struct call *call, const struct 
                        change->reserved_for);
     if (users_check_name(change->reserved_for, err) < 0)
         return -1;
+    if (!change->for_group && !users_include(scheduler->db, change->reserved_for))
+        return tg_fail(err, EINVAL,
+                       "there is no user named %s; name an account of the daemon's host, or "
+                       "somebody whom 'triga invite --user' has named",
+                       change->reserved_for);
     tg_log_info("%s reserves node %s for %s", users_name(call->uid, &call->arena), node->name,
                 change->reserved_for);
     sharing_reserve(scheduler,
