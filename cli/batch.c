@@ -158,7 +158,7 @@ static void print_forecasts(const struct batch *batch, const Triga__BatchSubmitt
         add_row(&table, &batch->jobs[order[i]], reply->forecasts[order[i]], &batch->cli->arena);
         lacks_history |= isnan(reply->forecasts[i]->end_s) && reply->forecasts[i]->n_places > 0;
     }
-    table_print(&table, terminal_columns(STDOUT_FILENO), stdout);
+    table_show(&table, (const char *[]){"TASKS", "EACH TAKES", "STARTS IN", NULL});
     if (lacks_history)
         terminal_say("A time is unknown if it depends on work whose like has not run yet.");
     if (reply->queued_jobs > 0)

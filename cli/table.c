@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/terminal.h"
 #include "common/macros.h"
@@ -110,6 +111,14 @@ void table_print(struct table *table, size_t width, FILE *out)
             fputc('\n', out);
     }
     table_fini(table);
+}
+
+void table_show(struct table *table, const char *const *spare)
+{
+    size_t width = terminal_columns(STDOUT_FILENO);
+    if (width > 0)
+        table_drop_columns(table, spare, width, NARROWEST_CUT);
+    table_print(table, width, stdout);
 }
 
 void table_fini(struct table *table)

@@ -29,4 +29,9 @@ void table_drop_columns(struct table *table, const char *const *headings, size_t
 
 /* Prints the table and empties it. If `width` is not 0, the widest columns are cut to fit it. */
 void table_print(struct table *table, size_t width, FILE *out);
+
+/* The same for standard output. Rather than have lines wrap on a terminal, it leaves out the
+ * `spare` columns, which end with NULL, one after another. */
+void table_show(struct table *table, const char *const *spare);
+
 void table_fini(struct table *table);

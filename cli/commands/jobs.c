@@ -1,12 +1,10 @@
 #include <inttypes.h>
 #include <math.h>
-#include <unistd.h>
 
 #include "cli/commands/commands.h"
 #include "cli/describe.h"
 #include "cli/remote.h"
 #include "cli/table.h"
-#include "cli/terminal.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -125,8 +123,8 @@ static void print_jobs(const struct listing *listing)
         "ID", "USER", "STATE", "TASKS", "DEVICE", "TIME", "PREDICTED", "STARTS", "NAME", NULL});
     TG_FOREACH (row, &listing->rows)
         add_row(&table, row);
-    table_print(&table, terminal_columns(STDOUT_FILENO), stdout);
-    table_fini(&table);
+    table_show(&table,
+               (const char *[]){"USER", "TASKS", "STARTS", "PREDICTED", "TIME", "DEVICE", NULL});
 }
 
 /* One request, whose cost does not grow with the queue. */

@@ -1,5 +1,4 @@
 #include <math.h>
-#include <unistd.h>
 
 #include "cli/commands/commands.h"
 #include "cli/describe_node.h"
@@ -75,11 +74,11 @@ static void add_reading(struct table *table, const Triga__NodeList__Node *node, 
     table_add(table, "%s", device->uuid);
 }
 
-static void print_unless_empty(struct table *table)
+static void print_unless_empty(struct table *table, const char *const *spare)
 {
     if (table->cells.count > table->columns) {
         putchar('\n');
-        table_print(table, terminal_columns(STDOUT_FILENO), stdout);
+        table_show(table, spare);
     }
     table_fini(table);
 }
@@ -124,11 +123,12 @@ static void print_nodes(const struct cli *cli, const Triga__NodeList *list)
 
     terminal_say("Cluster: %s (%s)", cli->address, cli->found_by);
     putchar('\n');
-    table_print(&nodes, terminal_columns(STDOUT_FILENO), stdout);
+    table_show(&nodes, (const char *[]){"PROCESSOR", "ENFORCED", "LABELS", "MEMORY", NULL});
     for (size_t i = 0; i < list->n_nodes; i++)
         print_notes(list->nodes[i]);
-    print_unless_empty(&devices);
-    print_unless_empty(&readings);
+    print_unless_empty(&devices, (const char *[]){"MEMORY", "MODEL", "BOOKED", NULL});
+    print_unless_empty(&readings,
+                       (const char *[]){"UUID", "SMS", "FOREIGN", "TEMP", "POWER", NULL});
 }
 
 int command_nodes(struct cli *cli, int argc, char **argv, struct tg_error *err)

@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "cli/commands/commands.h"
 #include "cli/describe.h"
@@ -183,7 +182,7 @@ static void print_attempts(const Triga__JobDetails *details)
         add_end(&table, attempt);
     }
     putchar('\n');
-    table_print(&table, terminal_columns(STDOUT_FILENO), stdout);
+    table_show(&table, (const char *[]){"STAGE", "ATTEMPT", "TASKS", "SHAPE", NULL});
     if (details->attempt_count > details->n_attempts)
         terminal_say("These are the latest of %" PRIu64 " attempts.", details->attempt_count);
 }

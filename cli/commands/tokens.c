@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "cli/commands/commands.h"
 #include "cli/remote.h"
@@ -90,7 +89,7 @@ int command_tokens(struct cli *cli, int argc, char **argv, struct tg_error *err)
                                                               "AGE", "LEFT", "CONNECTIONS", NULL});
     int status = list(cli, all, &table, err);
     if (status == 0 && !cli->json)
-        table_print(&table, terminal_columns(STDOUT_FILENO), stdout);
+        table_show(&table, (const char *[]){"CONNECTIONS", "AGE", "LEFT", "KIND", NULL});
     table_fini(&table);
     return status;
 }

@@ -1,11 +1,9 @@
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/commands/commands.h"
 #include "cli/remote.h"
 #include "cli/table.h"
-#include "cli/terminal.h"
 #include "common/macros.h"
 #include "common/units.h"
 
@@ -128,8 +126,7 @@ static void print_usage(const Triga__Usage *usage)
             table_add(&users, "%s", "");
         add_amounts(&users, user);
     }
-    table_print(&users, terminal_columns(STDOUT_FILENO), stdout);
-    table_fini(&users);
+    table_show(&users, (const char *[]){"WEIGHT", "JOBS", "RECENT", "NOW", NULL});
     if (usage->n_groups == 0)
         return;
 
@@ -140,8 +137,7 @@ static void print_usage(const Triga__Usage *usage)
         add_amounts(&groups, usage->groups[i]);
     }
     putchar('\n');
-    table_print(&groups, terminal_columns(STDOUT_FILENO), stdout);
-    table_fini(&groups);
+    table_show(&groups, (const char *[]){"JOBS", "NOW", NULL});
 }
 
 static int compare_names(const void *a, const void *b)

@@ -60,6 +60,16 @@ def busy(idle_cluster):
     return idle_cluster
 
 
+@pytest.mark.parametrize("command", ["jobs", "nodes", "usage"])
+def test_a_table_loses_columns_rather_than_wrap(busy, command):
+    terminal = Screen(busy, command, size=(30, 36))
+    terminal.shows({"jobs": "child$", "nodes": "healthy$", "usage": r"LIMITS\n.*-$"}[command])
+    assert terminal.finish() == 0
+    lines = terminal.unread.decode().splitlines()
+    assert max(len(line) for line in lines if not line.startswith("Cluster:")) <= 36
+    assert max(map(len, busy.triga(command).stdout.splitlines())) > 36
+
+
 def test_it_follows_the_cluster(busy):
     screen = top(busy, size=(24, 140))
     screen.shows(
