@@ -96,13 +96,15 @@ class Client:
                 capture_output=True,
                 timeout=timeout,
                 check=False,
+                process_group=0,  # Ctrl-C is for Python, and must not end other threads' waits.
             )
         except FileNotFoundError as error:
             raise TrigaError(f"cannot find {self.program}; install triga's command") from error
         except subprocess.TimeoutExpired:
             raise TimeoutError(f"triga {command} took more than {timeout} s") from None
         if not done.stdout:
-            raise TrigaError(done.stderr.decode(errors="replace").strip())
+            complaint = done.stderr.decode(errors="replace").strip()
+            raise TrigaError(complaint or f"triga {command} ended with status {done.returncode}")
         answer = json.loads(done.stdout)
         if isinstance(answer, dict) and done.returncode != 0 and "error" in answer:
             raise TrigaError(answer["error"])
@@ -145,7 +147,12 @@ class Job:
 
     def wait(self, timeout: float | None = None) -> Status:
         """Returns once it has ended, however that is. After a TimeoutError, the job goes on."""
-        self.client.call("wait", self.id, timeout=timeout)
+        try:
+            self.client.call("wait", self.id, timeout=timeout)
+        except TimeoutError:
+            if self.status()["ended_at"] is None:
+                raise
+            self.client.call("wait", self.id)  # It had no time to start, or to bring the files.
         return self.status()
 
     def result(self, timeout: float | None = None) -> Status:

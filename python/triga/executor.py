@@ -32,9 +32,13 @@ class JobFuture(concurrent.futures.Future[Result]):
         self.job = job
 
     def cancel(self) -> bool:
-        if not self.done():
-            self.job.cancel()
-        return super().cancel()
+        if self.done():
+            return self.cancelled()
+        # The future goes first, or its watcher could see the job end and report a failure.
+        if not super().cancel():
+            return False
+        self.job.cancel()
+        return True
 
 
 def outcome_of(job: Job) -> Any:
@@ -103,6 +107,14 @@ class Executor(concurrent.futures.Executor):
             for future in self._unsettled.copy():
                 future.cancel()
         self._watchers.shutdown(wait)
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """Ctrl-C cancels, as it does under `triga run`."""
+        try:
+            self.shutdown(cancel_futures=kind is KeyboardInterrupt)
+        except KeyboardInterrupt:
+            self.shutdown(cancel_futures=True)
+            raise
 
     def _queue(self, name: str, call: object) -> Job:
         with tempfile.TemporaryDirectory() as folder:

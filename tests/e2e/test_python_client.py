@@ -2,11 +2,14 @@
 
 import concurrent.futures
 import os
+import signal
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
 import triga
-from harness import BIN, REPOSITORY, TIMEOUT_S
+from harness import BIN, REPOSITORY, TIMEOUT_S, wait_until
 
 DIGITS = REPOSITORY / "examples/digits"
 
@@ -54,6 +57,7 @@ def test_waiting_cancelling_and_failing(client):
     with pytest.raises(triga.JobFailed) as failure:
         second.result()
     assert failure.value.status["reason"] == "dependency_failed"
+    assert first.wait()["state"] == first.wait(0)["state"] == "cancelled"
 
 
 def test_refusals_name_their_cause(client):
@@ -106,3 +110,22 @@ def test_cancelling_a_future_stops_its_job(client):
     assert next(concurrent.futures.as_completed([slow, quick], TIMEOUT_S)) is quick
     executor.shutdown(cancel_futures=True)
     assert slow.cancelled() and slow.job.status()["state"] == "cancelled"
+
+
+@pytest.mark.parametrize("then", ["future.result()", "pass"])
+def test_ctrl_c_cancels_an_executors_jobs(client, then):
+    program = f"""
+import signal, time, triga
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with triga.Executor(triga.Client({client.server!r}, {str(client.program)!r})) as executor:
+    future = executor.submit(time.sleep, 600)
+    {then}"""
+    environment = os.environ | {"PYTHONPATH": str(REPOSITORY / "python")}
+    python = subprocess.Popen([sys.executable, "-c", program], env=environment, process_group=0)
+    try:
+        wait_until(lambda: [job for job in client.jobs() if job["state"] == "running"])
+        os.killpg(python.pid, signal.SIGINT)
+        assert python.wait(TIMEOUT_S) == -signal.SIGINT
+    finally:
+        python.kill()
+    assert client.job(1).wait()["state"] == "cancelled"
