@@ -142,6 +142,17 @@ def test_a_board_that_holds_the_design_is_preferred(zynq, board, tmp_path):
         assert (zynq.loads, second.loads) == ([CORE_BITSTREAM], [b"bitstream mine"])
 
 
+def test_of_two_like_jobs_the_one_that_needs_no_reload_goes_first(zynq, board):
+    board.up("--fpga", zynq.option, "--fpga-bitstreams")
+    held, other = write_design(board, "held"), write_design(board, "other")
+    blocker = board.submit(*held, "--", "sh", "-c", "echo loaded; sleep 600")
+    wait_until(lambda: "loaded" in board.triga("logs", blocker).stdout)
+    jobs = [board.submit(*design, "--", "true") for design in (other, held)]
+    board.triga("cancel", blocker)
+    board.triga("wait", *jobs)
+    assert zynq.loads[1:] == [b"bitstream held", b"bitstream other"]
+
+
 def test_a_bad_design_fails_its_job_and_no_other(zynq, board):
     board.up("--fpga", zynq.option, "--fpga-bitstreams")
 
