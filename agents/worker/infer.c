@@ -213,7 +213,8 @@ static int run_alone(int argc, char **argv, struct tg_error *err)
 
 const struct worker_kind worker_infer = {
     .name = "infer",
-    .usage = infer_usage,
+    .usage = "triga-worker infer MODEL INPUT... [OPTIONS]\n"
+             "  As the command of triga, but here and with no cluster.\n",
     .check = check,
     .load = load,
     .run_range = run_range,

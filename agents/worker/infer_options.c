@@ -1,10 +1,10 @@
 #include "agents/worker/infer_options.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <strings.h>
 
 #include "common/macros.h"
+#include "common/options.h"
 #include "common/units.h"
 
 enum {
@@ -13,25 +13,8 @@ enum {
     THREAD_LIMIT = 1024,
 };
 
-const char infer_usage[] =
-    "triga-worker infer MODEL INPUT... [OPTIONS]\n"
-    "  Runs a quantised .tflite or an .onnx model on .npy files, images, or folders.\n"
-    "  --out DIR       write each input's outputs there, as .npy files\n"
-    "  --json          print the results as JSON\n"
-    "  --on TYPE       the type of device: cpu (the default), gpu or fpga\n"
-    "  --backend NAME  this back end, rather than the best for the device\n"
-    "  --threads N     use N cores (default 1)\n"
-    "  --input-layer W on an FPGA, run the first layer on the cpu or the core\n"
-    "  --top N         show the N best classes (default 3)\n"
-    "  --labels FILE   the names of the classes (default: those in the model)\n"
-    "  --logits        stop before a final softmax\n"
-    "  --resize MODE   stretch (the default), crop or pad\n"
-    "  --mean M        give the model (pixel - M) / S, for pixels from 0 to 255;\n"
-    "  --std S         each is one number, or three with commas between them\n"
-    "  --bgr           the model takes blue first\n";
-
 enum {
-    OPTION_MODEL = 256,
+    OPTION_MODEL = 1,
     OPTION_LABELS,
     OPTION_LOGITS,
     OPTION_TOP,
@@ -47,22 +30,29 @@ enum {
     OPTION_INPUT_LAYER,
 };
 
-static const struct option long_options[] = {
-    {"model", required_argument, NULL, OPTION_MODEL},
-    {"labels", required_argument, NULL, OPTION_LABELS},
-    {"logits", no_argument, NULL, OPTION_LOGITS},
-    {"top", required_argument, NULL, OPTION_TOP},
-    {"resize", required_argument, NULL, OPTION_RESIZE},
-    {"mean", required_argument, NULL, OPTION_MEAN},
-    {"std", required_argument, NULL, OPTION_STD},
-    {"bgr", no_argument, NULL, OPTION_BGR},
-    {"out", required_argument, NULL, OPTION_OUT},
-    {"json", no_argument, NULL, OPTION_JSON},
-    {"on", required_argument, NULL, OPTION_ON},
-    {"backend", required_argument, NULL, OPTION_BACKEND},
-    {"threads", required_argument, NULL, OPTION_THREADS},
-    {"input-layer", required_argument, NULL, OPTION_INPUT_LAYER},
+static const struct tg_option option_table[] = {
+    {OPTION_MODEL, "model", "FILE", "the model; every operand is then an input", 0},
+    {OPTION_OUT, "out", "DIR", "write each input's outputs there, as .npy files", 0},
+    {OPTION_JSON, "json", NULL, "print the results as JSON", 0},
+    {OPTION_ON, "on", "TYPE", "the type of device: cpu (the default), gpu or fpga", 0},
+    {OPTION_BACKEND, "backend", "NAME", "this back end, rather than the best for the device", 0},
+    {OPTION_THREADS, "threads", "N", "use N cores (default 1)", 0},
+    {OPTION_INPUT_LAYER, "input-layer", "WHERE",
+     "on an FPGA, run the first layer on the cpu or the core", 0},
+    {OPTION_TOP, "top", "N", "show the N best classes (default 3)", 0},
+    {OPTION_LABELS, "labels", "FILE", "the names of the classes (default: those in the model)", 0},
+    {OPTION_LOGITS, "logits", NULL, "stop before a final softmax", 0},
+    {OPTION_RESIZE, "resize", "MODE", "stretch (the default), crop or pad", 0},
+    {OPTION_MEAN, "mean", "M", "give the model (pixel - M) / S, for pixels from 0 to 255", 0},
+    {OPTION_STD, "std", "S", "like M, one number, or three with commas between them", 0},
+    {OPTION_BGR, "bgr", NULL, "the model takes blue first", 0},
     {0},
+};
+
+static const struct tg_syntax syntax = {
+    .usage = "triga-worker infer MODEL INPUT... [OPTIONS]",
+    .summary = "Runs a quantised .tflite or an .onnx model on .npy files, images, or folders.",
+    .groups = {option_table},
 };
 
 static int parse_fit(const char *text, enum image_fit *fit, struct tg_error *err)
@@ -127,8 +117,9 @@ static int parse_threads(const char *text, unsigned *threads, struct tg_error *e
     return 0;
 }
 
-static int apply(struct infer_options *options, int option, char *value, struct tg_error *err)
+static int take_option(void *context, int option, const char *value, struct tg_error *err)
 {
+    struct infer_options *options = context;
     struct infer_model_options *model = &options->model;
     switch (option) {
     case OPTION_MODEL:
@@ -167,46 +158,25 @@ static int apply(struct infer_options *options, int option, char *value, struct 
         return 0;
     case OPTION_THREADS:
         return parse_threads(value, &options->grant.threads, err);
-    case OPTION_INPUT_LAYER:
+    default:
         return infer_parse_input_layer(value, &options->input_layer, err);
-    default: /* a word that is no option */
-        TG_PUSH(&options->inputs, value);
-        return 0;
     }
-}
-
-/* `words` starts with a program's name, as getopt expects. */
-static int parse_words(struct infer_options *options, int count, char **words, struct tg_error *err)
-{
-    optind = 0;
-    for (;;) {
-        int index = 0;
-        const char *word = words[TG_MAX(optind, 1)];
-        int option = getopt_long(count, words, "-:", long_options, &index);
-        if (option == -1)
-            break;
-        if (option == ':')
-            return tg_fail(err, EINVAL, "%s needs a value", word);
-        if (option == '?')
-            return tg_fail(err, EINVAL, "infer has no option %s; see --help", word);
-        if (apply(options, option, optarg, err) < 0)
-            return tg_fail_within(err, "--%s", long_options[index].name);
-    }
-    for (int i = optind; i < count; i++)
-        TG_PUSH(&options->inputs, words[i]);
-    return 0;
 }
 
 int infer_options_parse(struct infer_options *options, int argc, char **argv, struct tg_error *err)
 {
     *options = (struct infer_options){.top = TOP_DEFAULT, .grant.threads = 1};
-    char **words = tg_calloc((size_t)argc + 2, sizeof *words);
+    char **words = tg_calloc((size_t)argc + 2, sizeof *words); /* The parser reorders them. */
     words[0] = "infer";
     memcpy(&words[1], argv, (size_t)argc * sizeof *words);
-    int status = parse_words(options, argc + 1, words, err);
+    int first = tg_parse_options(&syntax, argc + 1, words, take_option, options, err);
+    for (int i = first; first > 0 && i <= argc; i++)
+        TG_PUSH(&options->inputs, words[i]);
     free(words);
-    if (status < 0 || options->model.path)
-        return status;
+    if (first < 0)
+        return -1;
+    if (options->model.path)
+        return 0;
 
     if (options->inputs.count == 0)
         return tg_fail(err, EINVAL, "no model was named; give a .tflite or .onnx file");

@@ -20,8 +20,6 @@ struct infer_options {
     bool json;
 };
 
-extern const char infer_usage[];
-
 /* The model is --model, or else the first word that is no option. Call infer_options_fini()
  * whether or not this fails. */
 int infer_options_parse(struct infer_options *options, int argc, char **argv, struct tg_error *err);

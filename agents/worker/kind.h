@@ -100,7 +100,7 @@ struct worker_grant {
 
 struct worker_kind {
     const char *name;
-    const char *usage; /* for --help: the synopsis and options, ending in a newline */
+    const char *usage; /* for --help: the synopsis and a summary, ending in a newline */
 
     /* Decides whether a job with these arguments could run, without running it. Returns a new
      * object with at least "work" (the size of one task), "devices" (the device types that can run

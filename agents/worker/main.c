@@ -79,11 +79,8 @@ static int run_command(int argc, char **argv, struct tg_error *err)
         if (strcmp(argv[0], tools[i].name) == 0)
             return tools[i].run(argc, argv, err);
     }
-    if (kind != &worker_train && asks_for_help(argv)) {
-        if (kind)
-            fputs(kind->usage, stdout);
-        else
-            print_usage(stdout);
+    if (!kind && asks_for_help(argv)) {
+        print_usage(stdout);
         return 0;
     }
     if (kind)

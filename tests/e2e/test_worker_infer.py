@@ -215,7 +215,7 @@ def test_a_huge_or_cut_model_is_refused():
         ("--std=0", "--std"),
         ("--mean=1,2", "one number or three"),
         ("--resize=zoom", "stretch, crop or pad"),
-        ("--colour", "no option --colour"),
+        ("--lables", "did you mean --labels"),
         ("--labels=gone.txt", "gone.txt: No such file"),
         (f"--labels={DIGITS}/images/1.png", "not UTF-8 text"),
         (f"--model={DIGITS}/train.py", "not a TensorFlow Lite model"),
