@@ -94,12 +94,12 @@ struct policy {
     void (*destroy)(struct policy *policy);
 };
 
-/* Takes "rl", "advantage", "eft", "saf", "spf", "easy", "fifo" or the path of a policy file
- * (rl/file.h), whose policy is named "rl" too. The error for another name lists these, and the one
- * for a damaged file gives the cause. */
+/* Takes a name from the table in policy.c, or the path of a policy file (rl/file.h), whose policy
+ * is named "rl". The error for another name lists the table's, and the one for a damaged file gives
+ * the cause. */
 struct policy *policy_create(const char *name_or_path, struct tg_error *err);
 
-/* True for the names above, in any case; they come before files. */
+/* True for the table's names, in any case; they come before files. */
 bool policy_is_built_in(const char *name);
 
 void policy_destroy(struct policy *policy); /* Accepts NULL. */

@@ -41,7 +41,7 @@ struct infer_figures {
  * inputs go to another. Any other code fails the inputs. */
 struct infer_backend {
     const char *name;
-    const char *device; /* the type of device that it runs on: "cpu", "gpu" or "fpga" */
+    const char *device; /* the type of device that it runs on, as `--on` names it */
     const char *shape;  /* what a job asks for, as `--on` takes it; NULL if `device` says it all */
 
     /* The number of frames in a call beyond which it gets no faster for each. A back end for CPUs

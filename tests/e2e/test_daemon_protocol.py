@@ -146,6 +146,12 @@ def test_bad_jobs_are_refused_with_the_cause(daemon, spec, complaint):
     assert not client.call(list_jobs={"all": True}).jobs.jobs
 
 
+def test_a_workers_job_may_list_devices_that_the_cluster_lacks(daemon):
+    client = Peer(daemon)
+    job = client.submit(kind="TRAIN", on=["cpu", "npu=1"])
+    assert client.call(show={"job": job}).details.spec.on == ["cpu", "npu=1"]
+
+
 def test_a_job_with_inputs_keeps_its_shape(daemon):
     client = Peer(daemon)
     no_files = hashlib.sha256(b"").hexdigest()

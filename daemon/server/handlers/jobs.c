@@ -71,15 +71,17 @@ static bool is_a_device_type(const struct scheduler *scheduler, const char *type
     return false;
 }
 
-/* Any word parses as a device type, so one that no node has declared is most likely a slip. */
-static int check_device_types(const struct scheduler *scheduler, const struct core_job *job,
-                              struct tg_error *err)
+/* Any word parses as a device type, so in a command one that no node has declared is most likely a
+ * slip. Other jobs list whatever their worker can run on, whether or not this cluster has it. */
+static int check_device_types(const struct scheduler *scheduler, const Triga__JobSpec *spec,
+                              const struct core_job *job, struct tg_error *err)
 {
+    bool is_command = spec->kind == TRIGA__JOB_SPEC__KIND__COMMAND;
     for (const struct shape *shape = job->options; shape < job->options + job->option_count;
          shape++) {
         if (strcmp(shape->device_type, "fpga") == 0 && shape->device_milli % SHAPE_WHOLE != 0)
             return tg_fail(err, EINVAL, "--on: an FPGA has one job at a time; ask for fpga=1");
-        if (!is_a_device_type(scheduler, shape->device_type))
+        if (is_command && !is_a_device_type(scheduler, shape->device_type))
             return tg_fail(err, EINVAL,
                            "--on: '%s' is not a device that any node has; use cpu, gpu, fpga or "
                            "keys, as in cpu=4,mem=8G",
@@ -234,7 +236,7 @@ static int prepare(struct scheduler *scheduler, struct call *call, const Triga__
     admission->row = describe(scheduler, call, spec, task_count);
     if (check_parents(scheduler, call, spec, &admission->doomed_by, err) < 0 ||
         rows_to_job(&admission->row, &admission->job, &call->arena, err) < 0 ||
-        check_device_types(scheduler, &admission->job, err) < 0 ||
+        check_device_types(scheduler, spec, &admission->job, err) < 0 ||
         sharing_admit(scheduler, &admission->row, &admission->job, err) < 0)
         return -1;
     admission->job.after = spec->after;
