@@ -109,10 +109,11 @@ static const struct command *find_command(const char *name)
 
 /* What other schedulers, and habit, call them. */
 static const char *const synonyms[][2] = {
-    {"sbatch", "submit"},  {"srun", "run"},    {"squeue", "jobs"}, {"sacct", "jobs --all"},
-    {"scancel", "cancel"}, {"sinfo", "nodes"}, {"list", "jobs"},   {"ls", "jobs"},
-    {"ps", "jobs"},        {"queue", "jobs"},  {"status", "jobs"}, {"kill", "cancel"},
-    {"start", "up"},       {"stop", "down"},
+    {"sbatch", "submit"},  {"srun", "run"},    {"squeue", "jobs"},       {"sacct", "jobs --all"},
+    {"scancel", "cancel"}, {"sinfo", "nodes"}, {"list", "jobs"},         {"ls", "jobs"},
+    {"ps", "jobs"},        {"queue", "jobs"},  {"status", "jobs"},       {"kill", "cancel"},
+    {"start", "up"},       {"stop", "down"},   {"version", "--version"}, {"-V", "--version"},
+    {"-v", "--version"},
 };
 
 static const char *command_meant(const char *word)

@@ -12,6 +12,7 @@
 enum {
     GAP = 2,
     NARROWEST_CUT = 10, /* Less would say nothing; a line may wrap instead. */
+    READABLE_CUT = 16,  /* Rather than cut a column below this, leave out a spare one. */
 };
 
 void table_add(struct table *table, const char *format, ...)
@@ -61,13 +62,13 @@ static void measure(const struct table *table, size_t *widths)
     }
 }
 
-static size_t width_if_cut(const struct table *table, size_t least)
+static size_t width_if_cut(const struct table *table)
 {
     size_t widths[TABLE_MAX_COLUMNS] = {0};
     measure(table, widths);
     size_t total = GAP * (table->columns - 1);
     for (size_t i = 0; i < table->columns; i++)
-        total += TG_MIN(widths[i], least);
+        total += TG_MIN(widths[i], (size_t)READABLE_CUT);
     return total;
 }
 
@@ -88,10 +89,9 @@ static void drop_column(struct table *table, const char *heading)
     table->columns--;
 }
 
-void table_drop_columns(struct table *table, const char *const *headings, size_t width,
-                        size_t least)
+void table_drop_columns(struct table *table, const char *const *headings, size_t width)
 {
-    for (; *headings && width_if_cut(table, least) > width; headings++)
+    for (; *headings && width > 0 && width_if_cut(table) > width; headings++)
         drop_column(table, *headings);
 }
 
@@ -116,8 +116,7 @@ void table_print(struct table *table, size_t width, FILE *out)
 void table_show(struct table *table, const char *const *spare)
 {
     size_t width = terminal_columns(STDOUT_FILENO);
-    if (width > 0)
-        table_drop_columns(table, spare, width, NARROWEST_CUT);
+    table_drop_columns(table, spare, width);
     table_print(table, width, stdout);
 }
 

@@ -23,15 +23,13 @@ void table_add(struct table *table, const char *format, ...) TG_PRINTF(2, 3);
 struct table table_with_headings(const char *const *headings);
 
 /* Takes out the columns with these headings, which end with NULL, one after another, until the rest
- * fit `width` with none cut below `least`. */
-void table_drop_columns(struct table *table, const char *const *headings, size_t width,
-                        size_t least);
+ * fit `width` and can still be read. A width of 0 is no limit. */
+void table_drop_columns(struct table *table, const char *const *headings, size_t width);
 
 /* Prints the table and empties it. If `width` is not 0, the widest columns are cut to fit it. */
 void table_print(struct table *table, size_t width, FILE *out);
 
-/* The same for standard output. Rather than have lines wrap on a terminal, it leaves out the
- * `spare` columns, which end with NULL, one after another. */
+/* Does both for standard output, with the width of its terminal if it has one. */
 void table_show(struct table *table, const char *const *spare);
 
 void table_fini(struct table *table);

@@ -34,7 +34,7 @@ static const struct tg_syntax syntax = {
         "TASKS is ended/all. TIME and PREDICTED are sums over a job's tasks, but while a job\n"
         "runs, TIME is how long ago it started. Queued jobs come last, in the order in which they\n"
         "are expected to start; STARTS is an estimate. With --all, the order is that of the ids.\n"
-        "--all and --json are always whole.",
+        "--all and --json are always whole. A narrow terminal gets fewer columns.",
 };
 
 struct row {
@@ -123,8 +123,10 @@ static void print_jobs(const struct listing *listing)
         "ID", "USER", "STATE", "TASKS", "DEVICE", "TIME", "PREDICTED", "STARTS", "NAME", NULL});
     TG_FOREACH (row, &listing->rows)
         add_row(&table, row);
+    const char *least_missed = listing->all ? "STARTS" : "PREDICTED";
+    const char *next = listing->all ? "PREDICTED" : "STARTS";
     table_show(&table,
-               (const char *[]){"USER", "TASKS", "STARTS", "PREDICTED", "TIME", "DEVICE", NULL});
+               (const char *[]){least_missed, "TASKS", "USER", next, "TIME", "DEVICE", NULL});
 }
 
 /* One request, whose cost does not grow with the queue. */

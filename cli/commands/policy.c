@@ -11,6 +11,8 @@
 #include "cli/terminal.h"
 #include "common/clock.h"
 #include "common/fs.h"
+#include "common/macros.h"
+#include "common/text.h"
 #include "common/units.h"
 
 enum {
@@ -212,7 +214,14 @@ static Triga__PolicyStatus *carry_out(struct cli *cli, const char *verb, int cou
         return tune(cli, err);
     if (strcmp(verb, "rollback") == 0 && count == 0)
         return change(cli, TRIGA__CHANGE_POLICY__ACTION__ROLLBACK, &request, err);
-    tg_error_set(err, EINVAL, "the usage is: %s", syntax.usage);
+
+    static const char *const verbs[] = {"show", "use", "tune", "rollback"};
+    const char *meant = tg_text_meant(verb, verbs, TG_COUNT(verbs));
+    if (meant && strcmp(meant, verb) != 0)
+        tg_error_set(err, EINVAL, "'%s' is not a command; did you mean 'triga policy %s'?", verb,
+                     meant);
+    else
+        tg_error_set(err, EINVAL, "the usage is: %s", syntax.usage);
     return NULL;
 }
 

@@ -11,8 +11,7 @@
 #include "common/text.h"
 
 enum {
-    READABLE_COLUMNS = 16, /* Rather than cut a column below this, leave out another. */
-    BAR_CELLS = 8,
+    BAR_CELLS = 8
 };
 
 static const double milli = 1000;
@@ -156,8 +155,7 @@ static const char *const spare_columns[PANE_COUNT][TABLE_MAX_COLUMNS] = {
 /* Empties the table. */
 static void fill_pane(struct page *page, enum pane_id id, struct table table, size_t width)
 {
-    if (width > 0)
-        table_drop_columns(&table, spare_columns[id], width, READABLE_COLUMNS);
+    table_drop_columns(&table, spare_columns[id], width);
     char *text;
     size_t size;
     FILE *lines = open_memstream(&text, &size);

@@ -76,7 +76,7 @@ NR == 2 {
 
     if ($first !~ /^ /)
         print_prose(first)
-    else if (section ~ /^EXAMPLE/ || $first ~ /^ +triga/)
+    else if (section ~ /^EXAMPLE/ || $first !~ /^  (-|[^ ]+  )/)
         print_verbatim(first)
     else
         print_list(first)

@@ -21,6 +21,8 @@ SHELL = REPOSITORY / "packaging/shell"
         (["frobnicate"], "'triga --help' lists them"),
         (["submit", "--retrys=2", "true"], "did you mean --retries?"),
         (["submit", "--frobnicate", "true"], "--help lists the options"),
+        (["version"], "did you mean 'triga --version'?"),
+        (["policy", "shwo"], "did you mean 'triga policy show'?"),
         (["sim", "repaly"], "did you mean 'triga sim replay'?"),
         (["sim", "replay", "--polcy", "rl"], "did you mean --policy?"),
     ],
