@@ -32,8 +32,8 @@ class JobFailed(TrigaError):
         self.status = status
 
     def __str__(self) -> str:
-        cause = self.status["message"] or self.status["reason"]
-        return f"job {self.status['id']} is {self.status['state']}: {cause}"
+        cause = self.status["message"] or self.status["reason"] or "it left no result"
+        return f"job {self.status['id']} ended as {self.status['state']}: {cause}"
 
 
 def text_of(value: object) -> str:
@@ -61,7 +61,8 @@ def values_of(option: Any) -> Iterator[str]:
             raise TrigaError(f"{option} is empty")
         yield f"{min(option)}-{max(option)}:{abs(option.step)}"
     elif isinstance(option, Mapping):
-        yield from (f"{name}={assigned_text(value)}" for name, value in option.items())
+        for name, value in option.items():
+            yield name if value is None else f"{name}={assigned_text(value)}"
     elif is_collection(option):
         yield from map(text_of, option)
     else:
@@ -87,10 +88,10 @@ class Client:
     program: str | os.PathLike[str] = "triga"
 
     def call(self, command: str, *words: object, timeout: float | None = None) -> Any:
-        """Runs any command of triga, and returns its JSON."""
+        """Runs any command of triga, such as "usage" or "sim replay", and returns its JSON."""
         try:
             done = subprocess.run(
-                [self.program, command, "--json", *map(text_of, words)],
+                [self.program, *command.split(), "--json", *map(text_of, words)],
                 env=os.environ | ({"TRIGA_SERVER": self.server} if self.server else {}),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
@@ -132,6 +133,8 @@ class Client:
         return list(self.call("nodes"))
 
     def _start(self, kind: str, operands: Sequence[Word], options: Mapping[str, Option]) -> "Job":
+        if options.get("dry_run"):
+            raise TypeError(f"a dry run makes no job; use call({kind!r}, '--dry-run', ...)")
         answer = self.call(kind, *words_of(options), "--", *operands)
         return Job(self, answer["id"])
 

@@ -61,7 +61,7 @@ def outcome_of(job: Job) -> Any:
 def settle(future: JobFuture[Any]) -> None:
     try:
         outcome = outcome_of(future.job)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if future.set_running_or_notify_cancel():
             future.set_exception(error)
     else:

@@ -18,7 +18,7 @@ def main() -> int:
     try:
         function, args, kwargs = pickle.loads(call_file.read_bytes())
         outcome_file.write_bytes(cloudpickle.dumps(function(*args, **kwargs)))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         traceback.print_exc()
         error.add_note(f"On the cluster:\n{traceback.format_exc()}")
         outcome_file.write_bytes(cloudpickle.dumps(error))

@@ -21,12 +21,13 @@ def client(cluster, monkeypatch):
     return triga.Client(cluster.address, BIN / "triga")
 
 
-def test_a_sweep_gives_logs_and_files(client, tmp_path):
-    script = 'echo "$1 $WORD"; echo oops >&2; echo "$1" > kept'
+def test_a_sweep_gives_logs_and_files(client, tmp_path, monkeypatch):
+    monkeypatch.setenv("COMPLAINT", "oops")
+    script = 'echo "$1 $WORD"; echo $COMPLAINT >&2; echo "$1" > kept'
     job = client.submit(
         ["sh", "-c", script, "sh", "{x}"],
         sweep={"x": [0.5, "a,b"]},
-        env={"WORD": "two, words"},
+        env={"WORD": "two, words", "COMPLAINT": None},
         input=DIGITS / "digits.tflite",
         collect="kept",
         time=timedelta(minutes=1),
@@ -65,6 +66,10 @@ def test_refusals_name_their_cause(client):
         client.submit(["true"], retrys=1)
     with pytest.raises(triga.TrigaError, match="99"):
         client.job(99).status()
+    with pytest.raises(triga.TrigaError, match="no-such-trace"):
+        client.call("sim replay", "no-such-trace", "--nodes", "1:cpu=1")
+    with pytest.raises(TypeError, match="dry run"):
+        client.submit(["true"], dry_run=True)
     with pytest.raises(TypeError, match="sh"):
         client.submit("echo hello")
     with pytest.raises(triga.TrigaError, match="install"):
@@ -97,6 +102,8 @@ def test_the_executor_passes_on_what_goes_wrong(client):
         raised = executor.submit(lambda: {}["missing"])
         returned = executor.submit(ValueError, "a value")
         died = executor.submit(os._exit, 3)
+        exited = executor.submit(sys.exit, 0)
+    assert isinstance(exited.exception(), SystemExit)
     assert isinstance(raised.exception(), KeyError)
     assert "<lambda>" in raised.exception().__notes__[0]
     assert isinstance(returned.result(), ValueError)
