@@ -8,6 +8,7 @@ from runner import Bench, Row, Run, solved
 SEEDS = 10
 ACROBOT = ["Acrobot-v1", "--algo", "ppo", "--steps", 150_000]
 LOSSES = ["--value-replay", 1, "--reward-prediction", 0.01]
+GANGS: dict[str, list[str]] = {"one learner": [], "2 actors": ["--actors", "2"]}
 
 
 def describe(runs: list[Run]) -> str:
@@ -16,7 +17,7 @@ def describe(runs: list[Run]) -> str:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    for name, gang in ("one learner", []), ("2 actors", ["--actors", "2"]):
+    for name, gang in GANGS.items():
         helped = solved(bench.train_seeds(SEEDS, *ACROBOT, *gang, *LOSSES))
         plain = solved(bench.train_seeds(SEEDS, *ACROBOT, *gang))
         yield Row(

@@ -7,12 +7,13 @@ from typing import Any
 from runner import Bench, Row, solved
 
 SEEDS = 10
+TARGET = "every seed: CartPole 475; Acrobot within 15 of fp32"
 Form = dict[str, Any]
 
 
 def forms(bench: Bench, task: str, *arguments: object) -> list[dict[str, Form]]:
     """Of each run that solved the task."""
-    runs = bench.train_seeds(SEEDS, task, "--algo", "ppo", "--steps", 150_000, *arguments)
+    runs = bench.train_seeds(SEEDS, task, "--algo", "ppo", *arguments)
     return [{row["form"]: row for row in run["forms"]} for run in solved(runs)]
 
 
@@ -21,14 +22,15 @@ def judge(name: str, cartpole: list[Form], acrobot: list[Form], floors: list[flo
     returns = [form["mean_return"] for form in acrobot]
     close = sum(got >= floor for got, floor in zip(returns, floors, strict=True))
     measured = (
-        f"CartPole {balanced} of {len(cartpole)}; Acrobot {close} of {len(acrobot)}, "
+        f"CartPole {balanced} of {SEEDS}; Acrobot {close} of {SEEDS}, "
         f"from {min(returns):.0f} to {max(returns):.0f}"
     )
+    if len(acrobot) < SEEDS:
+        measured += f"; {SEEDS - len(acrobot)} did not solve it in training"
     if "synaptic_operations" in cartpole[0]:
         operations = median(form["synaptic_operations"] for form in cartpole)
         measured += f"; a median of {operations:,.0f} synaptic operations a step on CartPole"
-    met = balanced == len(cartpole) and close == len(acrobot)
-    return Row(name, "CartPole 475; Acrobot within 15 of fp32", measured, met)
+    return Row(name, TARGET, measured, balanced == close == SEEDS)
 
 
 def measure(bench: Bench) -> Iterator[Row]:

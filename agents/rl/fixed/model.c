@@ -129,6 +129,7 @@ struct spread {
 static struct spread spread_of_advantages(const struct fixed_model *model, const uint32_t *indices,
                                           size_t count)
 {
+    assert(count > 0);
     int64_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += model->steps[indices[i]].advantage;

@@ -1,6 +1,7 @@
 /* Each layer's input ends in an extra one, which makes the bias just another weight. */
 #include "agents/rl/fixed/network.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "agents/rl/fixed/distribution.h"
@@ -48,6 +49,7 @@ void fixed_network_randomise(struct fixed_network *network, fixed output_gain, s
     const struct network_shape *shape = &network->shape;
     fixed *parameter = network->parameters;
     for (size_t layer = 0; layer < shape->layer_count; layer++) {
+        assert(shape->widths[layer] > 0);
         fixed deviation = fixed_root((UINT64_C(2) << (2 * FIXED_BITS)) / shape->widths[layer]);
         if (layer + 1 == shape->layer_count)
             deviation = fixed_multiply(deviation, output_gain);
