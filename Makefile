@@ -55,6 +55,8 @@ help:
 	@echo 'make fuzz, fuzz-long      fuzz every parser, briefly or for FUZZ_SECONDS each'
 	@echo 'make chaos, chaos-short   run jobs on three hosts through faults; needs root'
 	@echo 'make shipped-policy       train the dispatch policy again, on the traces in TRACES'
+	@echo 'make bench                overhead, speed against HyperQueue, Ray and Slurm, and scale; needs root'
+	@echo 'make bench-live           replay GPU traces under triga and those three, for MINUTES; needs root'
 	@echo 'make bench-dispatch       train it with three seeds, and compare it with every baseline'
 	@echo 'make bench-scale          one daemon under 1,000 nodes and a million jobs; ONLY=MEASURE'
 	@echo 'make bench-infer-job      10,000 photos through a cluster, against the bare worker'

@@ -1,8 +1,12 @@
 $(BUILD)/bench/time-spawns: $(call objects,bench/time_spawns.c) $(LIB)/common.a
 	$(call step,LINK) $(LINK)
 
-.PHONY: bench
-bench: $(PROGRAMS) $(BUILD)/bench/time-spawns
+# One at a time, whatever -j says, and a missed target does not stop the rest.
+.PHONY: bench bench-overhead
+bench: $(PROGRAMS)
+	@$(MAKE) -j1 --keep-going bench-overhead bench-peers bench-scale
+
+bench-overhead: $(PROGRAMS) $(BUILD)/bench/time-spawns
 	python3 bench/overhead.py $(BUILD)
 
 .PHONY: bench-replay
