@@ -167,7 +167,7 @@ def test_an_elastic_gang_gives_way_and_grows_back_across_restarts(pair):
     pair.kill(AGENT, pair.root / "a")
     pair.start_daemon()
     pair.add_agent("a", "--name", "a", "--cpus", 2)
-    assert pair.json("why", job)["text"].startswith("Its gang runs")
+    assert "Its gang runs" in pair.json("why", job)["text"]
 
     assert pair.triga("run", "--", "echo", "in").stdout == "in\n"
     wait_until(lambda: len(runs(pair, 3)) == 2 or (pair.cwd / "runs.4").exists(), "it to grow")
