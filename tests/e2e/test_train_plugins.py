@@ -35,6 +35,13 @@ def test_a_goal_can_be_given_and_a_plugin_need_not_save(faulty, tmp_path):
     assert evaluate(tmp_path)["mean_return"] == 1
 
 
+@pytest.mark.parametrize("flags", ["--algo=hdpg", "--algo=hdql", "--algo=hdql --learners=2"])
+def test_a_goal_that_is_met_before_the_first_trial_saves_what_was_learned(faulty, flags, tmp_path):
+    summary = train(faulty, *flags.split(), "--goal", 0.4, "--out", tmp_path)
+    assert summary["solved"] and summary["steps"] < 2000
+    assert summary["mean_return"] == evaluate(tmp_path)["mean_return"] == 1
+
+
 @pytest.mark.parametrize(
     ("fault", "status", "complaint"),
     [

@@ -5,8 +5,7 @@
 #include "common/macros.h"
 
 enum {
-    HEAT_EPISODES = 10,
-    MAX_EPISODE_STEPS = 100000
+    HEAT_EPISODES = 10
 };
 
 /* Plays as the policy would, but without a network's batches, of which one sample fills little. */
@@ -36,10 +35,12 @@ void champion_fini(struct champion *champion)
     policy_destroy(champion->policy);
 }
 
-bool champion_trial_is_due(const struct champion *champion, uint64_t stride)
+/* Until the first trial the score is that of training, and the policy is blank. */
+bool champion_trial_is_due(const struct champion *champion, uint64_t stride, double goal)
 {
     uint64_t steps = champion->score->steps;
-    return steps % champion->interval < stride || steps + stride > champion->max_steps;
+    return steps % champion->interval < stride || steps + stride > champion->max_steps ||
+           score_reaches(champion->score, goal);
 }
 
 static int act(void *context, const float *observation, float *action,
@@ -61,11 +62,9 @@ static int play(struct challenger *challenger, uint64_t episodes, struct trial *
                 struct tg_error *err)
 {
     const struct champion *champion = challenger->champion;
-    struct evaluation_plan plan = {
-        .episodes = episodes,
-        .seed = tg_mix64(champion->seed + champion->score->steps) + episodes,
-        .max_episode_steps = MAX_EPISODE_STEPS,
-    };
+    struct evaluation_plan plan = EVALUATION_DEFAULTS;
+    plan.episodes = episodes;
+    plan.seed = tg_mix64(champion->seed + champion->score->steps) + episodes;
     struct evaluation result;
     if (evaluate(act, challenger, champion->env, &plan, &result, err) < 0)
         return -1;

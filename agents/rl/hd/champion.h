@@ -22,8 +22,8 @@ void champion_init(struct champion *champion, const struct hd_encoder *encoder,
                    const struct learner_plan *plan);
 void champion_fini(struct champion *champion);
 
-/* After an advance of `stride` steps. The last that the budget allows is tried too. */
-bool champion_trial_is_due(const struct champion *champion, uint64_t stride);
+/* After an advance of `stride` steps. Any that would end the run is tried too. */
+bool champion_trial_is_due(const struct champion *champion, uint64_t stride, double goal);
 
 /* The readouts become the policy if they play better than it did, and on a tie. */
 int champion_challenge(struct champion *champion, const float *readouts, double goal,

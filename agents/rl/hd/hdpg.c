@@ -147,7 +147,7 @@ static int advance(struct learner *learner, struct tg_error *err)
     if (*results->terminated || *results->truncated ||
         hdpg->episode.count == hdpg->episode.capacity)
         learn(hdpg);
-    if (!champion_trial_is_due(&hdpg->champion, 1))
+    if (!champion_trial_is_due(&hdpg->champion, 1, learner_goal(learner)))
         return 0;
     return champion_challenge(&hdpg->champion, hdpg->readouts, learner_goal(learner), err);
 }

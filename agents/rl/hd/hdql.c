@@ -89,7 +89,7 @@ static int learn(struct hdql *hdql, struct tg_error *err)
 static int hold_trial_if_due(struct hdql *hdql, struct tg_error *err)
 {
     struct learner *learner = &hdql->learner;
-    if (!champion_trial_is_due(&hdql->champion, learner->steps_per_advance))
+    if (!champion_trial_is_due(&hdql->champion, learner->steps_per_advance, learner_goal(learner)))
         return 0;
     if (hdql->model->ops->read(hdql->model, hdql->readouts, err) < 0)
         return -1;
