@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
@@ -6,6 +7,7 @@
 #include "cli/helper.h"
 #include "cli/recipe.h"
 #include "cli/worker.h"
+#include "common/log.h"
 
 enum {
     OPTION_DETACH = 1,
@@ -96,12 +98,55 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     return 0;
 }
 
-static const char *placeholder_if_swept(struct submission *submission, const char *name)
+/* As in a job file's keys, any case will do, and _ for -. */
+static bool names_option(const char *name, const struct tg_option *option)
 {
-    for (size_t i = 0; i < submission->spec.n_sweeps; i++)
-        if (strcmp(submission->spec.sweeps[i]->name, name) == 0)
-            return tg_arena_format(&submission->cli->arena, "{%s}", name);
-    return NULL;
+    const char *wanted = option->name;
+    for (; *name && *wanted; name++, wanted++)
+        if ((*name == '_' ? '-' : tolower((unsigned char)*name)) != *wanted)
+            return false;
+    return !*name && !*wanted;
+}
+
+static bool is_mentioned(const struct training *training, const char *environment,
+                         const char *placeholder)
+{
+    for (size_t i = 0; training->options[i].id; i++)
+        if (training->values[i] && strstr(training->values[i], placeholder))
+            return true;
+    return strstr(environment, placeholder) != NULL;
+}
+
+/* One that sets no option is let through, since it may be for --env or --input. */
+static int apply_sweep(struct training *training, const char *environment, const char *name,
+                       struct tg_error *err)
+{
+    const char *placeholder = tg_arena_format(&training->submission.cli->arena, "{%s}", name);
+    for (size_t i = 0; training->options[i].id; i++) {
+        if (!names_option(name, &training->options[i]))
+            continue;
+        if (!training->values[i])
+            training->values[i] = placeholder;
+        if (!is_mentioned(training, environment, placeholder))
+            return tg_fail(err, EINVAL, "--%s is both given and swept; leave out one of them",
+                           training->options[i].name);
+    }
+    if (!is_mentioned(training, environment, placeholder))
+        tg_complain("warning: the sweep '%s' sets no option of the training; --help lists them",
+                    name);
+    return 0;
+}
+
+static int vary_tasks(struct training *training, const char *environment, struct tg_error *err)
+{
+    const Triga__JobSpec *spec = &training->submission.spec;
+    for (size_t i = 0; i < spec->n_sweeps; i++)
+        if (apply_sweep(training, environment, spec->sweeps[i]->name, err) < 0)
+            return -1;
+    if (spec->n_array > 0 && !is_mentioned(training, environment, "{index}"))
+        tg_complain(
+            "warning: --array sets no option of the training; add one, as in --seed {index}");
+    return 0;
 }
 
 static void add_arguments(struct training *training, const char *environment)
@@ -112,8 +157,6 @@ static void add_arguments(struct training *training, const char *environment)
     for (size_t i = 0; training->options[i].id; i++) {
         const struct tg_option *option = &training->options[i];
         const char *value = training->values[i];
-        if (!value)
-            value = placeholder_if_swept(submission, option->name);
         if (value)
             submission_add_option(submission, option->name, option->value ? value : NULL);
         if (value && strcmp(option->name, "algo") == 0)
@@ -149,6 +192,8 @@ static int take_operands(struct training *training, int count, char **operands,
     struct submission *submission = &training->submission;
     if (count != 1)
         return tg_fail(err, EINVAL, "one environment is needed; the usage is: %s", usage);
+    if (vary_tasks(training, operands[0], err) < 0)
+        return -1;
     add_arguments(training, operands[0]);
     if (submission_check(submission, err) < 0 || worker_check(submission, err) < 0 ||
         place_actors(training, err) < 0)

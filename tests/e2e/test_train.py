@@ -58,12 +58,25 @@ def test_a_sweep_of_settings_gives_what_each_gives_alone(cluster):
     assert outcome(cluster.cwd / "alone") == outcome(cluster.cwd / "runs/1e-2-8")
 
 
+def test_tasks_that_would_be_alike_get_a_warning(cluster):
+    def said(*flags):
+        return cluster.triga("train", *SHORT, *flags).stderr
+
+    assert "'rate' sets no option" in said("--sweep", "rate=0.1,0.2")
+    assert "--seed {index}" in said("--array", "1-2")
+    assert "warning" not in said(
+        "--sweep", "rate=0.1", "--lr={rate}", "--array=1-2", "--seed={index}"
+    )
+
+
 def test_what_cannot_run_is_refused_before_submission(cluster):
     for args, cause in [
         (["Pong-v0", "--algo", "ppo"], "CartPole-v1"),
         (["CartPole-v1", "--algo", "guess"], "ppo"),
         ([*SHORT, "--sweep", "s=1,two", "--seed", "{s}"], "two"),
         ([*SHORT, "--sweep", "gamma=0.9,1.5"], "--gamma"),
+        ([*SHORT, "--sweep", "lr=0.1,0.2", "--lr", 0.3], "--lr is both given and swept"),
+        ([*SHORT, "--sweep", "Max_Norm=1,-1"], "--max-norm"),
         ([*SHORT, "--on", "fpga"], "runs on cpu"),
     ]:
         assert cause in cluster.triga("train", *args, status=2).stderr
