@@ -94,6 +94,15 @@ static int parse_count(const char *text, int64_t low, uint64_t *count, struct tg
     return status;
 }
 
+/* The name is how eval tells a model from a policy, and keeps a slip from replacing the policy. */
+static int take_model_path(const char *text, const char **path, struct tg_error *err)
+{
+    *path = text;
+    if (!tg_text_ends_with(text, ".tflite"))
+        return tg_fail(err, EINVAL, "'%.200s' is not the name of a .tflite file", text);
+    return 0;
+}
+
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct request *request = context;
@@ -115,8 +124,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     case TICKS:
         return forms_parse_ticks(&request->forms, value, err);
     case OUT:
-        request->out = value;
-        return 0;
+        return take_model_path(value, &request->out, err);
     default:
         request->json = true;
         return 0;
@@ -298,6 +306,8 @@ int worker_export(int argc, char **argv, struct tg_error *err)
     struct request request = {0};
     int status = prepare(&request, &export_syntax, argc, argv, err);
     const char *path = status == 0 ? path_of_model(&request) : NULL;
+    if (status == 0)
+        status = tg_make_parent_folders(path, 0777, err);
     if (status == 0)
         status = policy_export(request.policy, request.type, POLICY_EXPORT_STEPS, path, err);
     if (status == 0 && request.json)

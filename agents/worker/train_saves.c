@@ -14,6 +14,7 @@
 #include "common/macros.h"
 
 static const char checkpoint_name[] = "checkpoint.triga";
+static const char model_name[] = "policy.tflite";
 
 static char *path_in(const char *folder, const char *name)
 {
@@ -31,12 +32,22 @@ static int save_curve(const struct train_saves *saves, struct tg_error *err)
     return status;
 }
 
+/* A model from an earlier run in the folder would pass for that of the new policy. */
+static void remove_model(const struct train_saves *saves)
+{
+    char *path = path_in(saves->task->output_folder, model_name);
+    unlink(path);
+    free(path);
+}
+
 static int save_outputs(const struct train_saves *saves, struct tg_error *err)
 {
     if (!saves->task->output_folder)
         return 0;
     char *path = path_in(saves->task->output_folder, "policy.triga");
     int status = save_curve(saves, err) < 0 ? -1 : policy_save(saves->learner->policy, path, err);
+    if (status == 0)
+        remove_model(saves);
     free(path);
     return status;
 }
@@ -176,7 +187,7 @@ int train_saves_finish(struct train_saves *saves, struct tg_error *err)
     if (!saves->task->output_folder || !policy_is_exportable(learner->policy))
         return 0;
 
-    char *path = path_in(saves->task->output_folder, "policy.tflite");
+    char *path = path_in(saves->task->output_folder, model_name);
     uint64_t steps = TG_MIN(learner->score->steps, (uint64_t)POLICY_EXPORT_STEPS);
     int status = policy_export(learner->policy, saves->options->plan.env, steps, path, err);
     free(path);

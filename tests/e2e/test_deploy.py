@@ -99,6 +99,13 @@ def test_export_gives_the_model_that_train_did(run, model, tmp_path):
     assert (tmp_path / "pole.tflite").read_bytes() == model.read_bytes()
 
 
+def test_export_makes_folders_and_never_replaces_the_policy(run, model, tmp_path):
+    policy = shutil.copy(run / "policy.triga", tmp_path)
+    assert ".tflite" in worker("export", policy, "--out", policy, status=2).stderr
+    worker("export", policy, "--out", tmp_path / "new/pole.tflite")
+    assert (tmp_path / "new/pole.tflite").read_bytes() == model.read_bytes()
+
+
 def test_a_quantised_continuous_policy_keeps_its_return(tmp_path):
     assert train("Pendulum-v1", "--algo=ppo", "--goal=-400", "--out", tmp_path)["solved"]
     exact, rounded = (evaluate(tmp_path / name) for name in ("policy.triga", "policy.tflite"))

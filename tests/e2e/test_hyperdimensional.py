@@ -59,7 +59,8 @@ def test_what_cannot_be_learned_is_refused(arguments, message):
     assert message in worker("train", *arguments, status=2).stderr
 
 
-def test_export_says_why_it_cannot(tmp_path):
+def test_export_says_why_it_cannot_and_no_earlier_model_stays(tmp_path):
+    train("CartPole-v1", "--algo=ppo", "--steps=16", "--out", tmp_path)
     train("CartPole-v1", "--algo=hdql", "--steps=10", "--out", tmp_path)
     assert not (tmp_path / "policy.tflite").exists()
     assert "--algo ppo" in worker("export", tmp_path, status=2).stderr
