@@ -50,7 +50,7 @@ static int play_episode(struct player *player, uint64_t max_steps, struct tg_err
     }
     return tg_fail(err, ERANGE,
                    "an episode of %s had not ended after %" PRIu64
-                   " steps; give it a limit, or raise --episode-steps",
+                   " steps; give it a limit (for eval, --episode-steps allows more)",
                    env->type->spec.name, max_steps);
 }
 

@@ -181,13 +181,24 @@ static void ignore_progress(void *context TG_UNUSED,
 {
 }
 
+/* Otherwise every member would find the same mistake, and report it. */
+static int check_before_forking(const struct train_options *parsed, struct tg_error *err)
+{
+    struct train_options options = *parsed;
+    if (train_open_environment(&options, err) < 0)
+        return -1;
+    env_close(options.plan.env);
+    return 0;
+}
+
 static json_t *train_here(const struct train_options *options, struct worker_task task,
                           struct tg_error *err)
 {
     if (options->gang.scheme.kind == SCHEME_NONE)
         return train(options, &task, err);
     struct local_gang gang;
-    if (local_gang_start(&gang, scheme_most_members(&options->gang.scheme), err) < 0)
+    if (check_before_forking(options, err) < 0 ||
+        local_gang_start(&gang, scheme_most_members(&options->gang.scheme), err) < 0)
         return NULL;
     task.member = &gang.member;
     return local_gang_end(&gang, train(options, &task, err), err);

@@ -38,8 +38,8 @@ enum {
 };
 
 static const struct tg_option job_options[] = {
-    {ALGO, "algo", "NAME", "the learner, such as ppo", 0},
-    {SEED, "seed", "N", "the same seed gives the same policy (default 1)", 0},
+    {ALGO, "algo", "NAME", "the learner: ppo, hdql, hdpg or fixar", 0},
+    {SEED, "seed", "N", "where the random numbers start (default 1)", 0},
     {STEPS, "steps", "N", "stop after at most N steps, or sooner once the task is solved", 0},
     {GOAL, "goal", "RETURN", "the mean return that solves the task, or none (default: its own)", 0},
     {ENV_ARGS, "env-args", "TEXT", "for your environment, as in: size=8,slippery=false", 0},
@@ -186,16 +186,16 @@ static const char *parse_words(int argc, char **argv, bool alone, struct train_o
 int train_parse_options(int argc, char **argv, bool alone, struct train_options *options,
                         struct tg_error *err)
 {
-    *options = (struct train_options){
-        .is_alone = alone,
-        .plan.seed = DEFAULT_SEED,
-        .checkpoint_every_s = DEFAULT_CHECKPOINT_EVERY_S,
-    };
+    *options = (struct train_options){.is_alone = alone, .plan.seed = DEFAULT_SEED};
     options->env.name = parse_words(argc, argv, alone, options, err);
     if (!options->env.name)
         return -1;
     if (!options->algorithm)
         return tg_fail(err, EINVAL, "name an algorithm, as in: --algo ppo");
+    if (options->checkpoint_every_s == 0)
+        options->checkpoint_every_s = DEFAULT_CHECKPOINT_EVERY_S;
+    else if (alone && !options->checkpoint_folder)
+        return tg_fail(err, EINVAL, "--checkpoint-every needs a folder; add --checkpoint-dir DIR");
     return scheme_settle(&options->gang, err);
 }
 

@@ -102,6 +102,8 @@ static const char *find_conflict(const struct scheme_request *request)
         return "--int8 and --predictor are for actors; add --actors COUNT";
     if (scheme->is_int8 && scheme->predictor_batch > 0)
         return "with --predictor the actors run no policy, so leave out --int8";
+    if (request->link_timeout_s > 0 && !request->has_learners && !request->has_actors)
+        return "--link-timeout is for a gang; add --learners or --actors";
     return NULL;
 }
 

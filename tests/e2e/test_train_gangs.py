@@ -125,6 +125,7 @@ def test_a_straggler_holds_nobody_up_and_its_work_is_discarded(tmp_path):
         ("--learners 2..4", "add --async"),
         ("--async", "add --learners"),
         ("--int8", "add --actors"),
+        ("--link-timeout 1m", "is for a gang"),
         ("--actors 2 --int8 --predictor", "leave out --int8"),
         ("--actors 4..2", "a range such as 2..8"),
         ("--actors 0", "from 1 to 256"),

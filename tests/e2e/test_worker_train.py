@@ -116,3 +116,13 @@ def test_an_unusable_folder_fails_before_training(tmp_path):
     (tmp_path / "file").touch()
     result = worker("train", *CARTPOLE, "--out", tmp_path / "file/out", status=1)
     assert "file" in result.stderr and "episodes" not in result.stdout
+
+
+def test_checkpoints_are_not_promised_without_a_folder():
+    said = worker("train", *CARTPOLE, "--checkpoint-every=1s", status=2).stderr
+    assert "add --checkpoint-dir" in said
+
+
+def test_a_gang_reports_a_mistake_once():
+    said = worker("train", *CARTPOLE, "--learners=8", "--weights=ternary", status=2).stderr
+    assert said == "triga-worker: --weights does not work with --learners; use --actors\n"

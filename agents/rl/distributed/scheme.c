@@ -15,7 +15,7 @@ static int check_sharing(const struct hypers *hypers, struct tg_error *err)
     static const enum hyper ids[] = {HYPER_WEIGHTS, HYPER_VALUE_REPLAY, HYPER_REWARD_PREDICTION};
     for (size_t i = 0; i < TG_COUNT(ids); i++) {
         if (hypers->values[ids[i]] != 0)
-            return tg_fail(err, EINVAL, "--%s is for one learner; use --actors, not --learners",
+            return tg_fail(err, EINVAL, "--%s does not work with --learners; use --actors",
                            hyper_table[ids[i]].name);
     }
     return 0;
