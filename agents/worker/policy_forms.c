@@ -58,15 +58,13 @@ int forms_check(const struct forms_request *request, enum network_activation act
     return 0;
 }
 
-static json_t *describe(enum form form, const struct conversion *result,
-                        const struct env_spec *spec)
+static json_t *describe(enum form form, const struct conversion *result, double goal)
 {
     const struct evaluation *score = &result->evaluation;
     return json_pack("{s:s, s:o, s:o, s:b, s:I, s:f, s:f}", "form", form_names[form], "mean_return",
                      tg_json_real(score->mean), "std_return", tg_json_real(score->deviation),
-                     "solved", score->mean >= spec->solved_return, "bytes",
-                     (json_int_t)result->bytes, "multiplications", result->multiplications,
-                     "additions", result->additions);
+                     "solved", score->mean >= goal, "bytes", (json_int_t)result->bytes,
+                     "multiplications", result->multiplications, "additions", result->additions);
 }
 
 static json_t *describe_spikes(const struct conversion *result, size_t hidden_layers, size_t ticks)
@@ -79,7 +77,7 @@ static json_t *describe_spikes(const struct conversion *result, size_t hidden_la
 }
 
 json_t *forms_evaluate(const struct forms_request *request, const struct policy *policy,
-                       const struct env_type *type, const struct evaluation_plan *plan,
+                       const struct env_type *type, const struct evaluation_plan *plan, double goal,
                        struct tg_error *err)
 {
     size_t ticks = request->ticks > 0 ? request->ticks : DEFAULT_TICKS;
@@ -94,7 +92,7 @@ json_t *forms_evaluate(const struct forms_request *request, const struct policy 
             json_decref(forms);
             return NULL;
         }
-        json_t *row = describe(form, &result, &type->spec);
+        json_t *row = describe(form, &result, goal);
         if (form == FORM_SPIKING)
             json_object_update_new(row, describe_spikes(&result, hidden_layers, ticks));
         json_array_append_new(forms, row);

@@ -27,9 +27,10 @@ static inline bool forms_are_wanted(const struct forms_request *request)
 int forms_check(const struct forms_request *request, enum network_activation activation,
                 size_t hidden_layers, struct tg_error *err);
 
-/* Plays each form of a checked request. Returns a new array, with an object for each, or NULL. */
+/* Plays each form of a checked request; `goal` is the return that solves the task. Returns a new
+ * array, with an object for each, or NULL. */
 json_t *forms_evaluate(const struct forms_request *request, const struct policy *policy,
-                       const struct env_type *type, const struct evaluation_plan *plan,
+                       const struct env_type *type, const struct evaluation_plan *plan, double goal,
                        struct tg_error *err);
 
 void forms_print(const json_t *forms, FILE *out);

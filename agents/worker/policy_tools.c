@@ -281,7 +281,8 @@ int worker_eval(int argc, char **argv, struct tg_error *err)
         status = evaluate_policy(request.policy, request.type, &request.plan, &result, err);
     json_t *forms = NULL;
     if (status == 0 && forms_are_wanted(&request.forms)) {
-        forms = forms_evaluate(&request.forms, request.policy, request.type, &request.plan, err);
+        forms = forms_evaluate(&request.forms, request.policy, request.type, &request.plan,
+                               request.type->spec.solved_return, err);
         status = forms ? 0 : -1;
     }
     if (status == 0)

@@ -20,8 +20,8 @@ static int add_forms(const struct train_saves *saves, json_t *summary, struct tg
     if (!forms_are_wanted(&options->forms))
         return 0;
     struct evaluation_plan plan = EVALUATION_DEFAULTS;
-    json_t *forms =
-        forms_evaluate(&options->forms, saves->learner->policy, options->plan.env, &plan, err);
+    json_t *forms = forms_evaluate(&options->forms, saves->learner->policy, options->plan.env,
+                                   &plan, learner_goal(saves->learner), err);
     if (!forms)
         return -1;
     forms_print(forms, saves->report->log);

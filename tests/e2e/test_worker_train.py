@@ -126,3 +126,8 @@ def test_checkpoints_are_not_promised_without_a_folder():
 def test_a_gang_reports_a_mistake_once():
     said = worker("train", *CARTPOLE, "--learners=8", "--weights=ternary", status=2).stderr
     assert said == "triga-worker: --weights does not work with --learners; use --actors\n"
+
+
+def test_forms_are_held_to_the_goal_of_the_run():
+    summary = train(*CARTPOLE, "--steps=16", "--goal=5", "--as=ternary")
+    assert [form["solved"] for form in summary["forms"]] == [True, True]
