@@ -91,6 +91,7 @@ struct spread {
     float deviation; /* never zero */
 };
 
+/* A lone value is measured from zero. From its own mean, it would never teach anything. */
 static struct spread spread_of(const float *values, size_t count)
 {
     double sum = 0;
@@ -99,7 +100,7 @@ static struct spread spread_of(const float *values, size_t count)
         sum += values[i];
         squares += (double)values[i] * values[i];
     }
-    double mean = sum / (double)count;
+    double mean = count > 1 ? sum / (double)count : 0;
     double variance = fmax(squares / (double)count - mean * mean, 0);
     return (struct spread){(float)mean, (float)(sqrt(variance) + 1e-8)};
 }
