@@ -1,5 +1,6 @@
 """Submits a trace's jobs as they fall due, and reads what the jobs themselves wrote down."""
 
+import math
 import time
 from dataclasses import dataclass
 from statistics import mean
@@ -8,7 +9,7 @@ from gavel import GPUS_PER_MODEL, MODELS, Job
 from system import FOLDER, GpuSystem, wait_until
 
 EVENTS = FOLDER / "events"
-LATE_S = 30  # A job that is so far past its end, and has not said so, was killed.
+LATE_S = 60  # A job that is this late to start on an idle cluster, or to end, has been lost.
 
 # The times travel in the environment, from which no scheduler learns.
 PROGRAM = """#!/bin/bash
@@ -52,6 +53,7 @@ class Replay:
     def __init__(self, system: GpuSystem, jobs: list[Job]) -> None:
         self.system = system
         self.jobs = jobs
+        self.submitted_at = 0.0  # of the latest job
         EVENTS.touch()
         for name in {job.program for job in jobs}:
             program = FOLDER / name
@@ -64,6 +66,7 @@ class Replay:
             times = " ".join(f"{seconds:.4f}" for seconds in times_by_model(job))
             command = [str(FOLDER / job.program), "--steps", str(job.steps)]
             self.system.submit(job, command, {"JOB_NUMBER": str(number), "JOB_SECONDS": times})
+            self.submitted_at = time.time()
 
     def read_runs(self) -> list[Run]:
         runs: dict[str, Run] = {}
@@ -80,16 +83,19 @@ class Replay:
                 runs[number].has_ended = True
         return list(runs.values())
 
+    def have_all_started(self) -> bool:
+        runs = self.read_runs()
+        if len(runs) == len(self.jobs):
+            return True
+        if time.time() > max([self.submitted_at, *(run.ended_at for run in runs)]) + LATE_S:
+            raise RuntimeError(f"the cluster is idle, but only {len(runs)} jobs have started")
+        return False
+
     def mean_completion_s(self) -> float:
         """Returns when the last job has started: the scheduler has no say in what follows."""
         began_at = time.time()
         self.submit_all(began_at)
-        wait_until(
-            lambda: len(self.read_runs()) == len(self.jobs),
-            "the last job to start",
-            every_s=2,
-            patience_s=300 + 2 * self.jobs[-1].arrival_s,
-        )
+        wait_until(self.have_all_started, "the last job to start", every_s=2, patience_s=math.inf)
         runs = self.read_runs()
         check_runs(runs)
         return mean(run.ended_at - began_at - run.job.arrival_s for run in runs)

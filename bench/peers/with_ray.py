@@ -23,6 +23,7 @@ from system import (
 
 PORT = 6380
 REDIS_PORT = 6379
+WARM_WORKERS = 64  # about as many jobs as run at once
 HEAD_START_S = 0.25  # for each model over the next slower one, lest the two race
 
 # Spend nothing on what only the dashboard shows, and keep workers once they have started.
@@ -44,6 +45,12 @@ def run_once(claim: Path, command: list[str], environment: dict[str, str]) -> No
     subprocess.run(command, env=os.environ | environment, check=True)
 
 
+def meet_other_workers() -> None:
+    (FOLDER / f"worker{os.getpid()}").touch()
+    wait_until(lambda: len(list(FOLDER.glob("worker*"))) >= WARM_WORKERS, "Ray's workers", 1, 900)
+
+
+remote_meeting = ray.remote(meet_other_workers)
 remote_command = ray.remote(spawn_and_wait)
 remote_claim = ray.remote(run_once)
 
@@ -82,6 +89,7 @@ class Ray(GpuSystem):
 
     def start_gpus(self, speed_up: float) -> None:
         self.start(f"--resources={json.dumps(dict.fromkeys(MODELS, GPUS_PER_MODEL))}")
+        ray.get([remote_meeting.options(num_cpus=0).remote() for _ in range(WARM_WORKERS)])
 
     def submit(self, job: Job, command: list[str], environment: dict[str, str]) -> None:
         """A task cannot ask for one resource or another. So the job queues for every model, the
