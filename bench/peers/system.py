@@ -20,7 +20,7 @@ SLOTS = 2
 CLAIMED_SLOTS = 64  # on the same two cores, by a tuned peer whose slots would idle between passes
 
 PAUSE_S = 0.1  # before each timed job, so that it meets an idle cluster
-MOST_SAMPLES = 30
+MOST_SAMPLES = 15
 SAMPLING_S = 2
 
 services: list[subprocess.Popen[bytes]] = []

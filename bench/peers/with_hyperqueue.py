@@ -120,8 +120,6 @@ class HyperQueue(GpuSystem):
 class Tuned(HyperQueue):
     """A worker spawns from one thread, and gets work once in each pass of the scheduler."""
 
-    array_tasks = 10_000
-
     def start_slots(self) -> None:
         self.start(SLOTS, CLAIMED_SLOTS // SLOTS)
 
