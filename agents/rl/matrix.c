@@ -58,7 +58,8 @@ static ALWAYS_INLINE void multiply_tile(struct matrix_view left, struct panel ri
     }
 }
 
-VECTORISED_WIDELY void matrix_multiply(struct matrix_view left, struct panel right, struct panel out)
+VECTORISED_WIDELY void matrix_multiply(struct matrix_view left, struct panel right,
+                                       struct panel out)
 {
     for (size_t column = 0; column < out.columns; column += PANEL_BLOCK) {
         size_t row = 0;

@@ -126,13 +126,15 @@ import signal, time, triga
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with triga.Executor(triga.Client({client.server!r}, {str(client.program)!r})) as executor:
     future = executor.submit(time.sleep, 600)
+    open('submitted', 'w').close()
     {then}"""
     environment = os.environ | {"PYTHONPATH": str(REPOSITORY / "python")}
     python = subprocess.Popen([sys.executable, "-c", program], env=environment, process_group=0)
     try:
+        wait_until(lambda: os.path.exists("submitted"))
         wait_until(lambda: [job for job in client.jobs() if job["state"] == "running"])
         os.killpg(python.pid, signal.SIGINT)
         assert python.wait(TIMEOUT_S) == -signal.SIGINT
     finally:
         python.kill()
-    assert client.job(1).wait()["state"] == "cancelled"
+    assert client.job(1).wait(TIMEOUT_S)["state"] == "cancelled"
