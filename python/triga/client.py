@@ -95,7 +95,6 @@ class Client:
                 env=os.environ | ({"TRIGA_SERVER": self.server} if self.server else {}),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
-                process_group=0,  # Ctrl-C is the caller's to handle, and must not end a watcher.
                 timeout=timeout,
                 check=False,
                 process_group=0,  # Ctrl-C is for Python, and must not end other threads' waits.
