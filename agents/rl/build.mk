@@ -9,7 +9,7 @@ $(OBJ)/agents/rl/%.o: TUNING := -O3 -fopenmp-simd -ffp-contract=off -fno-math-er
 
 # Sanitizers in the matrix products would make all training dozens of times slower. So only the
 # gradient tests, which reach every kind of tile, get a copy that has them.
-$(OBJ)/agents/rl/matrix.o: SANITIZERS :=
+$(OBJ)/agents/rl/matrix.o $(OBJ)/agents/rl/matrix_wide.o: SANITIZERS :=
 $(OBJ)/agents/rl/matrix-checked.o: agents/rl/matrix.c
 	$(call step,CC) $(COMPILE)
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agents/rl/matrix_wide.h"
 #include "agents/rl/vectorised.h"
 
 enum {
@@ -113,7 +114,7 @@ static ALWAYS_INLINE void dot_rows(struct panel left, struct panel right, float 
 
 VECTORISED void matrix_multiply_transposed(struct panel left, struct panel right, float *out)
 {
-    size_t row = 0;
+    size_t row = matrix_wide_transposed(left, right, out);
     for (; row + TILE_ROWS <= left.rows; row += TILE_ROWS)
         dot_rows(left, right, out, row, TILE_ROWS);
     for (; row < left.rows; row++)

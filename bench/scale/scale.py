@@ -69,27 +69,38 @@ def percentile(before: dict[float, int], after: dict[float, int], share: float) 
     return bounds[int(share * len(bounds))]
 
 
-def time_listings(rig: Rig) -> dict[bool, list[float]]:
-    """By whether the cost model was being refitted. It goes on until there are some of each."""
-    times: dict[bool, list[float]] = {False: [], True: []}
-    end = time.monotonic() + SECONDS
-    while time.monotonic() < end or (not times[True] and time.monotonic() < end + 5 * SECONDS):
-        refitting = rig.is_refitting()
+def time_listings(rig: Rig, goes_on: Callable[[], bool]) -> list[float]:
+    times = []
+    while goes_on():
         start = time.perf_counter()
         rig.triga("jobs")
-        times[refitting].append(time.perf_counter() - start)
+        times.append(time.perf_counter() - start)
         time.sleep(0.25)
     return times
 
 
+def bring_on_refit(rig: Rig, nodes: subprocess.Popen[str]) -> None:
+    """One that is due waits for a pause in the results."""
+    nodes.send_signal(signal.SIGSTOP)
+    end = time.monotonic() + SECONDS
+    while not rig.is_refitting():
+        if time.monotonic() > end:
+            raise rig.fail("no refit began")
+        time.sleep(0.01)
+    nodes.send_signal(signal.SIGCONT)
+
+
 def long_queue(build: Path) -> Iterator[Row]:
     with new_rig(build) as rig:
-        rig.add_nodes(NODES, cpus=32, gpus=4)
-        rig.submit_all(115_000, "distinct")
+        nodes = rig.add_nodes(NODES, cpus=32, gpus=4)
+        rig.submit_all(125_000, "distinct")
         time.sleep(WARM_UP_S)
         before = passes(rig)
-        times = time_listings(rig)
+        end = time.monotonic() + SECONDS / 2
+        usual = time_listings(rig, lambda: time.monotonic() < end)
         after = passes(rig)
+        bring_on_refit(rig, nodes)
+        in_refit = time_listings(rig, rig.is_refitting)
         ((queued,),) = rig.query("metrics.db", "SELECT queued_jobs FROM v_cluster")
 
     middle, p99 = (1000 * percentile(before, after, share) for share in (0.5, 0.99))
@@ -99,8 +110,10 @@ def long_queue(build: Path) -> Iterator[Row]:
         f"median {middle:.2f} ms, p99 {p99:.1f} ms",
         p99 < 5 and queued >= 100_000,
     )
-    for refitting, name in [(False, "`triga jobs` on that queue"), (True, "The same, in a refit")]:
-        seconds = times[refitting]
+    for name, seconds in [
+        ("`triga jobs` on that queue", usual),
+        ("The same, in a refit", in_refit),
+    ]:
         measured = f"median {1000 * median(seconds):.0f} ms, most {1000 * max(seconds):.0f} ms"
         yield Row(name, "100 ms", f"{measured} of {len(seconds)}", max(seconds) <= 0.1)
 

@@ -55,5 +55,5 @@ $(FUZZER)/tflite: $(call objects,agents/infer/tflite/*.c agents/infer/graph.c \
 	agents/infer/tensor.c agents/infer/fixed_point.c agents/infer/reference/*.c)
 $(FUZZER)/trace $(FUZZER)/node_list $(FUZZER)/speeds: $(FUZZ_TRACES)
 $(FUZZER)/trace $(FUZZER)/node_list $(FUZZER)/speeds: LDLIBS += -lcsv -lz -lsqlite3
-$(FUZZER)/trained_policy: $(call objects,agents/rl/policy*.c agents/rl/network.c agents/rl/matrix.c \
+$(FUZZER)/trained_policy: $(call objects,agents/rl/policy*.c agents/rl/network.c agents/rl/matrix*.c \
 	agents/rl/distribution.c agents/rl/sealed_file.c agents/rl/checkpoint.c)
