@@ -30,7 +30,7 @@ static void announce(const struct server *server, const struct settings *setting
         puts(server_url(server));
     fflush(stdout);
     if (settings->token_file && !settings->json)
-        tg_complain("sign in with any name, and the token in %s as the password",
+        tg_log_info("sign in with any name, and the token in %s as the password",
                     settings->token_file);
     sd_notifyf(0, "READY=1\nSTATUS=%s", server_url(server));
 }

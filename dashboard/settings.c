@@ -120,7 +120,7 @@ static int make_token_file(const char *path, struct tg_error *err)
     int status = tg_replace_file(path, line, strlen(line), 0600, err);
     free(line);
     if (status == 0)
-        tg_complain("made a token in %s", path);
+        tg_log_info("made a token in %s", path);
     return status;
 }
 

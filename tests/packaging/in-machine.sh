@@ -104,7 +104,7 @@ rm -r /run/systemd/system/triga*.service.d
 
 step "and a reinstallation, which replaces its shepherd's program"
 daemon=$(pid_of trigad) agent=$(pid_of triga-agent)
-dpkg --install /check/*.deb >/dev/null
+dpkg --install /check/triga-{cli,agent,server}_*.deb >/dev/null
 runs_anew trigad "$daemon"
 runs_anew triga-agent "$agent"
 grep -q reloaded /etc/triga/triga-agent.yaml
