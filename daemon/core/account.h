@@ -41,7 +41,7 @@ struct account {
 
     /* For fair.c. */
     double usage; /* over its weight */
-    uint64_t usage_stamp;
+    uint64_t count_stamp;
     uint64_t capacity_version;
     double favoured_at; /* when the guard last served it ahead of its share */
 

@@ -250,9 +250,9 @@ size_t fair_users_ahead(struct core *core, const struct job *job, double now)
         struct job *first = heap_first(&(*lane)->by_rank);
         struct account *user = first->request->account;
         request_update(first->request, &core->cluster);
-        if (user->usage_stamp != counted && are_rivals(job, first) &&
+        if (user->count_stamp != counted && are_rivals(job, first) &&
             fair_ceiling(core, user->usage) < job->request->account->usage) {
-            user->usage_stamp = counted;
+            user->count_stamp = counted;
             count++;
         }
     }

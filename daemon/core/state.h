@@ -15,7 +15,7 @@
 
 /* fair.c's own. */
 struct fairness {
-    uint64_t stamp;         /* of the last measuring */
+    uint64_t stamp;         /* of the last count of users */
     TG_ARRAY(double) least; /* for each pool, the least usage among those who wait for it */
 };
 
