@@ -1,7 +1,7 @@
 /* comparison.h - one trace replayed under several policies, and the ways to show that. */
 #pragma once
 
-#include "sim/replay.h"
+#include "sim/metrics.h"
 
 struct contestant {
     const char *name; /* as the user gave it */

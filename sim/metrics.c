@@ -1,5 +1,4 @@
-/* What a replay's log comes to. */
-#include "sim/replay.h"
+#include "sim/metrics.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 
 #include "common/rng.h"
 #include "policies/rl/network.h"
-#include "sim/replay.h"
+#include "sim/metrics.h"
 
 /* A zeroed episode is empty; drawing into one again reuses its memory. */
 struct episode {

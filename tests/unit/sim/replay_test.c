@@ -4,6 +4,7 @@
 
 #include "common/macros.h"
 #include "common/rng.h"
+#include "sim/metrics.h"
 
 TestSuite(replay, .timeout = 60);
 
