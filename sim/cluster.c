@@ -31,6 +31,25 @@ const struct sim_class *sim_cluster_class(const struct sim_cluster *cluster, con
     return NULL;
 }
 
+bool sim_class_suits(const struct sim_class *class, const struct shape *option)
+{
+    return strcmp(class->type, *option->device_type ? option->device_type : "cpu") == 0 &&
+           shape_model_matches(option->model, class->model);
+}
+
+uint64_t sim_node_milli(const struct core_node *node, bool of_devices)
+{
+    return of_devices ? node->device_count * SHAPE_WHOLE : node->cpu_milli;
+}
+
+uint64_t sim_cluster_milli(const struct sim_cluster *cluster, bool of_devices)
+{
+    uint64_t milli = 0;
+    TG_FOREACH (node, &cluster->nodes)
+        milli += sim_node_milli(node, of_devices);
+    return milli;
+}
+
 static int add_class(struct sim_cluster *cluster, const struct sim_class *class,
                      struct tg_error *err)
 {

@@ -50,6 +50,13 @@ void sim_cluster_open_to(const struct sim_cluster *cluster, struct trace *trace)
 const struct sim_class *sim_cluster_class(const struct sim_cluster *cluster, const char *type,
                                           const char *model);
 
+/* True if the option names the class's type, and its model or none. */
+bool sim_class_suits(const struct sim_class *class, const struct shape *option);
+
+/* Capacity, in thousandths of a device or of a CPU. */
+uint64_t sim_node_milli(const struct core_node *node, bool of_devices);
+uint64_t sim_cluster_milli(const struct sim_cluster *cluster, bool of_devices);
+
 /* True if sim_cluster_run() may say that the job cannot run on a class. Either the trace says so,
  * or the job needs only CPUs: it then keeps to the nodes that state theirs, if any do. */
 bool sim_cluster_may_rule_out(const struct sim_cluster *cluster, const struct trace_job *job);

@@ -17,6 +17,8 @@ enum {
     RUN_TIME,
     PLACEMENT,
     FILL,
+    NOISE,
+    SEED,
 };
 
 static const double default_due_factor = 3;
@@ -38,9 +40,10 @@ const struct tg_option experiment_options[] = {
      0},
     {FILL, "fill", NULL,
      "draw jobs at random until they ask for 130% of the devices, end none, and drop those that "
-     "cannot "
-     "start at once",
+     "cannot start at once",
      0},
+    {NOISE, "noise", "SHARE", "vary each run time at random by about this share, as in 0.1", 0},
+    {SEED, "seed", "N", "of that noise, --deadlines and --fill (default 1)", 0},
     {0},
 };
 
@@ -91,6 +94,10 @@ int experiment_take_option(struct experiment *experiment, int id, const char *va
         return take_run_time(experiment, value, err);
     case PLACEMENT:
         return take_placement(experiment, value, err);
+    case NOISE:
+        return tg_parse_real(value, 0, 1, &experiment->noise, err);
+    case SEED:
+        return tg_parse_integer(value, 0, INT64_MAX, &experiment->seed, err);
     default:
         experiment->fills = true;
         return 0;
@@ -98,8 +105,9 @@ int experiment_take_option(struct experiment *experiment, int id, const char *va
 }
 
 int experiment_vary(const struct experiment *experiment, struct trace *trace,
-                    const struct sim_cluster *cluster, uint64_t seed, struct tg_error *err)
+                    const struct sim_cluster *cluster, struct tg_error *err)
 {
+    uint64_t seed = (uint64_t)experiment->seed;
     if (experiment->run_s > 0)
         vary_run_times(trace, experiment->run_s);
     if (experiment->fills && vary_to_fill(trace, cluster, seed, err) < 0)
@@ -108,6 +116,8 @@ int experiment_vary(const struct experiment *experiment, struct trace *trace,
         vary_deadlines(trace, cluster, experiment->due_share,
                        experiment->due_factor > 0 ? experiment->due_factor : default_due_factor,
                        seed);
+    if (experiment->noise > 0)
+        vary_by_noise(trace, experiment->noise, seed);
     return 0;
 }
 

@@ -1,5 +1,5 @@
-/* experiment.h - the options of `sim replay` that try out preemption, deadlines, energy and
- * packing. Zeroed, an experiment changes nothing. */
+/* experiment.h - the options of `sim replay` that try out preemption, deadlines, energy,
+ * packing and noise. Zeroed, an experiment changes nothing. */
 #pragma once
 
 #include "common/options.h"
@@ -21,6 +21,8 @@ struct experiment {
     bool has_placement;
     enum core_placement placement;
     bool fills;
+    double noise;
+    int64_t seed;
 };
 
 extern const struct tg_option experiment_options[];
@@ -30,5 +32,5 @@ int experiment_take_option(struct experiment *experiment, int id, const char *va
 
 /* Changes the trace; call it before making the replay. */
 int experiment_vary(const struct experiment *experiment, struct trace *trace,
-                    const struct sim_cluster *cluster, uint64_t seed, struct tg_error *err);
+                    const struct sim_cluster *cluster, struct tg_error *err);
 void experiment_set_up(const struct experiment *experiment, struct replay *replay);

@@ -42,11 +42,12 @@ static void print_usage(FILE *out)
 static void repeat_option(int argc, char **argv, const char *option,
                           bool (*is_value)(const char *word), struct tg_arena *arena)
 {
-    for (int i = 0; i < argc; i++) {
-        if (strcmp(argv[i], option) != 0)
-            continue;
-        for (int next = i + 2; next < argc && is_value(argv[next]); next++)
-            argv[next] = tg_arena_format(arena, "%s=%s", option, argv[next]);
+    const char *joined = tg_arena_format(arena, "%s=", option);
+    for (int i = 1; i < argc; i++) {
+        bool follows_a_value =
+            tg_text_starts_with(argv[i - 1], joined) || (i > 1 && strcmp(argv[i - 2], option) == 0);
+        if (follows_a_value && is_value(argv[i]))
+            argv[i] = tg_arena_format(arena, "%s%s", joined, argv[i]);
     }
 }
 

@@ -23,11 +23,6 @@ bool replay_used_devices(const struct replay_log *log)
     return false;
 }
 
-uint64_t replay_capacity_milli(const struct core_node *node, bool of_devices)
-{
-    return of_devices ? node->device_count * SHAPE_WHOLE : node->cpu_milli;
-}
-
 static int compare_reals(const void *a, const void *b)
 {
     double first = *(const double *)a;
@@ -88,12 +83,11 @@ static void measure_nodes(const struct sim_cluster *cluster, const struct replay
             busy_milli[booking->node] += booking->milli * held_s / (period.to - period.from);
     }
 
-    double all_milli = 0;
+    double all_milli = (double)sim_cluster_milli(cluster, of_devices);
     double mean = 0;
     double mean_square = 0;
     TG_FOREACH (node, &cluster->nodes) {
-        double milli = (double)replay_capacity_milli(node, of_devices);
-        all_milli += milli;
+        double milli = (double)sim_node_milli(node, of_devices);
         mean += busy_milli[node->id];
         mean_square += milli > 0 ? busy_milli[node->id] * busy_milli[node->id] / milli : 0;
     }
@@ -130,13 +124,10 @@ static double missed_deadlines(const struct replay *replay, const struct replay_
 
 static double stranded(const struct sim_cluster *cluster, const struct replay_log *log)
 {
-    double all_milli = 0;
     double booked_milli = 0;
-    TG_FOREACH (node, &cluster->nodes)
-        all_milli += (double)replay_capacity_milli(node, true);
     TG_FOREACH (booking, &log->bookings)
         booked_milli += replay_booking_counts(booking, true) ? booking->milli : 0;
-    return 1 - booked_milli / all_milli;
+    return 1 - booked_milli / (double)sim_cluster_milli(cluster, true);
 }
 
 struct replay_metrics replay_measure(const struct replay *replay, const struct replay_log *log)

@@ -120,9 +120,7 @@ static struct range replay_range(const struct comparison *comparison)
 static void draw_utilisation(struct chart *chart, const struct comparison *comparison)
 {
     bool of_devices = replay_used_devices(&comparison->contestants.items[0].log);
-    double capacity_milli = 0;
-    TG_FOREACH (node, &comparison->replay.cluster->nodes)
-        capacity_milli += (double)replay_capacity_milli(node, of_devices);
+    double capacity_milli = (double)sim_cluster_milli(comparison->replay.cluster, of_devices);
 
     struct range range = replay_range(comparison);
     double span_s = range.high - range.low;

@@ -5,6 +5,7 @@
 #include "common/fs.h"
 #include "common/json.h"
 #include "common/log.h"
+#include "common/macros.h"
 #include "common/options.h"
 #include "db/attempts.h"
 #include "db/store.h"
@@ -49,10 +50,9 @@ struct records {
     size_t capacity;
 };
 
-static int take_option(void *context, int id, const char *value, struct tg_error *err)
+static int take_option(void *context, int id, const char *value, struct tg_error *err TG_UNUSED)
 {
     struct request *request = context;
-    (void)err;
     if (id == SERVING)
         request->serving = value;
     else if (id == OUT)
@@ -62,7 +62,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     return 0;
 }
 
-/* What the trees learn from. */
+/* Only what the trees learn from; the daemon's rows_to_record() is the whole. */
 static int add_record(struct records *records, const struct store_attempt *row,
                       struct tg_error *err)
 {
@@ -81,11 +81,9 @@ static int add_record(struct records *records, const struct store_attempt *row,
         .speed = row->speed,
         .simulated = row->simulated,
         .cpu_milli = row->cpu_milli,
-        .device_milli = *row->devices ? row->device_milli : 0,
     };
-    for (const char *line = strchr(row->devices, '\n'); line && line[1];
-         line = strchr(line + 1, '\n'))
-        record.device_milli += row->device_milli;
+    for (const char *byte = row->devices; *byte; byte++)
+        record.device_milli += *byte == '\n' ? row->device_milli : 0;
     snprintf(record.type, sizeof record.type, "%s", row->device);
     snprintf(record.model, sizeof record.model, "%s", row->model);
     if (signature_parse(row->signature, &record.signature, err) < 0)

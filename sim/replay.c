@@ -46,8 +46,7 @@ static bool fits_where_it_can_run(struct engine *engine, const struct trace_job 
 {
     const struct sim_cluster *cluster = engine->replay->cluster;
     TG_FOREACH (class, &cluster->classes) {
-        if (!shape_model_matches(option->model, class->model) ||
-            strcmp(class->type, *option->device_type ? option->device_type : "cpu") != 0 ||
+        if (!sim_class_suits(class, option) ||
             isinf(sim_cluster_run(cluster, class, &job->truth).run_s))
             continue;
         struct shape narrowed = *option;

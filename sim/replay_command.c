@@ -20,8 +20,6 @@ enum {
     SPEEDS,
     WAIT_BOUND,
     FAIR_SHARE,
-    NOISE,
-    SEED,
     PLOT,
     JSON,
 };
@@ -41,8 +39,6 @@ static const struct tg_option options[] = {
      0},
     {FAIR_SHARE, "fair-share", "TIME",
      "share among the trace's users as the daemon does, with this half-life, as in 24h", 0},
-    {NOISE, "noise", "SHARE", "vary each run time at random by about this share, as in 0.1", 0},
-    {SEED, "seed", "N", "of that noise, --deadlines and --fill (default 1)", 0},
     {PLOT, "plot", "FILE.svg", "draw completion times and utilisation", 0},
     {JSON, "json", NULL, "print an object, or an array of them for several policies", 0},
     {0},
@@ -67,7 +63,8 @@ static const char *const estimates_names[] = {
 };
 
 struct request {
-    TG_ARRAY(const char *) trace_paths;
+    const char *const *trace_paths;
+    size_t trace_count;
     const char *speeds_path;
     struct sim_cluster cluster;
     struct comparison comparison;
@@ -75,8 +72,6 @@ struct request {
     double wait_bound_s; /* NAN for the trace's */
     double half_life_s;
     struct experiment experiment;
-    double noise;
-    int64_t seed;
     const char *plot_path;
     bool json;
     struct tg_arena arena;
@@ -89,7 +84,6 @@ static void request_fini(struct request *request)
         replay_log_fini(&contestant->log);
     }
     TG_ARRAY_FREE(&request->comparison.contestants);
-    TG_ARRAY_FREE(&request->trace_paths);
     sim_cluster_fini(&request->cluster);
     tg_arena_fini(&request->arena);
 }
@@ -151,10 +145,6 @@ static int take_option(void *context, int id, const char *value, struct tg_error
                    : tg_parse_duration(value, &request->wait_bound_s, err);
     case FAIR_SHARE:
         return tg_parse_duration(value, &request->half_life_s, err);
-    case NOISE:
-        return tg_parse_real(value, 0, 1, &request->noise, err);
-    case SEED:
-        return tg_parse_integer(value, 0, INT64_MAX, &request->seed, err);
     case PLOT:
         request->plot_path = value;
         return 0;
@@ -167,11 +157,11 @@ static int take_option(void *context, int id, const char *value, struct tg_error
 static int parse(struct request *request, int argc, char **argv, struct tg_error *err)
 {
     int first = tg_parse_options(&syntax, argc, argv, take_option, request, err);
-    if (first < 0 || node_list_take_operands(argv + first, &request->cluster, err) < 0)
+    if (first < 0)
         return -1;
-    for (char **path = argv + first; *path; path++)
-        TG_PUSH(&request->trace_paths, *path);
-    if (request->trace_paths.count == 0)
+    request->trace_paths = (const char *const *)argv + first;
+    request->trace_count = (size_t)(argc - first);
+    if (request->trace_count == 0)
         return tg_fail(err, EINVAL, "name a trace; --help lists the formats");
     if (request->cluster.nodes.count == 0)
         return tg_fail(err, EINVAL, "describe the cluster, as in --nodes 3:gpu=4,model=v100");
@@ -192,11 +182,8 @@ static int compare(struct request *request, struct trace *trace, struct tg_error
 {
     if (trace->runs_anywhere)
         sim_cluster_open_to(&request->cluster, trace);
-    if (experiment_vary(&request->experiment, trace, &request->cluster, (uint64_t)request->seed,
-                        err) < 0)
+    if (experiment_vary(&request->experiment, trace, &request->cluster, err) < 0)
         return -1;
-    if (request->noise > 0)
-        trace_add_noise(trace, request->noise, (uint64_t)request->seed);
 
     struct comparison *comparison = &request->comparison;
     comparison->trace = trace;
@@ -223,11 +210,10 @@ static int compare(struct request *request, struct trace *trace, struct tg_error
 
 int command_replay(int argc, char **argv, struct tg_error *err)
 {
-    struct request request = {.wait_bound_s = NAN, .seed = 1};
+    struct request request = {.wait_bound_s = NAN, .experiment.seed = 1};
     struct trace *trace = NULL;
     if (parse(&request, argc, argv, err) == 0)
-        trace = trace_read(request.trace_paths.items, request.trace_paths.count,
-                           request.speeds_path, err);
+        trace = trace_read(request.trace_paths, request.trace_count, request.speeds_path, err);
     int status = trace ? compare(&request, trace, err) : -1;
     trace_destroy(trace);
     request_fini(&request);

@@ -1,6 +1,5 @@
 #include "sim/trace.h"
 
-#include "common/rng.h"
 #include "common/text.h"
 
 void trace_destroy(struct trace *trace)
@@ -13,20 +12,15 @@ void trace_destroy(struct trace *trace)
     free(trace);
 }
 
-void trace_add_noise(struct trace *trace, double deviation, uint64_t seed)
+void trace_truth_scale(struct trace_truth *truth, double factor, struct tg_arena *arena)
 {
-    struct tg_rng rng = tg_rng_seeded(seed);
-    TG_FOREACH (job, &trace->jobs) {
-        struct trace_truth *truth = &job->truth;
-        double factor = exp(deviation * (tg_rng_normal(&rng) - deviation / 2));
-        struct trace_run *runs = tg_arena_calloc(&trace->arena, truth->run_count, sizeof *runs);
-        for (size_t i = 0; i < truth->run_count; i++) {
-            runs[i] = truth->runs[i];
-            runs[i].run_s *= factor;
-        }
-        truth->runs = runs;
-        truth->run_s *= factor;
+    struct trace_run *runs = tg_arena_calloc(arena, truth->run_count, sizeof *runs);
+    for (size_t i = 0; i < truth->run_count; i++) {
+        runs[i] = truth->runs[i];
+        runs[i].run_s *= factor;
     }
+    truth->runs = runs;
+    truth->run_s *= factor;
 }
 
 size_t trace_skipped_rows(const struct trace *trace)

@@ -33,7 +33,6 @@ struct trace_truth {
     const struct trace_run *runs; /* none if the trace does not name the model */
     size_t run_count;
     const struct trace_task *tasks; /* NULL if all are alike */
-    double ended_at;                /* on the real cluster; NAN if the trace does not say */
 };
 
 /* The fields that a core_job has mean the same here. */
@@ -41,7 +40,6 @@ struct trace_job {
     uint64_t id;         /* the trace's own, if other jobs refer to it */
     double submitted_at; /* since 1970, if the trace has dates */
     uint32_t user;
-    uint32_t group; /* a team or account; 0 if unknown */
     const struct shape *options;
     size_t option_count;
     uint32_t task_count;
@@ -83,8 +81,8 @@ struct trace *trace_read(const char *const *paths, size_t path_count, const char
                          struct tg_error *err);
 void trace_destroy(struct trace *trace); /* Accepts NULL. */
 
-/* Multiplies each job's times by a log-normal factor whose mean is 1. */
-void trace_add_noise(struct trace *trace, double deviation, uint64_t seed);
+/* Multiplies a job's times. Its runs may be shared with other jobs, so they are copied. */
+void trace_truth_scale(struct trace_truth *truth, double factor, struct tg_arena *arena);
 
 size_t trace_skipped_rows(const struct trace *trace);
 void trace_print_skips(const struct trace *trace, FILE *out); /* a line for each reason */

@@ -10,22 +10,13 @@ enum {
     FILL_PERCENT = 130, /* so much is turned away that what is left idle is of no use */
 };
 
-static bool may_use(const struct trace_job *job, const struct sim_class *class)
-{
-    for (const struct shape *option = job->options; option < job->options + job->option_count;
-         option++)
-        if (strcmp(class->type, *option->device_type ? option->device_type : "cpu") == 0 &&
-            shape_model_matches(option->model, class->model))
-            return true;
-    return false;
-}
-
 static double fastest_s(const struct trace_job *job, const struct sim_cluster *cluster)
 {
     double run_s = INFINITY;
     TG_FOREACH (class, &cluster->classes)
-        if (may_use(job, class))
-            run_s = fmin(run_s, sim_cluster_run(cluster, class, &job->truth).run_s);
+        for (size_t i = 0; i < job->option_count; i++)
+            if (sim_class_suits(class, &job->options[i]))
+                run_s = fmin(run_s, sim_cluster_run(cluster, class, &job->truth).run_s);
     return run_s;
 }
 
@@ -37,6 +28,15 @@ void vary_deadlines(struct trace *trace, const struct sim_cluster *cluster, doub
         bool is_due = tg_rng_uniform(&rng, 0, 1) < share;
         double allowed_s = factor * fastest_s(job, cluster);
         job->deadline_at = is_due && isfinite(allowed_s) ? job->submitted_at + allowed_s : 0;
+    }
+}
+
+void vary_by_noise(struct trace *trace, double deviation, uint64_t seed)
+{
+    struct tg_rng rng = tg_rng_seeded(seed);
+    TG_FOREACH (job, &trace->jobs) {
+        double factor = exp(deviation * (tg_rng_normal(&rng) - deviation / 2));
+        trace_truth_scale(&job->truth, factor, &trace->arena);
     }
 }
 
@@ -53,10 +53,7 @@ void vary_run_times(struct trace *trace, double run_s)
 int vary_to_fill(struct trace *trace, const struct sim_cluster *cluster, uint64_t seed,
                  struct tg_error *err)
 {
-    uint64_t capacity_milli = 0;
-    TG_FOREACH (node, &cluster->nodes)
-        capacity_milli += node->device_count * SHAPE_WHOLE;
-    uint64_t wanted_milli = capacity_milli * FILL_PERCENT / 100;
+    uint64_t wanted_milli = sim_cluster_milli(cluster, true) * FILL_PERCENT / 100;
 
     struct tg_rng rng = tg_rng_seeded(seed);
     __typeof__(trace->jobs) drawn = {0};

@@ -7,6 +7,9 @@
 void vary_deadlines(struct trace *trace, const struct sim_cluster *cluster, double share,
                     double factor, uint64_t seed);
 
+/* Multiplies each job's times by a log-normal factor whose mean is 1. */
+void vary_by_noise(struct trace *trace, double deviation, uint64_t seed);
+
 /* Makes each task take this long at the speed 1. */
 void vary_run_times(struct trace *trace, double run_s);
 

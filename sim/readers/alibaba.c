@@ -77,8 +77,8 @@ static bool read_job(struct reader *reader, struct row *row, struct trace_job *j
     job->submitted_at = row_amount(row, CREATED);
     if (!*row_text(row, SCHEDULED))
         row_fault(row, READER_NEVER_STARTED);
-    job->truth.ended_at = row_amount(row, DELETED);
-    job->truth.run_s = job->truth.ended_at - row_amount(row, SCHEDULED);
+    double deleted_at = row_amount(row, DELETED);
+    job->truth.run_s = deleted_at - row_amount(row, SCHEDULED);
     if (job->truth.run_s < 0)
         row_fault(row, READER_ENDS_TOO_SOON);
 

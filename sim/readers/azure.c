@@ -1,5 +1,4 @@
-/* Azure's arrivals of requests to a language model. They have tokens, but no times and no devices.
- */
+/* Azure's requests to a language model. They have tokens, but no times and no devices. */
 #include "sim/readers/reader.h"
 
 enum {
@@ -19,14 +18,6 @@ static const struct column columns[] = {
 static const double context_token_s = 0.0001;
 static const double generated_token_s = 0.01;
 
-static int open_to_any_device(struct reader *reader, const struct row *row, struct tg_error *err)
-{
-    (void)row;
-    (void)err;
-    reader->trace->runs_anywhere = true;
-    return 0;
-}
-
 static bool read_job(struct reader *reader, struct row *row, struct trace_job *job)
 {
     job->submitted_at = row_time(row, TIMESTAMP);
@@ -45,5 +36,5 @@ static bool read_job(struct reader *reader, struct row *row, struct trace_job *j
     return true;
 }
 
-const struct trace_format azure_format = {"Azure", columns, .prepare = open_to_any_device,
+const struct trace_format azure_format = {"Azure", columns, .runs_anywhere = true,
                                           .read = read_job};

@@ -1,5 +1,4 @@
-/* NREL's table of the Slurm jobs on Eagle. Its memory column has no stated unit, and is left out.
- */
+/* NREL's Slurm jobs on Eagle. The memory column has no stated unit, and is left out. */
 #include "sim/readers/reader.h"
 
 enum {
@@ -9,11 +8,9 @@ enum {
     GPUS,
     LIMIT,
     USER,
-    ACCOUNT,
     NAME,
     COMMAND,
     STATE,
-    ENDED,
 };
 
 static const struct column columns[] = {
@@ -23,11 +20,9 @@ static const struct column columns[] = {
     [GPUS] = {"gpus_req"},
     [LIMIT] = {"wallclock_req"},
     [USER] = {"user"},
-    [ACCOUNT] = {"account"},
     [NAME] = {"name"},
     [COMMAND] = {"submit_line"},
     [STATE] = {"state"},
-    [ENDED] = {"end_time"},
     {0},
 };
 
@@ -35,12 +30,9 @@ static bool read_job(struct reader *reader, struct row *row, struct trace_job *j
 {
     job->submitted_at = row_time(row, SUBMITTED);
     job->user = reader_name_id(row_text(row, USER));
-    job->group = reader_name_id(row_text(row, ACCOUNT));
     job->time_limit_s = row_amount(row, LIMIT);
     job->truth.run_s = row_amount(row, RUN_TIME);
     job->truth.end = reader_end_of(row_text(row, STATE));
-    if (*row_text(row, ENDED))
-        job->truth.ended_at = row_time(row, ENDED);
 
     uint32_t cpus = row_count(row, CPUS);
     struct shape shape = reader_spanning_shape(row_count(row, GPUS), cpus);

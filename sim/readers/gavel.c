@@ -1,4 +1,5 @@
 /* Gavel's job lists. They count steps; the speed table turns those into a time on each model. */
+#include "common/macros.h"
 #include "sim/readers/reader.h"
 #include "sim/readers/speeds.h"
 
@@ -28,9 +29,8 @@ static bool is_own_row(const struct sheet *sheet)
                    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
 }
 
-static int load_speeds(struct reader *reader, const struct row *row, struct tg_error *err)
+static int load_speeds(struct reader *reader, const struct row *row TG_UNUSED, struct tg_error *err)
 {
-    (void)row;
     if (!reader->speeds)
         reader->speeds = speed_table_read(reader->speeds_path, reader->path, err);
     return reader->speeds ? 0 : -1;
@@ -63,5 +63,10 @@ static bool read_job(struct reader *reader, struct row *row, struct trace_job *j
 }
 
 const struct trace_format gavel_format = {
-    "Gavel", columns, 14 * 24 * 3600, is_own_row, load_speeds, read_job,
+    .name = "Gavel",
+    .columns = columns,
+    .wait_bound_s = 14 * 24 * 3600,
+    .is_own_row = is_own_row,
+    .prepare = load_speeds,
+    .read = read_job,
 };

@@ -7,10 +7,8 @@ enum {
     GPUS,
     CPUS,
     USER,
-    TEAM,
     STATE,
     NAME,
-    ENDED,
 };
 
 static const struct column columns[] = {
@@ -19,10 +17,8 @@ static const struct column columns[] = {
     [GPUS] = {"gpu_num", true},
     [CPUS] = {"cpu_num"},
     [USER] = {"user"},
-    [TEAM] = {"vc"},
     [STATE] = {"state"},
     [NAME] = {"jobname"},
-    [ENDED] = {"end_time"},
     {0},
 };
 
@@ -30,11 +26,8 @@ static bool read_job(struct reader *reader, struct row *row, struct trace_job *j
 {
     job->submitted_at = row_time(row, SUBMITTED);
     job->user = reader_name_id(row_text(row, USER));
-    job->group = reader_name_id(row_text(row, TEAM));
     job->truth.run_s = row_amount(row, DURATION);
     job->truth.end = reader_end_of(row_text(row, STATE));
-    if (*row_text(row, ENDED))
-        job->truth.ended_at = row_time(row, ENDED);
 
     uint32_t gpus = row_count(row, GPUS);
     struct shape shape = reader_spanning_shape(gpus, row_count(row, CPUS));

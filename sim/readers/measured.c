@@ -148,8 +148,7 @@ bool measured_read(struct sql *db, const struct store_job *job, struct trace_tru
     tally_results(db, job->id, &attempts, &tallies);
 
     struct trace_run *runs = tg_arena_calloc(arena, tallies.count, sizeof *runs);
-    *truth = (struct trace_truth){
-        .end = end_of(job->state, job->reason), .runs = runs, .ended_at = job->ended_at};
+    *truth = (struct trace_truth){.end = end_of(job->state, job->reason), .runs = runs};
     TG_FOREACH (tally, &tallies)
         if (tally->runs)
             runs[truth->run_count++] = mean_of(tally);

@@ -87,16 +87,3 @@ bool node_list_is_shape(const char *word)
 {
     return isdigit((unsigned char)*word) && strchr(word, ':') && access(word, F_OK) != 0;
 }
-
-int node_list_take_operands(char **operands, struct sim_cluster *cluster, struct tg_error *err)
-{
-    char **kept = operands;
-    for (char **word = operands; *word; word++) {
-        if (!node_list_is_shape(*word))
-            *kept++ = *word;
-        else if (sim_cluster_add_text(cluster, *word, err) < 0)
-            return -1;
-    }
-    *kept = NULL;
-    return 0;
-}

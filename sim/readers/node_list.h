@@ -3,8 +3,7 @@
 
 #include "sim/cluster.h"
 
-/* Adds the file's nodes. A row that cannot be used is an error, since the cluster would be wrong.
- */
+/* Adds the file's nodes. A bad row is an error, since the cluster would be wrong without it. */
 int node_list_read(const char *path, struct sim_cluster *cluster, struct tg_error *err);
 
 /* Adds the value of a --nodes option: such a file, or COUNT:SHAPE. */
@@ -12,6 +11,3 @@ int node_list_add(const char *spec, struct sim_cluster *cluster, struct tg_error
 
 /* True for a word that is meant as COUNT:SHAPE, and not as a file. */
 bool node_list_is_shape(const char *word);
-
-/* Adds any COUNT:SHAPE among the operands, which end with NULL, and takes it out. */
-int node_list_take_operands(char **operands, struct sim_cluster *cluster, struct tg_error *err);

@@ -20,8 +20,7 @@ static const struct column columns[] = {
 static bool read_job(struct reader *reader, struct row *row, struct trace_job *job)
 {
     job->submitted_at = row_time(row, TIMESTAMP);
-    job->group = reader_name_id(row_text(row, TEAM));
-    job->user = job->group;
+    job->user = reader_name_id(row_text(row, TEAM));
     job->truth.run_s = row_amount(row, DURATION);
 
     struct shape shape = reader_spanning_shape(row_count(row, GPUS), 0);

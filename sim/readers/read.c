@@ -1,6 +1,5 @@
 /* Tells the formats apart, and turns a file's rows into jobs. */
 #include <errno.h>
-#include <math.h>
 #include <sys/stat.h>
 
 #include "common/macros.h"
@@ -77,7 +76,7 @@ static const struct trace_format *find_format(struct sheet *sheet, struct tg_err
 
 static void read_row(struct reader *reader, const struct trace_format *format, struct row *row)
 {
-    struct trace_job job = {.task_count = 1, .truth.ended_at = NAN};
+    struct trace_job job = {.task_count = 1};
     row_begin(row);
     if (!format->read(reader, row, &job))
         return;
@@ -107,6 +106,7 @@ static int read_rows(struct reader *reader, struct sheet *sheet, struct tg_error
         return tg_fail_within(err, "read as %s", format->name);
     if (reader_set_format(reader, format->name, err) < 0)
         return -1;
+    reader->trace->runs_anywhere = format->runs_anywhere;
     if (format->wait_bound_s > 0)
         reader->trace->wait_bound_s = format->wait_bound_s;
 
@@ -130,8 +130,7 @@ static int read_contents(struct reader *reader, const struct tg_buffer *contents
     return status;
 }
 
-/* A database is read where it lies if possible, because its latest commits are in a file beside it.
- */
+/* A database is best read where it lies, because its latest commits are in a file beside it. */
 static bool is_plain_database(const char *path)
 {
     struct stat status;

@@ -22,6 +22,7 @@ struct trace_format {
     const char *name;
     const struct column *columns;
     double wait_bound_s; /* 0 for the usual */
+    bool runs_anywhere;
 
     /* Only for a format without a header: true if this is a row of it. */
     bool (*is_own_row)(const struct sheet *sheet);
@@ -60,7 +61,7 @@ struct shape reader_spanning_shape(uint32_t gpus, uint32_t cpus);
 /* As a shape's memory: 0 for a negative amount, and never more than it can hold. */
 uint64_t reader_bytes(double bytes);
 
-/* Stands for a user's or a group's name, in every file alike. */
+/* Stands for a user's or a team's name, in every file alike. */
 uint32_t reader_name_id(const char *name);
 
 /* Signs a job whose user and options are set. Traces lack arguments, so the request stands in

@@ -17,7 +17,6 @@ enum {
     LIMIT_MINUTES,
     STATE,
     USER,
-    ACCOUNT,
     NAME,
     COMMAND,
     CPUS,
@@ -39,7 +38,6 @@ static const struct column columns[] = {
     [LIMIT_MINUTES] = {"TimelimitRaw"},
     [STATE] = {"State"},
     [USER] = {"User|UID"},
-    [ACCOUNT] = {"Account|Group"},
     [NAME] = {"JobName"},
     [COMMAND] = {"SubmitLine"},
     [CPUS] = {"AllocCPUS|NCPUS|ReqCPUS"},
@@ -121,8 +119,6 @@ static void read_truth(struct row *row, struct trace_truth *truth)
 
     truth->run_s = read_run_s(row);
     truth->end = reader_end_of(state);
-    if (is_set(row, ENDED))
-        truth->ended_at = row_time(row, ENDED);
     if (truth->run_s == 0 && reader_state_is(state, "CANCELLED"))
         row_fault(row, READER_NEVER_STARTED);
 }
@@ -184,7 +180,6 @@ static bool read_job(struct reader *reader, struct row *row, struct trace_job *j
     job->submitted_at = row_time(row, SUBMITTED);
     read_truth(row, &job->truth);
     job->user = reader_name_id(row_text(row, USER));
-    job->group = reader_name_id(row_text(row, ACCOUNT));
     job->time_limit_s = read_limit_s(row);
 
     struct slurm_resources resources = read_resources(row);

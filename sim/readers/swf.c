@@ -98,14 +98,11 @@ static bool read_job(struct reader *reader, struct row *row, struct trace_job *j
 
     job->submitted_at = row_amount(row, SUBMITTED);
     job->user = reader_name_id(known_text(row, USER));
-    job->group = reader_name_id(known_text(row, GROUP));
     job->time_limit_s = fmax(row_number(row, LIMIT), 0);
     job->truth.run_s = row_number(row, RUN_TIME);
     if (job->truth.run_s < 0)
         row_fault(row, "its run time is unknown");
     job->truth.end = end_of(status, job);
-    if (row_number(row, WAIT) >= 0)
-        job->truth.ended_at = job->submitted_at + row_number(row, WAIT) + job->truth.run_s;
 
     struct shape shape = read_shape(row);
     reader_set_options(reader, job, &shape, 1);

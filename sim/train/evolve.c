@@ -15,7 +15,7 @@ static const double p99_wait_weight = 0.04;
 
 /* An episode in which one job was lucky must not outvote the others. Slowdown and the longest
  * waits hang on fewer jobs than completion does, and would drown it in their noise. */
-static const struct comparison largest_difference = {
+static const struct ratios largest_difference = {
     .completion = 0.15, .slowdown = 0.35, .p99_wait = 0.35};
 
 /* Pulls the scores back to the rule's wherever the episodes have no opinion. */
@@ -58,11 +58,11 @@ static double log_ratio(double a, double b)
     return a > 0 && b > 0 ? log(a / b) : 0;
 }
 
-/* As logarithms. Waits are often none at all, so they count from a tenth of a completion time. */
-static struct comparison differences(const struct replay_metrics *a, const struct replay_metrics *b)
+/* Waits are often none at all, so they count from a tenth of a completion time. */
+static struct ratios log_ratios(const struct replay_metrics *a, const struct replay_metrics *b)
 {
     double floor_s = 0.1 * fmin(a->mean_completion_s, b->mean_completion_s);
-    return (struct comparison){
+    return (struct ratios){
         .completion = log_ratio(a->mean_completion_s, b->mean_completion_s),
         .slowdown = log_ratio(a->mean_bounded_slowdown, b->mean_bounded_slowdown),
         .p99_wait = log_ratio(fmax(a->p99_wait_s, floor_s), fmax(b->p99_wait_s, floor_s)),
@@ -87,7 +87,7 @@ static void try_pair(struct episode *episode, const union rl_weights *weights, s
     }
     struct replay_metrics with = episode_play_weights(episode, &plus);
     struct replay_metrics against = episode_play_weights(episode, &minus);
-    struct comparison by = differences(&with, &against);
+    struct ratios by = log_ratios(&with, &against);
     double loss = within(by.completion, largest_difference.completion) +
                   slowdown_weight * within(by.slowdown, largest_difference.slowdown) +
                   p99_wait_weight * within(by.p99_wait, largest_difference.p99_wait);
@@ -131,11 +131,11 @@ uint32_t evolve(const struct evolution *evolution, union rl_weights *weights)
     return optimiser.steps;
 }
 
-struct comparison compare_on(const struct source *source, uint32_t episodes,
-                             const union rl_weights *weights, const struct rival *rival)
+struct ratios compare_on(const struct source *source, uint32_t episodes,
+                         const union rl_weights *weights, const struct rival *rival)
 {
     struct episode episode = {0};
-    struct comparison sum = {0};
+    struct ratios sum = {0};
     for (uint32_t played = 0; played < episodes; played++) {
         struct policy *policy = rival_create_policy(rival);
         episode_draw(&episode, source, played);
@@ -143,12 +143,12 @@ struct comparison compare_on(const struct source *source, uint32_t episodes,
         struct replay_metrics ours = episode_play_weights(&episode, weights);
         policy_destroy(policy);
 
-        struct comparison by = differences(&ours, &theirs);
+        struct ratios by = log_ratios(&ours, &theirs);
         sum.completion += by.completion;
         sum.slowdown += by.slowdown;
         sum.p99_wait += by.p99_wait;
     }
     episode_fini(&episode);
-    return (struct comparison){exp(sum.completion / episodes), exp(sum.slowdown / episodes),
-                               exp(sum.p99_wait / episodes)};
+    return (struct ratios){exp(sum.completion / episodes), exp(sum.slowdown / episodes),
+                           exp(sum.p99_wait / episodes)};
 }

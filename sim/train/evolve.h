@@ -22,12 +22,12 @@ struct evolution {
 uint32_t evolve(const struct evolution *evolution, union rl_weights *weights);
 
 /* Geometric means, over episodes, of a policy's figures over another's. Below 1 is better. */
-struct comparison {
+struct ratios {
     double completion;
     double slowdown;
     double p99_wait;
 };
 
 /* On episodes that training never draws, whatever its seed. */
-struct comparison compare_on(const struct source *source, uint32_t episodes,
-                             const union rl_weights *weights, const struct rival *rival);
+struct ratios compare_on(const struct source *source, uint32_t episodes,
+                         const union rl_weights *weights, const struct rival *rival);

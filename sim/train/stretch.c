@@ -133,14 +133,7 @@ static void vary_work(struct episode *episode, struct tg_rng *rng)
 {
     TG_FOREACH (job, &episode->jobs) {
         double factor = exp(work_deviation * tg_rng_normal(rng));
-        struct trace_run *runs =
-            tg_arena_calloc(&episode->arena, job->truth.run_count, sizeof *runs);
-        for (size_t i = 0; i < job->truth.run_count; i++) {
-            runs[i] = job->truth.runs[i];
-            runs[i].run_s *= factor;
-        }
-        job->truth.runs = runs;
-        job->truth.run_s *= factor;
+        trace_truth_scale(&job->truth, factor, &episode->arena);
         job->size *= factor;
     }
 }

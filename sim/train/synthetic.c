@@ -130,11 +130,7 @@ static void add_job(struct episode *episode, const struct program *program, stru
     job.task_count = program->is_array ? 2 + tg_rng_below(rng, 14) : 1;
 
     double scale = (program->states_size ? job.size : 1) * scatter(rng, program->spread);
-    struct trace_run *runs =
-        tg_arena_memdup(&episode->arena, job.truth.runs, job.truth.run_count * sizeof *runs);
-    for (size_t i = 0; i < job.truth.run_count; i++)
-        runs[i].run_s *= scale;
-    job.truth.runs = runs;
+    trace_truth_scale(&job.truth, scale, &episode->arena);
     TG_PUSH(&episode->jobs, job);
 }
 

@@ -171,7 +171,7 @@ static json_t *compare(const struct training *training, const union rl_weights *
 {
     json_t *rows = json_array();
     TG_FOREACH (source, &training->sources) {
-        struct comparison ratios = compare_on(source, (uint32_t)training->episodes, weights, rival);
+        struct ratios ratios = compare_on(source, (uint32_t)training->episodes, weights, rival);
         json_array_append_new(rows,
                               json_pack("{s:o, s:f, s:f, s:f}", "source",
                                         tg_json_text(source->name), "completion", ratios.completion,
@@ -233,8 +233,6 @@ static int train(const struct training *training, struct tg_error *err)
 /* `operands` ends with NULL. */
 static int add_sources(struct training *training, char **operands, struct tg_error *err)
 {
-    if (node_list_take_operands(operands, &training->cluster, err) < 0)
-        return -1;
     if (!*operands && (training->traces_only || training->cluster.nodes.count))
         return tg_fail(err, EINVAL, "--nodes and --traces-only are for traces; name one");
     for (char **path = operands; *path; path++)

@@ -68,7 +68,7 @@ struct split {
 struct verdict {
     struct replay_metrics serving;
     struct replay_metrics tuned;
-    struct comparison on_stretches;
+    struct ratios on_stretches;
 };
 
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
@@ -217,8 +217,6 @@ static int tune(const struct tuning *tuning, const struct trace *trace, struct t
 /* `operands` ends with NULL. */
 static struct trace *read_history(struct tuning *tuning, char **operands, struct tg_error *err)
 {
-    if (node_list_take_operands(operands, &tuning->cluster, err) < 0)
-        return NULL;
     if (!operands[0] || operands[1] || tuning->cluster.nodes.count == 0 || !tuning->out) {
         tg_error_set(err, EINVAL,
                      "name one history, the cluster with --nodes, and a file with --out");

@@ -119,6 +119,7 @@ def test_several_values_of_one_option_keep_their_order():
     a, b, c = (f"1:gpu=2,model={model}" for model in ("v100", "p100", "k80"))
     listed = run("--nodes", a, b, "--nodes", c, "--policy", "fifo", "easy")
     assert listed == run("--nodes", a, "--nodes", b, "--nodes", c, "--policy", "fifo,easy")
+    assert listed == run(f"--nodes={a}", b, "--nodes", c, "--policy=fifo", "easy")
     assert listed != run("--nodes", a, c, b, "--policy", "fifo,easy")
 
 
