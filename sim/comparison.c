@@ -12,8 +12,6 @@ enum {
     COLUMN_WIDTH = 11,
 };
 
-static const char misfit_reason[] = "no node can run it";
-
 static struct tg_short_text number_text(double value, int decimals, const char *unit)
 {
     struct tg_short_text out = {"-"};
@@ -105,22 +103,23 @@ void comparison_print(const struct comparison *comparison)
 void comparison_print_dropped(const struct comparison *comparison)
 {
     trace_print_skips(comparison->trace, stderr);
-    const struct replay_log *log = &comparison->contestants.items[0].log;
-    if (log->misfits == 0)
-        return;
-    char *why = tg_text_printable(log->first_misfit.message);
-    fprintf(stderr, "Dropped %zu %s: %s (%s%s)\n", log->misfits, log->misfits == 1 ? "job" : "jobs",
-            misfit_reason, log->misfits == 1 ? "" : "the first: ", why);
-    free(why);
+    replay_print_misfits(&comparison->contestants.items[0].log, stderr);
 }
 
-static json_t *reasons_json(const struct trace *trace, const struct replay_log *log)
+static void add_reason(json_t *reasons, const char *reason, size_t count)
+{
+    if (count > 0)
+        json_object_set_new(reasons, reason, json_integer((json_int_t)count));
+}
+
+static json_t *reasons_json(const struct trace *trace, const struct contestant *contestant)
 {
     json_t *reasons = json_object();
+    size_t misfits = contestant->log.misfits;
     TG_FOREACH (skip, &trace->skips)
-        json_object_set_new(reasons, skip->reason, json_integer((json_int_t)skip->count));
-    if (log->misfits)
-        json_object_set_new(reasons, misfit_reason, json_integer((json_int_t)log->misfits));
+        add_reason(reasons, skip->reason, skip->count);
+    add_reason(reasons, REPLAY_MISFIT, misfits);
+    add_reason(reasons, "it was not started in the replay", contestant->metrics.dropped - misfits);
     return reasons;
 }
 
@@ -132,7 +131,7 @@ static json_t *contestant_json(const struct comparison *comparison,
                   "format", comparison->trace->format, "estimates", comparison->estimates_name,
                   "simulated", true, "jobs", (json_int_t)contestant->metrics.jobs, "dropped",
                   (json_int_t)count_dropped(comparison, contestant), "dropped_by_reason",
-                  reasons_json(comparison->trace, &contestant->log));
+                  reasons_json(comparison->trace, contestant));
     for (size_t i = 0; i < TG_COUNT(measures); i++)
         json_object_set_new(object, measures[i].key,
                             tg_json_real(value_of(&measures[i], contestant)));

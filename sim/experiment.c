@@ -104,6 +104,16 @@ int experiment_take_option(struct experiment *experiment, int id, const char *va
     }
 }
 
+int experiment_check(const struct experiment *experiment, struct tg_error *err)
+{
+    if (experiment->due_factor > 0 && experiment->due_share == 0)
+        return tg_fail(err, EINVAL,
+                       "--due-within is for the jobs that --deadlines picks; add that");
+    if (experiment->fills && experiment->run_s > 0)
+        return tg_fail(err, EINVAL, "no job ends under --fill; leave out --run-time");
+    return 0;
+}
+
 int experiment_vary(const struct experiment *experiment, struct trace *trace,
                     const struct sim_cluster *cluster, struct tg_error *err)
 {

@@ -30,6 +30,9 @@ extern const struct tg_option experiment_options[];
 int experiment_take_option(struct experiment *experiment, int id, const char *value,
                            struct tg_error *err);
 
+/* Fails if one option would have no effect, given the others. */
+int experiment_check(const struct experiment *experiment, struct tg_error *err);
+
 /* Changes the trace; call it before making the replay. */
 int experiment_vary(const struct experiment *experiment, struct trace *trace,
                     const struct sim_cluster *cluster, struct tg_error *err);

@@ -1,6 +1,7 @@
 /* triga sim predict. */
 #include <errno.h>
 #include <math.h>
+#include <strings.h>
 
 #include "common/fs.h"
 #include "common/json.h"
@@ -47,18 +48,21 @@ struct request {
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct request *request = context;
-    if (id == MODEL) {
-        request->history_alone = strcmp(value, "history") == 0;
-        if (!request->history_alone && strcmp(value, "boosted") != 0)
+    switch (id) {
+    case MODEL:
+        request->history_alone = strcasecmp(value, "history") == 0;
+        if (!request->history_alone && strcasecmp(value, "boosted") != 0)
             return tg_fail(err, EINVAL, "'%s' is not a model; use boosted or history", value);
-    } else if (id == SPEEDS) {
+        return 0;
+    case SPEEDS:
         request->speeds = value;
-    } else if (id == PREDICTIONS) {
-        request->predictions = value;
-    } else {
+        return 0;
+    case PREDICTIONS:
+        return command_take_output(value, &request->predictions, err);
+    default:
         request->json = true;
+        return 0;
     }
-    return 0;
 }
 
 /* One for each job, for the caller to free. */

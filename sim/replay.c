@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "common/text.h"
 #include "daemon/core/inspect.h"
 #include "sim/agents.h"
 #include "sim/estimator.h"
@@ -39,6 +40,18 @@ void replay_log_fini(struct replay_log *log)
 {
     TG_ARRAY_FREE(&log->outcomes);
     TG_ARRAY_FREE(&log->bookings);
+}
+
+void replay_print_misfits(const struct replay_log *log, FILE *out)
+{
+    if (log->misfits == 0)
+        return;
+    char *why = tg_text_printable(log->first_misfit.message);
+    if (log->misfits == 1)
+        fprintf(out, "Dropped 1 job: " REPLAY_MISFIT " (%s)\n", why);
+    else
+        fprintf(out, "Dropped %zu jobs: " REPLAY_MISFIT " (the first: %s)\n", log->misfits, why);
+    free(why);
 }
 
 static bool fits_where_it_can_run(struct engine *engine, const struct trace_job *job,

@@ -16,6 +16,8 @@
 #include "sim/cluster.h"
 #include "sim/trace.h"
 
+#define REPLAY_MISFIT "no node can run it"
+
 enum replay_estimates {
     REPLAY_LEARNED, /* core.cost's, which is shown each attempt as it ends */
     REPLAY_TRUE,
@@ -71,3 +73,4 @@ struct replay replay_of_trace(const struct trace *trace, const struct sim_cluste
 
 void replay_run(const struct replay *replay, struct replay_log *log);
 void replay_log_fini(struct replay_log *log);
+void replay_print_misfits(const struct replay_log *log, FILE *out); /* a line, if there were any */

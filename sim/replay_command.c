@@ -146,8 +146,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     case FAIR_SHARE:
         return tg_parse_duration(value, &request->half_life_s, err);
     case PLOT:
-        request->plot_path = value;
-        return 0;
+        return command_take_output(value, &request->plot_path, err);
     default:
         request->json = true;
         return 0;
@@ -157,7 +156,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
 static int parse(struct request *request, int argc, char **argv, struct tg_error *err)
 {
     int first = tg_parse_options(&syntax, argc, argv, take_option, request, err);
-    if (first < 0)
+    if (first < 0 || experiment_check(&request->experiment, err) < 0)
         return -1;
     request->trace_paths = (const char *const *)argv + first;
     request->trace_count = (size_t)(argc - first);

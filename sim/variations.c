@@ -42,10 +42,12 @@ void vary_by_noise(struct trace *trace, double deviation, uint64_t seed)
 
 void vary_run_times(struct trace *trace, double run_s)
 {
+    /* Measured on no model in particular, so that every model is scaled from it. */
+    struct trace_run run = {.type = "", .model = "", .speed = 1, .run_s = run_s};
+    const struct trace_run *runs = tg_arena_memdup(&trace->arena, &run, sizeof run);
     TG_FOREACH (job, &trace->jobs) {
-        job->truth.run_s = run_s;
-        job->truth.run_count = 0;
-        job->truth.tasks = NULL;
+        job->truth = (struct trace_truth){
+            .run_s = run_s, .end = job->truth.end, .runs = runs, .run_count = 1};
         job->signature.number_count = 0;
     }
 }

@@ -58,6 +58,15 @@ static uint32_t units_of(const struct trace_job *job)
     return TG_MAX(milli / SHAPE_WHOLE, 1U);
 }
 
+/* A drawn cluster has at least this many of each model, so that some job fits. */
+static uint32_t least_units(const struct episode *episode)
+{
+    uint32_t narrowest = MOST_DEVICES;
+    TG_FOREACH (job, &episode->jobs)
+        narrowest = TG_MIN(narrowest, units_of(job));
+    return TG_MAX(narrowest, (uint32_t)NODE_DEVICES);
+}
+
 /* In seconds of one device of speed 1, going by the fastest model that can run it. */
 static double work_of(const struct trace_job *job)
 {
@@ -82,7 +91,7 @@ static double offered_units(const struct episode *episode)
 /* Returns their capacity, in devices of speed 1. */
 static double add_model(struct episode *episode, const struct trace_run *model, double wanted)
 {
-    uint32_t units = (uint32_t)TG_CLAMP(round(wanted), NODE_DEVICES, MOST_DEVICES);
+    uint32_t units = (uint32_t)TG_CLAMP(round(wanted), least_units(episode), MOST_DEVICES);
     bool is_cpu = !*episode->jobs.items->options->device_type;
     struct sim_nodes nodes = {.speed = model->speed};
     memcpy(nodes.shape.device_type, episode->jobs.items->options->device_type, SHAPE_TYPE_BYTES);
@@ -119,7 +128,7 @@ static double draw_cluster(struct episode *episode, struct tg_rng *rng, double w
 /* Thinning shrinks the cluster but not the jobs, and the widest would have it to themselves. */
 static void narrow_jobs(struct episode *episode, double capacity)
 {
-    uint32_t widest = (uint32_t)TG_CLAMP(capacity / 4, NODE_DEVICES, MOST_DEVICES);
+    uint32_t widest = (uint32_t)TG_CLAMP(capacity / 4, least_units(episode), MOST_DEVICES);
     size_t kept = 0;
     TG_FOREACH (job, &episode->jobs)
         if (units_of(job) <= widest)
@@ -162,17 +171,31 @@ static void draw_with_cluster(const struct source *source, struct tg_rng *rng,
     episode_scale_arrivals(episode, offered / load / capacity);
 }
 
+static bool takes_any_nodes(const struct trace_job *job, const char *type)
+{
+    const struct shape *shape = job->options;
+    return job->option_count == 1 && shape->span && !*shape->model && !shape->memory_bytes &&
+           strcmp(shape->device_type, type) == 0;
+}
+
+static bool suits_drawn_clusters(const struct replay *history)
+{
+    bool any_fits = false;
+    for (size_t i = 0; i < history->job_count; i++) {
+        if (!takes_any_nodes(&history->jobs[i], history->jobs->options->device_type))
+            return false;
+        any_fits |= units_of(&history->jobs[i]) <= MOST_DEVICES;
+    }
+    return any_fits;
+}
+
 int source_on_drawn_clusters(struct source *source, const char *name, const struct replay *history,
                              struct tg_error *err)
 {
-    const char *type = history->jobs->options->device_type;
-    for (const struct trace_job *job = history->jobs; job < history->jobs + history->job_count;
-         job++)
-        if (job->option_count > 1 || *job->options->model || job->options->memory_bytes ||
-            !job->options->span || strcmp(job->options->device_type, type) != 0)
-            return tg_fail(
-                err, EINVAL,
-                "the jobs of %s need particular nodes; describe the cluster with --nodes", name);
+    if (!suits_drawn_clusters(history))
+        return tg_fail(err, EINVAL,
+                       "the jobs of %s need particular nodes; describe the cluster with --nodes",
+                       name);
     *source = (struct source){name, history->jobs->truth.run_count > 1 ? 2 : 1, draw_with_cluster,
                               *history};
     source->history.core.refresh_jobs = REFRESHED_JOBS;

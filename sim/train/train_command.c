@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/options.h"
+#include "common/text.h"
 #include "common/units.h"
 #include "policies/rl/file.h"
 #include "policies/rl/rl.h"
@@ -78,8 +79,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     case NODES:
         return node_list_add(value, &training->cluster, err);
     case OUT:
-        training->out = value;
-        break;
+        return command_take_output(value, &training->out, err);
     case START:
         training->start = value;
         break;
@@ -109,6 +109,8 @@ static int check_fit(struct replay history, const char *path, struct tg_error *e
     if (log.misfits == history.job_count)
         status = tg_fail(err, EINVAL, "no job of %s fits these nodes: %s", path,
                          log.first_misfit.message);
+    else
+        replay_print_misfits(&log, stderr);
     policy_destroy(history.core.policy);
     replay_log_fini(&log);
     return status;
@@ -120,6 +122,7 @@ static int add_trace(struct training *training, const char *path, struct tg_erro
     if (!trace)
         return -1;
     TG_PUSH(&training->traces, trace);
+    trace_print_skips(trace, stderr);
     if (trace->runs_anywhere && training->cluster.nodes.count)
         sim_cluster_open_to(&training->cluster, trace);
 
@@ -144,20 +147,6 @@ static int load_start(const struct training *training, struct rival *start,
                        start->name);
     *weights = start->has_weights ? start->weights : rl_weights_untrained((uint64_t)training->seed);
     return 0;
-}
-
-/* A mistake here should show before minutes of training, not after. */
-static int check_out(const struct training *training, struct tg_error *err)
-{
-    if (!training->out)
-        return training->updates ? tg_fail(err, EINVAL, "name the file to write with --out") : 0;
-
-    char *folder =
-        tg_format("%.*s.", (int)(basename(training->out) - training->out), training->out);
-    int status =
-        access(folder, W_OK) < 0 ? tg_fail_errno(err, "cannot write %s", training->out) : 0;
-    free(folder);
-    return status;
 }
 
 static void show_progress(uint32_t done, uint32_t updates)
@@ -192,8 +181,10 @@ static void print_table(const struct training *training, const json_t *rows, dou
     printf("COMPLETION  SLOWDOWN  P99 WAIT  SOURCE\n");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
+        char *name = tg_text_printable(training->sources.items[i].name);
         printf("%+9.1f%%  %+7.1f%%  %+7.1f%%  %s\n", percent(row, "completion"),
-               percent(row, "slowdown"), percent(row, "p99_wait"), training->sources.items[i].name);
+               percent(row, "slowdown"), percent(row, "p99_wait"), name);
+        free(name);
     }
 }
 
@@ -202,9 +193,11 @@ static int train(const struct training *training, struct tg_error *err)
     union rl_weights weights;
     struct rival rival;
     if (load_start(training, &rival, &weights, err) < 0 ||
-        (training->rival != training->start && rival_load(&rival, training->rival, err) < 0) ||
-        check_out(training, err) < 0)
+        (training->rival != training->start && rival_load(&rival, training->rival, err) < 0))
         return -1;
+    if (training->updates && !training->out)
+        return tg_fail(err, EINVAL, "name the file to write with --out");
+
     struct evolution evolution = {
         .sources = training->sources.items,
         .source_count = training->sources.count,

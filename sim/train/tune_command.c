@@ -28,6 +28,7 @@ enum {
     NODES = 1,
     SERVING,
     OUT,
+    SPEEDS,
     CPU_TIME,
     SEED,
     JSON,
@@ -37,7 +38,8 @@ static const struct tg_option options[] = {
     {NODES, "nodes", "SPEC", "the cluster, as for replay; repeatable", 0},
     {SERVING, "serving", "POLICY", "the name or file of the policy to beat (rl)", 0},
     {OUT, "out", "FILE", "where to write the tuned policy, if it wins", 0},
-    {CPU_TIME, "cpu-time", "DURATION", "the most to spend on training (60s)", 0},
+    {SPEEDS, "speeds", "FILE", "the speed table of a Gavel trace", 0},
+    {CPU_TIME, "cpu-time", "TIME", "the most to spend on training (60s)", 0},
     {SEED, "seed", "N", "of the training (1)", 0},
     {JSON, "json", NULL, "print the verdict as JSON", 0},
     {0},
@@ -55,6 +57,7 @@ struct tuning {
     struct sim_cluster cluster;
     const char *serving;
     const char *out;
+    const char *speeds;
     double cpu_s;
     int64_t seed;
     bool json;
@@ -83,11 +86,13 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return tuning->cpu_s > 0 ? 0 : tg_fail(err, EINVAL, "allow some time, such as 60s");
     case SEED:
         return tg_parse_integer(value, 0, INT64_MAX, &tuning->seed, err);
+    case OUT:
+        return command_take_output(value, &tuning->out, err);
     case SERVING:
         tuning->serving = value;
         break;
-    case OUT:
-        tuning->out = value;
+    case SPEEDS:
+        tuning->speeds = value;
         break;
     default:
         tuning->json = true;
@@ -98,10 +103,13 @@ static int take_option(void *context, int id, const char *value, struct tg_error
 static struct split split_history(struct replay history)
 {
     const struct trace_job *end = history.jobs + history.job_count;
+    size_t most = TG_MIN(history.job_count, (size_t)MOST_JOBS);
     size_t count = 0;
-    for (uint64_t tasks = 0; count < TG_MIN(history.job_count, (size_t)MOST_JOBS) &&
-                             (tasks < MOST_TASKS || count < LEAST_JOBS);)
-        tasks += (end - ++count)->task_count;
+    uint64_t tasks = 0;
+    while (count < most && (tasks < MOST_TASKS || count < LEAST_JOBS)) {
+        count++;
+        tasks += (end - count)->task_count;
+    }
 
     struct split split = {history, history};
     split.earlier.jobs = end - count;
@@ -157,17 +165,23 @@ static bool is_a_win(const struct verdict *verdict)
     return gain_of(verdict) >= least_gain && verdict->on_stretches.completion <= 1 - least_gain / 2;
 }
 
+static const char *objection(const struct verdict *verdict)
+{
+    double gain = gain_of(verdict);
+    if (is_a_win(verdict) || gain < 0)
+        return "";
+    return gain >= least_gain ? ", but the gain did not hold on parts of them"
+                              : ", which is too little to switch for";
+}
+
 static char *note_on(const struct verdict *verdict)
 {
     double gain = gain_of(verdict);
-    const char *ending = is_a_win(verdict)    ? ""
-                         : gain >= least_gain ? ", but the gain did not hold on parts of them"
-                         : gain >= 0          ? ", which is too little to switch for"
-                                              : "";
     return tg_format(
         "On %zu later jobs that it did not train on, the tuned policy's mean completion "
         "time was %.1f%% %s%s.",
-        verdict->serving.jobs, 100 * fabs(gain), gain < 0 ? "longer" : "shorter", ending);
+        verdict->serving.jobs, 100 * fabs(gain), gain < 0 ? "longer" : "shorter",
+        objection(verdict));
 }
 
 static void report(const struct tuning *tuning, const struct verdict *verdict)
@@ -191,6 +205,7 @@ static int tune(const struct tuning *tuning, const struct trace *trace, struct t
         return tg_fail(err, EINVAL,
                        "tuning needs %d finished jobs, and the history has %zu; try again later",
                        LEAST_JOBS, trace->jobs.count);
+    trace_print_skips(trace, stderr);
     struct rival serving;
     if (rival_load(&serving, tuning->serving, err) < 0)
         return -1;
@@ -222,7 +237,7 @@ static struct trace *read_history(struct tuning *tuning, char **operands, struct
                      "name one history, the cluster with --nodes, and a file with --out");
         return NULL;
     }
-    struct trace *trace = trace_read((const char *const *)operands, 1, NULL, err);
+    struct trace *trace = trace_read((const char *const *)operands, 1, tuning->speeds, err);
     if (trace && trace->runs_anywhere)
         sim_cluster_open_to(&tuning->cluster, trace);
     return trace;

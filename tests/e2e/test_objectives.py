@@ -90,5 +90,6 @@ def test_filling_turns_away_what_has_no_room(tmp_path):
     trace = write_trace(tmp_path, (0, 1, 3))
     result = replay(trace, "--nodes", "1:gpu=10", "--fill", "--placement", "Packed")
     assert (result["jobs"], result["dropped"], result["stranded"]) == (3, 2, approx(0.1))
+    assert result["dropped_by_reason"] == {"it was not started in the replay": 2}
     assert "nodes with devices" in refusal(trace, "--nodes", "1:cpu=4", "--fill")
     assert "packed, best-fit or in-order" in refusal(trace, "--placement", "tight")

@@ -62,6 +62,11 @@ def test_a_trace_without_models_ran_on_the_first(trace):
     assert replay(trace((0, 100, 1)), "--nodes", "1:gpu=1,model=a100")["makespan_s"] == 100
 
 
+def test_a_given_run_time_is_at_speed_1_whatever_the_first_model(trace):
+    result = replay(trace((0, 1, 1)), "--nodes", "1:gpu=1,model=k80", "--run-time", "10s")
+    assert result["makespan_s"] == 40
+
+
 def test_unknown_power_is_unknown(trace):
     assert replay(trace((0, 100, 1)), "--nodes", "1:gpu=1")["energy_j"] is None
 
@@ -153,6 +158,8 @@ def test_policies_side_by_side(tmp_path):
         (["--nodes", "1:gpu=1", "--policy", "best"], "fifo"),
         (["--nodes", "1:gpu=1", "--estimates", "exact"], "limit, true or learned"),
         (["--nodes", "1:gpu=1", "--wait-bound", "14"], "--wait-bound"),
+        (["--nodes", "1:gpu=1", "--due-within", "2"], "--deadlines"),
+        (["--nodes", "1:gpu=1", "--fill", "--run-time", "1s"], "leave out --run-time"),
     ],
 )
 def test_bad_options_are_refused(args, cause):

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 import pytest
 from harness import BIN, TIMEOUT_S, words
+from simulator import TRACES
 
 NODES = ["--nodes", "1:gpu=8"]
 ALIKE = [("a", 20, 2), ("b", 100, 2), ("c", 500, 2)]
@@ -72,6 +73,7 @@ def test_the_seed_decides_the_policy_and_replay_takes_it(tmp_path):
     [
         ([], 2, "--out"),
         (["--out", "/no/such/folder/p"], 1, "cannot write"),
+        (["--out", "."], 2, "is a folder"),
         (["--traces-only"], 2, "name one"),
         (["--start", "fifo"], 2, "no weights"),
         (["--against", "best"], 2, "no policy 'best'"),
@@ -112,9 +114,28 @@ def test_tuning_refuses_a_short_history_and_the_wrong_nodes(tmp_path):
     assert "the history has 10" in sim("tune", short, *NODES, *out, status=2).stderr
     trace = write_history(tmp_path / "t.csv", 60, gap_s=10)
     assert "fit these nodes" in sim("tune", trace, "--nodes=1:cpu=4", *out, status=2).stderr
+    assert "cannot write" in sim("tune", trace, *NODES, "--out=/no/such/p", status=1).stderr
+    gavel = [TRACES / "gavel.trace", "--speeds", tmp_path / "speeds.json"]
+    assert f"cannot open {gavel[-1]}" in sim("tune", *gavel, *NODES, *out, status=2).stderr
 
 
 def test_training_refuses_nodes_that_no_job_fits(tmp_path):
     trace = write_history(tmp_path / "t.csv", 60, gap_s=10)
     refusal = sim("train", trace, "--nodes=1:cpu=4", "--out", tmp_path / "trained", status=2)
     assert "fits these nodes" in refusal.stderr
+    huge = write_history(tmp_path / "huge.csv", 60, gap_s=10, teams=[("a", 20, 5000)])
+    assert "with --nodes" in sim("train", huge, "--updates=0", status=2).stderr
+
+
+def test_training_says_what_it_leaves_out(tmp_path):
+    trace = write_history(tmp_path / "t.csv", 60, gap_s=10, teams=UNLIKE)
+    trace.write_text(trace.read_text() + "yesterday,1,1,1,a\n")
+    said = sim("train", trace, "--nodes=1:gpu=2", "--updates=0", "--episodes=1").stderr
+    assert "Dropped 1 row: timestamp" in said and "jobs: no node can run it" in said
+
+
+def test_a_drawn_cluster_has_room_for_wide_jobs(tmp_path):
+    teams = [("a", 1, 64), ("b", 5, 64), ("c", 25, 64)]
+    trace = write_history(tmp_path / "t.csv", 200, gap_s=20, teams=teams)
+    args = ["--traces-only", "--updates=0", "--episodes=5", "--against=fifo"]
+    assert sim_json("train", trace, *args)["ratios"][0]["completion"] != 1
