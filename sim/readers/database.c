@@ -94,13 +94,22 @@ static int read_jobs(struct reader *reader, struct sql *db, struct tg_error *err
 {
     /* Ids go on rising from those of an earlier file. */
     struct trace *trace = reader->trace;
-    uint64_t id_offset = trace->jobs.count ? trace->jobs.items[trace->jobs.count - 1].id : 0;
+    size_t earlier = trace->jobs.count;
+    uint64_t id_offset = earlier ? trace->jobs.items[earlier - 1].id : 0;
 
     struct store_job row;
     struct sql_rows *rows = store_jobs(db, 0);
     while (SQL_NEXT(rows, &row))
         if (read_job(reader, db, &row, id_offset, err) < 0)
             return tg_fail_within(err, "job %" PRIu64, row.id);
+
+    /* Otherwise jobs would count twice, or ids would not rise in the order of arrival. */
+    if (earlier > 0 && trace->jobs.count > earlier &&
+        trace->jobs.items[earlier].submitted_at <= trace->jobs.items[earlier - 1].submitted_at)
+        return tg_fail(err, EINVAL,
+                       "%s begins before the last database ends; name databases of successive "
+                       "periods, oldest first",
+                       reader->path);
     measured_share(trace);
     return sql_commit(db, err); /* Nothing was written; this reports a failed read. */
 }

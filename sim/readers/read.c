@@ -179,8 +179,10 @@ static int check_has_jobs(const struct trace *trace, const char *path, struct tg
         return 0;
     if (!trace->skips.count)
         return tg_fail(err, EINVAL, "%s has no jobs", path);
-    const struct trace_skip *skip = trace->skips.items;
-    return tg_fail(err, EINVAL, "no row can be used: %s (%s)", skip->reason, skip->example);
+    const struct trace_skip *usual = trace->skips.items;
+    TG_FOREACH (skip, &trace->skips)
+        usual = skip->count > usual->count ? skip : usual;
+    return tg_fail(err, EINVAL, "no row can be used: %s (%s)", usual->reason, usual->example);
 }
 
 struct trace *trace_read(const char *const *paths, size_t path_count, const char *speeds_path,

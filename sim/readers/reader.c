@@ -13,8 +13,14 @@ struct known_options {
     UT_hash_handle hh;
 };
 
+struct sighting {
+    uint64_t key;
+    UT_hash_handle hh;
+};
+
 void reader_fini(struct reader *reader)
 {
+    TABLE_DESTROY(reader->sightings, free);
     TABLE_DESTROY(reader->options, free);
     speed_table_destroy(reader->speeds);
 }
@@ -40,6 +46,18 @@ void reader_skip(struct reader *reader, const char *reason, const char *example)
     }
     TG_PUSH(&trace->skips, (struct trace_skip){tg_arena_strdup(&trace->arena, reason),
                                                tg_arena_strdup(&trace->arena, example), 1});
+}
+
+bool reader_is_first_sight(struct reader *reader, uint64_t key)
+{
+    struct sighting *sighting;
+    TABLE_FIND(reader->sightings, key, sighting);
+    if (sighting)
+        return false;
+    sighting = TG_NEW(struct sighting);
+    sighting->key = key;
+    TABLE_ADD(reader->sightings, key, sighting);
+    return true;
 }
 
 void reader_set_options(struct reader *reader, struct trace_job *job, const struct shape *options,

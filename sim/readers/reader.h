@@ -14,7 +14,8 @@ struct reader {
     const char *path;
     const char *speeds_path;       /* may be NULL */
     struct known_options *options; /* those that jobs have had, so that they are kept once */
-    struct speed_table *speeds;    /* for Gavel */
+    struct sighting *sightings;
+    struct speed_table *speeds; /* for Gavel */
 };
 
 /* A format whose rows are jobs. */
@@ -50,6 +51,9 @@ int reader_set_format(struct reader *reader, const char *name, struct tg_error *
 
 /* Counts a row that gave no job. */
 void reader_skip(struct reader *reader, const char *reason, const char *example);
+
+/* True only the first time that any file of the trace gives this key. */
+bool reader_is_first_sight(struct reader *reader, uint64_t key);
 
 /* Shapes are compared as bytes, so start each from zero. */
 void reader_set_options(struct reader *reader, struct trace_job *job, const struct shape *options,

@@ -11,6 +11,9 @@
 /* Keeps sums of times exact to well under a second, and sizes within their integers. */
 static const double largest_number = 1e13;
 
+/* In the year 5138, or in 1973 if it counts milliseconds. */
+static const double latest_time_s = 1e11;
+
 /* The years 1990 to 2099, in days since 1900. */
 static const double first_serial_date = 32874;
 static const double last_serial_date = 73050;
@@ -172,6 +175,8 @@ double row_time(struct row *row, int column)
         row_fault_value(row, column, "is not a time like 2024-03-31 14:05:00");
         return 0;
     }
+    if (seconds > latest_time_s)
+        row_fault_value(row, column, "is too large for seconds; give dates, not milliseconds");
     if (seconds < first_serial_date || seconds > last_serial_date)
         row->has_other_times = true;
     else if (!row->serial_date_line)

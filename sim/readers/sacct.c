@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <math.h>
 
+#include "common/macros.h"
+#include "common/text.h"
 #include "sim/hardware.h"
 #include "sim/readers/reader.h"
 #include "sim/readers/slurm_text.h"
@@ -49,9 +51,9 @@ static const struct column columns[] = {
     {0},
 };
 
-static int check_columns(struct reader *reader, const struct row *row, struct tg_error *err)
+static int check_columns(struct reader *reader TG_UNUSED, const struct row *row,
+                         struct tg_error *err)
 {
-    (void)reader;
     if (row_has_column(row, ELAPSED) || row_has_column(row, ELAPSED_SECONDS) ||
         (row_has_column(row, STARTED) && row_has_column(row, ENDED)))
         return 0;
@@ -125,7 +127,9 @@ static void read_truth(struct row *row, struct trace_truth *truth)
 
 static void read_list(struct row *row, int column, struct slurm_resources *resources)
 {
-    if (!slurm_parse_resources(row_text(row, column), resources))
+    if (tg_text_ends_with(row_text(row, column), "+"))
+        row_fault_value(row, column, "is cut short; export it with sacct -P");
+    else if (!slurm_parse_resources(row_text(row, column), resources))
         row_fault_value(row, column, "is not a list like cpu=8,mem=64G,gres/gpu=2");
 }
 
@@ -173,6 +177,20 @@ static void note_model(struct tg_arena *arena, struct trace_truth *truth, const 
     truth->run_count = 1;
 }
 
+/* Exports of successive periods both list the jobs that spanned the turn. The id alone would not
+ * do: Slurm reuses it, and a job that is requeued keeps it. */
+static void check_is_new(struct reader *reader, struct row *row)
+{
+    static const int identity[] = {ID, SUBMITTED, STARTED, USER};
+    uint64_t key = 0;
+    for (size_t i = 0; i < TG_COUNT(identity); i++) {
+        const char *text = row_text(row, identity[i]);
+        key = signature_hash(key, text, strlen(text) + 1);
+    }
+    if (!*row->fault && !reader_is_first_sight(reader, key))
+        row_fault(row, "an earlier row has the same job");
+}
+
 static bool read_job(struct reader *reader, struct row *row, struct trace_job *job)
 {
     if (is_step(row))
@@ -191,6 +209,7 @@ static bool read_job(struct reader *reader, struct row *row, struct trace_job *j
 
     const char *name = row_text(row, NAME);
     reader_sign(job, is_set(row, COMMAND) ? row_text(row, COMMAND) : name, name);
+    check_is_new(reader, row);
     return true;
 }
 

@@ -82,19 +82,28 @@ static void on_row_end(TG_UNUSED int terminator, void *sheet)
     ((struct sheet *)sheet)->row_ended = true;
 }
 
-static void choose_separator(struct sheet *sheet, const char *line, size_t length)
+static char separator_of(const char *line, size_t length)
 {
+    char separator = ' ';
+    if (strspn(line, "0123456789+-.eE \t") >= length)
+        return separator; /* Numbers may be lined up with spaces and tabs at once. */
+
     size_t most = 0;
-    sheet->separator = ' ';
     for (const char *candidate = "\t|;,"; *candidate; candidate++) {
         size_t count = 0;
         for (size_t i = 0; i < length; i++)
             count += line[i] == *candidate;
         if (count > most) {
             most = count;
-            sheet->separator = *candidate;
+            separator = *candidate;
         }
     }
+    return separator;
+}
+
+static void choose_separator(struct sheet *sheet, const char *line, size_t length)
+{
+    sheet->separator = separator_of(line, length);
     csv_set_delim(&sheet->parser, (unsigned char)sheet->separator);
 
     /* sacct quotes nothing, so a quote in a job's name is only a quote. */
@@ -114,7 +123,7 @@ static void split_words(struct sheet *sheet, const char *line, const char *end)
 
 static bool says_nothing(const struct sheet *sheet, const char *line, size_t length)
 {
-    if (strspn(line, " \t,;|\"") >= length)
+    if (strspn(line, " \t,;|\"-") >= length)
         return true;
     char first = line[strspn(line, " \t\"")];
     bool may_be_comment = !sheet->separator || sheet->separator == ' ';

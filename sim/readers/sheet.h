@@ -1,9 +1,9 @@
 /* sheet.h - rows of cells from text, as programs and spreadsheets write it.
  *
  * The first row decides the separator: a comma, semicolon, tab or bar, or else spaces. Any line
- * ending will do. Cells are trimmed. Blank rows and a last row of totals are passed over, and so
- * are comments: lines that start with ';' or '#' before the first row, or anywhere if spaces
- * separate. */
+ * ending will do. Cells are trimmed. Blank rows, rules of dashes and a last row of totals are
+ * passed over, and so are comments: lines that start with ';' or '#' before the first row, or
+ * anywhere if spaces separate. */
 #pragma once
 
 #include <stdbool.h>

@@ -5,7 +5,7 @@ import gzip
 import sqlite3
 
 from pytest import approx
-from simulator import replay
+from simulator import refusal, replay
 
 
 def query(cluster, text):
@@ -53,6 +53,7 @@ def test_an_array_from_a_running_daemon_and_from_a_gzipped_copy(cluster, tmp_pat
     cluster.triga("down")
     (tmp_path / "copy.gz").write_bytes(gzip.compress(path.read_bytes()))
     assert replay(tmp_path / "copy.gz", "--nodes", "1:cpu=3") == wide
+    assert "oldest first" in refusal(path, tmp_path / "copy.gz", "--nodes", "1:cpu=3")
 
 
 def test_a_job_takes_its_commands_time_on_a_model_where_it_did_not_run(cluster):

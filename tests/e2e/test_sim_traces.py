@@ -73,6 +73,18 @@ def test_several_files_are_one_history(tmp_path):
     assert "its format is SWF" in refusal(tmp_path / "a", TRACES / "jobs.swf", *NODES)
 
 
+def test_a_job_that_two_exports_list_counts_once():
+    once = replay(TRACES / "sacct.txt", *NODES)
+    twice = replay(TRACES / "sacct.txt", TRACES / "sacct.txt", *NODES)
+    assert twice["mean_completion_s"] == once["mean_completion_s"]
+    assert twice["dropped_by_reason"]["an earlier row has the same job"] == once["jobs"]
+
+
+def test_swf_takes_tabs_among_its_spaces(tmp_path):
+    (tmp_path / "jobs").write_text((TRACES / "jobs.swf").read_text().replace(" 16 ", "\t16 "))
+    assert replay(tmp_path / "jobs", *NODES) == replay(TRACES / "jobs.swf", *NODES)
+
+
 def test_bad_rows_are_counted_and_the_first_is_named(tmp_path):
     path = tmp_path / "trace.csv"
     bad = ["0,\x1b[2J,1,,", "0,nan,1,,", "0,-5,1,,", "0,5,1.5,,", "0,5", "0,1,234,1,9,aa11"]
@@ -91,6 +103,8 @@ def test_bad_rows_are_counted_and_the_first_is_named(tmp_path):
         (b"timestamp,duration,num_gpus\n", "no jobs"),
         (b"timestamp,duration,num_gpus\n43009.5,1,1\n", "line 2: the times look like"),
         (b"timestamp;duration;num_gpus\n0;2.000;1\n", "thousands separators"),
+        (b"timestamp,duration,num_gpus\n1700000000000,1,1\n", "not milliseconds"),
+        (b"JobID Submit ElapsedRaw AllocTRES\n--- --- --- ---\n1 5 9 billing=8+\n", "with sacct -P"),
         (b"a,b\n1,2\n", "line 1 is not how a known format starts"),
         (b"timestamp,num_gpus\n0,1\n", "line 1: the column duration is missing"),
         (b"JobID|Submit|State\n1|2024-01-01T00:00:00|FAILED\n", "Elapsed is missing"),
