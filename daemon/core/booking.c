@@ -18,7 +18,8 @@ bool node_takes_work(const struct node *node)
 
 bool node_admits(const struct node *node, uint32_t user)
 {
-    return !node->reserved_for || account_includes(node->reserved_for, user);
+    return !node->reserved_for || user == CORE_ANY_USER ||
+           account_includes(node->reserved_for, user);
 }
 
 uint32_t device_usable_milli(const struct device *device)
@@ -37,6 +38,14 @@ uint32_t device_free_milli(const struct device *device)
 struct device *share_device(const struct core_share *share, size_t index)
 {
     return TG_CONTAINER(share->devices[index], struct device, name);
+}
+
+bool share_has(const struct core_share *share, const struct device *device)
+{
+    for (size_t i = 0; i < share->device_count; i++)
+        if (share_device(share, i) == device)
+            return true;
+    return false;
 }
 
 uint32_t device_milli(const struct device *device, enum horizon horizon)

@@ -105,6 +105,7 @@ static int check_job(const struct core *core, const struct job *job, struct tg_e
     if (job->seat.tasks) {
         const struct lane *lane = job_lane(job);
         REQUIRE(core->queue.jobs.items[job->seat.list_slot] == job);
+        REQUIRE(lane->request->common->road->lanes.items[lane->road_slot].lane == lane);
         REQUIRE(lane->by_rank.items[job->seat.rank_slot] == job);
         REQUIRE(lane->by_age.items[job->seat.age_slot] == job);
         REQUIRE(job->seat.waiting_since >= core->queue.oldest_since);

@@ -176,9 +176,7 @@ static bool is_pending(const struct core *core, const struct clearance *clearanc
 /* An overdue job's own hold stands in its way here, and the guard starts it instead. */
 static void start_if_possible(struct core *core, struct job *job, size_t choice, double now)
 {
-    request_update(job->request, &core->cluster);
-    struct outlook outlook = outlook_of(&core->cluster, &core->holds, job,
-                                        estimate_current(core->config.cost, job, now), now);
+    struct outlook outlook = core_outlook(core, job, now);
     queue_raise_bars(&core->queue, &core->cluster);
     if (outlook_obstacle(&outlook, choice) == OBSTACLE_NONE &&
         !queue_is_barred(&core->queue, job, job->request->choices.items[choice].demand.pool))

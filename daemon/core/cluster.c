@@ -161,12 +161,19 @@ static struct node *take_vacancy(struct cluster *cluster)
     return node;
 }
 
+/* `sign` is 1 or -1. */
+static void count_in_totals(struct cluster *cluster, const struct node *node, int sign)
+{
+    cluster->ending_nodes += (size_t)sign * (node->spec.ends_at > 0);
+    cluster->private_nodes += (size_t)sign * node->spec.has_only_user;
+    cluster->memory_bytes += (uint64_t)sign * node->spec.memory_bytes;
+}
+
 void cluster_vacate(struct cluster *cluster, struct node *node)
 {
     HASH_DELETE(hh, cluster->by_id, node);
     HASH_DELETE(by_name, cluster->by_name, node);
-    cluster->ending_nodes -= node->spec.ends_at > 0;
-    cluster->memory_bytes -= node->spec.memory_bytes;
+    count_in_totals(cluster, node, -1);
     TG_FOREACH (device, &node->devices)
         (*device)->spec = NULL;
     memset(node->staged, 0, sizeof node->staged);
@@ -181,8 +188,7 @@ struct node *cluster_put(struct cluster *cluster, const struct core_node *spec)
     struct node *node = cluster_find(cluster, spec->id);
     if (node) {
         HASH_DELETE(by_name, cluster->by_name, node);
-        cluster->ending_nodes -= node->spec.ends_at > 0;
-        cluster->memory_bytes -= node->spec.memory_bytes;
+        count_in_totals(cluster, node, -1);
     } else {
         node = take_vacancy(cluster);
         node->id = spec->id;
@@ -198,8 +204,7 @@ struct node *cluster_put(struct cluster *cluster, const struct core_node *spec)
     tg_arena_fini(&old);
 
     HASH_ADD_KEYPTR(by_name, cluster->by_name, node->spec.name, strlen(node->spec.name), node);
-    cluster->ending_nodes += node->spec.ends_at > 0;
-    cluster->memory_bytes += node->spec.memory_bytes;
+    count_in_totals(cluster, node, 1);
     cluster_set_warm(cluster, node, given.warm_keys, given.warm_key_count);
     cluster_node_changed(cluster, node);
     return node;

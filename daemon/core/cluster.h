@@ -94,6 +94,7 @@ struct cluster {
     struct node *by_name;
     struct node *by_silence; /* those that are not lost, the longest silent first */
     size_t ending_nodes;     /* that have an end time */
+    size_t private_nodes;    /* that run only one user's jobs */
     size_t live_bookings;    /* on nodes that take work */
     uint64_t memory_bytes;   /* of all nodes */
     enum core_placement placement;
@@ -108,6 +109,12 @@ void cluster_fini(struct cluster *cluster);
 
 struct node *cluster_find(const struct cluster *cluster, uint64_t id);
 struct node *cluster_find_named(const struct cluster *cluster, const char *name);
+
+/* True if what fits for one user fits for all. */
+static inline bool cluster_is_public(const struct cluster *cluster)
+{
+    return cluster->private_nodes == 0 && cluster->reserved.count == 0;
+}
 
 /* The thousandths of "cpu" or of a device type that the nodes have, in service or not. */
 uint64_t cluster_capacity(const struct cluster *cluster, const char *type);
@@ -142,6 +149,7 @@ void cluster_suppose(struct cluster *cluster, const struct booking *booking, boo
 struct device *node_device(struct node *node, const char *name);
 struct device *share_device(const struct core_share *share, size_t index);
 
+bool share_has(const struct core_share *share, const struct device *device);
 const struct member *node_member(const struct node *node, const struct pool *pool);
 bool node_takes_work(const struct node *node);
 bool node_admits(const struct node *node, uint32_t user); /* as far as a reservation goes */

@@ -1,5 +1,9 @@
 #include "daemon/core/state.h"
 
+#include <math.h>
+
+#include "common/macros.h"
+
 struct core_config core_default_config(void)
 {
     return (struct core_config){
@@ -86,6 +90,19 @@ struct view_source core_view_source(struct core *core, double now)
         .window = core->config.policy->window,
         .refreshes = core->config.refresh_jobs,
     };
+}
+
+struct outlook core_outlook(struct core *core, struct job *job, double now)
+{
+    request_update(job->request, &core->cluster);
+    const struct estimates *estimates = estimate_current(core->config.cost, job, now);
+    return outlook_of(&core->cluster, &core->holds, job, estimates, now);
+}
+
+double core_backoff_s(const struct core *core, uint32_t times_before)
+{
+    double doubled_s = ldexp(core->config.backoff_s, (int)TG_MIN(times_before, 32U));
+    return fmin(doubled_s, core->config.max_backoff_s);
 }
 
 void core_set_policy(struct core *core, double now, struct policy *policy)

@@ -35,6 +35,7 @@ enum {
 };
 
 #define CORE_NO_NODE UINT32_MAX
+#define CORE_ANY_USER UINT32_MAX /* the core's own; no job may have it */
 
 /* A warm key that starts with this names input files. Nodes do not report those: the core takes a
  * node to have the last few that it was sent. */

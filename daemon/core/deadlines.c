@@ -29,13 +29,6 @@ void deadlines_add(struct core *core, const struct job *job)
     TG_INSERT(&core->due, index, (struct due_job){job->deadline_at, job->id});
 }
 
-static struct outlook outlook_for(struct core *core, struct job *job, double now)
-{
-    request_update(job->request, &core->cluster);
-    return outlook_of(&core->cluster, &core->holds, job,
-                      estimate_current(core->config.cost, job, now), now);
-}
-
 static int compare_urgency(const void *left, const void *right)
 {
     const struct urgent *a = left;
@@ -59,7 +52,7 @@ void deadlines_each_urgent(struct core *core, double now,
         due[kept++] = due[i];
         if (job->seat.tasks == 0)
             continue;
-        struct outlook outlook = outlook_for(core, job, now);
+        struct outlook outlook = core_outlook(core, job, now);
         int best = estimate_best(job, estimate_kept(job));
         double from = best < 0 ? INFINITY : urgency_begins_at(&outlook, (size_t)best);
         if (from <= now)
@@ -109,7 +102,7 @@ static void start_urgent(void *context, struct job *job)
 {
     struct pass *pass = context;
     for (size_t starts = 0; starts < MOST_STARTS && job->seat.tasks > 0; starts++) {
-        struct outlook outlook = outlook_for(pass->core, job, pass->now);
+        struct outlook outlook = core_outlook(pass->core, job, pass->now);
         int choice = choose(pass->core, &outlook);
         if (choice < 0) {
             pass->some_wait = true;

@@ -30,7 +30,7 @@ static uint32_t device_milli_of(const struct shape *shape, const struct pool *po
 
 static uint64_t tags_of(const struct shape *shape, uint32_t user)
 {
-    uint64_t tags = ROOM_OPEN | room_user_tag(user);
+    uint64_t tags = ROOM_OPEN | (user == CORE_ANY_USER ? 0 : room_user_tag(user));
     for (const char *label = shape->labels; strchr(label, ','); label = strchr(label, ',') + 1)
         tags |= room_label_tag(label, strcspn(label, ","));
     return tags;
@@ -69,7 +69,8 @@ static bool has_label(const struct core_node *node, const char *label, size_t le
 bool demand_accepts(const struct demand *demand, const struct node *node)
 {
     const struct shape *shape = demand->shape;
-    if (node->spec.has_only_user && node->spec.only_user != demand->user)
+    if (node->spec.has_only_user && node->spec.only_user != demand->user &&
+        demand->user != CORE_ANY_USER)
         return false;
     if (*shape->node && strcmp(shape->node, node->spec.name) != 0)
         return false;

@@ -6,7 +6,7 @@
 struct demand {
     const struct shape *shape; /* borrowed */
     struct pool *pool;
-    uint32_t user;
+    uint32_t user;    /* every node admits CORE_ANY_USER */
     uint32_t parts;   /* each lies on one node; more than one only if the shape may span nodes */
     struct room part; /* what each must have. An unstated share of CPUs is not a must. */
     uint32_t milli;   /* of the pool, in all */

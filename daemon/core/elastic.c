@@ -72,14 +72,8 @@ static void list_spares(struct tending *tending, const struct job *job)
 
 static struct outlook outlook_for(const struct tending *tending, struct job *job)
 {
-    struct core *core = tending->core;
-    request_update(job->request, &core->cluster);
-    struct outlook outlook =
-        outlook_of(&core->cluster, &core->holds, job,
-                   estimate_current(core->config.cost, job, tending->now), tending->now);
-    for (size_t i = 0; i < outlook.hold_count; i++)
-        if (core->holds.items[i]->job == job->id)
-            outlook.hold_count = i;
+    struct outlook outlook = core_outlook(tending->core, job, tending->now);
+    outlook_yield_only_to_older(&outlook);
     return outlook;
 }
 

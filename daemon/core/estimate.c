@@ -2,6 +2,8 @@
 
 static const double least_left_s = 0.001;
 
+const struct cost_estimate estimate_none = {NAN, NAN, NAN, NAN, NAN, NAN, .basis = COST_BASIS_NONE};
+
 struct cost_query estimate_query(const struct job *job, double now)
 {
     return (struct cost_query){

@@ -10,6 +10,8 @@ struct estimates {
     struct cost_estimate items[];
 };
 
+extern const struct cost_estimate estimate_none;
+
 struct cost_query estimate_query(const struct job *job, double now);
 
 /* Asks the cost model, about the job's next task: what is left of it, if it has a checkpoint. The

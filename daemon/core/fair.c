@@ -159,22 +159,25 @@ static bool hold_for_overtaken(struct core *core, struct turns *turns, double le
 static double least_that_can_start(struct core *core, const struct turns *turns, double now)
 {
     double least = INFINITY;
-    const lane_list *lanes = queue_hopeful_lanes(&core->queue, &core->cluster);
-    TG_FOREACH (lane, lanes) {
-        double usage = usage_of(*lane);
-        if (usage < least && (!turns->declined || usage > turns->declined_up_to) &&
-            can_start(core, heap_first(&(*lane)->by_rank), now))
-            least = usage;
+    const road_list *roads = queue_hopeful_roads(&core->queue, &core->cluster);
+    TG_FOREACH (road, roads) {
+        TG_FOREACH (each, &(*road)->lanes) {
+            double usage = each->account->usage;
+            if (usage < least && (!turns->declined || usage > turns->declined_up_to) &&
+                can_start(core, heap_first(&each->lane->by_rank), now))
+                least = usage;
+        }
     }
     return least;
 }
 
 static bool anybody_has_room(struct core *core, double above)
 {
-    const lane_list *lanes = queue_hopeful_lanes(&core->queue, &core->cluster);
-    TG_FOREACH (lane, lanes)
-        if (usage_of(*lane) > above && request_has_room((*lane)->request, &core->cluster))
-            return true;
+    const road_list *roads = queue_hopeful_roads(&core->queue, &core->cluster);
+    TG_FOREACH (road, roads)
+        TG_FOREACH (each, &(*road)->lanes)
+            if (each->account->usage > above && road_lane_has_room(*road, each, &core->cluster))
+                return true;
     return false;
 }
 

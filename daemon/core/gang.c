@@ -138,22 +138,16 @@ static const struct node *silent_node(const struct job *job)
     return NULL;
 }
 
-static double backoff_s(const struct core *core, uint32_t times_before)
-{
-    return fmin(ldexp(core->config.backoff_s, (int)TG_MIN(times_before, 32U)),
-                core->config.max_backoff_s);
-}
-
 /* Counts one more mishap against a task. False if it has had too many. */
 static bool charge(const struct core *core, const struct job *job, struct core_retry *retry,
                    bool is_free)
 {
     if (is_free) {
-        retry->not_before += retry->losses ? backoff_s(core, retry->losses - 1) : 0;
+        retry->not_before += retry->losses ? core_backoff_s(core, retry->losses - 1) : 0;
         retry->losses++;
         return true;
     }
-    retry->not_before += backoff_s(core, retry->failures);
+    retry->not_before += core_backoff_s(core, retry->failures);
     return retry->failures++ < job->retries;
 }
 

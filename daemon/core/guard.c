@@ -73,7 +73,7 @@ static bool wait_under_limit(const struct outlook *outlook)
 /* Returns true if the job is no longer the oldest of its lane. */
 static bool serve(struct core *core, struct job *job, double now)
 {
-    struct outlook outlook = hold_outlook(core, job, now);
+    struct outlook outlook = core_outlook(core, job, now);
     outlook.hold_count = hold_count_overdue(&core->holds);
     struct prospect prospect = hold_best_prospect(&outlook);
     if (prospect.choice < 0 && wait_under_limit(&outlook))

@@ -75,13 +75,6 @@ void guard_note_start(struct core *core, const struct job *job, const struct sea
     }
 }
 
-struct outlook hold_outlook(struct core *core, struct job *job, double now)
-{
-    request_update(job->request, &core->cluster);
-    return outlook_of(&core->cluster, &core->holds, job,
-                      estimate_current(core->config.cost, job, now), now);
-}
-
 static bool still_serves(const struct hold *hold, const struct outlook *outlook)
 {
     if (outlook->job->gang)
@@ -112,7 +105,7 @@ static bool resolve_hold(struct core *core, size_t index, double now)
         return false;
     struct job *job = jobs_find(&core->jobs, hold->job);
     if (job && job->seat.tasks > 0 && !has_lapsed(core, hold, job, now)) {
-        struct outlook outlook = hold_outlook(core, job, now);
+        struct outlook outlook = core_outlook(core, job, now);
         outlook.hold_count = index;
         enum obstacle obstacle = outlook_obstacle(&outlook, hold->choice);
         if (obstacle == OBSTACLE_NONE ||
@@ -209,7 +202,7 @@ struct prospect hold_best_prospect(const struct outlook *outlook)
 
 bool guard_hold_for_share(struct core *core, struct job *job, double now)
 {
-    struct outlook outlook = hold_outlook(core, job, now);
+    struct outlook outlook = core_outlook(core, job, now);
     struct prospect prospect = hold_best_prospect(&outlook);
     if (prospect.choice < 0 || prospect.can_start || guard_is_overdue(core, job, now) ||
         isinf(prospect.forecast.at))

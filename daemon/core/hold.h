@@ -12,7 +12,6 @@ struct prospect {
     struct forecast forecast;
 };
 
-struct outlook hold_outlook(struct core *core, struct job *job, double now);
 struct prospect hold_best_prospect(const struct outlook *outlook);
 
 void hold_add(struct core *core, const struct outlook *outlook, size_t choice,

@@ -65,10 +65,7 @@ bool inquiry_open(struct inquiry *inquiry, struct core *core, uint64_t id, doubl
     *inquiry = (struct inquiry){core, job, estimates,
                                 outlook_of(&core->cluster, &core->holds, job, estimates, now)};
 
-    /* A job that has a hold yields only to older ones. */
-    for (size_t i = 0; i < inquiry->outlook.hold_count; i++)
-        if (core->holds.items[i]->job == id)
-            inquiry->outlook.hold_count = i;
+    outlook_yield_only_to_older(&inquiry->outlook);
     return true;
 }
 

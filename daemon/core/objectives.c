@@ -3,7 +3,6 @@
 #include "common/macros.h"
 #include "daemon/core/urgency.h"
 
-/* As for a policy that waits: a job is looked at again after this share of what it has forgone. */
 static const double patience_share = 0.25;
 static const double least_patience_s = 0.05;
 
@@ -149,6 +148,11 @@ static bool would_take_headroom(const struct objectives *objectives, const struc
            urgency_begins_at(outlook, choice) > outlook->now;
 }
 
+double objectives_patience_s(double forgone_s)
+{
+    return fmax(patience_share * forgone_s, least_patience_s);
+}
+
 enum ruling objectives_rule(struct objectives *objectives, const struct outlook *outlook,
                             size_t choice)
 {
@@ -166,10 +170,9 @@ enum ruling objectives_rule(struct objectives *objectives, const struct outlook 
         struct prospect other = prospect_of(objectives, outlook, i);
         ruling = compare(objectives, &own, &other);
     }
-    if (ruling) {
-        double patience_s = fmax(patience_share * own.end_s, least_patience_s);
-        objectives->review_at = fmin(objectives->review_at, outlook->now + patience_s);
-    }
+    if (ruling)
+        objectives->review_at =
+            fmin(objectives->review_at, outlook->now + objectives_patience_s(own.end_s));
     return ruling;
 }
 

@@ -41,6 +41,10 @@ enum ruling objectives_rule(struct objectives *objectives, const struct outlook 
 double objectives_wait_s(const struct objectives *objectives, const struct outlook *outlook,
                          size_t choice);
 
+/* To leave room unused is to count on other work ending in time. That is thought over after a share
+ * of what the forgone run would have taken, which bounds the loss if it was wrong. */
+double objectives_patience_s(double forgone_s);
+
 /* False if a move that would end the job in `move_s` rather than `stay_s` takes too much energy. */
 bool objectives_allow_move(const struct objectives *objectives, const struct cost_estimate *from,
                            const struct cost_estimate *to, double stay_s, double move_s);

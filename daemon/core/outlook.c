@@ -98,6 +98,13 @@ struct outlook outlook_of(const struct cluster *cluster, const struct holds *hol
     return outlook;
 }
 
+void outlook_yield_only_to_older(struct outlook *outlook)
+{
+    for (size_t i = 0; i < outlook->hold_count; i++)
+        if (outlook->holds->items[i]->job == outlook->job->id)
+            outlook->hold_count = i;
+}
+
 static bool every_hold_binds(const struct outlook *outlook, size_t choice)
 {
     double latest_end = outlook_search(outlook, choice).latest_end;

@@ -42,6 +42,9 @@ struct outlook {
 struct outlook outlook_of(const struct cluster *cluster, const struct holds *holds, struct job *job,
                           const struct estimates *estimates, double now);
 
+/* If the job has a hold, that and the later ones stop binding it. */
+void outlook_yield_only_to_older(struct outlook *outlook);
+
 /* For room now, for the job's next attempt. */
 struct search outlook_search(const struct outlook *outlook, size_t choice);
 

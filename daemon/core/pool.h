@@ -17,7 +17,7 @@ enum horizon {
 };
 
 enum {
-    POOL_RECENT = 16
+    POOL_RECENT = 64
 };
 
 struct pool {

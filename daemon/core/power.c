@@ -6,14 +6,6 @@ static const double newest_weight = 0.05;
 /* Every request's targets are renewed when a class's power has moved by this share. */
 static const double telling_change = 0.1;
 
-static bool holds_device(const struct booking *booking, const struct device *device)
-{
-    for (size_t i = 0; i < booking->share->device_count; i++)
-        if (share_device(booking->share, i) == device)
-            return true;
-    return false;
-}
-
 static void measure_pool(struct cluster *cluster, struct pool *pool, double watts)
 {
     pool->measured_watts +=
@@ -29,7 +21,7 @@ static void take_reading(struct core *core, const struct node *node, const struc
 {
     measure_pool(&core->cluster, device->pool, watts);
     for (const struct booking *booking = node->bookings; booking; booking = booking->next) {
-        if (!holds_device(booking, device))
+        if (!share_has(booking->share, device))
             continue;
 
         /* Those who share a device share all that it draws. */

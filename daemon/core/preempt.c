@@ -112,10 +112,7 @@ static bool open_plea(struct round *round, struct job *job, struct plea *plea)
     if (job->gang || round->clearances >= MOST_CLEARANCES ||
         clearances_count(&core->clearances, job->id) >= job->seat.tasks)
         return false;
-    request_update(job->request, &core->cluster);
-    const struct estimates *estimates = estimate_current(core->config.cost, job, round->now);
-    *plea = (struct plea){.outlook =
-                              outlook_of(&core->cluster, &core->holds, job, estimates, round->now)};
+    *plea = (struct plea){.outlook = core_outlook(core, job, round->now)};
     return true;
 }
 

@@ -34,6 +34,7 @@ void queue_fini(struct queue *queue)
 {
     order_fini(&queue->order);
     TG_ARRAY_FREE(&queue->lanes);
+    TG_ARRAY_FREE(&queue->roads);
     TG_ARRAY_FREE(&queue->hopeful);
     TG_ARRAY_FREE(&queue->jobs);
     TG_ARRAY_FREE(&queue->global_bars);
@@ -52,20 +53,20 @@ static struct owner *get_owner(struct queue *queue, uint64_t user)
     return owner;
 }
 
-static void add_hopeful(struct queue *queue, struct lane *lane)
+static void add_hopeful(struct queue *queue, struct road *road)
 {
-    lane->hopeful_slot = (uint32_t)queue->hopeful.count;
-    TG_PUSH(&queue->hopeful, lane);
+    road->hopeful_slot = (uint32_t)queue->hopeful.count;
+    TG_PUSH(&queue->hopeful, road);
 }
 
-static void drop_hopeful(struct queue *queue, const struct lane *lane)
+static void drop_hopeful(struct queue *queue, const struct road *road)
 {
-    lane_list *hopeful = &queue->hopeful;
-    if (lane->hopeful_slot >= hopeful->count || hopeful->items[lane->hopeful_slot] != lane)
+    road_list *hopeful = &queue->hopeful;
+    if (road->hopeful_slot >= hopeful->count || hopeful->items[road->hopeful_slot] != road)
         return;
-    struct lane *last = hopeful->items[--hopeful->count];
-    hopeful->items[lane->hopeful_slot] = last;
-    last->hopeful_slot = lane->hopeful_slot;
+    struct road *last = hopeful->items[--hopeful->count];
+    hopeful->items[road->hopeful_slot] = last;
+    last->hopeful_slot = road->hopeful_slot;
 }
 
 /* Whether several nodes have room together can change without any of them gaining some. */
@@ -79,7 +80,7 @@ static bool is_hopeful(struct request *request, const struct cluster *cluster)
     return false;
 }
 
-const lane_list *queue_hopeful_lanes(struct queue *queue, const struct cluster *cluster)
+const road_list *queue_hopeful_roads(struct queue *queue, const struct cluster *cluster)
 {
     uint64_t gains = cluster->layout_version;
     TG_FOREACH (pool, &cluster->pools)
@@ -87,14 +88,49 @@ const lane_list *queue_hopeful_lanes(struct queue *queue, const struct cluster *
     if (gains == queue->hopeful_gains && cluster->version == queue->hopeful_version)
         return &queue->hopeful;
 
-    const lane_list sifted = gains == queue->hopeful_gains ? queue->hopeful : queue->lanes;
+    const road_list sifted = gains == queue->hopeful_gains ? queue->hopeful : queue->roads;
     queue->hopeful.count = 0;
-    TG_FOREACH (lane, &sifted)
-        if (is_hopeful((*lane)->request, cluster))
-            add_hopeful(queue, *lane);
+    TG_FOREACH (road, &sifted)
+        if (is_hopeful((*road)->request, cluster))
+            add_hopeful(queue, *road);
     queue->hopeful_gains = gains;
     queue->hopeful_version = cluster->version;
     return &queue->hopeful;
+}
+
+static void join_road(struct queue *queue, struct lane *lane)
+{
+    struct request *common = lane->request->common;
+    if (!common->road) {
+        common->road = TG_NEW(struct road);
+        common->road->request = common;
+        common->road->list_slot = (uint32_t)queue->roads.count;
+        TG_PUSH(&queue->roads, common->road);
+        add_hopeful(queue, common->road);
+    }
+    lane->road_slot = (uint32_t)common->road->lanes.count;
+    TG_PUSH(&common->road->lanes, (struct road_lane){lane, lane->request->account});
+}
+
+static void remove_road(struct queue *queue, struct road *road)
+{
+    struct road *last = queue->roads.items[--queue->roads.count];
+    queue->roads.items[road->list_slot] = last;
+    last->list_slot = road->list_slot;
+    drop_hopeful(queue, road);
+    road->request->road = NULL;
+    TG_ARRAY_FREE(&road->lanes);
+    free(road);
+}
+
+static void leave_road(struct queue *queue, const struct lane *lane)
+{
+    struct road *road = lane->request->common->road;
+    struct road_lane last = road->lanes.items[--road->lanes.count];
+    road->lanes.items[lane->road_slot] = last;
+    last.lane->road_slot = lane->road_slot;
+    if (road->lanes.count == 0)
+        remove_road(queue, road);
 }
 
 static struct lane *get_lane(struct queue *queue, struct request *rough)
@@ -106,7 +142,7 @@ static struct lane *get_lane(struct queue *queue, struct request *rough)
         rough->lane->list_slot = (uint32_t)queue->lanes.count;
         TG_PUSH(&queue->lanes, rough->lane);
         DL_APPEND(rough->lane->owner->lanes, rough->lane);
-        add_hopeful(queue, rough->lane);
+        join_road(queue, rough->lane);
     }
     return rough->lane;
 }
@@ -117,7 +153,7 @@ static void remove_lane(struct queue *queue, struct lane *lane)
     queue->lanes.items[lane->list_slot] = last;
     last->list_slot = lane->list_slot;
     DL_DELETE(lane->owner->lanes, lane);
-    drop_hopeful(queue, lane);
+    leave_road(queue, lane);
     lane->request->lane = NULL;
     TG_ARRAY_FREE(&lane->by_rank);
     TG_ARRAY_FREE(&lane->by_age);
@@ -148,12 +184,29 @@ static double key_of(const struct queue *queue, struct job *job, const struct ra
     return ranking->order == POLICY_BY_ARRIVAL ? job->submitted_at : key;
 }
 
+static int64_t global_part(int64_t standing)
+{
+    return standing > INT32_MAX || standing < INT32_MIN ? standing : 0;
+}
+
+/* `sign` is 1 or -1. */
+static void count_priority(struct queue *queue, const struct job *job, int sign)
+{
+    if (job->standing == 0)
+        return;
+    job_lane(job)->owner->prioritised += (size_t)sign;
+    queue->prioritised += (size_t)sign;
+    if (global_part(job->standing) < 0)
+        queue->demoted += (size_t)sign;
+}
+
 void queue_remove(struct queue *queue, struct job *job)
 {
     estimate_forget(job);
     if (job->seat.tasks == 0)
         return;
     struct lane *lane = job_lane(job);
+    count_priority(queue, job, -1);
     order_remove(&queue->order, job);
     heap_remove(&lane->by_rank, job, by_rank);
     heap_remove(&lane->by_age, job, by_age);
@@ -163,7 +216,6 @@ void queue_remove(struct queue *queue, struct job *job)
     struct job *last = queue->jobs.items[--queue->jobs.count];
     queue->jobs.items[job->seat.list_slot] = last;
     last->seat.list_slot = job->seat.list_slot;
-    queue->prioritised -= job->standing != 0;
     set_tasks(queue, job, 0);
 }
 
@@ -202,7 +254,7 @@ void queue_sync(struct queue *queue, struct job *job, const struct ranking *rank
     heap_push(&lane->by_age, job, by_age);
     job->seat.list_slot = (uint32_t)queue->jobs.count;
     TG_PUSH(&queue->jobs, job);
-    queue->prioritised += job->standing != 0;
+    count_priority(queue, job, 1);
 }
 
 size_t queue_refresh(struct queue *queue, size_t per_change, const struct ranking *ranking)
@@ -224,11 +276,6 @@ size_t queue_refresh(struct queue *queue, size_t per_change, const struct rankin
     return count;
 }
 
-static int64_t global_part(int64_t standing)
-{
-    return standing > INT32_MAX || standing < INT32_MIN ? standing : 0;
-}
-
 static void raise_bar(struct bars *bars, const struct pool *pool, int64_t standing)
 {
     while (bars->count <= pool->index)
@@ -241,28 +288,36 @@ static bool is_below(const struct bars *bars, const struct pool *pool, int64_t s
     return pool->index < bars->count && standing < bars->items[pool->index];
 }
 
+static void raise_bars_for(struct queue *queue, const struct lane *lane,
+                           const struct cluster *cluster)
+{
+    struct job *first = heap_first(&lane->by_rank);
+    request_update(first->request, cluster);
+    TG_FOREACH (choice, &first->request->choices) {
+        /* A job that waits for one particular node must not idle the rest of the pool. */
+        bool wants_pool =
+            demand_is_choosy(&choice->demand) ? choice_has_room(choice, cluster) : choice->possible;
+        struct blocker blocker = job_blocker(first, choice);
+        if (!wants_pool || blocker.is_for_good)
+            continue;
+        raise_bar(&lane->owner->bars, choice->demand.pool, first->standing);
+        if (!blocker.meter)
+            raise_bar(&queue->global_bars, choice->demand.pool, global_part(first->standing));
+    }
+}
+
 void queue_raise_bars(struct queue *queue, const struct cluster *cluster)
 {
     if (!queue->prioritised)
         return;
     queue->global_bars.count = 0;
-    TG_FOREACH (lane, &queue->lanes)
-        (*lane)->owner->bars.count = 0;
-
-    TG_FOREACH (lane, &queue->lanes) {
-        struct job *first = heap_first(&(*lane)->by_rank);
-        request_update(first->request, cluster);
-        TG_FOREACH (choice, &first->request->choices) {
-            /* A job that waits for one particular node must not idle the rest of the pool. */
-            bool wants_pool = demand_is_choosy(&choice->demand) ? choice_has_room(choice, cluster)
-                                                                : choice->possible;
-            struct blocker blocker = job_blocker(first, choice);
-            if (!wants_pool || blocker.is_for_good)
-                continue;
-            raise_bar(&(*lane)->owner->bars, choice->demand.pool, first->standing);
-            if (!blocker.meter)
-                raise_bar(&queue->global_bars, choice->demand.pool, global_part(first->standing));
-        }
+    for (struct owner *owner = queue->owners; owner; owner = owner->hh.next) {
+        owner->bars.count = 0;
+        /* The jobs of a user who sets no priority can bar only those that have been demoted. */
+        if (!owner->prioritised && !queue->demoted)
+            continue;
+        for (const struct lane *lane = owner->lanes; lane; lane = lane->next)
+            raise_bars_for(queue, lane, cluster);
     }
 }
 

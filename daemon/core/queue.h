@@ -1,7 +1,8 @@
 /* queue.h - the jobs that have tasks ready, in lanes by user and rough shape.
  *
- * One question about a lane's request stands for all its jobs, so a lane that has no room costs a
- * pass the same whether it holds one job or a million. A zeroed queue is empty. */
+ * All users' lanes of one rough shape make a road. One question about a road's request stands for
+ * all its jobs, so a road that has no room costs a pass the same whether it holds one job or a
+ * million. A zeroed queue is empty. */
 #pragma once
 
 #include "daemon/core/estimate.h"
@@ -17,6 +18,7 @@ struct bars {
 struct owner {
     uint64_t user;
     struct bars bars;
+    size_t prioritised; /* as for the queue */
     struct lane *lanes;
     UT_hash_handle hh;
 };
@@ -27,27 +29,42 @@ struct lane {
     struct heap by_rank; /* standing, then the policy's order */
     struct heap by_age;
     uint32_t list_slot;
+    uint32_t road_slot;
     uint32_t misses;          /* for the view that is being built */
-    uint32_t hopeful_slot;    /* stale if it is not listed there */
     struct lane *prev, *next; /* of its owner */
 };
 
-typedef TG_ARRAY(struct lane *) lane_list;
+/* The account is copied here, so that a road is read without a cache miss for each lane. */
+struct road_lane {
+    struct lane *lane;
+    const struct account *account;
+};
+
+struct road {
+    struct request *request; /* common */
+    TG_ARRAY(struct road_lane) lanes;
+    uint32_t list_slot;
+    uint32_t hopeful_slot; /* stale if it is not listed there */
+};
+
+typedef TG_ARRAY(struct road *) road_list;
 
 struct queue {
     struct order order;
-    lane_list lanes;
+    TG_ARRAY(struct lane *) lanes;
+    road_list roads;
     TG_ARRAY(struct job *) jobs; /* in no order */
     uint64_t milli;              /* the policy's queued_milli */
 
     double oldest_since; /* no job has waited since before this; the guard tightens it */
 
     size_t prioritised; /* jobs whose standing is not 0 */
+    size_t demoted;     /* those of them whose global priority is below 0 */
     struct owner *owners;
     struct bars global_bars;
 
-    /* The lanes that may have room, and the state of the cluster that they were sifted for. */
-    lane_list hopeful;
+    /* The roads that may have room, and the state of the cluster that they were sifted for. */
+    road_list hopeful;
     uint64_t hopeful_version;
     uint64_t hopeful_gains;
 
@@ -76,9 +93,16 @@ void queue_remove(struct queue *queue, struct job *job);
  * bound. Returns how many. */
 size_t queue_refresh(struct queue *queue, size_t per_change, const struct ranking *ranking);
 
-/* Every lane that has room, and perhaps a few more. In a busy cluster they are a small part of all,
+/* Every road that has room, and perhaps a few more. In a busy cluster they are a small part of all,
  * and the others are looked at again only when some room has come free. */
-const lane_list *queue_hopeful_lanes(struct queue *queue, const struct cluster *cluster);
+const road_list *queue_hopeful_roads(struct queue *queue, const struct cluster *cluster);
+
+static inline bool road_lane_has_room(const struct road *road, const struct road_lane *each,
+                                      const struct cluster *cluster)
+{
+    return request_has_room(cluster_is_public(cluster) ? road->request : each->lane->request,
+                            cluster);
+}
 
 /* Priority: a job may not use a pool that a job of higher standing wants, be that a job of its own
  * user or one with a global priority. The second call answers as of the last of the first. */

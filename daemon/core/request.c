@@ -105,6 +105,25 @@ static struct request_key *rough_key(const struct request *request, const struct
     return key;
 }
 
+static void add_common(struct requests *requests, struct request *rough)
+{
+    struct request_key *key = tg_memdup(rough->key, key_size(rough->key->option_count));
+    key->user = CORE_ANY_USER;
+    rough->common = intern(requests, key);
+}
+
+static void add_rough(struct requests *requests, const struct cluster *cluster,
+                      struct request *request)
+{
+    request_update(request, cluster);
+    int bits = HASH_COUNT(requests->table) > MANY_REQUESTS ? 1 : 3;
+    request->rough = intern(requests, rough_key(request, cluster, bits));
+    if (request->rough == request)
+        request->references--;
+    if (!request->rough->common)
+        add_common(requests, request->rough);
+}
+
 struct request *request_get(struct requests *requests, const struct cluster *cluster,
                             const struct core_job *job)
 {
@@ -116,31 +135,37 @@ struct request *request_get(struct requests *requests, const struct cluster *clu
         copy_shape(&key->options[i], &job->options[i]);
 
     struct request *request = intern(requests, key);
-    if (!request->rough && job->role_count > 0) {
-        request->cast = cast_create(job, request->key->options);
-        request->rough = request;
+    if (request->rough)
+        return request;
+    if (job->role_count == 0) {
+        add_rough(requests, cluster, request);
+        return request;
     }
-    if (!request->rough) {
-        request_update(request, cluster);
-        int bits = HASH_COUNT(requests->table) > MANY_REQUESTS ? 1 : 3;
-        request->rough = intern(requests, rough_key(request, cluster, bits));
-        if (request->rough == request)
-            request->references--;
-    }
+    request->cast = cast_create(job, request->key->options);
+    request->rough = request;
+    request->common = request;
     return request;
+}
+
+static void destroy(struct requests *requests, struct request *request)
+{
+    assert(requests->table);
+    HASH_DEL(requests->table, request);
+    TG_ARRAY_FREE(&request->choices);
+    TG_ARRAY_FREE(&request->targets);
+    free(request->cast);
+    free(request->key);
+    free(request);
 }
 
 void request_drop(struct requests *requests, struct request *request)
 {
     while (request && --request->references == 0) {
         struct request *rough = request->rough == request ? NULL : request->rough;
-        assert(requests->table);
-        HASH_DEL(requests->table, request);
-        TG_ARRAY_FREE(&request->choices);
-        TG_ARRAY_FREE(&request->targets);
-        free(request->cast);
-        free(request->key);
-        free(request);
+        struct request *common = request->common == request ? NULL : request->common;
+        destroy(requests, request);
+        if (common && --common->references == 0)
+            destroy(requests, common);
         request = rough;
     }
 }
@@ -207,23 +232,48 @@ void request_update(struct request *request, const struct cluster *cluster)
     }
 }
 
-/* Once it has been blocked, only the nodes that have gained room since can have enough. */
-static bool find_room(const struct choice *choice, const struct cluster *cluster)
+/* For a demand that lies on one node. */
+static bool has_room_at(struct choice *choice, size_t leaf)
 {
     const struct demand *demand = &choice->demand;
     const struct pool *pool = demand->pool;
-    if (!choice->was_blocked || demand->parts > 1 || demand->cast ||
-        pool->gains - choice->blocked_gains > POOL_RECENT)
-        return fits(demand, cluster, HORIZON_NOW);
+    bool has_room = room_covers(room_tree_get(&pool->trees[HORIZON_NOW], leaf), &demand->part) &&
+                    demand_accepts(demand, pool->nodes.items[leaf]) &&
+                    node_admits(pool->nodes.items[leaf], demand->user);
+    if (has_room)
+        choice->roomy_leaf = (uint32_t)leaf;
+    return has_room;
+}
 
-    for (uint64_t gain = choice->blocked_gains; gain < pool->gains; gain++) {
-        uint32_t leaf = pool->recent[gain % POOL_RECENT];
-        if (room_covers(room_tree_get(&pool->trees[HORIZON_NOW], leaf), &demand->part) &&
-            demand_accepts(demand, pool->nodes.items[leaf]) &&
-            node_admits(pool->nodes.items[leaf], demand->user))
+static bool has_room_anywhere(struct choice *choice)
+{
+    const struct room_tree *tree = &choice->demand.pool->trees[HORIZON_NOW];
+    size_t leaf = room_tree_find(tree, &choice->demand.part, 0);
+    while (leaf != ROOM_NONE && !has_room_at(choice, leaf))
+        leaf = room_tree_find(tree, &choice->demand.part, leaf + 1);
+    return leaf != ROOM_NONE;
+}
+
+/* Once it has been blocked, only the nodes that have gained room since can have enough. */
+static bool has_gained_room(struct choice *choice)
+{
+    const struct pool *pool = choice->demand.pool;
+    for (uint64_t gain = pool->gains; gain-- > choice->blocked_gains;)
+        if (has_room_at(choice, pool->recent[gain % POOL_RECENT]))
             return true;
-    }
     return false;
+}
+
+static bool find_room(struct choice *choice, const struct cluster *cluster)
+{
+    const struct demand *demand = &choice->demand;
+    if (demand->parts > 1 || demand->cast)
+        return fits(demand, cluster, HORIZON_NOW);
+    if (choice->has_room && has_room_at(choice, choice->roomy_leaf))
+        return true;
+    if (choice->was_blocked && demand->pool->gains - choice->blocked_gains <= POOL_RECENT)
+        return has_gained_room(choice);
+    return *demand->shape->node ? fits(demand, cluster, HORIZON_NOW) : has_room_anywhere(choice);
 }
 
 bool choice_has_room(struct choice *choice, const struct cluster *cluster)

@@ -17,6 +17,7 @@ struct choice {
     uint64_t room_version;
     uint64_t open_room_version;
 
+    uint32_t roomy_leaf; /* where it last had room, and so likely has again */
     bool was_blocked;
     uint64_t blocked_gains; /* the pool's, when that was last so */
 };
@@ -38,7 +39,10 @@ struct request {
     /* The same with its sizes rounded down, or itself. Jobs queue by this, so that a sweep over
      * mem= makes a few lanes and not one for each job. What fits exactly also fits roughly. */
     struct request *rough;
+    /* Of a rough request: the same for CORE_ANY_USER, or itself for gangs. */
+    struct request *common;
     struct lane *lane; /* of a rough request that has queued jobs */
+    struct road *road; /* likewise, of a common one */
 
     /* In the order of the pools. Both only grow, so indices last. */
     TG_ARRAY(struct choice) choices;

@@ -79,8 +79,7 @@ int core_restore_attempt(struct core *core, const struct core_attempt *attempt, 
 
     struct core_attempt shown = *attempt;
     shown.stopping |= shown.superseded;
-    shown.estimate =
-        (struct cost_estimate){NAN, NAN, NAN, NAN, NAN, NAN, COST_BASIS_NONE, 0, 0, false};
+    shown.estimate = estimate_none;
     double ends_at = shown.started_at + fmax(shown.predicted_s, 0) * shown.range.count;
     struct job *job = jobs_find(&core->jobs, attempt->job);
     struct attempt *restored =

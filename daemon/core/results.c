@@ -58,9 +58,8 @@ static bool retry_task(struct core *core, struct attempt *attempt, uint32_t task
     } else {
         if (retry.failures >= job->retries)
             return false;
-        double delay_s = ldexp(core->config.backoff_s, (int)TG_MIN(retry.failures, 32U));
+        retry.not_before += core_backoff_s(core, retry.failures);
         retry.failures++;
-        retry.not_before += fmin(delay_s, core->config.max_backoff_s);
     }
     job_send_round(core, job, &retry, reason);
     return true;

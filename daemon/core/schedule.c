@@ -18,11 +18,6 @@ enum {
     HURRIED_WINDOW = 8,
 };
 
-/* A policy that leaves room unused counts on other work ending in time. It is asked again after
- * this share of what its quickest move would have taken, which bounds the loss if it was wrong. */
-static const double patience_share = 0.25;
-static const double least_patience_s = 0.05;
-
 void schedule_start(struct core *core, const struct outlook *outlook, size_t choice)
 {
     struct job *job = outlook->job;
@@ -98,7 +93,7 @@ static const struct policy_move *ask_policy(struct core *core, const struct poli
     move = quickest_legal_move(view);
     if (core->cluster.live_bookings == 0)
         return move;
-    double patience_s = fmax(patience_share * move->estimate->order_s, least_patience_s);
+    double patience_s = objectives_patience_s(move->estimate->order_s);
     const struct attempt *next_overrun = heap_first(&core->attempts.by_revision);
     core->wake_at = fmin(core->wake_at, fmax(view->now + patience_s, next_overrun->revise_at));
     return NULL;

@@ -34,31 +34,6 @@ void core_put_group(struct core *core, const char *group, const struct core_limi
     set_limits(accounts_group(&core->accounts, group), limits, limit_count);
 }
 
-static struct account *twin_of(struct core *core, const struct account *account)
-{
-    struct account *twin = account->group ? accounts_group(&core->accounts, account->group)
-                                          : accounts_user(&core->accounts, (uint32_t)account->user);
-    twin->has_limits = account->has_limits;
-    TG_FOREACH (meter, &account->meters)
-        account_meter(twin, meter->resource)->limit = meter->limit;
-    return twin;
-}
-
-void sharing_copy_terms(struct core *to, const struct core *from)
-{
-    TG_FOREACH (user, &from->accounts.users) {
-        struct account *twin = twin_of(to, *user);
-        TG_FOREACH (group, &(*user)->groups)
-            account_join_group(twin, twin_of(to, *group));
-    }
-    TG_FOREACH (node, &from->cluster.reserved) {
-        const struct account *owner = (*node)->reserved_for;
-        core_reserve_node(to, (*node)->spec.id,
-                          &(struct core_reservation){owner->group, (uint32_t)owner->user,
-                                                     (*node)->reserved_until});
-    }
-}
-
 bool core_within_limits(const struct core *core, uint32_t user, const struct shape *shape,
                         struct tg_error *why_not)
 {

@@ -28,8 +28,7 @@ static double total_speed(const struct job *job, const struct cost_estimate *est
         if (!choice->possible || demand->pool == counted || !cost_is_known(&estimates[i]))
             continue;
         counted = demand->pool;
-        uint64_t slots = TG_MAX(demand->pool->milli[HORIZON_EMPTY] / demand->milli, 1U);
-        speed += (double)slots / estimates[i].likely_s;
+        speed += demand_slots(demand) / estimates[i].likely_s;
     }
     return speed;
 }

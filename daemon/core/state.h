@@ -54,6 +54,10 @@ struct core {
 
 struct ranking core_ranking(const struct core *core, double now);
 struct view_source core_view_source(struct core *core, double now);
+/* By the job's own estimates, which it renews if they are stale. */
+struct outlook core_outlook(struct core *core, struct job *job, double now);
+/* Before a retry, when there have been so many already. */
+double core_backoff_s(const struct core *core, uint32_t times_before);
 
 /* submit.c */
 
@@ -137,11 +141,6 @@ void migrate_run(struct core *core, double now);
 double nodes_next_loss(const struct core *core);
 void nodes_lose_silent(struct core *core, double now);
 void nodes_mark_lost(struct cluster *cluster, struct node *node);
-
-/* sharing.c */
-
-/* Copies users' limits and groups, and the reservations, to a core that has the same nodes. */
-void sharing_copy_terms(struct core *to, const struct core *from);
 
 /* reservation.c and quarantine.c. Expiring lowers core->wake_at to the next end. */
 

@@ -10,6 +10,8 @@ static int check_job(const struct core *core, const struct core_job *spec, struc
 {
     if (jobs_find(&core->jobs, spec->id))
         return tg_fail(err, EEXIST, "there is already a job %" PRIu64, spec->id);
+    if (spec->user == CORE_ANY_USER)
+        return tg_fail(err, EINVAL, "%" PRIu32 " is not a user's id", spec->user);
     if (spec->task_count < 1 || spec->task_count > CORE_MAX_TASKS)
         return tg_fail(err, EINVAL, "a job has from 1 to %d tasks, not %" PRIu32, CORE_MAX_TASKS,
                        spec->task_count);

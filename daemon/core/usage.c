@@ -78,14 +78,6 @@ static struct room room_left(struct seating *seating, const struct demand *deman
     return room;
 }
 
-static bool share_has(const struct core_share *share, const struct device *device)
-{
-    for (size_t i = 0; i < share->device_count; i++)
-        if (share_device(share, i) == device)
-            return true;
-    return false;
-}
-
 /* The device with the least room that will do. Whole ones may all be held for another job. */
 static const struct device *tightest_device(struct seating *seating, const struct berth *berth,
                                             bool may_be_whole)

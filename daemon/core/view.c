@@ -146,9 +146,9 @@ struct walk {
     size_t useful;    /* jobs listed, up to the last of those */
 };
 
-static bool has_turn(const struct view_source *source, const struct request *request)
+static bool has_turn(const struct view_source *source, const struct account *account)
 {
-    return source->most_usage == INFINITY || request->account->usage <= source->most_usage;
+    return source->most_usage == INFINITY || account->usage <= source->most_usage;
 }
 
 /* Jobs that cannot start are listed only once one that might turns up behind them. */
@@ -157,7 +157,7 @@ static void list_passed_over(struct walk *walk)
     struct job **front = walk->source->queue->order.front.items;
     for (; walk->passed < walk->read && walk->view->jobs.count < walk->source->window;
          walk->passed++)
-        if (has_turn(walk->source, front[walk->passed]->request))
+        if (has_turn(walk->source, front[walk->passed]->request->account))
             add_job(walk->view, walk->source, front[walk->passed], true);
     walk->passed = walk->read;
 }
@@ -185,7 +185,8 @@ static void read_front(struct walk *walk)
     size_t count = TG_MIN(order->front.count, TG_MAX(source->window, (size_t)LEAST_READ));
     for (; walk->read < count && walk->startable < source->window; walk->read++) {
         struct job *job = order->front.items[walk->read];
-        if (has_turn(source, job->request) && request_has_room(job->request, source->cluster)) {
+        if (has_turn(source, job->request->account) &&
+            request_has_room(job->request, source->cluster)) {
             offer(walk, job);
             walk->passed++;
         }
@@ -201,18 +202,25 @@ static void push_children(struct view *view, const struct job *job)
         heap_push(&view->frontier, lane->items[child], by_key);
 }
 
+static void push_firsts(struct view *view, const struct view_source *source,
+                        const struct road *road)
+{
+    TG_FOREACH (each, &road->lanes) {
+        if (!has_turn(source, each->account) || !road_lane_has_room(road, each, source->cluster))
+            continue;
+        each->lane->misses = 0;
+        heap_push(&view->frontier, heap_first(&each->lane->by_rank), by_key);
+    }
+    view->work += road->lanes.count;
+}
+
 static void merge_lanes(struct walk *walk)
 {
     struct view *view = walk->view;
     const struct view_source *source = walk->source;
-    const lane_list *lanes = queue_hopeful_lanes(source->queue, source->cluster);
-    TG_FOREACH (lane, lanes) {
-        (*lane)->misses = 0;
-        if (has_turn(source, (*lane)->request) &&
-            request_has_room((*lane)->request, source->cluster))
-            heap_push(&view->frontier, heap_first(&(*lane)->by_rank), by_key);
-    }
-    view->work += lanes->count;
+    const road_list *roads = queue_hopeful_roads(source->queue, source->cluster);
+    TG_FOREACH (road, roads)
+        push_firsts(view, source, *road);
 
     const struct job *last_read = source->queue->order.front.items[walk->read - 1];
     size_t misses = 0;
@@ -232,11 +240,11 @@ static void merge_lanes(struct walk *walk)
 
 static bool may_have_room(const struct view_source *source)
 {
-    const lane_list *lanes = queue_hopeful_lanes(source->queue, source->cluster);
-    TG_FOREACH (lane, lanes)
-        if (has_turn(source, (*lane)->request) &&
-            request_has_room((*lane)->request, source->cluster))
-            return true;
+    const road_list *roads = queue_hopeful_roads(source->queue, source->cluster);
+    TG_FOREACH (road, roads)
+        TG_FOREACH (each, &(*road)->lanes)
+            if (has_turn(source, each->account) && road_lane_has_room(*road, each, source->cluster))
+                return true;
     return false;
 }
 

@@ -129,7 +129,7 @@ static struct core_why_option *add_misfit(struct core_why *why, const struct req
         .type = *shape->device_type ? shape->device_type : "cpu",
         .reason = reason_word(REASON_NEVER_FITS),
         .predicted_s = NAN,
-        .estimate = {NAN, NAN, NAN, NAN, NAN, NAN, COST_BASIS_NONE, 0, 0, false},
+        .estimate = estimate_none,
         .expected_start = NAN,
     };
     return option;

@@ -198,13 +198,13 @@ static void pass(struct run *run)
     truth_check(&run->ledger, rig);
 }
 
-static void add_nodes(struct rig *rig, double ends_at)
+static void add_nodes(struct rig *rig, double ends_at, bool one_is_private)
 {
     NODE(rig, "a", "cpu=4,mem=16G,gpu=2,model=v100,label=ssd", .id = 1);
     NODE(rig, "b", "cpu=8,mem=8G,gpu=4,model=k80", .id = 2);
     NODE(rig, "c", "cpu=2,mem=32G,gpu=2,model=k80", .id = 3, .ends_at = ends_at);
     NODE(rig, "d", "cpu=2,mem=1G,fpga=1,sim=yes", .id = 4);
-    NODE(rig, "e", "cpu=4,mem=16G", .id = 5, .has_only_user = true, .only_user = 1);
+    NODE(rig, "e", "cpu=4,mem=16G", .id = 5, .has_only_user = one_is_private, .only_user = 1);
     rig->nodes = 5;
 }
 
@@ -231,7 +231,7 @@ static void run_until_idle(struct run *run)
 static void run_out(struct run *run)
 {
     struct rig *rig = run->rig;
-    add_nodes(rig, 0);
+    add_nodes(rig, 0, false);
     TG_FOREACH (job, &run->ledger.jobs)
         set_held(rig, job, false);
     run_until_idle(run);
@@ -269,7 +269,7 @@ static size_t play_episode(uint64_t seed)
         .has_checkpoints = seed / 2 % 2,
         .has_objectives = has_objectives,
     };
-    add_nodes(run.rig, seed % 2 ? 500 : 0);
+    add_nodes(run.rig, seed % 2 ? 500 : 0, seed / 3 % 2);
     for (int event = 0; event < EPISODE_EVENTS; event++) {
         uint32_t kind = below(&run, 10);
         run.rig->now += 0.5 * below(&run, 3);
