@@ -69,15 +69,13 @@ void store_add_job(struct sql *db, const struct store_job *job, struct sql_blob 
     sql_write(db,
               "INSERT INTO jobs (id, uid, user, name, kind, command, options, signature, size,"
               "  warm_key, task_count, priority, priority_is_global, retries, no_rerun,"
-              "  checkpoints, time_limit_s, deadline_at, range_s, submitted_at, most_running)"
+              "  checkpoints, time_limit_s, deadline_at, range_s, submitted_at, most_running,"
+              "  roles, cpus_per_sm)"
               " VALUES (:id, :uid, :user, :name, :kind, :command, :options, :signature, :size,"
               "  :warm_key, :task_count, :priority, :priority_is_global, :retries, :no_rerun,"
               "  :checkpoints, :time_limit_s, :deadline_at, :range_s, :submitted_at,"
-              "  :most_running)",
+              "  :most_running, :roles, :cpus_per_sm)",
               job_fields, job);
-    if (job->roles)
-        sql_write(db, "UPDATE jobs SET roles = :roles, cpus_per_sm = :cpus_per_sm WHERE id = :id",
-                  job_fields, job);
     sql_write(db, "INSERT INTO specs VALUES (:job, :spec)", spec_fields,
               &(struct spec_row){job->id, spec});
 }

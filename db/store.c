@@ -4,19 +4,8 @@
 #include "common/macros.h"
 
 TG_EMBED_TEXT(store_schema_1, "db/schema/triga-1.sql");
-TG_EMBED_TEXT(store_schema_2, "db/schema/triga-2.sql");
-TG_EMBED_TEXT(store_schema_3, "db/schema/triga-3.sql");
-TG_EMBED_TEXT(store_schema_4, "db/schema/triga-4.sql");
-TG_EMBED_TEXT(store_schema_5, "db/schema/triga-5.sql");
-TG_EMBED_TEXT(store_schema_6, "db/schema/triga-6.sql");
-TG_EMBED_TEXT(store_schema_7, "db/schema/triga-7.sql");
-TG_EMBED_TEXT(store_schema_8, "db/schema/triga-8.sql");
-TG_EMBED_TEXT(store_schema_9, "db/schema/triga-9.sql");
-TG_EMBED_TEXT(store_schema_10, "db/schema/triga-10.sql");
 
-static const char *const migrations[] = {
-    store_schema_1, store_schema_2, store_schema_3, store_schema_4, store_schema_5,
-    store_schema_6, store_schema_7, store_schema_8, store_schema_9, store_schema_10};
+static const char *const migrations[] = {store_schema_1};
 static const struct sql_schema schema = {0x54524741 /* TRGA */, migrations, TG_COUNT(migrations)};
 
 struct sql *store_open(const char *path, struct tg_error *err)
