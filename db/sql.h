@@ -17,10 +17,10 @@
 #include "common/arena.h"
 
 struct sql;
+struct sql_rows;
 
 /* Before any other call. It spares every allocation a lock that all connections share. */
 void sql_prepare_for_threads(void);
-struct sql_rows;
 
 /* What a kind of database file must hold. */
 struct sql_schema {

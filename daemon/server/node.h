@@ -5,7 +5,7 @@
 
 #include "common/array.h"
 #include "daemon/core/core.h"
-#include "db/store.h"
+#include "db/nodes.h"
 #include "proto/progress.h"
 
 /* The latest progress of an open attempt; see running.h. */

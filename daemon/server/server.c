@@ -13,6 +13,7 @@
 #include "daemon/server/connection.h"
 #include "daemon/server/departures.h"
 #include "daemon/server/handlers/handlers.h"
+#include "daemon/server/handlers/join.h"
 #include "daemon/server/hooks.h"
 #include "daemon/server/learning/refit.h"
 #include "daemon/server/metrics/publisher.h"
@@ -50,7 +51,7 @@ static void note_closing(void *context, struct connection *connection)
     struct server *server = context;
     if (!connection->node)
         return;
-    handle_node_left(&server->scheduler, connection->node);
+    join_note_hang_up(&server->scheduler, connection->node);
     server->scheduler.news.is_fresh = true;
 }
 

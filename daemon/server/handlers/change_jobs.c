@@ -1,4 +1,4 @@
-/* change_jobs.c - hold, release and update, and the ranges that they share with retry.c. */
+/* change_jobs.c - cancel, hold, release and update, and the ranges that retry.c shares. */
 #include "daemon/server/handlers/handlers.h"
 
 #include <errno.h>
@@ -157,6 +157,22 @@ int handle_change_jobs(struct scheduler *scheduler, struct call *call, struct tg
     else if (target_find_own(scheduler, call, request->first, &target, err) < 0 ||
              change(scheduler, call, action, &target, err) < 0)
         return -1;
+    scheduler_settle(scheduler);
+    return CALL_DONE;
+}
+
+int handle_cancel(struct scheduler *scheduler, struct call *call, struct tg_error *err)
+{
+    struct target target;
+    if (target_find_own(scheduler, call, call->request->cancel, &target, err) < 0)
+        return -1;
+    const struct store_job *job = &target.job;
+    Triga__Cancelled *cancelled = CALL_REPLY(call, CANCELLED, cancelled, cancelled);
+    if (target.one_task)
+        cancelled->tasks =
+            core_cancel_task(scheduler->core, scheduler_now(scheduler), job->id, target.task);
+    else if (core_cancel_job(scheduler->core, scheduler_now(scheduler), job->id))
+        cancelled->tasks = job->task_count - job->done - job->failed - job->cancelled;
     scheduler_settle(scheduler);
     return CALL_DONE;
 }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "common/macros.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/learning/policy_stack.h"
 #include "daemon/server/learning/refit.h"
@@ -39,9 +40,8 @@ static Triga__PolicyStatus *describe(struct scheduler *scheduler, struct call *c
     return status;
 }
 
-int handle_show_policy(struct scheduler *scheduler, struct call *call, struct tg_error *err)
+int handle_show_policy(struct scheduler *scheduler, struct call *call, TG_UNUSED struct tg_error *err)
 {
-    (void)err;
     if (call->request->show_policy->await_tuning && scheduler->tuner.child && !call->impatient)
         return waiting_park(&scheduler->waiting, call, TUNER_TOPIC, 0);
     call->reply.body_case = TRIGA__REPLY__BODY_POLICY;

@@ -9,6 +9,7 @@
 #include "common/fs.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/departures.h"
+#include "daemon/server/handlers/join.h"
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/meeting.h"
 #include "daemon/server/running.h"
@@ -231,7 +232,7 @@ int handle_report(struct scheduler *scheduler, struct call *call, struct tg_erro
     if (!node)
         return tg_fail(err, EINVAL, "a node must join before it reports");
     core_node_heard(scheduler->core, scheduler_now(scheduler), node->id);
-    if (report->node && handle_node_info(scheduler, node, report->node, err) < 0)
+    if (report->node && join_update_node(scheduler, node, report->node, err) < 0)
         return -1;
     if (report->n_readings > 0)
         take_readings(scheduler, node, report);

@@ -7,6 +7,7 @@
 #include "common/macros.h"
 #include "daemon/server/access/users.h"
 #include "daemon/server/connection.h"
+#include "db/replies.h"
 #include "proto/limits.h"
 
 /* Who may make a request besides admins, who may make any. So a route that says nothing is theirs

@@ -4,7 +4,7 @@
 
 #include "common/clock.h"
 #include "common/macros.h"
-#include "daemon/server/handlers/handlers.h"
+#include "daemon/server/handlers/node_list.h"
 #include "daemon/server/handlers/wait_notes.h"
 #include "daemon/server/running.h"
 
@@ -84,7 +84,7 @@ static void add_node(struct metrics_snapshot *snapshot, struct scheduler *schedu
                      const struct node *node)
 {
     struct tg_arena *arena = &snapshot->arena;
-    const Triga__NodeList__Node *listed = handle_describe_node(scheduler, node, arena);
+    const Triga__NodeList__Node *listed = node_list_describe(scheduler, node, arena);
     struct tg_buffer labels = {0};
     for (size_t i = 0; i < node->info->n_labels; i++)
         tg_buffer_printf(&labels, "%s%s", i ? "," : "", node->info->labels[i]);

@@ -6,7 +6,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
-#include "daemon/server/storage/survey.h"
+#include "daemon/server/storage/census.h"
 #include "db/backup.h"
 
 enum {
@@ -22,7 +22,7 @@ struct retention {
     uv_work_t work;
     bool working;
 
-    struct survey survey;  /* the pool's while it works */
+    struct census census;  /* the pool's while it works */
     struct tg_arena arena; /* holds its quotas */
     int status;
     struct tg_error err;
@@ -43,7 +43,7 @@ static void rest(struct retention *retention, double pause_s)
 }
 
 /* Returns true once the verdict has been carried out. */
-static bool carry_out(struct sql *db, struct survey_verdict *verdict, int64_t *rows_left)
+static bool carry_out(struct sql *db, struct census_verdict *verdict, int64_t *rows_left)
 {
     if (verdict->expire) {
         store_expire(db, verdict->job, verdict->expire);
@@ -56,44 +56,44 @@ static bool carry_out(struct sql *db, struct survey_verdict *verdict, int64_t *r
 static void take_step(uv_timer_t *timer)
 {
     struct retention *retention = timer->data;
-    struct survey *survey = &retention->survey;
+    struct census *census = &retention->census;
     int64_t rows_left = ROWS_PER_STEP;
-    while (retention->next_verdict < survey->verdicts.count && rows_left > 0 &&
-           carry_out(retention->scheduler->db, &survey->verdicts.items[retention->next_verdict],
+    while (retention->next_verdict < census->verdicts.count && rows_left > 0 &&
+           carry_out(retention->scheduler->db, &census->verdicts.items[retention->next_verdict],
                      &rows_left)) {
         retention->next_verdict++;
         rows_left--;
     }
-    if (retention->next_verdict < survey->verdicts.count) {
+    if (retention->next_verdict < census->verdicts.count) {
         uv_timer_start(timer, take_step, STEP_PAUSE_MS, 0);
         return;
     }
 
     /* What has just expired leaves the disk in the next round, so that comes soon. */
     double every_s = retention->scheduler->config->retention.every_s;
-    rest(retention, survey->verdicts.count > 0 ? fmin(every_s, 10) : every_s);
-    TG_ARRAY_FREE(&survey->verdicts);
+    rest(retention, census->verdicts.count > 0 ? fmin(every_s, 10) : every_s);
+    TG_ARRAY_FREE(&census->verdicts);
 }
 
-static void do_survey(uv_work_t *work)
+static void do_census(uv_work_t *work)
 {
     struct retention *retention = work->data;
-    retention->status = survey_run(&retention->survey, &retention->err);
+    retention->status = census_run(&retention->census, &retention->err);
 }
 
-static void finish_survey(uv_work_t *work, int cancelled)
+static void finish_census(uv_work_t *work, int cancelled)
 {
     (void)cancelled;
     struct retention *retention = work->data;
     retention->working = false;
     tg_arena_fini(&retention->arena);
-    if (retention->survey.abandoned) {
+    if (retention->census.abandoned) {
         retention_close(retention);
         return;
     }
     if (retention->status < 0) {
         tg_log_warning("nothing expires in this round: %s", retention->err.message);
-        TG_ARRAY_FREE(&retention->survey.verdicts);
+        TG_ARRAY_FREE(&retention->census.verdicts);
     }
     /* This commits the clock, so that an idle day is not taken for a leap. */
     if (!scheduler_is_short_of_space(retention->scheduler, SPACE_FOR_RESULTS))
@@ -122,11 +122,11 @@ static void await_round(uv_timer_t *timer)
     } else if (clock_stepped_lately(retention)) {
         rest(retention, scheduler->config->retention.every_s);
     } else {
-        retention->survey.limits = scheduler->config->retention;
-        retention->survey.quotas = sharing_quotas(scheduler, NULL, &retention->arena);
-        retention->survey.now = scheduler_now(scheduler);
+        retention->census.limits = scheduler->config->retention;
+        retention->census.quotas = sharing_quotas(scheduler, NULL, &retention->arena);
+        retention->census.now = scheduler_now(scheduler);
         retention->working = true;
-        uv_queue_work(timer->loop, &retention->work, do_survey, finish_survey);
+        uv_queue_work(timer->loop, &retention->work, do_census, finish_census);
     }
 }
 
@@ -134,8 +134,8 @@ struct retention *retention_create(uv_loop_t *loop, struct scheduler *scheduler)
 {
     struct retention *retention = TG_NEW(struct retention);
     retention->scheduler = scheduler;
-    retention->survey.files = scheduler->files;
-    retention->survey.logs = scheduler->logs;
+    retention->census.files = scheduler->files;
+    retention->census.logs = scheduler->logs;
     retention->stepped_s = -INFINITY;
     retention->wall_offset_s = tg_wall_s() - tg_monotonic_s();
     retention->work.data = retention;
@@ -149,22 +149,22 @@ struct retention *retention_create(uv_loop_t *loop, struct scheduler *scheduler)
 
 void retention_back_off(struct retention *retention)
 {
-    if (retention->working || retention->survey.verdicts.count == 0)
+    if (retention->working || retention->census.verdicts.count == 0)
         return;
-    TG_ARRAY_FREE(&retention->survey.verdicts);
+    TG_ARRAY_FREE(&retention->census.verdicts);
     rest(retention, SHORT_OF_SPACE_S);
 }
 
 static void free_retention(uv_handle_t *timer)
 {
     struct retention *retention = timer->data;
-    TG_ARRAY_FREE(&retention->survey.verdicts);
+    TG_ARRAY_FREE(&retention->census.verdicts);
     free(retention);
 }
 
 void retention_close(struct retention *retention)
 {
-    retention->survey.abandoned = true;
+    retention->census.abandoned = true;
     if (!retention->working)
         uv_close((uv_handle_t *)&retention->timer, free_retention);
 }

@@ -1,6 +1,6 @@
 /* retention.h - forgetting old jobs, logs and files.
  *
- * A round has two halves. The survey, on a thread of the pool, removes what the database says is
+ * A round has two halves. The census, on a thread of the pool, removes what the database says is
  * gone and lists what should expire next. The loop then writes that into the database, a few rows
  * in each turn. So nothing leaves the disk before its expiry is committed. */
 #pragma once

@@ -9,6 +9,7 @@
 #include "db/attempts.h"
 #include "db/jobs.h"
 #include "db/metrics.h"
+#include "db/nodes.h"
 #include "db/store.h"
 
 enum {

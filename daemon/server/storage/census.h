@@ -1,4 +1,4 @@
-/* survey.h - the slow half of a round of retention. It blocks, and reads triga.db through a
+/* census.h - the slow half of a round of retention. It blocks, and reads triga.db through a
  * connection of its own, in short transactions. */
 #pragma once
 
@@ -9,23 +9,23 @@
 #include "daemon/server/storage/quota.h"
 #include "db/expiry.h"
 
-struct survey_verdict {
+struct census_verdict {
     uint64_t job;
     uint32_t expire; /* bits to add to its `expired` */
     bool forget_history;
 };
 
-struct survey {
+struct census {
     struct file_store *files;
     struct log_store *logs;
     struct retention_limits limits;
     struct quotas quotas;
     double now;            /* on the cluster clock */
-    atomic_bool abandoned; /* Any thread may set it, to make the survey give up. */
+    atomic_bool abandoned; /* Any thread may set it, to make the census give up. */
 
-    TG_ARRAY(struct survey_verdict) verdicts; /* the result; the caller frees it */
+    TG_ARRAY(struct census_verdict) verdicts; /* the result; the caller frees it */
 };
 
 /* Removes the logs and files that no job holds, unless a backup is being taken, and lists what is
  * past a limit. */
-int survey_run(struct survey *survey, struct tg_error *err);
+int census_run(struct census *census, struct tg_error *err);

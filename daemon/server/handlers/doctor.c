@@ -1,4 +1,4 @@
-/* upkeep.c - the request behind `triga doctor`. */
+/* doctor.c - the request behind `triga doctor`. */
 #include "daemon/server/handlers/handlers.h"
 
 #include <sys/statvfs.h>

@@ -1,5 +1,4 @@
-/* nodes.c - nodes joining, leaving and being listed. */
-#include "daemon/server/handlers/handlers.h"
+#include "daemon/server/handlers/join.h"
 
 #include <errno.h>
 #include <math.h>
@@ -10,17 +9,17 @@
 #include "daemon/server/access/users.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/departures.h"
+#include "daemon/server/handlers/handlers.h"
 #include "daemon/server/orders.h"
 #include "daemon/server/rows.h"
 #include "daemon/server/spec.h"
 #include "db/results.h"
-#include "proto/limits.h"
 
 enum {
     MAX_NODE_INFO_BYTES = 64 * 1024
 };
 
-int handle_check_node_name(const char *name, struct tg_error *err)
+int join_check_name(const char *name, struct tg_error *err)
 {
     size_t length =
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
@@ -38,9 +37,9 @@ static int check_info(const Triga__NodeInfo *info, struct tg_error *err)
         return tg_fail(err, EINVAL, "a node must describe itself, in at most %s",
                        tg_size_text(MAX_NODE_INFO_BYTES).text);
     for (size_t i = 0; i < info->n_devices; i++)
-        if (handle_check_node_name(info->devices[i]->name, err) < 0)
+        if (join_check_name(info->devices[i]->name, err) < 0)
             return -1;
-    return handle_check_node_name(info->name, err);
+    return join_check_name(info->name, err);
 }
 
 static struct node *put_node(struct scheduler *scheduler, struct store_node row,
@@ -61,7 +60,7 @@ static struct node *put_node(struct scheduler *scheduler, struct store_node row,
     return node;
 }
 
-int handle_node_info(struct scheduler *scheduler, struct node *node, Triga__NodeInfo *info,
+int join_update_node(struct scheduler *scheduler, struct node *node, Triga__NodeInfo *info,
                      struct tg_error *err)
 {
     if (check_info(info, err) < 0)
@@ -248,7 +247,7 @@ int handle_join(struct scheduler *scheduler, struct call *call, struct tg_error 
     return CALL_TAKEN;
 }
 
-void handle_node_left(struct scheduler *scheduler, struct node *node)
+void join_note_hang_up(struct scheduler *scheduler, struct node *node)
 {
     node->connection = NULL;
     core_node_link(scheduler->core, scheduler_now(scheduler), node->id, false);
@@ -260,80 +259,4 @@ void handle_node_left(struct scheduler *scheduler, struct node *node)
     for (size_t i = 0; i < count; i++)
         waiting_touch(&scheduler->waiting, open[i].attempt->job);
     free(open);
-}
-
-static double quarantine_left_s(const struct scheduler *scheduler, const struct node *node,
-                                const char *device)
-{
-    double until = core_quarantined_until(scheduler->core, node->id, device);
-    return fmax(until - scheduler_now(scheduler), 0);
-}
-
-static void describe_closures(struct scheduler *scheduler, struct tg_arena *arena,
-                              const struct node *node, Triga__NodeList__Node *listed)
-{
-    double now = scheduler_now(scheduler);
-    struct store_reservation reservation;
-    if (store_find_reservation(scheduler->db, node->id, now, &reservation, arena)) {
-        listed->reserved_for = (char *)reservation.owner;
-        listed->for_group = reservation.is_group;
-        listed->reserved_s = reservation.until - now;
-    }
-    listed->quarantine_s = quarantine_left_s(scheduler, node, NULL);
-    for (size_t i = 0; i < node->info->n_devices; i++)
-        MESSAGE_ADD(arena, listed, device_quarantine_s,
-                    quarantine_left_s(scheduler, node, node->info->devices[i]->name));
-}
-
-Triga__NodeList__Node *handle_describe_node(struct scheduler *scheduler, const struct node *node,
-                                            struct tg_arena *arena)
-{
-    struct core_node_status status = {0};
-    core_node_status(scheduler->core, node->id, &status);
-
-    Triga__NodeList__Node *listed = message_new(arena, &triga__node_list__node__descriptor);
-    listed->info = node->info;
-    listed->state = status.connected ? "up" : "disconnected";
-    if (status.connected && node->info->disk_is_full)
-        listed->state = "disk_full";
-    describe_closures(scheduler, arena, node, listed);
-    if (status.connected && listed->quarantine_s > 0)
-        listed->state = "quarantined";
-    if (status.connected && node->drained)
-        listed->state = status.attempt_count > 0 ? "draining" : "drained";
-    if (status.lost)
-        listed->state = "lost";
-    listed->booked_cpu_milli = status.booked_cpu_milli;
-    listed->booked_memory_bytes = status.booked_memory_bytes;
-    for (size_t i = 0; i < node->info->n_devices; i++)
-        MESSAGE_ADD(arena, listed, booked_device_milli, status.booked_device_milli[i]);
-    listed->attempts = (uint32_t)status.attempt_count;
-    listed->drained = node->drained != NULL;
-    listed->drain_reason = bytes_of(node->drained);
-    listed->time_left_s =
-        node->ends_at > 0 ? fmax(node->ends_at - scheduler_now(scheduler), 0) : NAN;
-    listed->readings = node->readings;
-    listed->n_readings = status.connected ? node->reading_count : 0;
-    return listed;
-}
-
-int handle_list_nodes(struct scheduler *scheduler, struct call *call, struct tg_error *err)
-{
-    (void)err;
-    Triga__NodeList *list = CALL_REPLY(call, NODES, nodes, node_list);
-    size_t page_bytes = 0;
-    TG_FOREACH (node, &scheduler->nodes.by_id) {
-        if ((*node)->id <= call->request->list_nodes->after)
-            continue;
-        Triga__NodeList__Node *listed = handle_describe_node(scheduler, *node, &call->arena);
-        if (!(*node)->info->serves_everyone)
-            listed->user = users_name((*node)->uid, &call->arena);
-        MESSAGE_ADD(&call->arena, list, nodes, listed);
-        page_bytes += message_size(listed);
-        if (page_bytes >= MAX_CHUNK_BYTES) {
-            list->resume_after = (*node)->id;
-            break;
-        }
-    }
-    return CALL_DONE;
 }

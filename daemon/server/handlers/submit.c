@@ -1,5 +1,4 @@
-/* jobs.c - the requests that change jobs. */
-#include "daemon/server/handlers/handlers.h"
+#include "daemon/server/handlers/submit.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,8 +7,7 @@
 #include "common/units.h"
 #include "daemon/server/access/users.h"
 #include "daemon/server/handlers/gang_notes.h"
-#include "daemon/server/handlers/submit.h"
-#include "daemon/server/handlers/target.h"
+#include "daemon/server/handlers/handlers.h"
 #include "daemon/server/rows.h"
 #include "daemon/server/slurm/slurm.h"
 #include "daemon/server/spec.h"
@@ -309,20 +307,4 @@ int handle_submit(struct scheduler *scheduler, struct call *call, struct tg_erro
     call->reply.body_case = TRIGA__REPLY__BODY_SUBMITTED;
     call->reply.submitted = submit_admit(scheduler, call, spec, task_count, err);
     return call->reply.submitted ? CALL_DONE : -1;
-}
-
-int handle_cancel(struct scheduler *scheduler, struct call *call, struct tg_error *err)
-{
-    struct target target;
-    if (target_find_own(scheduler, call, call->request->cancel, &target, err) < 0)
-        return -1;
-    const struct store_job *job = &target.job;
-    Triga__Cancelled *cancelled = CALL_REPLY(call, CANCELLED, cancelled, cancelled);
-    if (target.one_task)
-        cancelled->tasks =
-            core_cancel_task(scheduler->core, scheduler_now(scheduler), job->id, target.task);
-    else if (core_cancel_job(scheduler->core, scheduler_now(scheduler), job->id))
-        cancelled->tasks = job->task_count - job->done - job->failed - job->cancelled;
-    scheduler_settle(scheduler);
-    return CALL_DONE;
 }
