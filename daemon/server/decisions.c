@@ -2,6 +2,7 @@
 #include "daemon/server/scheduler.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "common/log.h"
 #include "common/units.h"
@@ -31,6 +32,20 @@ static void start_attempt(struct scheduler *scheduler, struct node *node,
     orders_start(scheduler, attempt, &attempt->range, 1);
 }
 
+static void evict_attempt(struct scheduler *scheduler, const struct node *node,
+                          const struct core_decision *decision)
+{
+    const struct core_attempt *attempt = decision->attempt;
+    struct store_attempt row = {
+        .id = attempt->id,
+        .evicted = decision->reason,
+        .evicted_for = attempt->eviction.for_job,
+        .evicted_at = attempt->eviction.at,
+    };
+    store_evict_attempt(scheduler->db, &row);
+    orders_evict(node, attempt->id);
+}
+
 static void close_attempt(struct scheduler *scheduler, struct node *node,
                           const struct core_decision *decision)
 {
@@ -55,6 +70,13 @@ static void end_tasks(struct scheduler *scheduler, const struct core_decision *d
     };
     store_add_result(scheduler->db, &result);
     news_touch_job(&scheduler->news, decision->job);
+}
+
+static void end_job(struct scheduler *scheduler, const struct core_decision *decision)
+{
+    store_end_job(scheduler->db, decision->job, core_state_name(decision->state), decision->reason,
+                  scheduler_now(scheduler));
+    hooks_hold_job_end(scheduler->hooks, scheduler->db, decision->job);
 }
 
 static void retry_task(struct scheduler *scheduler, const struct core_decision *decision)
@@ -109,13 +131,7 @@ static void carry_out(struct scheduler *scheduler, const struct core_decision *d
         orders_stop(node, decision->attempt->id);
         break;
     case CORE_EVICT_ATTEMPT:
-        store_evict_attempt(scheduler->db, &(struct store_attempt){
-                                               .id = decision->attempt->id,
-                                               .evicted = decision->reason,
-                                               .evicted_for = decision->attempt->eviction.for_job,
-                                               .evicted_at = decision->attempt->eviction.at,
-                                           });
-        orders_evict(node, decision->attempt->id);
+        evict_attempt(scheduler, node, decision);
         break;
     case CORE_STOP_TASK:
         orders_stop_task(node, decision->attempt->id, decision->tasks.first);
@@ -130,9 +146,7 @@ static void carry_out(struct scheduler *scheduler, const struct core_decision *d
         close_attempt(scheduler, node, decision);
         break;
     case CORE_JOB_ENDED:
-        store_end_job(scheduler->db, decision->job, core_state_name(decision->state),
-                      decision->reason, scheduler_now(scheduler));
-        hooks_hold_job_end(scheduler->hooks, scheduler->db, decision->job);
+        end_job(scheduler, decision);
         break;
     case CORE_NODE_LOST:
         lose_node(scheduler, node);
@@ -151,4 +165,14 @@ void scheduler_settle(struct scheduler *scheduler)
         waiting_touch(&scheduler->waiting, decision.job);
     }
     scheduler->pass_due = true;
+}
+
+void scheduler_cancel_unadmitted(struct scheduler *scheduler, const struct store_job *job,
+                                 const char *reason)
+{
+    struct core_decision decision = {
+        .job = job->id, .tasks = {0, job->task_count}, .state = CORE_CANCELLED};
+    snprintf(decision.reason, sizeof decision.reason, "%s", reason);
+    end_tasks(scheduler, &decision);
+    end_job(scheduler, &decision);
 }

@@ -47,6 +47,13 @@ void node_table_fini(struct node_table *table);
 struct node *node_by_id(const struct node_table *table, uint32_t id); /* NULL if there is none */
 struct node *node_by_name(const struct node_table *table, const char *name);
 
+/* A node is not removed while it has an open attempt. */
+static inline struct node *node_of_attempt(const struct node_table *table,
+                                           const struct core_attempt *attempt)
+{
+    return node_by_id(table, attempt->shares[0].node);
+}
+
 /* Adds the node that has this name, or updates it, in the table and in the core. Reads `uid`,
  * `epoch`, `ends_at` and the packed `info`, and for a new one `id` and `drained`. On failure
  * nothing has changed. */

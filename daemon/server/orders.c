@@ -113,7 +113,7 @@ static void add_checkpoint(struct sql *db, Triga__Start *start, const struct cor
 void orders_start(struct scheduler *scheduler, const struct core_attempt *attempt,
                   const struct core_range *wanted, size_t wanted_count)
 {
-    const struct node *node = node_by_id(&scheduler->nodes, attempt->shares[0].node);
+    const struct node *node = node_of_attempt(&scheduler->nodes, attempt);
     struct tg_arena arena = {0};
     Triga__Start *start = message_new(&arena, &triga__start__descriptor);
     start->spec = spec_load(scheduler->db, attempt->job, &arena);

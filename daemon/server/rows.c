@@ -7,6 +7,7 @@
 
 #include "common/buffer.h"
 #include "common/units.h"
+#include "proto/message.h"
 
 const char *rows_join(const char *const *items, size_t count, struct tg_arena *arena)
 {
@@ -34,6 +35,12 @@ const char **rows_split(const char *text, size_t *count, struct tg_arena *arena)
     for (size_t i = 0; i < *count; i++)
         items[i] = strsep(&rest, "\n");
     return items;
+}
+
+struct sql_blob rows_pack(const void *message, struct tg_arena *arena)
+{
+    uint8_t *data = tg_arena_calloc(arena, 1, message_size(message));
+    return (struct sql_blob){data, protobuf_c_message_pack(message, data)};
 }
 
 enum core_state rows_state(const char *name)

@@ -11,6 +11,9 @@
 const char *rows_join(const char *const *items, size_t count, struct tg_arena *arena);
 const char **rows_split(const char *text, size_t *count, struct tg_arena *arena);
 
+/* A column that holds a message. */
+struct sql_blob rows_pack(const void *message, struct tg_arena *arena);
+
 /* For the column `roles`. The spec must have passed spec_check(). */
 const char *rows_from_roles(const Triga__JobSpec *spec, struct tg_arena *arena);
 

@@ -4,7 +4,7 @@
 
 #include "proto/progress.h"
 
-static int compare_ids(const void *a, const void *b)
+int compare_ids(const void *a, const void *b)
 {
     uint64_t first = *(const uint64_t *)a;
     uint64_t second = *(const uint64_t *)b;
@@ -37,7 +37,7 @@ job_ids running_jobs(const struct scheduler *scheduler)
 Triga__Progress *running_progress(const struct scheduler *scheduler,
                                   const struct core_attempt *attempt)
 {
-    const struct node *node = node_by_id(&scheduler->nodes, attempt->shares[0].node);
+    const struct node *node = node_of_attempt(&scheduler->nodes, attempt);
     const struct node_progress *entry = node_find_progress(node, attempt->id);
     return entry ? entry->latest : NULL;
 }

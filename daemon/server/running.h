@@ -6,6 +6,8 @@
 
 typedef TG_ARRAY(uint64_t) job_ids;
 
+int compare_ids(const void *a, const void *b); /* of jobs or attempts, for qsort() */
+
 /* By id. The caller frees the array. */
 job_ids running_jobs(const struct scheduler *scheduler);
 

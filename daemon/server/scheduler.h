@@ -65,6 +65,10 @@ bool scheduler_is_short_of_space(const struct scheduler *scheduler, enum space_n
 /* decisions.c: stores the core's decisions and holds the orders that follow from them. */
 void scheduler_settle(struct scheduler *scheduler);
 
+/* Ends a stored job of which the core has not been told. */
+void scheduler_cancel_unadmitted(struct scheduler *scheduler, const struct store_job *job,
+                                 const char *reason);
+
 /* restore.c: builds the core, its models and the nodes from the database. No node may be
  * connected. */
 int scheduler_restore(struct scheduler *scheduler, struct tg_error *err);

@@ -30,6 +30,9 @@ def test_a_hook_learns_how_a_job_ended(idle_cluster, tmp_path):
     cancelled = facts(tmp_path / f"job_end{unstarted}")
     assert (cancelled["TRIGA_JOB_STATE"], cancelled["TRIGA_JOB_ELAPSED_S"]) == ("cancelled", "")
 
+    doomed = cluster.submit("--after", unstarted, "--", "true")
+    assert facts(tmp_path / f"job_end{doomed}")["TRIGA_JOB_REASON"] == "dependency_failed"
+
     cluster.add_agent("box", "--name", "box")
     job = cluster.submit("--name", "a $b;c", "--array", "0-2", "--", "sh", "-c", "exit {index}")
     failed = facts(tmp_path / f"job_end{job}")

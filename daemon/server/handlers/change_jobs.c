@@ -64,8 +64,8 @@ static void tell_nodes(struct scheduler *scheduler, const struct store_job *job)
     size_t count;
     struct core_open_attempt *open = core_job_attempts(scheduler->core, job->id, &count);
     for (size_t i = 0; i < count; i++)
-        orders_limit_time(node_by_id(&scheduler->nodes, open[i].attempt->shares[0].node),
-                          open[i].attempt->id, job->time_limit_s);
+        orders_limit_time(node_of_attempt(&scheduler->nodes, open[i].attempt), open[i].attempt->id,
+                          job->time_limit_s);
     free(open);
 }
 

@@ -54,7 +54,7 @@ void evictions_add_checkpoint(struct scheduler *scheduler, const struct target *
     struct store_checkpoint checkpoint;
     struct sql_rows *rows = store_checkpoints(scheduler->db, target->job.id);
     while (details->checkpoint_at == 0 && SQL_NEXT(rows, &checkpoint)) {
-        if (target->one_task && checkpoint.task != target->task)
+        if (!target_is_among(target, checkpoint.task, 1))
             continue;
         details->checkpoint_at = checkpoint.saved_at;
         details->checkpoint_bytes = checkpoint.size_bytes;
@@ -84,8 +84,7 @@ void evictions_explain(struct scheduler *scheduler, const struct target *target,
     struct store_attempt row;
     struct sql_rows *rows = store_attempts_of_job(scheduler->db, target->job.id);
     for (size_t i = 0; i < SEARCHED_ATTEMPTS && SQL_NEXT(rows, &row); i++) {
-        bool is_its_own = !target->one_task || target->task - row.first_task < row.task_count;
-        if (row.evicted && is_its_own) {
+        if (row.evicted && target_is_among(target, row.first_task, row.task_count)) {
             explain(&row, scheduler_now(scheduler), text);
             break;
         }

@@ -16,12 +16,8 @@ static const double disconnected_silence_s = 3; /* after which a node without a 
 
 static bool runs_target(const struct core_open_attempt *open, const struct target *target)
 {
-    if (open->attempt->superseded || open->attempt->stopping)
-        return false;
-    for (size_t i = 0; i < open->remaining_count; i++)
-        if (!target->one_task || target->task - open->remaining[i].first < open->remaining[i].count)
-            return true;
-    return false;
+    return !open->attempt->superseded && !open->attempt->stopping &&
+           target_remains_in(target, open);
 }
 
 static const struct core_attempt *find_host(struct scheduler *scheduler,
@@ -67,7 +63,7 @@ static int begin(struct scheduler *scheduler, const struct target *target, Triga
     const struct core_attempt *attempt = find_host(scheduler, target, err);
     if (!attempt)
         return -1;
-    const struct node *node = node_by_id(&scheduler->nodes, attempt->shares[0].node);
+    const struct node *node = node_of_attempt(&scheduler->nodes, attempt);
     if (!node->connection)
         return tg_fail(err, EEXIST, "its node, %s, is not connected just now", node->name);
     if (visits_add(&scheduler->visits, visit->id, target->job.uid, node->id, err) < 0)

@@ -12,6 +12,7 @@
 #include "daemon/server/handlers/handlers.h"
 #include "daemon/server/orders.h"
 #include "daemon/server/rows.h"
+#include "daemon/server/running.h"
 #include "daemon/server/spec.h"
 #include "db/results.h"
 
@@ -45,9 +46,8 @@ static int check_info(const Triga__NodeInfo *info, struct tg_error *err)
 static struct node *put_node(struct scheduler *scheduler, struct store_node row,
                              const Triga__NodeInfo *info, struct tg_error *err)
 {
-    struct tg_buffer packed = {0};
-    message_pack(&packed, info);
-    row.info = (struct sql_blob){packed.data, packed.size};
+    struct tg_arena arena = {0};
+    row.info = rows_pack(info, &arena);
     row.id = store_node_id(scheduler->db, row.name);
     struct node *node =
         node_put(&scheduler->nodes, scheduler->core, scheduler_now(scheduler), &row, err);
@@ -56,7 +56,7 @@ static struct node *put_node(struct scheduler *scheduler, struct store_node row,
         row.epoch = node->epoch;
         store_put_node(scheduler->db, &row);
     }
-    tg_buffer_fini(&packed);
+    tg_arena_fini(&arena);
     return node;
 }
 
@@ -72,13 +72,6 @@ int join_update_node(struct scheduler *scheduler, struct node *node, Triga__Node
     struct store_node row = {
         .name = node->name, .uid = node->uid, .epoch = node->epoch, .ends_at = node->ends_at};
     return put_node(scheduler, row, info, err) ? 0 : -1;
-}
-
-static int compare_ids(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
 }
 
 static void repeat_time_limit(struct scheduler *scheduler, const struct node *node,
@@ -123,8 +116,9 @@ static void reconcile_missing(struct scheduler *scheduler, const struct core_ope
     core_attempt_ended(scheduler->core, scheduler_now(scheduler), &end);
 }
 
-static void reconcile(struct scheduler *scheduler, const struct node *node, Triga__Join *join,
-                      bool agent_remembers)
+/* The attempts that the agent has. */
+static void reconcile_claimed(struct scheduler *scheduler, const struct node *node,
+                              const Triga__Join *join)
 {
     for (size_t i = 0; i < join->n_attempts; i++) {
         struct core_open_attempt open;
@@ -134,18 +128,30 @@ static void reconcile(struct scheduler *scheduler, const struct node *node, Trig
         else
             repeat_stops(scheduler, node, open.attempt);
     }
+}
 
-    /* Ending one attempt may change its siblings, so each is looked up afresh. */
+/* The claims must be sorted. */
+static bool is_claimed(const Triga__Join *join, uint64_t attempt)
+{
+    return join->n_attempts > 0 &&
+           bsearch(&attempt, join->attempts, join->n_attempts, sizeof attempt, compare_ids);
+}
+
+/* The attempts that the agent should have, and does not. */
+static void reconcile_unclaimed(struct scheduler *scheduler, const struct node *node,
+                                Triga__Join *join, bool agent_remembers)
+{
+    if (join->n_attempts > 0)
+        qsort(join->attempts, join->n_attempts, sizeof *join->attempts, compare_ids);
     size_t count;
     struct core_open_attempt *booked = core_node_attempts(scheduler->core, node->id, &count);
     TG_ARRAY(uint64_t) missing = {0};
-    if (join->n_attempts > 0)
-        qsort(join->attempts, join->n_attempts, sizeof *join->attempts, compare_ids);
     for (size_t i = 0; i < count; i++)
-        if (join->n_attempts == 0 || !bsearch(&booked[i].attempt->id, join->attempts,
-                                              join->n_attempts, sizeof(uint64_t), compare_ids))
+        if (!is_claimed(join, booked[i].attempt->id))
             TG_PUSH(&missing, booked[i].attempt->id);
     free(booked);
+
+    /* Ending one attempt may change its siblings, so each is looked up afresh. */
     TG_FOREACH (id, &missing) {
         struct core_open_attempt open;
         if (core_find_attempt(scheduler->core, *id, &open))
@@ -241,7 +247,8 @@ int handle_join(struct scheduler *scheduler, struct call *call, struct tg_error 
     joined->timeout_s = scheduler->config->node_timeout_s;
     joined->heartbeat_s = fmin(joined->timeout_s / 6, 10);
     connection_hold(call->connection, &call->reply); /* It must come before any orders. */
-    reconcile(scheduler, node, join, agent_remembers);
+    reconcile_claimed(scheduler, node, join);
+    reconcile_unclaimed(scheduler, node, join, agent_remembers);
     scheduler_settle(scheduler);
     call_abandon(call);
     return CALL_TAKEN;

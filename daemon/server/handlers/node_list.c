@@ -45,7 +45,7 @@ static void describe_closures(struct scheduler *scheduler, struct tg_arena *aren
 }
 
 Triga__NodeList__Node *node_list_describe(struct scheduler *scheduler, const struct node *node,
-                                            struct tg_arena *arena)
+                                          struct tg_arena *arena)
 {
     struct core_node_status status = {0};
     core_node_status(scheduler->core, node->id, &status);
@@ -68,7 +68,8 @@ Triga__NodeList__Node *node_list_describe(struct scheduler *scheduler, const str
     return listed;
 }
 
-int handle_list_nodes(struct scheduler *scheduler, struct call *call, TG_UNUSED struct tg_error *err)
+int handle_list_nodes(struct scheduler *scheduler, struct call *call,
+                      TG_UNUSED struct tg_error *err)
 {
     Triga__NodeList *list = CALL_REPLY(call, NODES, nodes, node_list);
     size_t page_bytes = 0;

@@ -24,7 +24,8 @@ static bool has_label(const Triga__NodeInfo *info, const char *label, size_t len
     return false;
 }
 
-bool node_info_suits(const Triga__NodeInfo *info, const struct shape *shape)
+/* Whether the node, when empty, has what the shape asks for besides devices. */
+static bool host_suits(const Triga__NodeInfo *info, const struct shape *shape)
 {
     for (const char *label = shape->labels; *label; label = strchr(label, ',') + 1)
         if (!has_label(info, label, strcspn(label, ",")))
@@ -49,7 +50,7 @@ static bool is_wanted(const struct core_waiting *job, const struct node *node,
 {
     for (size_t i = 0; i < job->option_count; i++) {
         const struct shape *shape = &job->options[i];
-        if (node_info_suits(node->info, shape) &&
+        if (host_suits(node->info, shape) &&
             (device ? device_suits(device, shape) : !*shape->device_type))
             return true;
     }

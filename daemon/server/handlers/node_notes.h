@@ -8,6 +8,3 @@
  * that are unhealthy or in use outside the queue. */
 void node_notes_add(struct tg_buffer *text, const struct scheduler *scheduler,
                     const struct core_waiting *job);
-
-/* Whether the node, when empty, has what the shape asks for besides devices. */
-bool node_info_suits(const Triga__NodeInfo *info, const struct shape *shape);

@@ -40,7 +40,8 @@ static Triga__PolicyStatus *describe(struct scheduler *scheduler, struct call *c
     return status;
 }
 
-int handle_show_policy(struct scheduler *scheduler, struct call *call, TG_UNUSED struct tg_error *err)
+int handle_show_policy(struct scheduler *scheduler, struct call *call,
+                       TG_UNUSED struct tg_error *err)
 {
     if (call->request->show_policy->await_tuning && scheduler->tuner.child && !call->impatient)
         return waiting_park(&scheduler->waiting, call, TUNER_TOPIC, 0);

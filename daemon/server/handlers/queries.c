@@ -58,7 +58,7 @@ static void add_attempts(struct scheduler *scheduler, struct call *call,
     struct store_attempt row;
     struct sql_rows *rows = store_attempts_of_job(scheduler->db, target->job.id);
     while (details->n_attempts < SHOWN_ATTEMPTS && SQL_NEXT(rows, &row)) {
-        if (target->one_task && target->task - row.first_task >= row.task_count)
+        if (!target_is_among(target, row.first_task, row.task_count))
             continue;
         *--details->attempts = describe_attempt(scheduler, call, &row);
         details->n_attempts++;

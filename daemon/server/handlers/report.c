@@ -12,6 +12,7 @@
 #include "daemon/server/handlers/join.h"
 #include "daemon/server/handlers/target.h"
 #include "daemon/server/meeting.h"
+#include "daemon/server/rows.h"
 #include "daemon/server/running.h"
 #include "daemon/server/storage/file_store.h"
 #include "db/checkpoints.h"
@@ -99,8 +100,7 @@ static bool is_a_word(const char *reason)
 static void store_report(struct scheduler *scheduler, uint64_t job, const Triga__TaskEnd *end,
                          void (*store)(struct sql *db, const struct store_result *result))
 {
-    struct tg_buffer packed = {0};
-    message_pack(&packed, end);
+    struct tg_arena arena = {0};
     bool succeeded = end->outcome == TRIGA__TASK_END__OUTCOME__SUCCEEDED;
     struct store_result result = {
         .job = job,
@@ -111,10 +111,10 @@ static void store_report(struct scheduler *scheduler, uint64_t job, const Triga_
         .ended_at = scheduler_now(scheduler),
         .attempt = end->attempt,
         .runtime_s = duration(end->runtime_s),
-        .report = {packed.data, packed.size},
+        .report = rows_pack(end, &arena),
     };
     store(scheduler->db, &result);
-    tg_buffer_fini(&packed);
+    tg_arena_fini(&arena);
 }
 
 /* Its curves go to metrics.db, and only the latest values are stored with its result. */

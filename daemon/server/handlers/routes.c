@@ -7,6 +7,7 @@
 #include "common/macros.h"
 #include "daemon/server/access/users.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/rows.h"
 #include "db/replies.h"
 #include "proto/limits.h"
 
@@ -132,11 +133,8 @@ static int handle_once(struct scheduler *scheduler, struct call *call, handler *
 
     int outcome = handle(scheduler, call, err);
     if (outcome == CALL_DONE) {
-        struct tg_buffer packed = {0};
-        message_pack(&packed, &call->reply);
-        row.reply = (struct sql_blob){packed.data, packed.size};
+        row.reply = rows_pack(&call->reply, &call->arena);
         store_add_reply(scheduler->db, &row);
-        tg_buffer_fini(&packed);
     }
     return outcome;
 }

@@ -175,21 +175,13 @@ static void add_attempt(struct scheduler *scheduler, struct call *call, uint64_t
     status->predicted_s = attempt.predicted_s;
 }
 
-static bool holds_task(const struct core_open_attempt *open, uint32_t task)
-{
-    for (size_t i = 0; i < open->remaining_count; i++)
-        if (task - open->remaining[i].first < open->remaining[i].count)
-            return true;
-    return false;
-}
-
 static void add_live_task(struct scheduler *scheduler, struct call *call,
                           const struct target *target, Triga__JobStatus *status)
 {
     size_t count;
     struct core_open_attempt *open = core_job_attempts(scheduler->core, target->job.id, &count);
     for (size_t i = 0; i < count; i++) {
-        if (holds_task(&open[i], target->task)) {
+        if (target_remains_in(target, &open[i])) {
             status->state = TRIGA__STATE__RUNNING;
             add_attempt(scheduler, call, open[i].attempt->id, status);
             if (open[i].remaining[0].first != target->task)

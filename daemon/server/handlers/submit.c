@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 
 #include "common/units.h"
 #include "daemon/server/access/users.h"
@@ -13,7 +12,6 @@
 #include "daemon/server/spec.h"
 #include "daemon/server/storage/manifest.h"
 #include "daemon/server/storage/retention.h"
-#include "db/results.h"
 #include "proto/roles.h"
 #include "proto/status.h"
 #include "proto/tasks.h"
@@ -155,32 +153,17 @@ static struct store_job describe(struct scheduler *scheduler, struct call *call,
     };
 }
 
-static void store(struct scheduler *scheduler, const struct store_job *row,
-                  const Triga__JobSpec *spec)
+static Triga__Submitted *store(struct scheduler *scheduler, struct call *call,
+                               const struct store_job *row, const Triga__JobSpec *spec)
 {
-    struct tg_buffer packed = {0};
-    message_pack(&packed, spec);
-    store_add_job(scheduler->db, row, (struct sql_blob){packed.data, packed.size});
-    tg_buffer_fini(&packed);
+    store_add_job(scheduler->db, row, rows_pack(spec, &call->arena));
     for (size_t i = 0; i < spec->n_after; i++)
         store_add_parent(scheduler->db, row->id, spec->after[i]);
     scheduler->marks.last_job = row->id;
-}
 
-/* It ends as it would have if its parent had failed a moment later, so that a script need not
- * win a race. */
-static void end_at_once(struct scheduler *scheduler, const struct store_job *row)
-{
-    struct store_result result = {
-        .job = row->id,
-        .count = row->task_count,
-        .state = core_state_name(CORE_CANCELLED),
-        .reason = "dependency_failed",
-        .ended_at = scheduler_now(scheduler),
-        .runtime_s = NAN,
-    };
-    store_add_result(scheduler->db, &result);
-    store_end_job(scheduler->db, row->id, result.state, result.reason, result.ended_at);
+    Triga__Submitted *submitted = CALL_NEW(call, submitted);
+    submitted->job = row->id;
+    return submitted;
 }
 
 static void warn_if_it_never_fits(struct scheduler *scheduler, struct call *call,
@@ -252,6 +235,20 @@ int submit_vet(struct scheduler *scheduler, struct call *call, const Triga__JobS
     return 0;
 }
 
+/* It ends as it would have if its parent had failed a moment later, so that a script need not
+ * win a race. */
+static Triga__Submitted *admit_doomed(struct scheduler *scheduler, struct call *call,
+                                      const Triga__JobSpec *spec, const struct admission *admission)
+{
+    Triga__Submitted *submitted = store(scheduler, call, &admission->row, spec);
+    scheduler_cancel_unadmitted(scheduler, &admission->row, "dependency_failed");
+    MESSAGE_ADD(&call->arena, submitted, warnings,
+                tg_arena_format(&call->arena,
+                                "job %" PRIu64 " did not succeed, so this one is cancelled",
+                                admission->doomed_by));
+    return submitted;
+}
+
 Triga__Submitted *submit_admit(struct scheduler *scheduler, struct call *call,
                                const Triga__JobSpec *spec, uint32_t task_count,
                                struct tg_error *err)
@@ -259,28 +256,18 @@ Triga__Submitted *submit_admit(struct scheduler *scheduler, struct call *call,
     struct admission admission;
     if (prepare(scheduler, call, spec, task_count, &admission, err) < 0)
         return NULL;
-    struct store_job row = admission.row;
-    struct core_job job = admission.job;
-    uint64_t doomed_by = admission.doomed_by;
-    if (!doomed_by && core_submit(scheduler->core, scheduler_now(scheduler), &job, err) < 0)
+    if (admission.doomed_by)
+        return admit_doomed(scheduler, call, spec, &admission);
+    if (core_submit(scheduler->core, scheduler_now(scheduler), &admission.job, err) < 0)
         return NULL;
-    store(scheduler, &row, spec);
+    Triga__Submitted *submitted = store(scheduler, call, &admission.row, spec);
     scheduler_settle(scheduler);
 
-    Triga__Submitted *submitted = CALL_NEW(call, submitted);
-    submitted->job = row.id;
-    if (doomed_by) {
-        end_at_once(scheduler, &row);
-        MESSAGE_ADD(&call->arena, submitted, warnings,
-                    tg_arena_format(&call->arena,
-                                    "job %" PRIu64 " did not succeed, so this one is cancelled",
-                                    doomed_by));
-    } else if (spec->n_roles > 0) {
+    if (spec->n_roles > 0)
         gang_notes_warn(scheduler, spec, submitted, &call->arena);
-    } else {
-        warn_if_it_never_fits(scheduler, call, spec, &job, submitted);
-    }
-    if (!doomed_by && spec->deadline_s > 0)
+    else
+        warn_if_it_never_fits(scheduler, call, spec, &admission.job, submitted);
+    if (spec->deadline_s > 0)
         warn_if_it_looks_late(scheduler, call, spec, submitted);
     return submitted;
 }

@@ -46,6 +46,19 @@ int target_find_own_job(struct scheduler *scheduler, struct call *call, uint64_t
     return target_find_own(scheduler, call, &named, target, err);
 }
 
+bool target_is_among(const struct target *target, uint32_t first_task, uint32_t count)
+{
+    return !target->one_task || (target->task >= first_task && target->task < first_task + count);
+}
+
+bool target_remains_in(const struct target *target, const struct core_open_attempt *open)
+{
+    for (size_t i = 0; i < open->remaining_count; i++)
+        if (target_is_among(target, open->remaining[i].first, open->remaining[i].count))
+            return true;
+    return false;
+}
+
 uint32_t target_owner(struct scheduler *scheduler, uint64_t job)
 {
     struct tg_arena arena = {0};
@@ -58,7 +71,7 @@ uint32_t target_owner(struct scheduler *scheduler, uint64_t job)
 static bool runs(struct scheduler *scheduler, const struct party *party,
                  const struct core_attempt *attempt)
 {
-    const struct node *node = node_by_id(&scheduler->nodes, attempt->shares[0].node);
+    const struct node *node = node_of_attempt(&scheduler->nodes, attempt);
     if (party->role == ROLE_NODE)
         return strcmp(node->name, party->node) == 0;
     return node->uid == party->uid &&
@@ -79,9 +92,9 @@ const struct core_attempt *target_own_attempt(struct scheduler *scheduler, const
 static bool may_still_report(const struct scheduler *scheduler, const struct target *target,
                              const struct core_attempt *attempt)
 {
-    bool holds_it = !target->one_task || target->task - attempt->range.first < attempt->range.count;
+    bool holds_it = target_is_among(target, attempt->range.first, attempt->range.count);
     return holds_it && !attempt->superseded && !attempt->outrun &&
-           node_by_id(&scheduler->nodes, attempt->shares[0].node)->connection;
+           node_of_attempt(&scheduler->nodes, attempt)->connection;
 }
 
 static bool nodes_are_done(struct scheduler *scheduler, const struct target *target)

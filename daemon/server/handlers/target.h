@@ -18,6 +18,11 @@ int target_find_own(struct scheduler *scheduler, struct call *call, const Triga_
 int target_find_own_job(struct scheduler *scheduler, struct call *call, uint64_t job,
                         struct target *target, struct tg_error *err);
 
+/* Whether any of the target's tasks is among these, or among those that the attempt has yet to end.
+ */
+bool target_is_among(const struct target *target, uint32_t first_task, uint32_t count);
+bool target_remains_in(const struct target *target, const struct core_open_attempt *open);
+
 uint32_t target_owner(struct scheduler *scheduler, uint64_t job);
 
 /* An open attempt on one of the caller's nodes. */

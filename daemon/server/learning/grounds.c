@@ -5,6 +5,7 @@
 
 #include "common/macros.h"
 #include "common/units.h"
+#include "daemon/server/rows.h"
 #include "proto/message.h"
 
 /* The core's reason for an option that had room. */
@@ -43,8 +44,7 @@ struct sql_blob grounds_pack(const struct core_grounds *grounds, const char *pol
     message.overdue = grounds->overdue;
     for (size_t i = 0; i < grounds->option_count; i++)
         MESSAGE_ADD(arena, &message, options, pack_option(&grounds->options[i], started_at, arena));
-    uint8_t *data = tg_arena_calloc(arena, 1, message_size(&message));
-    return (struct sql_blob){data, triga__grounds__pack(&message, data)};
+    return rows_pack(&message, arena);
 }
 
 const Triga__Grounds *grounds_unpack(struct sql_blob blob, struct tg_arena *arena)

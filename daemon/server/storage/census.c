@@ -67,8 +67,7 @@ static int hold_part(void *tally, const struct manifest_part *part, struct tg_er
 static int hold_manifest(struct tally *tally, uint32_t uid, const char *digest,
                          struct tg_error *err)
 {
-    if (!digest[0] ||
-        manifest_walk(tally->census->files, uid, digest, hold_part, tally, err) == 0)
+    if (!digest[0] || manifest_walk(tally->census->files, uid, digest, hold_part, tally, err) == 0)
         return 0;
     return err->code == ENOENT ? 0 : -1;
 }
@@ -186,7 +185,7 @@ static int judge_all(struct tally *tally, struct tg_error *err)
     int status = 0;
     for (size_t i = 0; i < jobs.count && status == 0; i++)
         status = tally->census->abandoned ? tg_fail(err, EINTR, "the daemon is stopping")
-                                           : judge(tally, &jobs.items[i], err);
+                                          : judge(tally, &jobs.items[i], err);
     share_file_space(tally);
     TG_ARRAY_FREE(&jobs);
     TG_ARRAY_FREE(&tally->keepers);

@@ -9,11 +9,11 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <uthash.h>
 
 #include "common/array.h"
 #include "common/fs.h"
 #include "common/text.h"
+#include "policies/cost/table.h"
 #include "proto/frame.h"
 #include "proto/limits.h"
 
@@ -85,13 +85,7 @@ void log_store_close(struct log_store *store)
 {
     if (!store)
         return;
-    struct known_log *log = store->known;
-    HASH_CLEAR(hh, store->known);
-    while (log) {
-        struct known_log *next = log->hh.next;
-        free_known(log);
-        log = next;
-    }
+    TABLE_DESTROY(store->known, free_known);
     pthread_mutex_destroy(&store->lock);
     free(store);
 }
@@ -145,15 +139,9 @@ static struct bookmark *bookmark_of(struct known_log *log, uint64_t attempt)
     size_t at = log->bookmarks.count;
     while (at > 0 && log->bookmarks.items[at - 1].attempt >= attempt)
         at--;
-    size_t later = log->bookmarks.count - at;
-    if (later > 0 && log->bookmarks.items[at].attempt == attempt)
-        return &log->bookmarks.items[at];
-
-    TG_PUSH(&log->bookmarks, (struct bookmark){0});
-    struct bookmark *bookmark = &log->bookmarks.items[at];
-    memmove(bookmark + 1, bookmark, later * sizeof *bookmark);
-    *bookmark = (struct bookmark){.attempt = attempt};
-    return bookmark;
+    if (at == log->bookmarks.count || log->bookmarks.items[at].attempt != attempt)
+        TG_INSERT(&log->bookmarks, at, (struct bookmark){.attempt = attempt});
+    return &log->bookmarks.items[at];
 }
 
 static int scan(int fd, struct known_log *log, struct tg_error *err)
