@@ -47,6 +47,8 @@ static const struct config defaults = {
                   .files_s = 30 * 86400,
                   .uploads_s = 6 * 3600,
                   .jobs = 1000000,
+                  .log_bytes = SHARE_OF_DISK,
+                  .file_bytes = SHARE_OF_DISK,
                   .every_s = 3600},
     .ready_fd = -1,
 };

@@ -8,7 +8,9 @@
 #include "daemon/server/slurm/settings.h"
 #include "proto/tcp.h"
 
-/* Of ended jobs. A size of 0 stands for a share of the disk. */
+#define SHARE_OF_DISK UINT64_MAX /* a limit on bytes that was not stated */
+
+/* Of ended jobs. */
 struct retention_limits {
     double jobs_s;
     double logs_s;

@@ -172,6 +172,7 @@ static int reload(void *context, struct tg_error *err)
     if (config_reload(server->config, server->source, err) < 0)
         return -1;
     sharing_apply(&server->scheduler);
+    retention_hurry(server->retention);
     return 0;
 }
 

@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import os
 import re
+import signal
 import sqlite3
 
 from harness import DAEMON, read_proc, wait_until
@@ -81,6 +82,22 @@ def test_the_oldest_logs_and_files_go_when_there_are_too_many(cluster):
     assert "has expired" in cluster.triga("fetch", jobs[0], status=None).stderr
     cluster.triga("fetch", jobs[1], "--out", "kept")
     assert (cluster.cwd / "kept/out").read_text() == texts[1]
+
+
+def test_a_reload_applies_new_limits_at_once_and_a_size_may_be_nothing(cluster):
+    cluster.triga("run", "--", "echo", "brief")
+    cluster.triga("down")
+    config, bait = cluster.root / "trigad.yaml", cluster.folder / "files/0/abandoned.part"
+    config.write_text("keep-uploads: 1ms\n")
+    bait.parent.mkdir(exist_ok=True)
+    bait.touch()
+    cluster.start_daemon("--config", config, "--node-timeout", "1s")
+    wait_until(lambda: not bait.exists(), "the first round, after which it rests for an hour")
+    assert cluster.triga("logs", 1).stdout == "brief\n"
+
+    config.write_text("keep-uploads: 1ms\nmax-logs: 0B\n")
+    os.kill(cluster.pid(DAEMON), signal.SIGHUP)
+    wait_until(lambda: "has expired" in cluster.triga("logs", 1, status=None).stderr)
 
 
 def test_abandoned_uploads_go_but_not_fresh_ones_nor_any_during_a_backup(idle_cluster):

@@ -236,9 +236,9 @@ static void fill_in_sizes(struct retention_limits *limits)
     uint64_t disk_bytes = UINT64_MAX;
     if (statvfs(".", &disk) == 0 && disk.f_blocks > 0)
         disk_bytes = (uint64_t)disk.f_blocks * disk.f_frsize;
-    if (limits->log_bytes == 0)
+    if (limits->log_bytes == SHARE_OF_DISK)
         limits->log_bytes = disk_bytes / 10;
-    if (limits->file_bytes == 0)
+    if (limits->file_bytes == SHARE_OF_DISK)
         limits->file_bytes = disk_bytes / 4;
 }
 

@@ -21,6 +21,7 @@ struct retention {
     uv_timer_t timer;
     uv_work_t work;
     bool working;
+    bool is_outdated; /* The limits have been reloaded since the last round began. */
 
     struct census census;  /* the pool's while it works */
     struct tg_arena arena; /* holds its quotas */
@@ -28,7 +29,8 @@ struct retention {
     struct tg_error err;
     size_t next_verdict;
 
-    double next_round_s; /* These two are on the monotonic clock. */
+    double first_round_s; /* These three are on the monotonic clock. */
+    double next_round_s;
     double stepped_s;
     double wall_offset_s;
 };
@@ -70,7 +72,7 @@ static void take_step(uv_timer_t *timer)
     }
 
     /* What has just expired leaves the disk in the next round, so that comes soon. */
-    double every_s = retention->scheduler->config->retention.every_s;
+    double every_s = retention->is_outdated ? 0 : retention->scheduler->config->retention.every_s;
     rest(retention, census->verdicts.count > 0 ? fmin(every_s, 10) : every_s);
     TG_ARRAY_FREE(&census->verdicts);
 }
@@ -126,6 +128,7 @@ static void await_round(uv_timer_t *timer)
         retention->census.quotas = sharing_quotas(scheduler, NULL, &retention->arena);
         retention->census.now = scheduler_now(scheduler);
         retention->working = true;
+        retention->is_outdated = false;
         uv_queue_work(timer->loop, &retention->work, do_census, finish_census);
     }
 }
@@ -144,7 +147,15 @@ struct retention *retention_create(uv_loop_t *loop, struct scheduler *scheduler)
 
     /* By then each node has reported the outputs that it sent before a restart, or is lost. */
     rest(retention, 2 * scheduler->config->node_timeout_s);
+    retention->first_round_s = retention->next_round_s;
     return retention;
+}
+
+void retention_hurry(struct retention *retention)
+{
+    retention->is_outdated = true;
+    if (!retention->working && retention->census.verdicts.count == 0)
+        rest(retention, fmax(retention->first_round_s - tg_monotonic_s(), 0));
 }
 
 void retention_back_off(struct retention *retention)

@@ -13,6 +13,9 @@ struct retention;
 
 struct retention *retention_create(uv_loop_t *loop, struct scheduler *scheduler);
 
+/* After a reload: the next round, which applies the new limits, begins as soon as it may. */
+void retention_hurry(struct retention *retention);
+
 /* After a failed commit. The rest of the round would most likely fail too, step by step. */
 void retention_back_off(struct retention *retention);
 
