@@ -48,6 +48,35 @@ static bool await_reload(const sigset_t *signals, struct settings *fresh, struct
     return false;
 }
 
+/* The old server must have stopped, since the new one may want its port. */
+static struct server *start_again(struct settings *settings, const struct settings *fresh,
+                                  struct tg_error *err)
+{
+    struct server *server = server_start(fresh, err);
+    if (server) {
+        *settings = *fresh;
+        return server;
+    }
+    tg_log_warning("the old settings stay in force: %s", err->message);
+    return server_start(settings, err);
+}
+
+static int serve(struct settings *settings, const sigset_t *signals, struct tg_config *source,
+                 struct tg_error *err)
+{
+    struct server *server = server_start(settings, err);
+    while (server) {
+        announce(server, settings);
+        struct settings fresh;
+        bool reloads = await_reload(signals, &fresh, source);
+        server_stop(server);
+        if (!reloads)
+            return 0;
+        server = start_again(settings, &fresh, err);
+    }
+    return -1;
+}
+
 static int run(struct tg_config *source, struct tg_error *err)
 {
     struct settings settings;
@@ -67,15 +96,7 @@ static int run(struct tg_config *source, struct tg_error *err)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
 
-    for (bool serves = true; serves;) {
-        struct server *server = server_start(&settings, err);
-        if (!server)
-            return -1;
-        announce(server, &settings);
-        serves = await_reload(&signals, &settings, source);
-        server_stop(server);
-    }
-    return 0;
+    return serve(&settings, &signals, source, err);
 }
 
 int main(int argc, char **argv)

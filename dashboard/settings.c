@@ -10,6 +10,7 @@
 #include "common/digest.h"
 #include "common/fs.h"
 #include "common/log.h"
+#include "common/macros.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -50,10 +51,9 @@ bool is_loopback(const char *address)
     return inet_pton(AF_INET6, address, &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six);
 }
 
-static int take_option(void *context, int id, const char *value, struct tg_error *err)
+static int take_option(void *context, int id, const char *value, TG_UNUSED struct tg_error *err)
 {
     struct settings *settings = context;
-    (void)err;
     if (id == OPTION_DATABASE)
         settings->database = value;
     else if (id == OPTION_LISTEN)

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import signal
+import socket
 import sqlite3
 import subprocess
 import time
@@ -111,7 +112,7 @@ def test_a_token_is_made_and_then_needed_everywhere(idle_cluster, made_up):
             assert dashboard.get(path, Authorization=right, Host="lab.test").status == 200
 
 
-def test_a_reload_takes_a_new_token(made_up, tmp_path):
+def test_a_reload_takes_a_new_token_and_survives_a_port_that_is_taken(made_up, tmp_path):
     file, config = tmp_path / "token", tmp_path / "dashboard.yaml"
     file.write_text(TOKEN)
     config.write_text(f"db: {made_up}\nlisten: 127.0.0.1:0\ntoken-file: {file}\n")
@@ -125,6 +126,12 @@ def test_a_reload_takes_a_new_token(made_up, tmp_path):
             for token, status in (TOKEN, 401), (f"{TOKEN}2", 200):
                 headers = {"Authorization": f"Bearer {token}"}
                 assert request(port, "/", headers=headers).status == status
+
+            with socket.create_server(("127.0.0.1", 0)) as taken:
+                config.write_text(f"db: {made_up}\nlisten: 127.0.0.1:{taken.getsockname()[1]}\n")
+                server.send_signal(signal.SIGHUP)
+                port = urlsplit(server.stdout.readline().strip()).port
+            assert request(port, "/").status == 401
         finally:
             server.terminate()
     assert server.returncode == 0
