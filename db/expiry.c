@@ -29,25 +29,36 @@ void store_expire(struct sql *db, uint64_t job, uint32_t bits)
               job_fields, &(struct store_kept_job){.id = job, .expired = bits});
 }
 
+struct moment {
+    double at;
+    uint32_t later_attempts;
+};
+
+static const struct sql_field moment_fields[] = {
+    SQL_FIELD(struct moment, at),
+    SQL_FIELD(struct moment, later_attempts),
+    {0},
+};
+
 bool store_trusts_ages(struct sql *db, double now)
 {
-    struct store_kept_job row = {.ended_at = now};
+    struct moment moment = {.at = now};
     return sql_first(sql_query(db,
-                               "SELECT last_job AS id FROM cluster"
-                               " WHERE :ended_at BETWEEN leapt_at + 86400 AND clock + 86400",
-                               job_fields, &row),
-                     &row, NULL);
+                               "SELECT :at AS at FROM cluster"
+                               " WHERE :at BETWEEN leapt_at + 86400 AND clock + 86400",
+                               moment_fields, &moment),
+                     &moment, NULL);
 }
 
 double store_history_start(struct sql *db)
 {
-    struct store_kept_job row = {.id = STORE_HISTORY_RECORDS - 1};
+    struct moment start = {.later_attempts = STORE_HISTORY_RECORDS - 1};
     sql_first(sql_query(db,
-                        "SELECT ended_at FROM attempts WHERE ended_at IS NOT NULL"
-                        " ORDER BY ended_at DESC LIMIT 1 OFFSET :id",
-                        job_fields, &row),
-              &row, NULL);
-    return row.ended_at;
+                        "SELECT ended_at AS at FROM attempts WHERE ended_at IS NOT NULL"
+                        " ORDER BY ended_at DESC LIMIT 1 OFFSET :later_attempts",
+                        moment_fields, &start),
+              &start, NULL);
+    return start.at;
 }
 
 struct sql_rows *store_jobs_to_purge(struct sql *db, double history_start)
