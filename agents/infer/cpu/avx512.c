@@ -7,10 +7,12 @@
 #include <immintrin.h>
 #include <string.h>
 
-#include "agents/infer/graph.h"
 #include "common/macros.h"
 
 #define TARGET __attribute__((target("avx512f,avx512bw,avx512vl,avx512vnni")))
+#define SIMD(name) _mm512_##name
+
+typedef __m512i vector;
 
 enum {
     LANES = 16,
@@ -22,13 +24,15 @@ enum {
     ODD_LANES = 0xaaaa,
 };
 
+#include "agents/infer/cpu/x86.h"
+
 static bool usable(void)
 {
     return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
            __builtin_cpu_supports("avx512vnni");
 }
 
-TARGET CPU_INLINE __m512i load(const void *from)
+TARGET CPU_INLINE vector load(const void *from)
 {
     return _mm512_loadu_si512(from);
 }
@@ -38,136 +42,66 @@ CPU_INLINE __mmask64 first_bytes(size_t count)
     return count < BYTES ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
+TARGET CPU_INLINE vector load_widened(const uint8_t *bytes)
+{
+    return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
+}
+
+TARGET CPU_INLINE vector repeat_64(int64_t value)
+{
+    return _mm512_set1_epi64(value);
+}
+
+TARGET CPU_INLINE vector blend_lanes(vector even, vector odd)
+{
+    return _mm512_mask_blend_epi32(ODD_LANES, even, odd);
+}
+
+TARGET CPU_INLINE vector upper_halves(vector even, vector odd)
+{
+    return _mm512_mask_shuffle_epi32(odd, (__mmask16)~ODD_LANES, even, _MM_PERM_DDBB);
+}
+
+TARGET CPU_INLINE vector with_sign(vector size, vector signs)
+{
+    const vector zero = _mm512_setzero_si512();
+    return _mm512_mask_sub_epi32(size, _mm512_cmplt_epi32_mask(signs, zero), zero, size);
+}
+
+TARGET CPU_INLINE vector in_order(vector bytes)
+{
+    const vector order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    return _mm512_permutexvar_epi32(order, bytes);
+}
+
+TARGET CPU_INLINE void store_vector(uint8_t *output, vector bytes, size_t most)
+{
+    _mm512_mask_storeu_epi8(output, first_bytes(most), bytes);
+}
+
 /* With the intrinsic, gcc 12 copies every sum to another register and back in each turn. */
-TARGET CPU_INLINE __m512i dot(__m512i sums, __m512i values, __m512i weights)
+TARGET CPU_INLINE vector dot(vector sums, vector values, vector weights)
 {
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(values), "vm"(weights));
     return sums;
 }
 
-/* Multipliers, made ready. Products have 64 bits, so even and odd lanes are multiplied apart. */
-struct scaler {
-    __m512i mantissas[2];
-    __m512i nudges[2]; /* if it rectifies: both roundings' halves, for the even and odd products */
-    __m512i left;
-    __m512i half;
-    __m512i right;
-};
-
-TARGET CPU_INLINE __m512i odd_lanes(__m512i x)
-{
-    return _mm512_shuffle_epi32(x, _MM_PERM_DDBB);
-}
-
-TARGET CPU_INLINE struct scaler scaler_of(__m512i mantissas, __m512i exponents, bool rectifies)
-{
-    const __m512i zero = _mm512_setzero_si512();
-    const __m512i one = _mm512_set1_epi32(1);
-    struct scaler scaler = {.mantissas = {mantissas, odd_lanes(mantissas)}};
-    scaler.left = _mm512_max_epi32(exponents, zero);
-    scaler.right = _mm512_sub_epi32(scaler.left, exponents);
-    scaler.half = _mm512_srli_epi32(_mm512_sllv_epi32(one, scaler.right), 1);
-    if (rectifies) {
-        const __m512i first_half = _mm512_set1_epi64(1 << 30);
-        scaler.right = _mm512_sub_epi32(_mm512_set1_epi32(-1), exponents);
-        __m512i halves = _mm512_sllv_epi32(_mm512_set1_epi32(2), scaler.right);
-        scaler.nudges[0] = _mm512_add_epi64(_mm512_mul_epu32(halves, first_half), first_half);
-        scaler.nudges[1] =
-            _mm512_add_epi64(_mm512_mul_epu32(odd_lanes(halves), first_half), first_half);
-    }
-    return scaler;
-}
-
-TARGET CPU_INLINE struct scaler scaler_at(const struct cpu_channels *channels, size_t first,
-                                          bool rectifies)
-{
-    return scaler_of(load(channels->mantissas + first), load(channels->exponents + first),
-                     rectifies);
-}
-
-TARGET CPU_INLINE struct scaler scaler_for_all(struct infer_multiplier by)
-{
-    return scaler_of(_mm512_set1_epi32(by.mantissa), _mm512_set1_epi32(by.exponent), false);
-}
-
-/* infer_scale(). If it rectifies, a negative result may be one too high. */
-TARGET CPU_INLINE __m512i scale(__m512i x, const struct scaler *by, bool rectifies)
-{
-    if (!rectifies)
-        x = _mm512_sllv_epi32(x, by->left);
-    __m512i even = _mm512_mul_epi32(x, by->mantissas[0]);
-    __m512i odd = _mm512_mul_epi32(odd_lanes(x), by->mantissas[1]);
-    if (rectifies) {
-        even = _mm512_add_epi64(even, by->nudges[0]);
-        odd = _mm512_add_epi64(odd, by->nudges[1]);
-        __m512i high = _mm512_mask_shuffle_epi32(odd, (__mmask16)~ODD_LANES, even, _MM_PERM_DDBB);
-        return _mm512_srav_epi32(high, by->right);
-    }
-    const __m512i first_half = _mm512_set1_epi64(1 << 30);
-    even = _mm512_srli_epi64(_mm512_add_epi64(even, first_half), 31);
-    odd = _mm512_add_epi64(odd, first_half);
-    __m512i high = _mm512_mask_blend_epi32(ODD_LANES, even, _mm512_add_epi64(odd, odd));
-    __m512i size = _mm512_srlv_epi32(_mm512_add_epi32(_mm512_abs_epi32(high), by->half), by->right);
-    const __m512i zero = _mm512_setzero_si512();
-    return _mm512_mask_sub_epi32(size, _mm512_cmplt_epi32_mask(high, zero), zero, size);
-}
-
-struct packer {
-    __m512i zero_point; /* in bytes if it rectifies, and otherwise in 16 bits */
-    __m512i low;
-    __m512i high;
-};
-
-TARGET CPU_INLINE struct packer packer_of(const struct cpu_range *range, bool rectifies)
-{
-    return (struct packer){_mm512_set1_epi16((short)(range->zero_point * (rectifies ? 0x101 : 1))),
-                           _mm512_set1_epi8((char)range->low), _mm512_set1_epi8((char)range->high)};
-}
-
-/* Within each 128 bits, the four vectors take turns. */
-TARGET CPU_INLINE __m512i pack(const __m512i *values, const struct packer *packer, bool rectifies)
-{
-    __m512i a = _mm512_packs_epi32(values[0], values[1]);
-    __m512i b = _mm512_packs_epi32(values[2], values[3]);
-    if (rectifies)
-        return _mm512_min_epu8(_mm512_adds_epu8(_mm512_packus_epi16(a, b), packer->zero_point),
-                               packer->high);
-    a = _mm512_adds_epi16(a, packer->zero_point);
-    b = _mm512_adds_epi16(b, packer->zero_point);
-    return _mm512_min_epu8(_mm512_max_epu8(_mm512_packus_epi16(a, b), packer->low), packer->high);
-}
-
-/* Puts packed vectors one after another. */
-TARGET CPU_INLINE __m512i in_order(__m512i bytes)
-{
-    const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-    return _mm512_permutexvar_epi32(order, bytes);
-}
-
 TARGET static void sum_rows(const struct cpu_product *product, int factor, int32_t *terms)
 {
     size_t depth = product->depth;
-    const __m512i zero = _mm512_setzero_si512();
+    const vector zero = _mm512_setzero_si512();
     const uint8_t *row = product->rows;
     size_t whole = (depth - 1) / BYTES * BYTES;
     __mmask64 rest = first_bytes(depth - whole);
     for (size_t i = 0; i < product->count; i++, row += depth) {
-        __m512i sums = _mm512_sad_epu8(_mm512_maskz_loadu_epi8(rest, row + whole), zero);
+        vector sums = _mm512_sad_epu8(_mm512_maskz_loadu_epi8(rest, row + whole), zero);
         for (size_t k = 0; k < whole; k += BYTES)
             sums = _mm512_add_epi64(sums, _mm512_sad_epu8(load(row + k), zero));
         terms[i] = (int32_t)(_mm512_reduce_add_epi64(sums) * factor);
     }
 }
 
-/* A product, with what all its tiles share. */
-struct panel {
-    struct cpu_product product;
-    struct scaler scalers[PANEL_VECTORS];
-    struct packer packer;
-    uintptr_t ahead; /* how far the next panel has been prefetched */
-};
-
-typedef __m512i tile_sums[TILE_ROWS][PANEL_VECTORS];
+typedef vector tile_sums[TILE_ROWS][PANEL_VECTORS];
 
 TARGET CPU_INLINE void start_tile(tile_sums sums, const struct cpu_product *product, size_t first,
                                   size_t rows, size_t vectors)
@@ -190,9 +124,9 @@ TARGET CPU_INLINE void finish_tile(tile_sums sums, const struct panel *panel, si
     uint8_t *output = product->output + first * product->output_stride;
     CPU_UNROLL
     for (size_t r = 0; r < rows; r++, output += product->output_stride) {
-        __m512i values[] = {sums[r][0], sums[r][1 % vectors], sums[r][2 % vectors],
-                            sums[r][1 % vectors]};
-        __m512i bytes = in_order(pack(values, &panel->packer, rectifies));
+        vector values[] = {sums[r][0], sums[r][1 % vectors], sums[r][2 % vectors],
+                           sums[r][1 % vectors]};
+        vector bytes = in_order(pack(values, &panel->packer, rectifies));
         __mmask64 mask = first_bytes(product->width);
         if (vectors == 1)
             _mm_mask_storeu_epi8(output, (__mmask16)mask, _mm512_castsi512_si128(bytes));
@@ -211,7 +145,7 @@ TARGET CPU_INLINE void tile(struct panel *panel, size_t first, size_t rows, size
 
     const uint8_t *at = (const uint8_t *)product->rows + first * product->depth;
     const uint8_t *end = at + product->depth;
-    const __m512i *weights = product->weights;
+    const vector *weights = product->weights;
     do {
         CPU_EACH_SUM (r, v, rows, vectors) {
             int32_t four;
@@ -231,14 +165,8 @@ TARGET CPU_INLINE void tile(struct panel *panel, size_t first, size_t rows, size
 
 TARGET CPU_INLINE void tiles(const struct cpu_product *product, size_t vectors)
 {
-    const struct cpu_channels *channels = &product->channels;
     struct panel panel;
-    panel.product = *product;
-    panel.packer = packer_of(&channels->range, channels->rectifies);
-    panel.ahead = (uintptr_t)product->weights + product->depth * vectors * LANES;
-    CPU_UNROLL
-    for (size_t v = 0; v < vectors; v++)
-        panel.scalers[v] = scaler_at(channels, v * LANES, channels->rectifies);
+    panel_init(&panel, product, vectors, sizeof(int8_t));
 
     /* The processor can finish one tile during the next one's products only if both are short. */
     bool shallow = vectors == PANEL_VECTORS && product->depth <= SHALLOW_DEPTH;
@@ -263,16 +191,16 @@ TARGET static void multiply(const struct cpu_product *product)
 
 /* Puts the four taps of each of 64 elements side by side. A tap that is not there repeats the
  * first, and has a weight that cancels it. */
-TARGET CPU_INLINE void interleave(const void *const *taps, size_t count, size_t at, __m512i *fours)
+TARGET CPU_INLINE void interleave(const void *const *taps, size_t count, size_t at, vector *fours)
 {
-    __m512i bytes[GROUP];
+    vector bytes[GROUP];
     CPU_UNROLL
     for (size_t i = 0; i < GROUP; i++)
         bytes[i] = load((const uint8_t *)taps[i < count ? i : 0] + at);
-    __m512i low[] = {_mm512_unpacklo_epi8(bytes[0], bytes[1]),
-                     _mm512_unpacklo_epi8(bytes[2], bytes[3])};
-    __m512i high[] = {_mm512_unpackhi_epi8(bytes[0], bytes[1]),
-                      _mm512_unpackhi_epi8(bytes[2], bytes[3])};
+    vector low[] = {_mm512_unpacklo_epi8(bytes[0], bytes[1]),
+                    _mm512_unpacklo_epi8(bytes[2], bytes[3])};
+    vector high[] = {_mm512_unpackhi_epi8(bytes[0], bytes[1]),
+                     _mm512_unpackhi_epi8(bytes[2], bytes[3])};
     fours[0] = _mm512_unpacklo_epi16(low[0], low[1]);
     fours[1] = _mm512_unpackhi_epi16(low[0], low[1]);
     fours[2] = _mm512_unpacklo_epi16(high[0], high[1]);
@@ -284,9 +212,9 @@ TARGET CPU_INLINE void depthwise_block(const struct cpu_depthwise *filter, const
                                        bool rectifies, bool has_offset)
 {
     size_t groups = (tap_count + GROUP - 1) / GROUP;
-    const __m512i *weights = (const __m512i *)filter->weights + first / LANES * groups;
-    const __m512i *biases = (const __m512i *)(filter->channels.biases + first);
-    const __m512i offset = _mm512_set1_epi8((char)filter->weight_offset);
+    const vector *weights = (const vector *)filter->weights + first / LANES * groups;
+    const vector *biases = (const vector *)(filter->channels.biases + first);
+    const vector offset = _mm512_set1_epi8((char)filter->weight_offset);
     struct packer packer = packer_of(&filter->channels.range, rectifies);
     struct scaler scalers[4];
     CPU_UNROLL
@@ -294,11 +222,11 @@ TARGET CPU_INLINE void depthwise_block(const struct cpu_depthwise *filter, const
         scalers[v] = scaler_at(&filter->channels, first + v * LANES, rectifies);
 
     for (size_t at = first; at < filter->length; at += filter->span) {
-        __m512i sums[] = {biases[0], biases[1], biases[2], biases[3]};
-        __m512i excess[4] = {0};
+        vector sums[] = {biases[0], biases[1], biases[2], biases[3]};
+        vector excess[4] = {0};
 #pragma GCC unroll 3
         for (size_t g = 0; g < groups; g++) {
-            __m512i fours[4];
+            vector fours[4];
             interleave(taps + g * GROUP, tap_count - g * GROUP, at, fours);
             CPU_UNROLL
             for (size_t v = 0; v < 4; v++) {
@@ -331,49 +259,17 @@ TARGET static void depthwise(const struct cpu_depthwise *shared, const void *con
     }
 }
 
-TARGET CPU_INLINE __m512i centre(const uint8_t *bytes, int zero_point)
-{
-    __m512i values = _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
-    return _mm512_sub_epi32(values, _mm512_set1_epi32(zero_point));
-}
-
-TARGET static void pair(const struct cpu_pair *pair, const uint8_t *a, const uint8_t *b,
-                        uint8_t *restrict output, size_t count)
-{
-    struct scaler inputs[] = {scaler_for_all(pair->inputs[0]), scaler_for_all(pair->inputs[1])};
-    struct scaler result = scaler_for_all(pair->result);
-    struct packer packer = packer_of(&pair->range, false);
-    for (size_t at = 0; at < count; at += BYTES) {
-        __m512i values[4];
-        for (size_t v = 0; v < 4; v++) {
-            __m512i x = centre(a + at + v * LANES, pair->zero_points[0]);
-            __m512i y = centre(b + at + v * LANES, pair->zero_points[1]);
-            if (pair->multiplies)
-                x = _mm512_mullo_epi32(x, y);
-            else
-                x = _mm512_add_epi32(
-                    scale(_mm512_slli_epi32(x, INFER_ADD_SHIFT), &inputs[0], false),
-                    scale(_mm512_slli_epi32(y, INFER_ADD_SHIFT), &inputs[1], false));
-            values[v] = scale(x, &result, false);
-        }
-        _mm512_mask_storeu_epi8(output + at, first_bytes(count - at),
-                                in_order(pack(values, &packer, false)));
-    }
-}
-
-/* A shuffle looks up 16 entries, so each sixteenth of the table serves the bytes that fall in it.
- */
+/* A shuffle looks up 16 entries, so each sixteenth of the table serves the bytes in its range. */
 TARGET static void lookup(const uint8_t *table, const uint8_t *input, uint8_t *restrict output,
                           size_t count)
 {
     for (size_t at = 0; at < count; at += BYTES) {
-        __m512i bytes = load(input + at);
-        __m512i within = _mm512_and_si512(bytes, _mm512_set1_epi8(15));
-        __m512i found = _mm512_setzero_si512();
+        vector bytes = load(input + at);
+        vector within = _mm512_and_si512(bytes, _mm512_set1_epi8(15));
+        vector found = _mm512_setzero_si512();
         CPU_UNROLL
         for (int start = 0; start < 256; start += 16) {
-            __m512i part =
-                _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)(table + start)));
+            vector part = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)(table + start)));
             __mmask64 reached = _mm512_cmpge_epu8_mask(bytes, _mm512_set1_epi8((char)start));
             found = _mm512_mask_shuffle_epi8(found, reached, part, within);
         }
