@@ -1,12 +1,12 @@
 #include "agents/infer/cpu/plan.h"
 
+#include "agents/infer/placement.h"
+
 struct cpu_place {
     struct cpu_place *owner; /* itself, or the earlier tensor that has the same bytes */
     uint8_t *constant;
     size_t last_step; /* that reads it */
     size_t offset;
-    size_t size;
-    struct cpu_place *next; /* of those in use, by offset */
 };
 
 static struct cpu_place *owner_of(const struct cpu_plan *plan, const struct infer_tensor *tensor)
@@ -41,26 +41,12 @@ static void find_lifetimes(struct cpu_plan *plan, struct tg_arena *arena)
         note_use(plan, graph->outputs[i], graph->node_count, arena);
 }
 
-static void release_before(struct cpu_place **link, size_t step)
-{
-    while (*link) {
-        if ((*link)->last_step < step)
-            *link = (*link)->next;
-        else
-            link = &(*link)->next;
-    }
-}
-
-static void occupy(struct cpu_plan *plan, struct cpu_place **link,
-                   const struct infer_tensor *tensor)
+static void occupy(struct cpu_plan *plan, struct infer_placement *frame,
+                   const struct infer_tensor *tensor, size_t step)
 {
     struct cpu_place *place = owner_of(plan, tensor);
-    place->size = cpu_room(infer_tensor_bytes(tensor));
-    for (; *link && (*link)->offset - place->offset < place->size; link = &(*link)->next)
-        place->offset = (*link)->offset + (*link)->size;
-    place->next = *link;
-    *link = place;
-    plan->frame_bytes = TG_MAX(plan->frame_bytes, place->offset + place->size);
+    size_t size = cpu_room(infer_tensor_bytes(tensor));
+    place->offset = (size_t)infer_place(frame, size, step, place->last_step);
 }
 
 struct cpu_plan cpu_plan_of(const struct infer_graph *graph, const struct cpu_kernels *kernels,
@@ -77,13 +63,12 @@ struct cpu_plan cpu_plan_of(const struct infer_graph *graph, const struct cpu_ke
     }
     find_lifetimes(&plan, arena);
 
-    struct cpu_place *in_use = NULL;
-    occupy(&plan, &in_use, graph->input);
-    for (size_t i = 0; i < graph->node_count; i++) {
-        release_before(&in_use, i);
+    struct infer_placement frame = {0};
+    occupy(&plan, &frame, graph->input, 0);
+    for (size_t i = 0; i < graph->node_count; i++)
         if (plan.steps[i].run)
-            occupy(&plan, &in_use, graph->nodes[i].output);
-    }
+            occupy(&plan, &frame, graph->nodes[i].output, i);
+    plan.frame_bytes = (size_t)infer_placement_end(&frame);
     return plan;
 }
 

@@ -1,7 +1,4 @@
-/* plan.h - a graph's steps, and where its tensors lie in the memory of a frame.
- *
- * A tensor has its place from the step that writes it to the last that reads it, and takes the
- * lowest gap that is large enough. So a frame stays small, and in the cache. */
+/* plan.h - a graph's steps, and where its tensors lie in the memory of a frame. */
 #pragma once
 
 #include "agents/infer/cpu/step.h"

@@ -1,5 +1,6 @@
 #include "agents/infer/cuda/plan.h"
 
+#include "agents/infer/placement.h"
 #include "agents/infer/reference/reference.h"
 #include "common/macros.h"
 
@@ -176,26 +177,16 @@ static void add_steps(struct cuda_plan *plan, const struct infer_node *node)
 
 /* Memory */
 
-typedef TG_ARRAY(struct cuda_place *) place_list; /* by offset */
-
-/* In the lowest gap among the tensors that this step or a later one needs. */
-static void occupy(struct cuda_plan *plan, place_list *in_use, const struct infer_tensor *tensor,
-                   size_t step)
+/* Several steps may write one tensor, as in a concatenation. */
+static void occupy(struct cuda_plan *plan, struct infer_placement *frame,
+                   const struct infer_tensor *tensor, size_t step)
 {
     struct cuda_place *place = place_of(plan, tensor);
     if (place->size > 0)
         return;
-    for (size_t i = in_use->count; i-- > 0;)
-        if (in_use->items[i]->last_step < step)
-            TG_REMOVE(in_use, i);
-
     place->size = infer_tensor_bytes(tensor);
     place->size += -place->size % TENSOR_ALIGNMENT;
-    size_t at = 0;
-    for (; at < in_use->count && in_use->items[at]->offset < place->offset + place->size; at++)
-        place->offset = in_use->items[at]->offset + in_use->items[at]->size;
-    TG_INSERT(in_use, at, place);
-    plan->frame_bytes = TG_MAX(plan->frame_bytes, place->offset + place->size);
+    place->offset = infer_place(frame, place->size, step, place->last_step);
 }
 
 /* The input keeps its place to the end, so that a batch can be run again. */
@@ -212,11 +203,11 @@ static void lay_out(struct cuda_plan *plan)
         place_of(plan, *tensor)->owner->last_step = SIZE_MAX;
     place_of(plan, plan->graph->input)->last_step = SIZE_MAX;
 
-    place_list in_use = {0};
-    occupy(plan, &in_use, plan->graph->input, 0);
+    struct infer_placement frame = {0};
+    occupy(plan, &frame, plan->graph->input, 0);
     for (size_t i = 0; i < plan->steps.count; i++)
-        occupy(plan, &in_use, plan->steps.items[i].output, i);
-    TG_ARRAY_FREE(&in_use);
+        occupy(plan, &frame, plan->steps.items[i].output, i);
+    plan->frame_bytes = infer_placement_end(&frame);
 }
 
 void cuda_plan_init(struct cuda_plan *plan, const struct infer_graph *graph)

@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "agents/infer/peakshift/tiling.h"
+#include "agents/infer/placement.h"
 #include "common/macros.h"
 
 #define MEMORY_LIMIT (UINT64_C(1) << 31)
@@ -157,23 +158,14 @@ static void add_stages(struct compilation *unit)
             unit->value_of[unit->nodes[i].output->id]->dies = SIZE_MAX;
 }
 
-/* Each value takes the lowest gap among those that are still alive, which are kept in order. */
 static void allocate(struct compilation *unit)
 {
-    TG_ARRAY(const struct value *) alive = {0};
+    struct infer_placement tensors = {0};
     for (struct value *value = unit->values; value < unit->values + unit->value_count; value++) {
-        for (size_t i = alive.count; i-- > 0;)
-            if (alive.items[i]->dies < value->born)
-                TG_REMOVE(&alive, i);
-
-        size_t at = 0;
-        for (; at < alive.count && value->offset + value->bytes > alive.items[at]->offset; at++)
-            value->offset = aligned(alive.items[at]->offset + alive.items[at]->bytes);
-        TG_INSERT(&alive, at, value);
+        value->offset = infer_place(&tensors, aligned(value->bytes), value->born, value->dies);
         value->place.offset = (uint32_t)(value->offset / CORE_BEAT_BYTES);
-        unit->tensor_bytes = TG_MAX(unit->tensor_bytes, aligned(value->offset + value->bytes));
     }
-    TG_ARRAY_FREE(&alive);
+    unit->tensor_bytes = infer_placement_end(&tensors);
 }
 
 static int check_size(uint64_t bytes, struct tg_error *err)
