@@ -6,11 +6,11 @@ $(LIB)/infer.a: $(INFER_OBJECTS) $(OBJ)/agents/infer/cuda/infer.ptx.o \
 
 # A fused multiply-add rounds once rather than twice, so it would give Arm other bytes than x86.
 $(INFER_OBJECTS): TUNING := -ffp-contract=off
-$(call objects,agents/infer/reference/*.c agents/infer/image/resize.c agents/infer/cuda/step.c): \
+$(call objects,agents/infer/reference/*.c agents/infer/image/resize.c agents/infer/lifted.c): \
 	TUNING += -O3
 # These leave their loops to the compiler, which vectorises a comparison of floats only if it may
 # ignore traps.
-$(call objects,$(patsubst %,agents/infer/cpu/%.c,elementwise pictures reductions step)): \
+$(call objects,$(patsubst %,agents/infer/cpu/%.c,elementwise pictures reductions)): \
 	TUNING += -O3 -fno-trapping-math
 # These checks would keep the tiles out of registers, and take a minute to compile. Accesses to
 # tensors, weights and scratch memory are still checked.

@@ -49,12 +49,3 @@ int32_t infer_exp(int32_t x)
             result = infer_multiply_high(result, factors[bit]);
     return result;
 }
-
-int32_t infer_reciprocal(int32_t half)
-{
-    /* Newton's method with 29 fraction bits, starting from 48/17 - 32/17 * half. */
-    int32_t guess = 1515870810 + infer_multiply_high(half, -1010580540);
-    for (int step = 0; step < 3; step++)
-        guess += 4 * infer_multiply_high(guess, (1 << 29) - infer_multiply_high(half, guess));
-    return (int32_t)TG_MIN(2 * (int64_t)guess, INT32_MAX);
-}

@@ -40,4 +40,12 @@ static inline int32_t infer_scale(int32_t x, struct infer_multiplier by)
 int32_t infer_exp(int32_t x);
 
 /* 1 / (1 + x) from half = (1 + x) / 2, for x in [0, 1); both have 31 fraction bits. */
-int32_t infer_reciprocal(int32_t half);
+static inline int32_t infer_reciprocal(int32_t half)
+{
+    /* Newton's method with 29 fraction bits, starting from 48/17 - 32/17 * half. */
+    int32_t guess = 1515870810 + infer_multiply_high(half, -1010580540);
+    for (int step = 0; step < 3; step++)
+        guess += 4 * infer_multiply_high(guess, (1 << 29) - infer_multiply_high(half, guess));
+    int64_t doubled = 2 * (int64_t)guess;
+    return (int32_t)(doubled < INT32_MAX ? doubled : INT32_MAX);
+}

@@ -7,7 +7,8 @@
  *    output of an earlier node. No tensor is written twice.
  * 2. Shapes agree with the operations, and every dimension is at least 1.
  * 3. Every window of a pool covers at least one element.
- * 4. Tensors are int8 or uint8, except where an operation below says otherwise.
+ * 4. Tensors are int8 or uint8, except where an operation below says otherwise. One that moves
+ *    elements about keeps their type.
  *
  * Below, x is an element of an input less its zero point, scale() is infer_scale(), and sums wrap
  * at 32 bits. Each result of arithmetic, zero point included, is clamped to the node's `low` and
@@ -99,7 +100,7 @@ enum {
  * output's first `rank` dimensions, `run` elements are copied from the input's element
  * offsets[0][i] + offsets[1][j] + ...; where that is negative, each of their bytes is `fill`. */
 struct infer_gather {
-    int rank;
+    int rank; /* at least 1 */
     const int32_t *offsets[INFER_RANK_LIMIT];
     int run; /* the product of the output's other dimensions */
     uint8_t fill;

@@ -58,7 +58,7 @@ static void gather_taps(const struct infer_node *node, const uint8_t *picture, i
             if (y >= 0 && y < dims[1] && x >= 0 && x < dims[2])
                 copy_roughly(to, picture + (y * dims[2] + x) * dims[3], size);
             else
-                memset(to, cpu_zero_point(node->inputs[0]), size);
+                memset(to, infer_lifted_zero(node->inputs[0]), size);
             to += size;
         }
     }

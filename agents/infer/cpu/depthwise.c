@@ -75,7 +75,7 @@ bool cpu_prepare_depthwise(struct cpu_step *step, struct tg_arena *arena)
     self->lines = (struct cpu_lines){
         .node = node,
         .window = &node->filter.window,
-        .fill = (uint8_t)cpu_zero_point(node->inputs[0]),
+        .fill = (uint8_t)infer_lifted_zero(node->inputs[0]),
         .widen = kernels->widen,
     };
     if (!cpu_lines_init(&self->lines))

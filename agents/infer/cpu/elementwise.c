@@ -2,11 +2,9 @@
 #include <string.h>
 
 #include "agents/infer/cpu/step.h"
-#include "agents/infer/reference/reference.h"
 
 enum {
-    UNIT = 2048, /* elements */
-    LEVELS = 256,
+    UNIT = 2048 /* elements */
 };
 
 struct stretch {
@@ -86,10 +84,10 @@ static void look_up_pairs(const struct infer_node *node, const uint8_t *a, const
                           uint8_t *restrict output, size_t count)
 {
     const uint8_t *table = node->table;
-    int lifts = LEVELS * cpu_lift(node->inputs[0]) + cpu_lift(node->inputs[1]);
-    int lift = cpu_lift(node->output);
+    int lifts = INFER_LEVELS * infer_lift(node->inputs[0]) + infer_lift(node->inputs[1]);
+    int lift = infer_lift(node->output);
     for (size_t i = 0; i < count; i++)
-        output[i] = (uint8_t)(table[(LEVELS * a[i] + b[i]) ^ lifts] ^ lift);
+        output[i] = (uint8_t)(table[(INFER_LEVELS * a[i] + b[i]) ^ lifts] ^ lift);
 }
 
 static void run_pair(const struct cpu_step *step, const struct cpu_call *call)
@@ -116,7 +114,7 @@ bool cpu_prepare_pair(struct cpu_step *step, struct tg_arena *arena)
     struct cpu_pair *arithmetic = &pair->arithmetic;
     for (int k = 0; k < 2; k++) {
         pair->inputs[k] = broadcast_of(&node->output->shape, &node->inputs[k]->shape);
-        arithmetic->zero_points[k] = cpu_zero_point(node->inputs[k]);
+        arithmetic->zero_points[k] = infer_lifted_zero(node->inputs[k]);
     }
     arithmetic->range = cpu_range_of(node);
     if (node->op == INFER_ADD) {
@@ -151,39 +149,16 @@ static void run_wide_lookup(const struct cpu_step *step, const struct cpu_call *
         memcpy(output + i * sizeof(float), table + input[i] * sizeof(float), sizeof(float));
 }
 
-/* What the reference makes of every byte, which is all there is to know of such a node. */
-static uint8_t *tabulate(const struct infer_node *node, const uint8_t *levels,
-                         struct tg_arena *arena)
-{
-    struct infer_tensor input = *node->inputs[0];
-    struct infer_tensor output = *node->output;
-    input.shape = output.shape = (struct infer_shape){1, {LEVELS}};
-    struct infer_node small = *node;
-    small.inputs = (const struct infer_tensor *[]){&input};
-    small.output = &output;
-
-    uint8_t stored[LEVELS];
-    uint8_t *table = cpu_allocate(arena, infer_tensor_bytes(&output));
-    cpu_convert(&input, stored, levels);
-    reference_run_node(&small, (const void *[]){stored}, table);
-    cpu_convert(&output, table, table);
-    return table;
-}
-
 bool cpu_prepare_lookup(struct cpu_step *step, struct tg_arena *arena)
 {
     size_t width = infer_type_bytes(step->node->output->type);
     if (width != 1 && width != sizeof(float))
         return false;
-    uint8_t levels[LEVELS];
-    for (size_t i = 0; i < LEVELS; i++)
-        levels[i] = (uint8_t)i;
-    step->state = tabulate(step->node, levels, arena);
+    void *table = cpu_allocate(arena, INFER_LEVELS * width);
+    infer_tabulate(step->node, table);
+    step->run = width == 1 ? run_lookup : run_wide_lookup;
+    step->state = table;
     step->units = unit_count(step);
-    if (width > 1)
-        step->run = run_wide_lookup;
-    else if (memcmp(step->state, levels, LEVELS) != 0)
-        step->run = run_lookup;
     return true;
 }
 

@@ -62,7 +62,7 @@ static void run_frame(const struct engine *engine, const struct infer_frame *fra
 {
     const struct infer_graph *graph = engine->plan.graph;
     struct workspace space = engine->workspaces[member];
-    cpu_convert(graph->input, space.elements[graph->input->id], frame->input);
+    infer_convert(graph->input, space.elements[graph->input->id], frame->input);
     for (size_t i = 0; i < graph->node_count; i++) {
         const struct cpu_step *step = &engine->plan.steps[i];
         if (!step->run)
@@ -74,7 +74,7 @@ static void run_frame(const struct engine *engine, const struct infer_frame *fra
             run_units(step, space, 0, step->units);
     }
     for (size_t i = 0; i < graph->output_count; i++)
-        cpu_convert(graph->outputs[i], frame->outputs[i], space.elements[graph->outputs[i]->id]);
+        infer_convert(graph->outputs[i], frame->outputs[i], space.elements[graph->outputs[i]->id]);
 }
 
 static void run_whole_frame(void *context, size_t task, size_t member)

@@ -23,7 +23,7 @@ static uint32_t pack_weights(const struct cpu_step *step, size_t channel, void *
     const uint8_t *from = filter->weights;
     from += node->op == INFER_DEPTHWISE ? channel : channel * depth;
 
-    int lift = cpu_lift(node->inputs[0]);
+    int lift = infer_lift(node->inputs[0]);
     int zero_point = filter->weight_zero_point + lift;
     /* A convolution subtracts the offset for its true depth only, a depthwise one for all taps. */
     int padding = node->op == INFER_DEPTHWISE ? zero_point : 128;
@@ -50,7 +50,7 @@ void cpu_pack_channel(struct cpu_packing *packing, size_t lane, size_t channel, 
 {
     const struct infer_node *node = packing->step->node;
     uint32_t sum = pack_weights(packing->step, channel, weights, step);
-    uint32_t input_zero_point = (uint32_t)cpu_zero_point(node->inputs[0]);
+    uint32_t input_zero_point = (uint32_t)infer_lifted_zero(node->inputs[0]);
     packing->biases[lane] =
         (int32_t)((uint32_t)node->filter.biases[channel] - input_zero_point * sum);
 

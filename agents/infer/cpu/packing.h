@@ -38,6 +38,7 @@ static inline size_t cpu_operand_bytes(const struct cpu_kernels *kernels)
 static inline int cpu_weight_offset(const struct cpu_step *step)
 {
     const struct infer_node *node = step->node;
-    return step->kernels->widen ? 0
-                                : node->filter.weight_zero_point + cpu_lift(node->inputs[0]) - 128;
+    return step->kernels->widen
+               ? 0
+               : node->filter.weight_zero_point + infer_lift(node->inputs[0]) - 128;
 }

@@ -29,7 +29,7 @@ static void run_gather(const struct cpu_step *step, const struct cpu_call *call)
     const struct infer_node *node = step->node;
     const uint8_t *input = cpu_input(step, call, 0);
     size_t width = infer_type_bytes(node->output->type);
-    int fill = node->gather.fill ^ cpu_lift(node->output);
+    int fill = node->gather.fill ^ infer_lift(node->output);
     uint8_t *output = call->output + call->first * gather.line_bytes;
     for (size_t line = call->first; line < call->end; line++) {
         int32_t start = line_offset(node, (int)line);
@@ -51,8 +51,6 @@ bool cpu_prepare_gather(struct cpu_step *step, struct tg_arena *arena)
 {
     const struct infer_node *node = step->node;
     int last = node->gather.rank - 1;
-    if (last < 0 || node->inputs[0]->type != node->output->type)
-        return false;
     const int32_t *offsets = node->gather.offsets[last];
     size_t count = (size_t)node->output->shape.dims[last];
     size_t run_bytes = (size_t)node->gather.run * infer_type_bytes(node->output->type);
@@ -90,12 +88,8 @@ static void run_concatenate(const struct cpu_step *step, const struct cpu_call *
 
 bool cpu_prepare_concatenate(struct cpu_step *step, struct tg_arena *arena TG_UNUSED)
 {
-    const struct infer_node *node = step->node;
-    for (size_t k = 0; k < node->input_count; k++)
-        if (node->inputs[k]->type != node->output->type)
-            return false;
     step->run = run_concatenate;
-    step->units = (size_t)node->blocks;
+    step->units = (size_t)step->node->blocks;
     return true;
 }
 

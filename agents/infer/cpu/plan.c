@@ -21,7 +21,7 @@ static void note_use(struct cpu_plan *plan, const struct infer_tensor *tensor, s
     place->last_step = step;
     if (tensor->constant && !place->constant) {
         place->constant = cpu_allocate(arena, infer_tensor_bytes(tensor));
-        cpu_convert(tensor, place->constant, tensor->constant);
+        infer_convert(tensor, place->constant, tensor->constant);
     }
 }
 

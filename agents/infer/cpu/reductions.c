@@ -49,7 +49,7 @@ static void divide(const struct infer_node *node, const uint32_t *sums, int coun
                    uint8_t *restrict output)
 {
     struct cpu_range range = cpu_range_of(node);
-    int lift = cpu_lift(node->output);
+    int lift = infer_lift(node->output);
     int half = count / 2;
     for (size_t i = 0; i < width; i++) {
         int sum = (int)sums[i] - lift * count;
@@ -127,7 +127,7 @@ static void run_mean(const struct cpu_step *step, const struct cpu_call *call)
     const struct mean *mean = step->state;
     const struct infer_node *node = step->node;
     struct cpu_range range = cpu_range_of(node);
-    uint32_t excess = (uint32_t)mean->count * (uint32_t)cpu_zero_point(node->inputs[0]);
+    uint32_t excess = (uint32_t)mean->count * (uint32_t)infer_lifted_zero(node->inputs[0]);
     size_t strips = cpu_parts(mean->width, STRIP);
     for (size_t unit = call->first; unit < call->end; unit++) {
         size_t block = unit / strips * mean->width;
@@ -188,7 +188,7 @@ bool cpu_prepare_arg_max(struct cpu_step *step, struct tg_arena *arena TG_UNUSED
 {
     const struct infer_node *node = step->node;
     const struct infer_tensor *input = node->inputs[0];
-    if (!infer_type_is_byte(input->type) || infer_shape_stride(&input->shape, node->axis) != 1)
+    if (infer_shape_stride(&input->shape, node->axis) != 1)
         return false;
     step->run = run_arg_max;
     step->units = infer_shape_count(&node->output->shape);

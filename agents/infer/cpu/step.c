@@ -10,14 +10,6 @@ void *cpu_allocate(struct tg_arena *arena, size_t size)
     return start + (-(uintptr_t)start & (CPU_LINE - 1));
 }
 
-void cpu_convert(const struct infer_tensor *tensor, void *to, const void *from)
-{
-    size_t size = infer_tensor_bytes(tensor);
-    uint8_t lift = (uint8_t)cpu_lift(tensor);
-    for (size_t i = 0; i < size; i++)
-        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i] ^ lift;
-}
-
 /* Scratch memory holds the list of inputs, and then a signed copy of each that is int8. */
 static void run_reference(const struct cpu_step *step, const struct cpu_call *call)
 {
@@ -26,15 +18,15 @@ static void run_reference(const struct cpu_step *step, const struct cpu_call *ca
     uint8_t *copy = (uint8_t *)(inputs + node->input_count);
     for (size_t i = 0; i < node->input_count; i++) {
         inputs[i] = cpu_input(step, call, i);
-        if (cpu_lift(node->inputs[i])) {
-            cpu_convert(node->inputs[i], copy, inputs[i]);
+        if (infer_lift(node->inputs[i])) {
+            infer_convert(node->inputs[i], copy, inputs[i]);
             inputs[i] = copy;
             copy += infer_tensor_bytes(node->inputs[i]);
         }
     }
     reference_run_node(node, inputs, call->output);
-    if (cpu_lift(node->output))
-        cpu_convert(node->output, call->output, call->output);
+    if (infer_lift(node->output))
+        infer_convert(node->output, call->output, call->output);
 }
 
 static void prepare_reference(struct cpu_step *step)
@@ -43,13 +35,8 @@ static void prepare_reference(struct cpu_step *step)
     step->run = run_reference;
     step->scratch_bytes = node->input_count * sizeof(void *);
     for (size_t i = 0; i < node->input_count; i++)
-        if (cpu_lift(node->inputs[i]))
+        if (infer_lift(node->inputs[i]))
             step->scratch_bytes += infer_tensor_bytes(node->inputs[i]);
-}
-
-static bool prepare_reshape(struct cpu_step *step, struct tg_arena *arena TG_UNUSED)
-{
-    return step->node->inputs[0]->type == step->node->output->type;
 }
 
 static cpu_prepare_fn *const preparers[] = {
@@ -61,7 +48,6 @@ static cpu_prepare_fn *const preparers[] = {
     [INFER_MAX_POOL] = cpu_prepare_pool,
     [INFER_MEAN] = cpu_prepare_mean,
     [INFER_REQUANTIZE] = cpu_prepare_lookup,
-    [INFER_RESHAPE] = prepare_reshape,
     [INFER_MULTIPLY] = cpu_prepare_pair,
     [INFER_LOOKUP] = cpu_prepare_lookup,
     [INFER_LOOKUP_PAIR] = cpu_prepare_pair,
@@ -76,6 +62,8 @@ struct cpu_step cpu_step_of(const struct infer_node *node, const struct cpu_kern
                             struct tg_arena *arena)
 {
     struct cpu_step step = {.node = node, .kernels = kernels, .units = 1};
+    if (infer_keeps_bytes(node))
+        return step;
     cpu_prepare_fn *prepare = node->op < TG_COUNT(preparers) ? preparers[node->op] : NULL;
     if (!prepare || !prepare(&step, arena))
         prepare_reference(&step);

@@ -1,12 +1,11 @@
 /* step.h - one node of a graph, made ready to run in parts.
  *
- * Within this back end every tensor of bytes is unsigned: an int8 element is stored plus 128. So
- * the kernels know one type, and turning int8 into uint8 costs nothing. Every tensor, and scratch
- * memory, starts on a cache line and is followed by CPU_SLACK bytes that may be read. */
+ * Tensors are lifted, as lifted.h says. Each, and scratch memory, starts on a cache line and is
+ * followed by CPU_SLACK bytes that may be read. */
 #pragma once
 
 #include "agents/infer/cpu/kernels.h"
-#include "agents/infer/graph.h"
+#include "agents/infer/lifted.h"
 #include "common/macros.h"
 
 enum {
@@ -54,9 +53,6 @@ cpu_prepare_fn cpu_prepare_interpolate;
 struct cpu_step cpu_step_of(const struct infer_node *node, const struct cpu_kernels *kernels,
                             struct tg_arena *arena);
 
-/* Copies a tensor's elements into the form that they have here, or back. */
-void cpu_convert(const struct infer_tensor *tensor, void *to, const void *from);
-
 /* Zeroed, on a cache line, and followed by slack. */
 void *cpu_allocate(struct tg_arena *arena, size_t size);
 
@@ -76,21 +72,10 @@ static inline size_t cpu_room(size_t size)
     return cpu_round_up(size, CPU_LINE) + CPU_SLACK;
 }
 
-/* What is added to the tensor's elements. On a byte, adding it is the same as an exclusive or. */
-static inline int cpu_lift(const struct infer_tensor *tensor)
-{
-    return tensor->type == INFER_INT8 ? 128 : 0;
-}
-
-static inline int cpu_zero_point(const struct infer_tensor *tensor)
-{
-    return tensor->zero_point + cpu_lift(tensor);
-}
-
 static inline struct cpu_range cpu_range_of(const struct infer_node *node)
 {
-    int lift = cpu_lift(node->output);
-    return (struct cpu_range){cpu_zero_point(node->output), node->low + lift, node->high + lift};
+    int lift = infer_lift(node->output);
+    return (struct cpu_range){infer_lifted_zero(node->output), node->low + lift, node->high + lift};
 }
 
 static inline const uint8_t *cpu_input(const struct cpu_step *step, const struct cpu_call *call,

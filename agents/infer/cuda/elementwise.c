@@ -1,12 +1,5 @@
 /* The steps of the kernels in elementwise.cuh. */
-#include <string.h>
-
 #include "agents/infer/cuda/step.h"
-#include "common/macros.h"
-
-enum {
-    BYTE_VALUES = 256
-};
 
 /* The widest item that divides every size and offset whose bits are set in this. */
 static uint32_t widest_copy(size_t sizes)
@@ -48,10 +41,11 @@ static void add_axes(const struct infer_node *node, struct cuda_pair *pair)
 static cuda_table add_pair_table(const struct infer_node *node, struct tg_buffer *constants)
 {
     cuda_table table;
-    uint8_t *results = cuda_add_table(constants, BYTE_VALUES * BYTE_VALUES, &table);
-    int32_t lifts = BYTE_VALUES * cuda_lift(node->inputs[0]) + cuda_lift(node->inputs[1]);
-    for (int32_t i = 0; i < BYTE_VALUES * BYTE_VALUES; i++)
-        results[i] = (uint8_t)(((const uint8_t *)node->table)[i ^ lifts] ^ cuda_lift(node->output));
+    uint8_t *results = cuda_add_table(constants, INFER_LEVELS * INFER_LEVELS, &table);
+    int32_t lifts = INFER_LEVELS * infer_lift(node->inputs[0]) + infer_lift(node->inputs[1]);
+    for (int32_t i = 0; i < INFER_LEVELS * INFER_LEVELS; i++)
+        results[i] =
+            (uint8_t)(((const uint8_t *)node->table)[i ^ lifts] ^ infer_lift(node->output));
     return table;
 }
 
@@ -80,25 +74,6 @@ struct cuda_step cuda_pair_step(const struct infer_node *node, const bool is_con
 
 /* Tables */
 
-/* A REQUANTIZE's result, from a byte to a byte as the GPU has them. */
-static uint8_t requantized(const struct infer_node *node, int32_t byte)
-{
-    const struct infer_tensor *input = node->inputs[0];
-    struct cuda_range range = cuda_range_of(node);
-    int64_t value = infer_scale(byte - cuda_lift(input) - input->zero_point, node->requantize);
-    return (uint8_t)TG_CLAMP(value + range.zero_point, range.low, range.high);
-}
-
-bool cuda_changes_nothing(const struct infer_node *node)
-{
-    if (node->op != INFER_REQUANTIZE)
-        return node->op == INFER_RESHAPE;
-    for (int32_t byte = 0; byte < BYTE_VALUES; byte++)
-        if (requantized(node, byte) != byte)
-            return false;
-    return true;
-}
-
 static struct cuda_step lookup_step(const struct infer_node *node, struct tg_buffer *constants)
 {
     size_t count = infer_shape_count(&node->output->shape);
@@ -107,16 +82,7 @@ static struct cuda_step lookup_step(const struct infer_node *node, struct tg_buf
         .width = size == 1 && count % 4 == 0 ? 4 : 1,
         .element_bytes = (uint32_t)size,
     };
-    uint8_t *entry = cuda_add_table(constants, BYTE_VALUES * size, &lookup.table);
-    for (int32_t byte = 0; byte < BYTE_VALUES; byte++, entry += size) {
-        if (node->op == INFER_REQUANTIZE) {
-            *entry = requantized(node, byte);
-            continue;
-        }
-        size_t stored = (size_t)(byte ^ cuda_lift(node->inputs[0]));
-        memcpy(entry, (const uint8_t *)node->table + stored * size, size);
-        *entry ^= cuda_lift(node->output);
-    }
+    infer_tabulate(node, cuda_add_table(constants, INFER_LEVELS * size, &lookup.table));
     struct cuda_step step = cuda_step_of(node, CUDA_lookup, count / lookup.width);
     step.arguments.lookup = lookup;
     return step;
@@ -154,7 +120,7 @@ static struct cuda_step gather_step(const struct infer_node *node, struct tg_buf
         .rank = (uint32_t)gather->rank,
         .element_bytes = (uint32_t)infer_type_bytes(node->output->type),
         .input_bytes = (uint32_t)infer_tensor_bytes(node->inputs[0]),
-        .fill = (uint32_t)(gather->fill ^ cuda_lift(node->output)) * 0x01010101U,
+        .fill = (uint32_t)(gather->fill ^ infer_lift(node->output)) * 0x01010101U,
     };
     size_t run_bytes = (size_t)gather->run * args.element_bytes;
     size_t sizes = run_bytes | args.input_bytes;

@@ -16,7 +16,7 @@ static size_t channel_count(const struct infer_node *node)
 /* What is taken from a weight, and from their zero point, to make it a signed byte. */
 static int32_t weight_drop(const struct infer_node *node)
 {
-    return 128 - cuda_lift(node->inputs[0]);
+    return 128 - infer_lift(node->inputs[0]);
 }
 
 static int32_t stored_weight(const struct infer_node *node, size_t channel, size_t k)
@@ -55,7 +55,7 @@ static struct cuda_filter filter_of(const struct infer_node *node)
     bool saturates = range.zero_point == 0 && range.low == 0 && range.high == UINT8_MAX;
     struct cuda_filter filter = {
         .weight_offset = FOUR_TIMES(node->filter.weight_zero_point - weight_drop(node)),
-        .padding = FOUR_TIMES(input->zero_point + cuda_lift(input)),
+        .padding = FOUR_TIMES(infer_lifted_zero(input)),
         .rounding = saturates ? CUDA_SATURATED : CUDA_FOLDED,
         .range = range,
     };

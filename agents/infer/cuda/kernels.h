@@ -1,8 +1,8 @@
 /* kernels.h - the kernels and their arguments, for both C and CUDA.
  *
- * On the GPU every byte tensor is unsigned: an int8 one has 128 added to its elements, zero point
- * and limits. The frames of a batch lie back to back. No kernel writes what it reads, and every
- * index is below 2^31. A `cuda_table` is an offset into the constants. */
+ * Tensors are lifted, as lifted.h says, and so are their zero points and limits. The frames of a
+ * batch lie back to back. No kernel writes what it reads, and every index is below 2^31. A
+ * `cuda_table` is an offset into the constants. */
 #pragma once
 
 #include <stdint.h>

@@ -126,7 +126,7 @@ int cuda_lane_start(struct cuda_lane *lane, const struct cuda_program *program,
     lane->frames = frames;
     lane->count = count;
     for (size_t i = 0; i < count; i++)
-        cuda_convert(input, (uint8_t *)lane->pinned + i * bytes, frames[i].input);
+        infer_convert(input, (uint8_t *)lane->pinned + i * bytes, frames[i].input);
     if (CUDA_CALL(cuda, err, upload, address_of(lane, program, input), lane->pinned, size * bytes,
                   lane->stream) < 0 ||
         CUDA_CALL(cuda, err, launch_graph, lane->latest, lane->stream) < 0)
@@ -141,7 +141,7 @@ static void deliver(const struct cuda_lane *lane, const struct cuda_program *pro
     from += program->capacity * infer_tensor_bytes(plan->graph->input);
     TG_FOREACH (tensor, &plan->downloads) {
         size_t bytes = infer_tensor_bytes(*tensor);
-        cuda_convert(*tensor, plan->places[(*tensor)->id].elements, from + frame * bytes);
+        infer_convert(*tensor, plan->places[(*tensor)->id].elements, from + frame * bytes);
         from += program->capacity * bytes;
     }
     cuda_plan_finish(plan, lane->frames[frame].outputs);

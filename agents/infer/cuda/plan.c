@@ -100,8 +100,8 @@ static bool share_if_constant(struct cuda_plan *plan, const struct infer_tensor 
     struct cuda_place *place = place_of(plan, tensor);
     if (place->home == CUDA_CONSTANT && place->size == 0) {
         place->size = infer_tensor_bytes(tensor);
-        cuda_convert(tensor, cuda_add_table(&plan->constants, place->size, &place->offset),
-                     place->elements);
+        infer_convert(tensor, cuda_add_table(&plan->constants, place->size, &place->offset),
+                      place->elements);
     }
     return place->home == CUDA_CONSTANT;
 }
@@ -165,7 +165,7 @@ static void add_steps(struct cuda_plan *plan, const struct infer_node *node)
     case INFER_GATHER:
     case INFER_INTERPOLATE:
     case INFER_QUANTIZE:
-        if (cuda_changes_nothing(node))
+        if (infer_keeps_bytes(node))
             place_of(plan, node->output)->owner = place_of(plan, node->inputs[0])->owner;
         else
             TG_PUSH(&plan->steps, cuda_unary_step(node, &plan->constants));

@@ -48,7 +48,7 @@ static struct cuda_step mean_step(const struct infer_node *node, struct tg_buffe
         .outputs = cuda_divisor_of(outputs),
         .length = length,
         .input_bytes = (uint32_t)infer_tensor_bytes(input),
-        .bias = length * (uint32_t)(-input->zero_point - cuda_lift(input)),
+        .bias = length * (uint32_t)-infer_lifted_zero(input),
         .multiplier = node->mean.multiplier,
         .range = cuda_range_of(node),
     };

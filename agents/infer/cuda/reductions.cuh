@@ -73,15 +73,6 @@ KERNEL(CUDA_BLOCK, 8) mean(const cuda_mean args)
     store(args.io.output + index, (uint8_t)shift_into(scaled, args.range));
 }
 
-/* As infer_reciprocal(), which is compiled only for the host. */
-DEVICE int32_t reciprocal_of(int32_t half)
-{
-    int32_t guess = 1515870810 + infer_multiply_high(half, -1010580540);
-    for (int step = 0; step < 3; step++)
-        guess += 4 * infer_multiply_high(guess, (1 << 29) - infer_multiply_high(half, guess));
-    return (int32_t)min<int64_t>(2 * (int64_t)guess, INT32_MAX);
-}
-
 DEVICE int32_t weight_of(const cuda_softmax &args, uint32_t largest, uint64_t element)
 {
     return (int32_t)load32(args.io.constants + args.exps + 4 * (largest - load8(element)));
@@ -111,7 +102,7 @@ KERNEL(CUDA_BLOCK, 8) softmax(const cuda_softmax args)
 
     int zeros = __builtin_clzll(sum);
     int whole_bits = 63 - zeros - 19;
-    int32_t reciprocal = reciprocal_of((int32_t)(sum << zeros >> 33));
+    int32_t reciprocal = infer_reciprocal((int32_t)(sum << zeros >> 33));
 #pragma unroll 8
     for (uint32_t i = first; i < args.length; i += WARP) {
         int32_t share = infer_multiply_high(reciprocal, weight_of(args, largest, input + i));

@@ -10,17 +10,6 @@ enum {
     TABLE_ALIGNMENT = 128 /* a line of the GPU's cache */
 };
 
-void cuda_convert(const struct infer_tensor *tensor, void *restrict to, const void *restrict from)
-{
-    size_t size = infer_tensor_bytes(tensor);
-    if (!cuda_lift(tensor)) {
-        memcpy(to, from, size);
-        return;
-    }
-    for (size_t i = 0; i < size; i++)
-        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i] ^ 0x80;
-}
-
 void *cuda_add_table(struct tg_buffer *constants, size_t size, cuda_table *table)
 {
     *table = constants->size;
@@ -60,15 +49,15 @@ struct cuda_divisor cuda_divisor_of(size_t value)
 
 struct cuda_range cuda_range_of(const struct infer_node *node)
 {
-    int32_t lift = cuda_lift(node->output);
-    return (struct cuda_range){node->output->zero_point + lift, node->low + lift,
+    int32_t lift = infer_lift(node->output);
+    return (struct cuda_range){infer_lifted_zero(node->output), node->low + lift,
                                node->high + lift};
 }
 
 struct cuda_range cuda_stored_range_of(const struct infer_node *node)
 {
     struct cuda_range range = cuda_range_of(node);
-    range.zero_point = cuda_lift(node->output);
+    range.zero_point = infer_lift(node->output);
     return range;
 }
 
@@ -100,7 +89,7 @@ struct cuda_sum cuda_sum_of(const struct infer_node *node, size_t first_input)
     sum.result = node->op == INFER_ADD ? node->add.sum : node->multiply;
     for (size_t i = 0; i < 2; i++) {
         const struct infer_tensor *input = node->inputs[i ^ first_input];
-        sum.zero_points[i] = input->zero_point + cuda_lift(input);
+        sum.zero_points[i] = infer_lifted_zero(input);
         if (node->op == INFER_ADD)
             sum.inputs[i] = node->add.inputs[i ^ first_input];
     }

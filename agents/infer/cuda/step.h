@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agents/infer/cuda/kernels.h"
-#include "agents/infer/graph.h"
+#include "agents/infer/lifted.h"
 #include "common/buffer.h"
 
 union cuda_arguments {
@@ -52,18 +52,8 @@ struct cuda_step cuda_pair_step(const struct infer_node *node, const bool is_con
 struct cuda_step cuda_concatenate_step(const struct infer_node *node, size_t input,
                                        uint32_t output_start, bool is_constant);
 struct cuda_step cuda_unary_step(const struct infer_node *node, struct tg_buffer *constants);
-bool cuda_changes_nothing(const struct infer_node *node); /* of the bytes on the GPU */
 
 /* step.c */
-
-/* What is added to an element on the GPU: 128 or 0. */
-static inline int32_t cuda_lift(const struct infer_tensor *tensor)
-{
-    return tensor->type == INFER_INT8 ? 128 : 0;
-}
-
-/* Copies a tensor's elements, between the model's form and the GPU's in either direction. */
-void cuda_convert(const struct infer_tensor *tensor, void *restrict to, const void *restrict from);
 
 /* Returns zeroed room, which lasts until the next call. */
 void *cuda_add_table(struct tg_buffer *constants, size_t size, cuda_table *table);

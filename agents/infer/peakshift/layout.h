@@ -4,7 +4,7 @@
  * channels of the last plane, and the spare pixel of an odd image, hold anything. */
 #pragma once
 
-#include "agents/infer/graph.h"
+#include "agents/infer/lifted.h"
 #include "agents/infer/peakshift/descriptor.h"
 
 struct layout {
@@ -27,7 +27,7 @@ bool layout_same_pixels(const struct layout *a, const struct layout *b);
 /* A value of the tensor's type, as the core has it. */
 static inline uint8_t layout_byte(const struct infer_tensor *tensor, int32_t value)
 {
-    return (uint8_t)(value - infer_type_min(tensor->type));
+    return (uint8_t)(value + infer_lift(tensor));
 }
 
 static inline int divide_up(int value, int by)

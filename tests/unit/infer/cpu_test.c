@@ -63,7 +63,7 @@ Test(cpu, every_unit_can_run_alone)
         uint8_t *input = scratch(infer_tensor_bytes(graph.input));
         for (size_t i = 0; i < infer_tensor_bytes(graph.input); i++)
             input[i] = (uint8_t)(i * i / 7);
-        cpu_convert(graph.input, elements[graph.input->id], input);
+        infer_convert(graph.input, elements[graph.input->id], input);
 
         const struct infer_tensor *output = graph.outputs[0];
         struct cpu_call call = {elements, elements[output->id],
@@ -73,7 +73,7 @@ Test(cpu, every_unit_can_run_alone)
             memset(call.scratch, 0xff, plan.scratch_bytes);
             plan.steps->run(plan.steps, &call);
         }
-        cpu_convert(output, call.output, call.output);
+        infer_convert(output, call.output, call.output);
         if (memcmp(call.output, run_graph(&graph, input)[0], infer_tensor_bytes(output)) != 0)
             cr_assert_fail("seed %" PRIu64, seed);
         infer_graph_fini(&graph);
