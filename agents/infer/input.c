@@ -18,21 +18,31 @@ static bool are_colours(int channels)
     return channels == 1 || channels == IMAGE_COLOURS;
 }
 
+/* As batch x height x width x channels, or with the channels second. */
+static struct infer_shape with_four_dimensions(const struct infer_shape *shape)
+{
+    const int *dims = shape->dims;
+    if (shape->rank != 3)
+        return *shape;
+    bool lacks_batch = dims[0] > 1 && (are_colours(dims[2]) || are_colours(dims[0]));
+    return lacks_batch ? (struct infer_shape){4, {1, dims[0], dims[1], dims[2]}}
+                       : (struct infer_shape){4, {dims[0], dims[1], dims[2], 1}};
+}
+
 static void find_layout(struct infer_input *input)
 {
-    const struct infer_shape *shape = &input->tensor->shape;
-    if (!infer_type_is_byte(input->tensor->type) && input->tensor->type != INFER_FLOAT32)
+    enum infer_type type = input->tensor->type;
+    struct infer_shape shape = with_four_dimensions(&input->tensor->shape);
+    bool planar = !are_colours(shape.dims[3]);
+    int channels = shape.dims[planar ? 1 : 3];
+    if (shape.rank != 4 || !are_colours(channels) ||
+        (!infer_type_is_byte(type) && type != INFER_FLOAT32))
         return;
-    if (shape->rank == 3) {
-        input->channels = 1;
-    } else if (shape->rank == 4 && are_colours(shape->dims[3])) {
-        input->channels = shape->dims[3];
-    } else if (shape->rank == 4 && are_colours(shape->dims[1])) {
-        input->channels = shape->dims[1];
-        input->planar = true;
-    }
-    input->height = shape->dims[1 + input->planar];
-    input->width = shape->dims[2 + input->planar];
+    input->channels = channels;
+    input->planar = planar;
+    input->batch = shape.dims[0];
+    input->height = shape.dims[1 + planar];
+    input->width = shape.dims[2 + planar];
 }
 
 /* The element for a level, before it is clamped. */
@@ -74,11 +84,20 @@ static double tabulate_levels(struct infer_input *input, const struct infer_norm
     return clipped / (input->channels * LEVELS);
 }
 
-static void describe_colours(struct tg_buffer *text, const char *name, const double *values)
+static void describe_colours(struct tg_buffer *text, const double *values, int channels)
 {
-    tg_buffer_printf(text, "%s %g", name, values[0]);
-    if (values[1] != values[0] || values[2] != values[0])
+    tg_buffer_printf(text, "%g", values[0]);
+    if (channels > 1 && (values[1] != values[0] || values[2] != values[0]))
         tg_buffer_printf(text, ",%g,%g", values[1], values[2]);
+}
+
+static void describe_normalisation(struct tg_buffer *text, const struct infer_normalisation *by,
+                                   int channels)
+{
+    tg_buffer_printf(text, "mean ");
+    describe_colours(text, by->mean, channels);
+    tg_buffer_printf(text, " and std ");
+    describe_colours(text, by->std, channels);
 }
 
 static void choose_levels(struct infer_input *input, const struct infer_input_options *options,
@@ -95,10 +114,8 @@ static void choose_levels(struct infer_input *input, const struct infer_input_op
                          by ? ", which gives the model's " : "");
     else
         tg_buffer_printf(text, "normalised with %s", options->from_user ? "" : "the model's ");
-    if (by) {
-        describe_colours(text, "mean", by->mean);
-        describe_colours(text, " and std", by->std);
-    }
+    if (by)
+        describe_normalisation(text, by, input->channels);
     if (clipped > 0.25)
         tg_buffer_printf(text,
                          " (%.0f%% of levels are clipped: mean and std apply to pixels from "
@@ -127,8 +144,7 @@ static void choose_reals(struct infer_input *input, const struct infer_input_opt
 
     tg_buffer_printf(text, "normalised with %s",
                      given && !options->from_user ? "the model's " : "");
-    describe_colours(text, "mean", by.mean);
-    describe_colours(text, " and std", by.std);
+    describe_normalisation(text, &by, input->channels);
     if (!given)
         tg_buffer_printf(text, "%s",
                          quantized ? ", which fills the range that the model quantises"
@@ -151,6 +167,8 @@ void infer_input_init(struct infer_input *input, const struct infer_tensor *tens
     if (input->channels == 0) {
         tg_buffer_printf(&text, "inputs are .npy files of %s %s", infer_type_name(tensor->type),
                          infer_shape_text(&tensor->shape).text);
+        if (options->from_user || options->bgr || options->fit != IMAGE_STRETCH)
+            tg_buffer_printf(&text, ", to which the options for images do not apply");
     } else {
         const char *colours = input->bgr ? "BGR" : "RGB";
         tg_buffer_printf(&text, "images are %s to %dx%d %s, ", verbs[input->fit], input->width,
@@ -174,39 +192,35 @@ static void make_grey(struct image *image)
     }
 }
 
-static void store(const struct infer_input *input, const struct image *image,
-                  uint8_t *restrict elements)
+/* One colour of every pixel, to elements that are `step` apart. */
+static void store_bytes(uint8_t *restrict elements, size_t step, const uint8_t *colour,
+                        size_t count, const uint8_t *levels)
 {
-    size_t count = (size_t)image->width * (size_t)image->height;
-    size_t channels = (size_t)input->channels;
-    for (int batch = 0; batch < input->tensor->shape.dims[0]; batch++) {
-        for (size_t c = 0; c < channels; c++) {
-            const uint8_t *levels = input->levels[c];
-            const uint8_t *colour = image->pixels + (input->bgr ? IMAGE_COLOURS - 1 - c : c);
 #pragma GCC unroll 4
-            for (size_t i = 0; i < count; i++)
-                elements[i * channels + c] = levels[colour[i * IMAGE_COLOURS]];
-        }
-        elements += count * channels;
-    }
+    for (size_t i = 0; i < count; i++)
+        elements[i * step] = levels[colour[i * IMAGE_COLOURS]];
 }
 
-/* The same, for planes or floats. */
-static void store_any(const struct infer_input *input, const struct image *image, void *elements)
+static void store_reals(float *restrict elements, size_t step, const uint8_t *colour, size_t count,
+                        const float *reals)
+{
+    for (size_t i = 0; i < count; i++)
+        elements[i * step] = reals[colour[i * IMAGE_COLOURS]];
+}
+
+static void store(const struct infer_input *input, const struct image *image, void *elements)
 {
     size_t area = (size_t)input->width * (size_t)input->height;
     size_t channels = (size_t)input->channels;
     size_t step = input->planar ? 1 : channels;
-    for (size_t batch = 0; batch < (size_t)input->tensor->shape.dims[0]; batch++) {
+    for (size_t item = 0; item < (size_t)input->batch; item++) {
         for (size_t c = 0; c < channels; c++) {
-            const uint8_t *level = image->pixels + (input->bgr ? IMAGE_COLOURS - 1 - c : c);
-            size_t at = batch * area * channels + c * (input->planar ? area : 1);
-            for (size_t i = 0; i < area; i++, level += IMAGE_COLOURS, at += step) {
-                if (input->tensor->type == INFER_FLOAT32)
-                    ((float *)elements)[at] = input->reals[c][*level];
-                else
-                    ((uint8_t *)elements)[at] = input->levels[c][*level];
-            }
+            const uint8_t *colour = image->pixels + (input->bgr ? IMAGE_COLOURS - 1 - c : c);
+            size_t first = item * area * channels + c * (input->planar ? area : 1);
+            if (input->tensor->type == INFER_FLOAT32)
+                store_reals((float *)elements + first, step, colour, area, input->reals[c]);
+            else
+                store_bytes((uint8_t *)elements + first, step, colour, area, input->levels[c]);
         }
     }
 }
@@ -214,7 +228,6 @@ static void store_any(const struct infer_input *input, const struct image *image
 static int fit_image(const struct infer_input *input, struct image *image, uint8_t *elements,
                      struct tg_error *err)
 {
-    const struct infer_tensor *tensor = input->tensor;
     if (input->channels == 0)
         return tg_fail(err, EINVAL, "it is an image, but the model's %s", input->description);
     if (input->channels == 1)
@@ -224,9 +237,7 @@ static int fit_image(const struct infer_input *input, struct image *image, uint8
     if (image_init(&resized, input->width, input->height, err) < 0)
         return tg_fail_within(err, "the model's input");
     int status = image_resize(&resized, image, input->fit, err);
-    if (status == 0 && (input->planar || tensor->type == INFER_FLOAT32))
-        store_any(input, &resized, elements);
-    else if (status == 0)
+    if (status == 0)
         store(input, &resized, elements);
     image_fini(&resized);
     return status;

@@ -2,8 +2,8 @@
  *
  * A .npy file is taken as it is. An image is resized, and each level of each colour is looked up in
  * a table that is made once. Images suit an input of bytes or floats that is batch x height x width
- * x 3 or 1, or has those channels second, or is grey and has none; in a batch above 1 the picture
- * is repeated. */
+ * x 3 or 1, or has those channels second. It may lack either the batch or a grey picture's channel.
+ * In a batch above 1 the picture is repeated. */
 #pragma once
 
 #include "agents/infer/image/resize.h"
@@ -27,6 +27,7 @@ struct infer_input {
     const struct infer_tensor *tensor; /* borrowed */
     int channels;                      /* 0 if the tensor cannot hold an image */
     bool planar;                       /* the channels come before the rows */
+    int batch;
     int width;
     int height;
     enum image_fit fit;

@@ -153,6 +153,16 @@ def test_normalisation_comes_from_the_options_then_the_model_then_the_pixel():
     assert (swapped == quantised((pixels[..., ::-1] - mean) / std)).all()
 
 
+def test_the_note_names_only_what_is_applied():
+    def note(shape):
+        report = worker("check", "infer", write_identity(shape), "--mean=1,2,3", "--std=255")
+        return json.loads(report.stdout)["note"]
+
+    assert "mean 1,2,3 and std 255" in note((1, 4, 4, 3))
+    assert "mean 1 and std 255" in note((1, 4, 4, 1))
+    assert "the options for images do not apply" in note((1, 4))
+
+
 def test_ties_go_to_the_lower_class_and_names_cannot_steer_a_terminal():
     np.save("a\nb.npy", np.array([0, 64, -128, 64], np.int8))
     Path("labels.txt").write_bytes(b"1 \x1b[2Jone\r\n3 caf\xe9\r\n")
@@ -170,6 +180,9 @@ def test_floats_and_planes_take_the_same_picture():
     planes = pixels.transpose(0, 3, 1, 2)
     assert pixels.std() > 0
     assert np.array_equal(seen(write_identity((1, 3, 6, 5), "uint8")), planes)
+    assert np.array_equal(seen(write_identity((6, 5, 3), "uint8")), pixels[0])
+    assert np.array_equal(seen(write_identity((3, 6, 5), "uint8")), planes[0])
+    assert np.array_equal(seen(write_identity((1, 6, 5), "uint8")), pixels[..., 0])
     floats = seen(write_identity((1, 3, 6, 5), "float32"), "--mean=1,2,3", "--std=4")
     assert np.array_equal(floats, (planes - np.array([1, 2, 3]).reshape(3, 1, 1)) / 4)
 
