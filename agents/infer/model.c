@@ -11,10 +11,20 @@
 
 #define MODEL_LIMIT_BYTES TG_GIB
 
+/* A detector's first output may be its detections' scores, which are no classes. */
+static bool detects(const struct infer_graph *graph)
+{
+    for (size_t i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i].op == INFER_DETECT)
+            return true;
+    return false;
+}
+
 static size_t count_classes(const struct infer_graph *graph)
 {
     const struct infer_shape *shape = &graph->outputs[0]->shape;
-    if (!infer_type_is_byte(graph->outputs[0]->type) && graph->outputs[0]->type != INFER_FLOAT32)
+    enum infer_type type = graph->outputs[0]->type;
+    if (detects(graph) || (!infer_type_is_byte(type) && type != INFER_FLOAT32))
         return 0;
     size_t classes = shape->rank > 0 ? (size_t)shape->dims[shape->rank - 1] : 1;
     size_t rows = infer_shape_count(shape) / classes;
@@ -63,7 +73,7 @@ static int read_embedded_labels(struct infer_model *model, const struct tg_buffe
     struct tg_error misfit;
     int status =
         tflite_read_labels(file->data, file->size, name, INFER_LABELS_LIMIT_BYTES, &text, err);
-    if (status == 0 && text.size > 0 && model->class_count > 0 &&
+    if (status == 0 && text.size > 0 &&
         infer_labels_parse(&model->labels, text.data, text.size, model->class_count, &misfit) < 0)
         tg_buffer_printf(note, "; the model's label file is not used (%s)", misfit.message);
     tg_buffer_fini(&text);
@@ -73,7 +83,10 @@ static int read_embedded_labels(struct infer_model *model, const struct tg_buffe
 static int read_users_labels(struct infer_model *model, const char *path, struct tg_error *err)
 {
     if (model->class_count == 0)
-        return tg_fail(err, EINVAL, "--labels needs an output that is a list of scores, not %s",
+        return tg_fail(err, EINVAL,
+                       "--labels needs a first output with a score for each class, and this one "
+                       "(%s %s) is something else",
+                       infer_type_name(model->graph.outputs[0]->type),
                        infer_shape_text(&model->graph.outputs[0]->shape).text);
 
     struct tg_buffer text = {0};
@@ -127,7 +140,7 @@ static int read_model(struct infer_model *model, const struct tg_buffer *file,
     model->class_count = count_classes(&model->graph);
 
     int status = 0;
-    if (!options->labels_path)
+    if (!options->labels_path && model->class_count > 0)
         status = read_embedded_labels(model, file, metadata.labels_name, &note, err);
     model->note = tg_buffer_take(&note);
     return status;

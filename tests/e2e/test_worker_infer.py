@@ -200,6 +200,25 @@ def test_logits_stop_before_a_softmax_that_is_dequantised():
         assert [y["type"] for y in report["output_tensors"]] == [first, "float32", "int8"]
 
 
+def test_a_detectors_scores_are_not_taken_for_classes():
+    model = REPOSITORY / "tests/fixtures/models/detector_uint8.tflite"
+    boxes_first, scores_first = (struct.pack("<4i", 8, a, 14, b) for a, b in [(13, 15), (15, 13)])
+    Path("model.tflite").write_bytes(model.read_bytes().replace(boxes_first, scores_first))
+    (result,) = results("model.tflite", model.with_suffix(".input.npy"), "--out=out")
+    assert np.load("out/detector_uint8.input.npy").shape == (1, 6)
+    assert result["top"] == []
+
+
+def test_a_model_without_classes_needs_no_labels():
+    model = tflite_writer.Model()
+    x, y = (model.tensor((1, 4, 4, 3), "int8", 1, 0) for _ in range(2))
+    model.operator("QUANTIZE", [x], y, {})
+    model.describe([0], [1], labels_name="left_out.txt")
+    Path("model.tflite").write_bytes(model.encode([x], [y]))
+    worker("check", "infer", "model.tflite")
+    assert "(int8 1x4x4x3) is something else" in refusal("model.tflite", "--labels=any.txt")
+
+
 def test_a_refusal_lists_every_unsupported_operator_once(monkeypatch):
     model = tflite_writer.Model()
     x = first = model.tensor((1, 4), "float32", (), 0)
