@@ -232,6 +232,39 @@ def test_a_refusal_lists_every_unsupported_operator_once(monkeypatch):
     assert "the input is float32 for SOFTMAX" in message and "ONNX" in message
 
 
+def test_a_refusal_advises_quantising_only_where_that_would_help(monkeypatch):
+    monkeypatch.setitem(tflite_writer.TENSOR_TYPES, "float16", 1)
+    monkeypatch.setitem(tflite_writer.OPERATORS, "DEQUANTIZE", (6, 0))
+    monkeypatch.setitem(tflite_writer.OPERATORS, "REDUCE_PROD", (81, 0))
+
+    def refusal_of(**types):
+        model = tflite_writer.Model()
+        for name, dtype in types.items():
+            x, y = (model.tensor((1, 4), dtype, 1, 0) for _ in range(2))
+            model.operator(name, [x], y, {})
+        Path("model.tflite").write_bytes(model.encode([x], [y]))
+        return refusal("model.tflite")
+
+    message = refusal_of(DEQUANTIZE="float16", SOFTMAX="float32")
+    assert "float32 for SOFTMAX; the input is float16 for DEQUANTIZE; quantise" in message
+    message = refusal_of(REDUCE_PROD="int8", ADD="int64")
+    assert "unsupported operators: REDUCE_PROD on int8, ADD on int64;" in message
+    assert "quantise" not in message
+
+
+def test_only_the_batch_may_be_open():
+    def write(*signature):
+        model = tflite_writer.Model()
+        x, y = (model.tensor(np.abs(signature), "int8", 1, 0) for _ in range(2))
+        model.tensors[x][7] = np.array(signature, "<i4")
+        model.operator("QUANTIZE", [x], y, {})
+        Path("model.tflite").write_bytes(model.encode([x], [y]))
+        return "model.tflite"
+
+    worker("check", "infer", write(-1, 8, 1, 3))
+    assert "only its batch open, not axis 1" in refusal(write(1, -1, -1, 3))
+
+
 def test_a_huge_or_cut_model_is_refused():
     assert "over the limit" in refusal(write_identity((1, 60000, 60000, 3)))
     for size in (MODEL.stat().st_size // 2, MODEL.stat().st_size - 30):

@@ -10,8 +10,15 @@
 #include "common/array.h"
 
 struct tflite_reader {
-    struct flat_vector tensors;
+    struct flat_vector codes;
     struct flat_vector buffers;
+
+    /* Of the main subgraph, which is the first. */
+    struct flat_vector tensors;
+    struct flat_vector operators;
+    struct flat_vector inputs;
+    struct flat_vector outputs;
+
     const struct infer_tensor **known; /* by index in the file: those that have a value so far */
     struct infer_graph *graph;
     TG_ARRAY(struct infer_node) nodes; /* so far */

@@ -1,129 +1,15 @@
 #include "agents/infer/tflite/tflite.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "agents/infer/tflite/lower.h"
-#include "common/buffer.h"
-#include "common/macros.h"
-
-#define ONNX_ADVICE "; a model in ONNX format, which runs through ONNX Runtime, has no such limits"
+#include "agents/infer/tflite/support.h"
 
 enum {
     TENSOR_LIMIT = 1 << 16,
     OPERATOR_LIMIT = 1 << 14,
     OUTPUT_LIMIT = 256,
-    CUSTOM_NAME_BYTES = 64, /* that a message shows */
-    LIST_BYTES = 700,
 };
-
-/* The parts of the file that describe the main subgraph, which is the first. */
-struct outline {
-    struct flat_vector codes;
-    struct flat_vector operators;
-    struct flat_vector inputs;
-    struct flat_vector outputs;
-};
-
-struct operator_name {
-    char text[CUSTOM_NAME_BYTES + 32];
-};
-
-static struct operator_name name_operator(const struct outline *outline, size_t index)
-{
-    int64_t entry = flat_integer(flat_table_at(outline->operators, index), OPERATOR_CODE, 4, 0);
-    struct flat_table table = flat_table_at(outline->codes, (size_t)entry);
-    struct flat_vector custom = flat_vector(table, CODE_CUSTOM, 1);
-
-    /* Old files have only the one-byte field, which stops at 127. */
-    int64_t short_code = flat_integer(table, CODE_SHORT_BUILTIN, 1, 0);
-    int64_t long_code = flat_integer(table, CODE_BUILTIN, 4, 0);
-    int64_t code = TG_MAX(short_code, long_code);
-    const char *builtin = tflite_operator_name(code);
-
-    struct operator_name name;
-    if (!builtin)
-        snprintf(name.text, sizeof name.text, "operator number %" PRId64, code);
-    else if (strcmp(builtin, "CUSTOM") == 0)
-        snprintf(name.text, sizeof name.text, "%.*s (custom)",
-                 (int)TG_MIN(custom.count, CUSTOM_NAME_BYTES), (const char *)flat_bytes(custom));
-    else
-        snprintf(name.text, sizeof name.text, "%s", builtin);
-    return name;
-}
-
-/* A list is " A, B,". It stays short enough for a message to go on after it. */
-static void add_once(struct tg_buffer *list, const char *name)
-{
-    char *item = tg_format(" %s,", name);
-    if (!strstr(tg_buffer_text(list), item) && list->size < LIST_BYTES)
-        tg_buffer_printf(list, "%s", item);
-    free(item);
-}
-
-static int64_t type_of(const struct tflite_reader *reader, int64_t index)
-{
-    return flat_integer(flat_table_at(reader->tensors, (size_t)index), TENSOR_TYPE, 1, 0);
-}
-
-/* Operators that are supported, but not on the type that they are given. */
-static void list_unquantised_operators(const struct tflite_reader *reader,
-                                       const struct outline *outline, struct tg_buffer *causes)
-{
-    struct tg_buffer list = {0};
-    const char *type_name = NULL;
-    for (size_t i = 0; i < outline->operators.count; i++) {
-        struct operator_name name = name_operator(outline, i);
-        const struct lower_rule *rule = lower_find_rule(name.text);
-        struct flat_vector inputs =
-            flat_vector(flat_table_at(outline->operators, i), OPERATOR_INPUTS, 4);
-        if (!rule || rule->first_input >= inputs.count)
-            continue;
-        int64_t stated = type_of(reader, flat_integer_at(inputs, rule->first_input));
-        enum infer_type type;
-        if (tflite_type(stated, &type) && lower_takes(rule, type))
-            continue;
-        add_once(&list, name.text);
-        type_name = type_name ? type_name : tflite_type_name(stated);
-    }
-    if (type_name)
-        tg_buffer_printf(causes,
-                         "; the input is %s for%.*s; quantise the whole model to int8 or uint8",
-                         type_name, (int)list.size - 1, list.data);
-    tg_buffer_fini(&list);
-}
-
-static void list_unsupported_operators(const struct outline *outline, struct tg_buffer *causes)
-{
-    struct tg_buffer list = {0};
-    for (size_t i = 0; i < outline->operators.count; i++) {
-        struct operator_name name = name_operator(outline, i);
-        if (!lower_find_rule(name.text))
-            add_once(&list, name.text);
-    }
-    if (list.size > 0)
-        tg_buffer_printf(causes, "; unsupported operators:%.*s", (int)list.size - 1, list.data);
-    if (strstr(tg_buffer_text(&list), "edgetpu-custom-op"))
-        tg_buffer_printf(causes, "; use the model as it was before the Edge TPU compiler");
-    tg_buffer_fini(&list);
-}
-
-/* Gives all the causes that need another conversion at once, so that one is enough. */
-static int check_support(struct tflite_reader *reader, const struct outline *outline)
-{
-    struct tg_buffer causes = {0};
-    list_unsupported_operators(outline, &causes);
-    list_unquantised_operators(reader, outline, &causes);
-    if (causes.size > 0)
-        tg_buffer_printf(&causes, ONNX_ADVICE);
-    if (outline->inputs.count != 1)
-        tg_buffer_printf(&causes, "; it has %zu inputs rather than one", outline->inputs.count);
-
-    int status = causes.size > 0 ? tflite_refuse(reader, "%s", causes.data + strlen("; ")) : 0;
-    tg_buffer_fini(&causes);
-    return status;
-}
 
 static int check_count(struct tflite_reader *reader, size_t count, const char *what, size_t limit)
 {
@@ -133,11 +19,31 @@ static int check_count(struct tflite_reader *reader, size_t count, const char *w
     return 0;
 }
 
-static int read_nodes(struct tflite_reader *reader, const struct outline *outline)
+/* The converter stores 1 for a size that it leaves open. That will do for the batch alone. */
+static int read_input(struct tflite_reader *reader)
 {
-    for (size_t i = 0; i < outline->operators.count; i++) {
-        struct operator_name name = name_operator(outline, i);
-        struct flat_table table = flat_table_at(outline->operators, i);
+    int64_t index = flat_integer_at(reader->inputs, 0);
+    const struct infer_tensor *input = tflite_define(reader, index, NULL);
+    if (!input)
+        return -1;
+    reader->graph->input = input;
+
+    struct flat_vector signature =
+        flat_vector(flat_table_at(reader->tensors, (size_t)index), TENSOR_SHAPE_SIGNATURE, 4);
+    for (size_t axis = 1; axis < (size_t)input->shape.rank && axis < signature.count; axis++)
+        if (flat_integer_at(signature, axis) < 0 && input->shape.dims[axis] == 1)
+            return tflite_refuse(reader,
+                                 "its input may leave only its batch open, not axis %zu; convert "
+                                 "it with a fixed size",
+                                 axis);
+    return 0;
+}
+
+static int read_nodes(struct tflite_reader *reader)
+{
+    for (size_t i = 0; i < reader->operators.count; i++) {
+        struct tflite_name name = tflite_name_operator(reader, i);
+        struct flat_table table = flat_table_at(reader->operators, i);
         if (lower_operator(reader, lower_find_rule(name.text), table) < 0)
             return tg_fail_within(reader->err, "operator %zu (%s)", i, name.text);
     }
@@ -151,8 +57,9 @@ static int read_nodes(struct tflite_reader *reader, const struct outline *outlin
     return 0;
 }
 
-static int read_outputs(struct tflite_reader *reader, struct flat_vector indices)
+static int read_outputs(struct tflite_reader *reader)
 {
+    struct flat_vector indices = reader->outputs;
     struct infer_graph *graph = reader->graph;
     graph->output_count = indices.count;
     graph->outputs = tg_arena_calloc(&graph->arena, indices.count, sizeof *graph->outputs);
@@ -174,25 +81,22 @@ static int read_model(struct tflite_reader *reader, struct flat_table model)
 
     struct flat_table subgraph =
         flat_table_at(flat_vector(model, MODEL_SUBGRAPHS, FLAT_OFFSET_BYTES), 0);
-    struct outline outline = {
-        .codes = flat_vector(model, MODEL_OPERATOR_CODES, FLAT_OFFSET_BYTES),
-        .operators = flat_vector(subgraph, SUBGRAPH_OPERATORS, FLAT_OFFSET_BYTES),
-        .inputs = flat_vector(subgraph, SUBGRAPH_INPUTS, 4),
-        .outputs = flat_vector(subgraph, SUBGRAPH_OUTPUTS, 4),
-    };
+    reader->codes = flat_vector(model, MODEL_OPERATOR_CODES, FLAT_OFFSET_BYTES);
+    reader->operators = flat_vector(subgraph, SUBGRAPH_OPERATORS, FLAT_OFFSET_BYTES);
+    reader->inputs = flat_vector(subgraph, SUBGRAPH_INPUTS, 4);
+    reader->outputs = flat_vector(subgraph, SUBGRAPH_OUTPUTS, 4);
     reader->tensors = flat_vector(subgraph, SUBGRAPH_TENSORS, FLAT_OFFSET_BYTES);
     reader->buffers = flat_vector(model, MODEL_BUFFERS, FLAT_OFFSET_BYTES);
     if (check_count(reader, reader->tensors.count, "tensors", TENSOR_LIMIT) < 0 ||
-        check_count(reader, outline.operators.count, "operators", OPERATOR_LIMIT) < 0 ||
-        check_count(reader, outline.outputs.count, "outputs", OUTPUT_LIMIT) < 0 ||
-        check_support(reader, &outline) < 0)
+        check_count(reader, reader->operators.count, "operators", OPERATOR_LIMIT) < 0 ||
+        check_count(reader, reader->outputs.count, "outputs", OUTPUT_LIMIT) < 0 ||
+        tflite_check_support(reader) < 0)
         return -1;
 
     reader->known = tg_calloc(reader->tensors.count, sizeof *reader->known);
-    reader->graph->input = tflite_define(reader, flat_integer_at(outline.inputs, 0), NULL);
-    if (!reader->graph->input || read_nodes(reader, &outline) < 0)
+    if (read_input(reader) < 0 || read_nodes(reader) < 0)
         return -1;
-    return read_outputs(reader, outline.outputs);
+    return read_outputs(reader);
 }
 
 int tflite_read_graph(const void *data, size_t size, struct infer_graph *graph,
