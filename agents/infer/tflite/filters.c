@@ -50,8 +50,9 @@ static int lower_multipliers(struct lowering *op, struct flat_vector scales, siz
     bool in_double =
         per_channel || (in->type == INFER_INT8 && op->node->op != INFER_FULLY_CONNECTED);
 
-    struct infer_multiplier *multipliers =
-        tg_arena_calloc(&op->reader->graph->arena, channels, sizeof *multipliers);
+    struct infer_multiplier *multipliers = lower_allocate(op, channels, sizeof *multipliers);
+    if (!multipliers)
+        return -1;
     op->node->filter.multipliers = multipliers;
     for (size_t i = 0; i < channels; i++) {
         float scale = flat_float_at(scales, per_channel ? i : 0);
@@ -64,7 +65,9 @@ static int lower_multipliers(struct lowering *op, struct flat_vector scales, siz
 
 static int lower_biases(struct lowering *op, size_t input, size_t channels)
 {
-    int32_t *biases = tg_arena_calloc(&op->reader->graph->arena, channels, sizeof *biases);
+    int32_t *biases = lower_allocate(op, channels, sizeof *biases);
+    if (!biases)
+        return -1;
     op->node->filter.biases = biases;
 
     int64_t index = lower_input_index(op, input);
@@ -96,10 +99,9 @@ static int lower_filter(struct lowering *op, const struct tflite_tensor *weights
     struct infer_filter *filter = &op->node->filter;
     const struct infer_shape *shape = &op->node->output->shape;
     size_t channels = (size_t)shape->dims[shape->rank - 1];
-    uint64_t channel_bytes = sizeof *filter->biases + sizeof *filter->multipliers;
 
     filter->depth = (int)(weights->elements.count / channels);
-    if (tflite_spend(op->reader, channels * channel_bytes, infer_node_macs(op->node)) < 0 ||
+    if (tflite_spend(op->reader, 0, infer_node_macs(op->node)) < 0 ||
         lower_filter_arithmetic(op, weights, 2, channels) < 0)
         return -1;
     filter->weights = tg_arena_memdup(&op->reader->graph->arena, flat_bytes(weights->elements),
