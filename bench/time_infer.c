@@ -71,9 +71,7 @@ int main(int argc, char **argv)
     subject.grant.threads = (unsigned)strtoul(argv[3], NULL, 10);
     subject.engine = infer_cpu_backend.create(graph, &subject.grant, &err);
     subject.input = tg_calloc(infer_tensor_bytes(graph->input), 1);
-    subject.outputs = tg_calloc(graph->output_count, sizeof *subject.outputs);
-    for (size_t i = 0; i < graph->output_count; i++)
-        subject.outputs[i] = tg_calloc(infer_tensor_bytes(graph->outputs[i]), 1);
+    subject.outputs = infer_graph_allocate_outputs(graph, &subject.model->graph.arena);
     require(subject.engine && decode(&subject) == 0);
 
     setlinebuf(stdout);

@@ -70,5 +70,8 @@ struct infer_backend {
     void (*destroy)(void *engine); /* Accepts NULL. */
 };
 
+extern const struct infer_backend infer_cpu_backend;
+extern const struct infer_backend infer_cuda_backend;
+extern const struct infer_backend infer_onnx_backend;
 extern const struct infer_backend infer_peakshift_backend;
 extern const struct infer_backend infer_reference_backend;

@@ -3,9 +3,6 @@
 #include <errno.h>
 #include <strings.h>
 
-#include "agents/infer/cpu/cpu.h"
-#include "agents/infer/cuda/cuda.h"
-#include "agents/infer/onnx/onnx.h"
 #include "common/buffer.h"
 
 const struct infer_backend *const infer_backends[] = {

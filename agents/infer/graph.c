@@ -1,11 +1,17 @@
 #include "agents/infer/graph.h"
 
-#include "common/macros.h"
-
 void infer_graph_fini(struct infer_graph *graph)
 {
     tg_arena_fini(&graph->arena);
     *graph = (struct infer_graph){0};
+}
+
+void **infer_graph_allocate_outputs(const struct infer_graph *graph, struct tg_arena *arena)
+{
+    void **outputs = tg_arena_calloc(arena, graph->output_count, sizeof *outputs);
+    for (size_t i = 0; i < graph->output_count; i++)
+        outputs[i] = tg_arena_calloc(arena, infer_tensor_bytes(graph->outputs[i]), 1);
+    return outputs;
 }
 
 /* The softmax that the tensor comes from, or NULL. */
@@ -97,5 +103,5 @@ const char *infer_op_name(enum infer_op op)
         [INFER_ARG_MAX] = "arg max",
         [INFER_DETECT] = "detect",
     };
-    return (size_t)op < TG_COUNT(names) && names[op] ? names[op] : "other";
+    return names[op];
 }

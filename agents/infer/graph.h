@@ -169,6 +169,9 @@ struct infer_graph {
 
 void infer_graph_fini(struct infer_graph *graph);
 
+/* Zeroed room for the elements of each output. */
+void **infer_graph_allocate_outputs(const struct infer_graph *graph, struct tg_arena *arena);
+
 /* Replaces each output that is a softmax, or only a reshaped or converted one, with that
  * softmax's input, and drops the nodes that no output needs. Returns whether there was one. */
 bool infer_graph_stop_before_softmax(struct infer_graph *graph);

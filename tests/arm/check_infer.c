@@ -39,9 +39,7 @@ static int compare_graphs(uint64_t count, const char *instruction_set)
 static int print_outputs(const struct infer_backend *backend, void *engine,
                          const struct infer_graph *graph, const void *input, struct tg_arena *arena)
 {
-    void **outputs = tg_arena_calloc(arena, graph->output_count, sizeof *outputs);
-    for (size_t i = 0; i < graph->output_count; i++)
-        outputs[i] = tg_arena_calloc(arena, infer_tensor_bytes(graph->outputs[i]), 1);
+    void **outputs = infer_graph_allocate_outputs(graph, arena);
     if (backend->run(engine, &(struct infer_frame){input, outputs}, 1, &err) < 0)
         return -1;
     for (size_t i = 0; i < graph->output_count; i++)

@@ -65,12 +65,8 @@ static void check_graphs(uint64_t count)
 static struct infer_frame *make_frames(const struct infer_graph *graph, size_t count)
 {
     struct infer_frame *frames = tg_arena_calloc(&arena, count, sizeof *frames);
-    for (size_t i = 0; i < count; i++) {
-        void **outputs = tg_arena_calloc(&arena, graph->output_count, sizeof *outputs);
-        for (size_t k = 0; k < graph->output_count; k++)
-            outputs[k] = tg_arena_calloc(&arena, infer_tensor_bytes(graph->outputs[k]), 1);
-        frames[i].outputs = outputs;
-    }
+    for (size_t i = 0; i < count; i++)
+        frames[i].outputs = infer_graph_allocate_outputs(graph, &arena);
     return frames;
 }
 

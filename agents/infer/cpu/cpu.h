@@ -8,7 +8,5 @@
 
 #define CPU_KERNELS_VARIABLE "TRIGA_CPU_KERNELS"
 
-extern const struct infer_backend infer_cpu_backend;
-
 /* The instruction sets that this processor can run, best first; NULL after the last. */
 const char *cpu_instruction_set(size_t index);

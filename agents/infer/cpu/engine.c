@@ -1,6 +1,6 @@
 /* The back end itself. While there is a frame for every thread, each runs whole frames, and none
  * waits for another. The rest go one at a time, with each step shared out. */
-#include "agents/infer/cpu/cpu.h"
+#include "agents/infer/backend.h"
 #include "agents/infer/cpu/crew.h"
 #include "agents/infer/cpu/plan.h"
 

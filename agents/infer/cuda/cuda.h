@@ -3,8 +3,6 @@
 
 #include "agents/infer/backend.h"
 
-extern const struct infer_backend infer_cuda_backend;
-
 /* For benchmarks: does the GPU's part of the latest run() again, on the inputs that are still
  * there, and waits for it. Fails if that run had more frames than the GPU holds at once. */
 int infer_cuda_replay(void *engine, struct tg_error *err);

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#include "agents/infer/cuda/cuda.h"
 #include "agents/infer/cuda/gpu.h"
 #include "agents/infer/cuda/plan.h"
 #include "agents/infer/random/graph.h"

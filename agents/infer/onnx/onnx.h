@@ -24,8 +24,4 @@ int onnx_read_graph(const void *data, size_t size, struct infer_graph *graph, st
  * it is not installed, as jobs may be submitted from there. */
 int onnx_settle_graph(struct infer_graph *graph, struct tg_error *err);
 
-/* Between ONNX's numbers for types and ours. */
-int onnx_type_code(enum infer_type type);
-bool onnx_type(uint64_t code, enum infer_type *type);
-
-extern const struct infer_backend infer_onnx_backend;
+int onnx_type_code(enum infer_type type); /* ONNX's number for it */

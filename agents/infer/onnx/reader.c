@@ -58,7 +58,7 @@ int onnx_type_code(enum infer_type type)
     return type_codes[type];
 }
 
-bool onnx_type(uint64_t code, enum infer_type *type)
+static bool find_type(uint64_t code, enum infer_type *type)
 {
     for (size_t i = 0; i < TG_COUNT(type_codes); i++) {
         if ((uint64_t)type_codes[i] == code) {
@@ -137,7 +137,7 @@ static const struct infer_tensor *read_tensor(struct infer_graph *graph, struct 
     struct message type = first(first(value, VALUE_TYPE).bytes, TYPE_TENSOR).bytes;
     struct message dims = first(type, TENSOR_TYPE_SHAPE).bytes;
     struct infer_tensor tensor = {.id = graph->tensor_count++, .scale = 1};
-    if (!onnx_type(first(type, TENSOR_TYPE_ELEMENT).number, &tensor.type) ||
+    if (!find_type(first(type, TENSOR_TYPE_ELEMENT).number, &tensor.type) ||
         count(dims, SHAPE_DIMENSION) > INFER_RANK_LIMIT) {
         tg_error_set(err, EINVAL,
                      "%s must be a tensor of float32, int8, uint8, int32 or int64 with "

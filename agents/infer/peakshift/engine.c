@@ -10,14 +10,14 @@
 
 #include "agents/devices/fpga/zynq.h"
 #include "agents/infer/peakshift/core.h"
-#include "agents/infer/peakshift/cpu_step.h"
+#include "agents/infer/peakshift/host_step.h"
 #include "common/clock.h"
 
 struct engine {
     struct board_spec spec;
     struct infer_grant grant;
     struct split *split;
-    struct cpu_step **cpu_steps; /* for each step; NULL on the core */
+    struct host_step **host_steps; /* for each step; NULL on the core */
     size_t first_core_step;
     struct tensor_table tables[2]; /* for even and odd frames */
     struct infer_figures figures;
@@ -46,11 +46,11 @@ static double expect(const struct infer_graph *graph, const struct infer_grant *
     return (double)split_sketch_cycles(graph, grant->input_layer) / PEAKSHIFT_CLOCK_HZ;
 }
 
-static void destroy_cpu_steps(struct cpu_step **cpu_steps, const struct split *split)
+static void destroy_host_steps(struct host_step **host_steps, const struct split *split)
 {
     for (size_t i = 0; split && i < split->steps.count; i++)
-        cpu_step_destroy(cpu_steps[i]);
-    free(cpu_steps);
+        host_step_destroy(host_steps[i]);
+    free(host_steps);
 }
 
 static void destroy(void *opaque)
@@ -58,7 +58,7 @@ static void destroy(void *opaque)
     struct engine *engine = opaque;
     if (!engine)
         return;
-    destroy_cpu_steps(engine->cpu_steps, engine->split);
+    destroy_host_steps(engine->host_steps, engine->split);
     tg_arena_fini(&engine->tables[0].arena);
     tg_arena_fini(&engine->tables[1].arena);
     split_destroy(engine->split);
@@ -68,22 +68,22 @@ static void destroy(void *opaque)
 /* Takes the split, which replaces the engine's own. A failure leaves the engine as it was. */
 static int adopt(struct engine *engine, struct split *split, struct tg_error *err)
 {
-    struct cpu_step **cpu_steps = tg_calloc(split->steps.count, sizeof *cpu_steps);
+    struct host_step **host_steps = tg_calloc(split->steps.count, sizeof *host_steps);
     for (size_t i = 0; i < split->steps.count; i++) {
         if (split->steps.items[i].program)
             continue;
-        cpu_steps[i] = cpu_step_create(split->graph, &split->steps.items[i], &engine->grant, err);
-        if (!cpu_steps[i]) {
-            destroy_cpu_steps(cpu_steps, split);
+        host_steps[i] = host_step_create(split->graph, &split->steps.items[i], &engine->grant, err);
+        if (!host_steps[i]) {
+            destroy_host_steps(host_steps, split);
             split_destroy(split);
             return -1;
         }
     }
-    destroy_cpu_steps(engine->cpu_steps, engine->split);
+    destroy_host_steps(engine->host_steps, engine->split);
     split_destroy(engine->split);
     engine->split = split;
-    engine->cpu_steps = cpu_steps;
-    engine->first_core_step = split->steps.count > 0 && cpu_steps[0] ? 1 : 0;
+    engine->host_steps = host_steps;
+    engine->first_core_step = split->steps.count > 0 && host_steps[0] ? 1 : 0;
     return 0;
 }
 
@@ -116,7 +116,7 @@ static int prepare_frame(struct engine *engine, size_t frame, struct tg_error *e
     const struct infer_tensor *input = engine->split->graph->input;
     struct tensor_table *table = table_of(engine, frame);
     memcpy(tensor_table_at(table, input), engine->frames[frame].input, infer_tensor_bytes(input));
-    return engine->first_core_step > 0 ? cpu_step_run(engine->cpu_steps[0], table, err) : 0;
+    return engine->first_core_step > 0 ? host_step_run(engine->host_steps[0], table, err) : 0;
 }
 
 static int start_core(struct engine *engine, const struct split_step *step, size_t frame,
@@ -147,7 +147,7 @@ static int run_step(struct engine *engine, size_t index, size_t frame, struct tg
 {
     const struct split_step *step = &engine->split->steps.items[index];
     if (!step->program)
-        return cpu_step_run(engine->cpu_steps[index], table_of(engine, frame), err);
+        return host_step_run(engine->host_steps[index], table_of(engine, frame), err);
     if (start_core(engine, step, frame, err) < 0)
         return -1;
     if (index == engine->first_core_step && prepare_frame(engine, frame + 1, err) < 0)

@@ -5,10 +5,10 @@
 
 #include "agents/infer/backend.h"
 #include "agents/infer/peakshift/core.h"
+#include "agents/infer/peakshift/descriptor.h"
 #include "common/rng.h"
 
 enum {
-    PORTS = 4,
     SIDE = 6,
     CHANNELS = 16,
     BYTES = SIDE * SIDE * CHANNELS,
@@ -146,7 +146,7 @@ int peakshift_self_test(const struct board_spec *spec, uint64_t *cycles, struct 
     build(&network);
 
     int status = 0;
-    for (int port = 0; status == 0 && port < PORTS; port++) {
+    for (int port = 0; status == 0 && port < CORE_PORTS; port++) {
         status = test_port(&network, board, port, err);
         *cycles += driver_read(board, REG_CYCLES);
     }

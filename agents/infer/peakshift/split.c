@@ -1,13 +1,11 @@
 #include "agents/infer/peakshift/split.h"
 
-#include <errno.h>
-
+#include "agents/infer/peakshift/descriptor.h"
 #include "common/buffer.h"
 #include "common/units.h"
 
 enum {
-    ARRAY_INPUT_CHANNELS = 8,
-    CORE_SPEEDUP = 8, /* over one of a Zynq's ARM cores, roughly */
+    CORE_SPEEDUP = 8 /* over one of a Zynq's ARM cores, roughly */
 };
 
 static const char is_input_layer[] = "the input layer runs beside the core's previous frame";
@@ -26,7 +24,7 @@ static uint64_t macs_of(const struct infer_graph *graph, size_t first, size_t co
  * can keep up with the core. */
 static bool suits_cpu(const struct infer_graph *graph, const struct infer_node *node)
 {
-    return node->op == INFER_CONV && node->inputs[0]->shape.dims[3] < ARRAY_INPUT_CHANNELS &&
+    return node->op == INFER_CONV && node->inputs[0]->shape.dims[3] < CORE_LANES &&
            infer_node_macs(node) * CORE_SPEEDUP <= infer_graph_macs(graph);
 }
 

@@ -19,6 +19,12 @@ void reference_lookup(const struct infer_node *node, const uint8_t *input, uint8
 size_t reference_broadcast_index(const struct infer_shape *whole, const struct infer_shape *part,
                                  size_t index);
 
+/* reductions.c */
+void reference_pool(const struct infer_node *node, const void *input, uint8_t *output);
+void reference_mean(const struct infer_node *node, const void *input, uint8_t *output);
+void reference_softmax(const struct infer_node *node, const uint8_t *input, uint8_t *output);
+void reference_arg_max(const struct infer_node *node, const void *input, void *output);
+
 /* pictures.c */
 void reference_gather(const struct infer_node *node, const uint8_t *input, uint8_t *output);
 void reference_concatenate(const struct infer_node *node, const void *const *inputs,

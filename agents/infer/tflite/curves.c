@@ -98,7 +98,8 @@ static int rectify(struct lowering *op, float low, float high)
     if (lower_output_like_input(op, &in->shape) < 0 ||
         lower_multiplier(op, in->scale / op->result->scale, &op->node->requantize) < 0)
         return -1;
-    return lower_limit_to(op->node, low, high);
+    lower_limit_to(op->node, low, high);
+    return 0;
 }
 
 int lower_relu(struct lowering *op)

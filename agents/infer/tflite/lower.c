@@ -114,11 +114,10 @@ static int32_t quantize(const struct infer_tensor *tensor, float real)
     return (int32_t)TG_CLAMP(value, infer_type_min(tensor->type), infer_type_max(tensor->type));
 }
 
-int lower_limit_to(struct infer_node *node, float low, float high)
+void lower_limit_to(struct infer_node *node, float low, float high)
 {
     node->low = quantize(node->output, low);
     node->high = quantize(node->output, high);
-    return 0;
 }
 
 int lower_activation(struct lowering *op, int field)
@@ -127,11 +126,14 @@ int lower_activation(struct lowering *op, int field)
     case TFLITE_ACTIVATION_NONE:
         return 0;
     case TFLITE_RELU:
-        return lower_limit_to(op->node, 0, INFINITY);
+        lower_limit_to(op->node, 0, INFINITY);
+        return 0;
     case TFLITE_RELU_N1_TO_1:
-        return lower_limit_to(op->node, -1, 1);
+        lower_limit_to(op->node, -1, 1);
+        return 0;
     case TFLITE_RELU6:
-        return lower_limit_to(op->node, 0, 6);
+        lower_limit_to(op->node, 0, 6);
+        return 0;
     default:
         return lower_refuse(op, "its fused activation is not RELU, RELU6 or RELU_N1_TO_1");
     }

@@ -102,7 +102,7 @@ int lower_same_bytes(struct lowering *op, const struct infer_shape *shape);
 
 /* Narrow the node's limits: to real numbers, or by the fused activation in a field of the options.
  */
-int lower_limit_to(struct infer_node *node, float low, float high);
+void lower_limit_to(struct infer_node *node, float low, float high);
 int lower_activation(struct lowering *op, int field);
 
 /* Given a window's sizes and dilations, fills in its strides and padding, and defines the output.
@@ -128,7 +128,7 @@ int lower_weights(struct lowering *op, int rank, struct tflite_tensor *weights);
 int lower_filter_arithmetic(struct lowering *op, const struct tflite_tensor *weights,
                             size_t bias_input, size_t channels);
 
-/* shapes.c */
+/* sizes.c */
 
 /* Makes the output a constant, from two lists of sizes or a list and one number. */
 int lower_size_arithmetic(struct lowering *op, int64_t (*combine)(int64_t a, int64_t b));

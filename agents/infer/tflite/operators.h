@@ -61,12 +61,14 @@ int lower_resize_nearest(struct lowering *op);
 /* shapes.c */
 int lower_concatenation(struct lowering *op);
 int lower_expand_dims(struct lowering *op);
-int lower_floor_div(struct lowering *op);
 int lower_pack(struct lowering *op);
-int lower_reduce_prod(struct lowering *op);
 int lower_reshape(struct lowering *op);
-int lower_shape(struct lowering *op);
 int lower_squeeze(struct lowering *op);
+
+/* sizes.c */
+int lower_floor_div(struct lowering *op);
+int lower_reduce_prod(struct lowering *op);
+int lower_shape(struct lowering *op);
 
 /* slices.c */
 int lower_gather(struct lowering *op);

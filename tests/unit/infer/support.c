@@ -69,10 +69,7 @@ bool table_next(struct table *table)
 
 void **run_graph(const struct infer_graph *graph, const void *input)
 {
-    void **outputs = scratch(graph->output_count * sizeof *outputs);
-    for (size_t i = 0; i < graph->output_count; i++)
-        outputs[i] = scratch(infer_tensor_bytes(graph->outputs[i]));
-
+    void **outputs = infer_graph_allocate_outputs(graph, &arena);
     void *engine = infer_reference_backend.create(graph, &(struct infer_grant){0}, &err);
     cr_assert_eq(
         infer_reference_backend.run(engine, &(struct infer_frame){input, outputs}, 1, &err), 0);

@@ -96,9 +96,7 @@ static void *run_reference(const struct infer_graph *graph, struct tg_arena *are
 {
     uint8_t *input = tg_arena_calloc(arena, infer_tensor_bytes(graph->input), 1);
     fill_with_noise(input, infer_tensor_bytes(graph->input));
-    void **outputs = tg_arena_calloc(arena, graph->output_count, sizeof *outputs);
-    for (size_t i = 0; i < graph->output_count; i++)
-        outputs[i] = tg_arena_calloc(arena, infer_tensor_bytes(graph->outputs[i]), 1);
+    void **outputs = infer_graph_allocate_outputs(graph, arena);
 
     void *engine = infer_reference_backend.create(graph, &(struct infer_grant){0}, &err);
     cr_assert_not_null(engine, "%s", err.message);

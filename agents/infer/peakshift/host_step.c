@@ -1,11 +1,11 @@
 /* A step with one input is a graph of its own, for the CPU's best back end. The others, where a
  * branch joins, are left to the reference kernels. */
-#include "agents/infer/peakshift/cpu_step.h"
+#include "agents/infer/peakshift/host_step.h"
 
 #include "agents/infer/backends.h"
 #include "agents/infer/reference/reference.h"
 
-struct cpu_step {
+struct host_step {
     struct infer_graph part;             /* It borrows everything. */
     const struct infer_backend *backend; /* or NULL */
     void *engine;
@@ -27,10 +27,10 @@ void *tensor_table_at(struct tensor_table *table, const struct infer_tensor *ten
     return table->elements[tensor->id];
 }
 
-struct cpu_step *cpu_step_create(const struct infer_graph *graph, const struct split_step *nodes,
-                                 const struct infer_grant *grant, struct tg_error *err)
+struct host_step *host_step_create(const struct infer_graph *graph, const struct split_step *nodes,
+                                   const struct infer_grant *grant, struct tg_error *err)
 {
-    struct cpu_step *step = TG_NEW(struct cpu_step);
+    struct host_step *step = TG_NEW(struct host_step);
     step->part = (struct infer_graph){
         .nodes = graph->nodes + nodes->first,
         .node_count = nodes->count,
@@ -50,7 +50,7 @@ struct cpu_step *cpu_step_create(const struct infer_graph *graph, const struct s
     return NULL;
 }
 
-void cpu_step_destroy(struct cpu_step *step)
+void host_step_destroy(struct host_step *step)
 {
     if (!step)
         return;
@@ -60,7 +60,7 @@ void cpu_step_destroy(struct cpu_step *step)
     free(step);
 }
 
-static void **gather(struct cpu_step *step, struct tensor_table *table,
+static void **gather(struct host_step *step, struct tensor_table *table,
                      const struct infer_tensor **tensors, size_t count)
 {
     step->operands.count = 0;
@@ -69,7 +69,7 @@ static void **gather(struct cpu_step *step, struct tensor_table *table,
     return step->operands.items;
 }
 
-int cpu_step_run(struct cpu_step *step, struct tensor_table *table, struct tg_error *err)
+int host_step_run(struct host_step *step, struct tensor_table *table, struct tg_error *err)
 {
     const struct infer_graph *part = &step->part;
     if (step->backend) {

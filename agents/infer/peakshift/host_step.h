@@ -1,4 +1,4 @@
-/* cpu_step.h - runs one of a split's steps on the CPU. */
+/* host_step.h - runs one of a split's steps on the CPU. */
 #pragma once
 
 #include "agents/infer/peakshift/split.h"
@@ -12,11 +12,11 @@ struct tensor_table {
 void tensor_table_init(struct tensor_table *table, const struct infer_graph *graph);
 void *tensor_table_at(struct tensor_table *table, const struct infer_tensor *tensor);
 
-struct cpu_step;
+struct host_step;
 
 /* Borrows the graph and the nodes. */
-struct cpu_step *cpu_step_create(const struct infer_graph *graph, const struct split_step *nodes,
-                                 const struct infer_grant *grant, struct tg_error *err);
-void cpu_step_destroy(struct cpu_step *step); /* Accepts NULL. */
+struct host_step *host_step_create(const struct infer_graph *graph, const struct split_step *nodes,
+                                   const struct infer_grant *grant, struct tg_error *err);
+void host_step_destroy(struct host_step *step); /* Accepts NULL. */
 
-int cpu_step_run(struct cpu_step *step, struct tensor_table *table, struct tg_error *err);
+int host_step_run(struct host_step *step, struct tensor_table *table, struct tg_error *err);
