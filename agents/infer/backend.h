@@ -52,6 +52,10 @@ struct infer_backend {
      * so it must not look for the device. NULL accepts every graph. */
     int (*accepts)(const struct infer_graph *graph, struct tg_error *err);
 
+    /* Whether the device itself can compute the node, rather than leave it to its CPU. NULL if it
+     * computes them all. */
+    bool (*computes)(const struct infer_node *node);
+
     /* The seconds that a real device should take for a frame, or 0. It too must not look for the
      * device. May be NULL. */
     double (*expect)(const struct infer_graph *graph, const struct infer_grant *grant);

@@ -7,8 +7,8 @@
 #include "agents/infer/peakshift/split.h"
 #include "agents/worker/infer_options.h"
 #include "agents/worker/tools.h"
-#include "common/buffer.h"
 #include "common/json.h"
+#include "common/macros.h"
 #include "common/options.h"
 #include "common/units.h"
 
@@ -62,7 +62,7 @@ static json_t *list_devices(const struct infer_graph *graph, const struct infer_
     for (const struct infer_backend *const *at = infer_backends; *at; at++) {
         struct tg_error refusal;
         if (infer_backend_choose(graph, (*at)->device, NULL, &refusal) == *at &&
-            (*at != &infer_peakshift_backend || !peakshift_refusal(node)))
+            (!(*at)->computes || (*at)->computes(node)))
             json_array_append_new(devices, json_string((*at)->device));
     }
     return devices;
@@ -99,27 +99,77 @@ static void print_json(const struct split *split)
                             (json_int_t)split->memory_bytes, "layers", layers));
 }
 
-static void print_layer(const struct split *split, size_t index)
-{
-    const struct infer_node *node = &split->graph->nodes[index];
-    struct tg_buffer where = {0};
-    json_t *devices = list_devices(split->graph, node);
-    for (size_t i = 0; i < json_array_size(devices); i++)
-        tg_buffer_printf(&where, "%s%s", i ? "," : "",
-                         json_string_value(json_array_get(devices, i)));
-    printf("%3zu  %-15s  %-14s  %10" PRIu64 "  %-12s  ", index, infer_op_name(node->op),
-           infer_shape_text(&node->output->shape).text, infer_node_macs(node),
-           tg_buffer_text(&where));
-    json_decref(devices);
-    tg_buffer_fini(&where);
+enum {
+    COLUMNS = 7
+};
 
+struct row {
+    const char *cells[COLUMNS];
+};
+
+static const struct row heading = {
+    {"#", "LAYER", "OUTPUT", "MACS", "RUNS ON", "CYCLES", "ON AN FPGA"}};
+
+static const char *join_devices(const struct split *split, size_t index, struct tg_arena *arena)
+{
+    const char *text = "";
+    json_t *devices = list_devices(split->graph, &split->graph->nodes[index]);
+    for (size_t i = 0; i < json_array_size(devices); i++)
+        text = tg_arena_format(arena, "%s%s%s", text, i > 0 ? "," : "",
+                               json_string_value(json_array_get(devices, i)));
+    json_decref(devices);
+    return text;
+}
+
+static const char *describe_method(const struct split *split, size_t index, struct tg_arena *arena)
+{
     const struct peakshift_layer *layer = layer_of(split, index);
     if (!layer)
-        printf("%8s  CPU: %s\n", "-", split->reasons[index]);
-    else if (layer->tiles > 1)
-        printf("%8" PRIu64 "  %s, %zu tiles\n", layer->cycles, layer->method, layer->tiles);
-    else
-        printf("%8" PRIu64 "  %s\n", layer->cycles, layer->method);
+        return tg_arena_format(arena, "CPU: %s", split->reasons[index]);
+    if (layer->tiles > 1)
+        return tg_arena_format(arena, "%s, %zu tiles", layer->method, layer->tiles);
+    return layer->method;
+}
+
+static struct row row_of(const struct split *split, size_t index, struct tg_arena *arena)
+{
+    const struct infer_node *node = &split->graph->nodes[index];
+    const struct peakshift_layer *layer = layer_of(split, index);
+    return (struct row){{
+        tg_arena_format(arena, "%zu", index),
+        infer_op_name(node->op),
+        tg_arena_strdup(arena, infer_shape_text(&node->output->shape).text),
+        tg_arena_format(arena, "%" PRIu64, infer_node_macs(node)),
+        join_devices(split, index, arena),
+        layer ? tg_arena_format(arena, "%" PRIu64, layer->cycles) : "-",
+        describe_method(split, index, arena),
+    }};
+}
+
+static void print_rows(const struct row *rows, size_t count)
+{
+    int widths[COLUMNS] = {0};
+    for (size_t i = 0; i < count; i++)
+        for (size_t column = 0; column < COLUMNS; column++)
+            widths[column] = TG_MAX(widths[column], (int)strlen(rows[i].cells[column]));
+    for (size_t i = 0; i < count; i++) {
+        const char *const *cells = rows[i].cells;
+        printf("%*s  %-*s  %-*s  %*s  %-*s  %*s  %s\n", widths[0], cells[0], widths[1], cells[1],
+               widths[2], cells[2], widths[3], cells[3], widths[4], cells[4], widths[5], cells[5],
+               cells[6]);
+    }
+}
+
+static void print_layers(const struct split *split)
+{
+    struct tg_arena arena = {0};
+    size_t count = 1 + split->graph->node_count;
+    struct row *rows = tg_arena_calloc(&arena, count, sizeof *rows);
+    rows[0] = heading;
+    for (size_t i = 1; i < count; i++)
+        rows[i] = row_of(split, i - 1, &arena);
+    print_rows(rows, count);
+    tg_arena_fini(&arena);
 }
 
 static void print_table(const struct split *split)
@@ -127,10 +177,7 @@ static void print_table(const struct split *split)
     const struct infer_graph *graph = split->graph;
     printf("The input is %s %s.\n\n", infer_type_name(graph->input->type),
            infer_shape_text(&graph->input->shape).text);
-    printf("%3s  %-15s  %-14s  %10s  %-12s  %8s  %s\n", "#", "LAYER", "OUTPUT", "MACS", "RUNS ON",
-           "CYCLES", "ON AN FPGA");
-    for (size_t i = 0; i < graph->node_count; i++)
-        print_layer(split, i);
+    print_layers(split);
     printf("\n%" PRIu64 " multiply-accumulates, of which an FPGA's core does %.1f%%.\n",
            infer_graph_macs(graph), 100 * split->core_share);
     if (split->cycles == 0)

@@ -209,6 +209,19 @@ def test_a_detectors_scores_are_not_taken_for_classes():
     assert result["top"] == []
 
 
+def test_inspect_says_what_a_gpu_leaves_to_its_cpu():
+    model = REPOSITORY / "tests/fixtures/models/detector_uint8.tflite"
+    layers = json.loads(worker("inspect", model, "--json").stdout)["layers"]
+    devices = {layer["op"]: layer["devices"] for layer in layers}
+    assert (devices["convolution"], devices["detect"]) == (["cpu", "gpu", "fpga"], ["cpu"])
+
+
+def test_inspects_columns_fit_what_they_hold():
+    heading, row = worker("inspect", write_identity((10,) * 6)).stdout.splitlines()[2:4]
+    assert heading.index("RUNS ON") == row.index("cpu,gpu")
+    assert heading.index("ON AN FPGA") == row.index("CPU: ")
+
+
 def test_a_model_without_classes_needs_no_labels():
     model = tflite_writer.Model()
     x, y = (model.tensor((1, 4, 4, 3), "int8", 1, 0) for _ in range(2))

@@ -151,6 +151,7 @@ const struct infer_backend infer_cuda_backend = {
     .device = "gpu",
     .shape = "gpu,label=" CUDA_LABEL,
     .batch = MOST_LANES * LANE_MOST_FRAMES,
+    .computes = cuda_has_kernel,
     .create = create,
     .run = run,
     .figures = figures,

@@ -43,7 +43,7 @@ static void note_reader(struct cuda_plan *plan, const struct infer_tensor *tenso
     }
 }
 
-static bool has_kernel(const struct infer_node *node)
+bool cuda_has_kernel(const struct infer_node *node)
 {
     if (node->op == INFER_AVERAGE_POOL || node->op == INFER_MAX_POOL)
         return (int64_t)node->pool.rows.size * node->pool.columns.size <= LARGEST_POOL;
@@ -57,7 +57,7 @@ static enum cuda_home home_of(const struct cuda_plan *plan, const struct infer_n
         counts[place_of(plan, node->inputs[i])->home]++;
     if (counts[CUDA_CONSTANT] == node->input_count)
         return CUDA_CONSTANT;
-    return counts[CUDA_ON_CPU] == 0 && has_kernel(node) ? CUDA_ON_GPU : CUDA_ON_CPU;
+    return counts[CUDA_ON_CPU] == 0 && cuda_has_kernel(node) ? CUDA_ON_GPU : CUDA_ON_CPU;
 }
 
 static void leave_to_cpu(struct cuda_plan *plan, const struct infer_node *node)

@@ -38,6 +38,8 @@ struct cuda_plan {
     struct tg_arena arena;
 };
 
+bool cuda_has_kernel(const struct infer_node *node);
+
 void cuda_plan_init(struct cuda_plan *plan, const struct infer_graph *graph); /* Borrows it. */
 void cuda_plan_fini(struct cuda_plan *plan);
 

@@ -40,6 +40,11 @@ static int accepts(const struct infer_graph *graph, struct tg_error *err)
     return 0;
 }
 
+static bool computes(const struct infer_node *node)
+{
+    return !peakshift_refusal(node);
+}
+
 /* Every submission waits for this, whether or not the cluster has a board. */
 static double expect(const struct infer_graph *graph, const struct infer_grant *grant)
 {
@@ -230,6 +235,7 @@ const struct infer_backend infer_peakshift_backend = {
     .shape = "fpga,sim=no,label=" DESIGN_PEAKSHIFT,
     .batch = 16,
     .accepts = accepts,
+    .computes = computes,
     .expect = expect,
     .create = create,
     .run = run,
