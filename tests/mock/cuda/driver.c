@@ -4,8 +4,8 @@
  *     MOCK_CUDA_CAPABILITY   such as 75; 90 by default
  *     MOCK_CUDA_MEMORY       in bytes; 16 GiB by default
  *     MOCK_CUDA_TROUBLE      a file. While it holds "wrong", downloads have a bit flipped; while it
- *                            holds "crash", launches fail; while it holds "inexact", floats are
- * fused wrongly. */
+ *                            holds "crash", launches fail; while it holds "inexact", floats
+ *                            are fused wrongly. */
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -64,7 +64,6 @@ enum {
     REGISTER_CTAID = REGISTER_NTID + 3,
     REGISTER_NCTAID = REGISTER_CTAID + 3,
     REGISTER_SINK = REGISTER_NCTAID + 3,
-    FIRST_FREE_REGISTER,
 };
 
 struct ptx_instruction {

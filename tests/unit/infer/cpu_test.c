@@ -2,12 +2,10 @@
 #include "agents/infer/cpu/cpu.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "agents/infer/cpu/plan.h"
-#include "agents/infer/model.h"
 #include "agents/infer/random/graph.h"
 #include "tests/unit/infer/support.h"
 
@@ -80,18 +78,14 @@ Test(cpu, every_unit_can_run_alone)
     }
 }
 
+static void compare_model(const struct infer_graph *graph, const char *path)
+{
+    compare(graph, 1, 4, path);
+}
+
 Test(cpu, fixture_models)
 {
-    glob_t found;
-    cr_assert_eq(glob(FIXTURES "/models/*.tflite", 0, NULL, &found), 0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        struct infer_model_options options = {.path = found.gl_pathv[i]};
-        struct infer_model *model = infer_model_load(&options, &err);
-        cr_assert(model, "%s", err.message);
-        compare(&model->graph, 1, 4, options.path);
-        infer_model_destroy(model);
-    }
-    globfree(&found);
+    each_fixture_model(compare_model);
 }
 
 Test(cpu, quantises_ties_and_floats_that_are_no_numbers)

@@ -2,13 +2,11 @@
 #include "agents/infer/cuda/cuda.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <inttypes.h>
 
 #include "agents/devices/cuda.h"
 #include "agents/infer/cuda/plan.h"
 #include "agents/infer/cuda/self_test.h"
-#include "agents/infer/model.h"
 #include "agents/infer/random/graph.h"
 #include "common/fs.h"
 #include "common/macros.h"
@@ -63,18 +61,14 @@ Test(cuda, more_frames_than_the_lanes_hold)
     compare_random(limits, 6, infer_cuda_backend.batch + 75);
 }
 
+static void compare_model(const struct infer_graph *graph, const char *path)
+{
+    compare(graph, &whole, 3, path);
+}
+
 Test(cuda, fixture_models)
 {
-    glob_t found;
-    cr_assert_eq(glob(FIXTURES "/models/*.tflite", 0, NULL, &found), 0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        struct infer_model_options options = {.path = found.gl_pathv[i]};
-        struct infer_model *model = infer_model_load(&options, &err);
-        cr_assert(model, "%s", err.message);
-        compare(&model->graph, &whole, 3, options.path);
-        infer_model_destroy(model);
-    }
-    globfree(&found);
+    each_fixture_model(compare_model);
 }
 
 Test(cuda, the_self_test_passes_and_reaches_every_kernel_and_rounding)

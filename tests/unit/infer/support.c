@@ -1,11 +1,13 @@
 #include "tests/unit/infer/support.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "agents/infer/backend.h"
+#include "agents/infer/model.h"
 #include "agents/infer/npy.h"
 #include "common/fs.h"
 #include "common/macros.h"
@@ -65,6 +67,22 @@ bool table_next(struct table *table)
     for (size_t i = 0; i < TG_COUNT(table->fields); i++)
         table->fields[i] = strsep(&line, "\t");
     return true;
+}
+
+size_t each_fixture_model(void (*check)(const struct infer_graph *graph, const char *path))
+{
+    glob_t found;
+    cr_assert_eq(glob(FIXTURES "/models/*.tflite", 0, NULL, &found), 0);
+    size_t count = found.gl_pathc;
+    for (size_t i = 0; i < count; i++) {
+        struct infer_model_options options = {.path = found.gl_pathv[i]};
+        struct infer_model *model = infer_model_load(&options, &err);
+        cr_assert(model, "%s", err.message);
+        check(&model->graph, options.path);
+        infer_model_destroy(model);
+    }
+    globfree(&found);
+    return count;
 }
 
 void **run_graph(const struct infer_graph *graph, const void *input)

@@ -36,6 +36,9 @@ struct table {
 struct table table_of(struct blob file);
 bool table_next(struct table *table);
 
+/* Calls `check` with each model in FIXTURES. Returns how many there are. */
+size_t each_fixture_model(void (*check)(const struct infer_graph *graph, const char *path));
+
 /* The elements of each output, from the reference back end. */
 void **run_graph(const struct infer_graph *graph, const void *input);
 

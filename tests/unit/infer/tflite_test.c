@@ -1,5 +1,7 @@
 #include <errno.h>
 
+#include "agents/infer/cuda/plan.h"
+#include "agents/infer/random/graph.h"
 #include "agents/infer/tflite/tflite.h"
 #include "common/macros.h"
 #include "common/rng.h"
@@ -101,6 +103,17 @@ static bool is_quick(void)
     return steps < 1000000;
 }
 
+/* The back ends check nothing, so whatever the reader lets through must suit them all. */
+static void try_backends(void)
+{
+    const struct infer_grant grant = {0};
+    cr_assert_eq(random_compare(&infer_cpu_backend, &grant, &graph, 1, &err), 0, "%s", err.message);
+    infer_peakshift_backend.expect(&graph, &grant);
+    struct cuda_plan plan;
+    cuda_plan_init(&plan, &graph);
+    cuda_plan_fini(&plan);
+}
+
 /* Reads all that the worker would, and runs the graph if it is accepted. */
 static bool try_model(const uint8_t *data, size_t size)
 {
@@ -115,7 +128,7 @@ static bool try_model(const uint8_t *data, size_t size)
         return false;
     }
     if (is_quick())
-        run_graph(&graph, scratch(infer_tensor_bytes(graph.input)));
+        try_backends();
     infer_graph_fini(&graph);
     return true;
 }

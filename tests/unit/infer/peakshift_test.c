@@ -1,9 +1,7 @@
 /* The peak-shift back end on the simulated board: graphs that pass to and fro between the core and
  * the CPU, with several frames in flight. */
-#include <glob.h>
 #include <inttypes.h>
 
-#include "agents/infer/model.h"
 #include "agents/infer/peakshift/split.h"
 #include "agents/infer/random/graph.h"
 #include "tests/unit/infer/support.h"
@@ -15,7 +13,7 @@ static void use_simulated_board(void)
     setenv("TRIGA_FPGA", "sim:bus=ideal,stalls=0.1", 1);
 }
 
-TestSuite(engine, .init = use_simulated_board, .fini = support_fini, .timeout = TIMEOUT_S);
+TestSuite(peakshift, .init = use_simulated_board, .fini = support_fini, .timeout = TIMEOUT_S);
 
 static size_t count_stretches(const struct infer_graph *graph, enum infer_input_layer input_layer)
 {
@@ -28,7 +26,7 @@ static size_t count_stretches(const struct infer_graph *graph, enum infer_input_
     return count;
 }
 
-Test(engine, random_graphs_give_the_references_bytes)
+Test(peakshift, random_graphs_give_the_references_bytes)
 {
     size_t graphs_by_stretches[3] = {0};
     for (uint64_t seed = 0; seed < 40; seed++) {
@@ -45,23 +43,19 @@ Test(engine, random_graphs_give_the_references_bytes)
     cr_assert(graphs_by_stretches[0] && graphs_by_stretches[1] && graphs_by_stretches[2]);
 }
 
-Test(engine, so_do_the_small_models_that_it_accepts)
+static size_t accepted;
+
+static void compare_if_accepted(const struct infer_graph *graph, const char *path)
 {
-    glob_t paths;
-    size_t accepted = 0;
-    cr_assert_eq(glob(FIXTURES "/models/*.tflite", 0, NULL, &paths), 0);
-    for (char **path = paths.gl_pathv; *path; path++) {
-        struct infer_model *model =
-            infer_model_load(&(struct infer_model_options){.path = *path}, &err);
-        cr_assert_not_null(model, "%s", err.message);
-        if (infer_peakshift_backend.accepts(&model->graph, &err) == 0) {
-            accepted++;
-            int status = random_compare(&infer_peakshift_backend, &(struct infer_grant){0},
-                                        &model->graph, 1, &err);
-            cr_assert_eq(status, 0, "%s: %s", *path, err.message);
-        }
-        infer_model_destroy(model);
-    }
-    cr_assert(accepted > 0 && accepted < paths.gl_pathc);
-    globfree(&paths);
+    if (infer_peakshift_backend.accepts(graph, &err) < 0)
+        return;
+    accepted++;
+    int status = random_compare(&infer_peakshift_backend, &(struct infer_grant){0}, graph, 1, &err);
+    cr_assert_eq(status, 0, "%s: %s", path, err.message);
+}
+
+Test(peakshift, so_do_the_small_models_that_it_accepts)
+{
+    size_t count = each_fixture_model(compare_if_accepted);
+    cr_assert(accepted > 0 && accepted < count);
 }
