@@ -7,10 +7,8 @@
 
 #include "cli/remote.h"
 #include "common/macros.h"
-#include "common/text.h"
+#include "proto/address.h"
 
-static const char scheme[] = "ipc://";
-static const char system_socket_folder[] = "/run/triga";
 static const char system_folder[] = "/var/lib/triga";
 
 const struct tg_option daemon_folder_options[] = {
@@ -38,15 +36,14 @@ const char *daemon_folder_find(struct cli *cli, const char *stated, struct tg_er
 {
     if (stated)
         return cli_absolute_path(&cli->arena, stated, err);
-    if (strstr(cli->address, "://") && !tg_text_starts_with(cli->address, scheme)) {
+    if (strstr(address_path(cli->address), "://")) {
         tg_error_set(err, EINVAL,
                      "the cluster at %s is reached over the network; run this on the "
                      "daemon's host, with --dir",
                      cli->address);
         return NULL;
     }
-    size_t skipped = tg_text_starts_with(cli->address, scheme) ? strlen(scheme) : 0;
-    const char *folder = dirname(tg_arena_strdup(&cli->arena, cli->address + skipped));
+    const char *folder = dirname(tg_arena_strdup(&cli->arena, address_path(cli->address)));
 
     /* A daemon may keep its socket elsewhere, as the system's does. */
     struct tg_error unused;
@@ -54,7 +51,7 @@ const char *daemon_folder_find(struct cli *cli, const char *stated, struct tg_er
     const Triga__DaemonInfo *info = is_it ? NULL : daemon_folder_ask(cli, &unused);
     if (info)
         return bytes_text(info->folder);
-    if (strcmp(folder, system_socket_folder) == 0)
+    if (strcmp(folder, ADDRESS_SYSTEM_FOLDER) == 0)
         return system_folder;
     return cli_absolute_path(&cli->arena, folder, err);
 }

@@ -2,16 +2,11 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/pidfile.h"
-#include "common/text.h"
 #include "proto/address.h"
 #include "proto/credentials.h"
-
-static const char scheme[] = "ipc://";
-static const char system_socket[] = ADDRESS_SYSTEM_SOCKET;
 
 static const char *variable(const char *name)
 {
@@ -56,7 +51,7 @@ static void use(struct cli *cli, const char *address, const char *found_by)
 
 static void use_folder(struct cli *cli, const char *folder)
 {
-    use(cli, tg_arena_format(&cli->arena, "%s%s/%s", scheme, folder, ADDRESS_SOCKET_NAME),
+    use(cli, tg_arena_format(&cli->arena, ADDRESS_SCHEME "%s/" ADDRESS_SOCKET_NAME, folder),
         variable("TRIGA_DIR") ? "TRIGA_DIR" : "your local cluster");
 }
 
@@ -64,11 +59,11 @@ static void use_local_or_system(struct cli *cli)
 {
     struct tg_error unused;
     const char *folder = default_folder(&cli->arena, &unused);
-    if (folder && (access(system_socket, F_OK) < 0 ||
+    if (folder && (access(ADDRESS_SYSTEM_SOCKET, F_OK) < 0 ||
                    tg_pidfile_holder(tg_arena_format(&cli->arena, "%s/trigad.pid", folder))))
         use_folder(cli, folder);
     else
-        use(cli, tg_arena_format(&cli->arena, "%s%s", scheme, system_socket), "the system daemon");
+        use(cli, ADDRESS_SCHEME ADDRESS_SYSTEM_SOCKET, "the system daemon");
 }
 
 bool discovery_use_login(struct cli *cli)
@@ -108,8 +103,5 @@ const char *discovery_use_local(struct cli *cli, struct tg_error *err)
 
 bool discovery_sees_socket(const struct cli *cli)
 {
-    if (tcp_is_meant(cli->address))
-        return true;
-    size_t skipped = tg_text_starts_with(cli->address, scheme) ? strlen(scheme) : 0;
-    return access(cli->address + skipped, F_OK) == 0;
+    return tcp_is_meant(cli->address) || access(address_path(cli->address), F_OK) == 0;
 }

@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 
+#define ADDRESS_SCHEME "ipc://"
 #define ADDRESS_SOCKET_NAME "trigad.sock" /* in the daemon's folder */
 #define ADDRESS_SYSTEM_FOLDER "/run/triga"
 #define ADDRESS_SYSTEM_SOCKET ADDRESS_SYSTEM_FOLDER "/" ADDRESS_SOCKET_NAME
@@ -19,3 +20,8 @@ struct address {
 
 int address_init(struct address *address, const char *text, struct tg_error *err);
 void address_fini(struct address *address);
+
+const char *address_path(const char *text); /* without the scheme */
+
+/* Returns a socket that does not block. The error is EAGAIN if the daemon's backlog is full. */
+int address_connect(const char *text, struct tg_error *err);

@@ -18,7 +18,6 @@
 enum {
     SILENCE_MS = 3 * MAX_WAIT_S * 1000,
     CONNECT_MS = 5 * 1000,
-    SOCKET_TYPE = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
 };
 
 union socket_address {
@@ -108,16 +107,8 @@ void channel_close(struct channel *channel)
 
 int channel_open_local(struct channel *channel, const char *address, struct tg_error *err)
 {
-    struct address path;
-    if (address_init(&path, address, err) < 0)
-        return -1;
-    int status = 0;
-    channel->fd = socket(AF_UNIX, SOCKET_TYPE, 0);
-    if (channel->fd < 0 ||
-        connect(channel->fd, (struct sockaddr *)&path.local, sizeof path.local) < 0)
-        status = tg_fail_errno(err, "cannot connect");
-    address_fini(&path);
-    return status;
+    channel->fd = address_connect(address, err);
+    return channel->fd < 0 ? -1 : 0;
 }
 
 /* Returns the address's size, or 0 if the host is not numeric. */
@@ -135,7 +126,7 @@ static int connect_to(struct channel *channel, const char *numeric_host, uint16_
 {
     union socket_address address;
     socklen_t size = socket_address_of(numeric_host, port, &address);
-    channel->fd = socket(address.any.sa_family, SOCKET_TYPE, 0);
+    channel->fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     int cause = channel->fd < 0 || connect(channel->fd, &address.any, size) < 0 ? errno : 0;
     if (cause == EINPROGRESS) {
         if (await_daemon(channel, POLLOUT, CONNECT_MS, err) < 0)

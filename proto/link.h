@@ -1,8 +1,6 @@
-/* link.h - framed connections for a service's libuv loop, over NNG's byte streams.
- *
- * Streams rather than NNG's sockets, because in NNG 1.5 one peer that hangs up during the
- * handshake stops a socket's listener for good. NNG's threads only queue completions; everything
- * else, the handlers included, happens on the loop's thread. A link has no deadlines of its own.
+/* link.h - framed connections for a service's libuv loop, on the daemon's socket or over TLS. The
+ * handlers run on the loop's thread. A link has no deadlines of its own. The process must ignore
+ * SIGPIPE.
  *
  * Memory is bounded both ways: a link holds at most one frame of input, and one that was accepted
  * delivers nothing more while its peer is slow to take what has been sent. */
@@ -33,13 +31,12 @@ struct link_hub *link_hub_create(uv_loop_t *loop);
 /* Closes the listeners and every link, and frees the hub once the loop has run for long enough. */
 void link_hub_close(struct link_hub *hub);
 
-/* Once for a hub. It replaces whatever is at the socket's path. `accepted` must call
- * link_serve() or link_close(). */
+/* Once for a hub. `accepted` must call link_serve() or link_close(). */
 int link_listen(struct link_hub *hub, const char *address,
                 void (*accepted)(void *context, struct link *link), void *context,
                 struct tg_error *err);
 
-/* After link_listen(), whose `accepted` it shares. The arguments are as in stream.h. */
+/* After link_listen(), whose `accepted` it shares. The arguments are as in tls_endpoint.h. */
 int link_listen_tls(struct link_hub *hub, struct tcp_address *address, const char *chain,
                     const char *key, struct tg_error *err);
 
@@ -53,7 +50,7 @@ void link_limit_input(struct link *link, size_t limit_bytes);
 
 /* Returns at once; what is sent meanwhile waits for the connection. Over TLS it opens with a hello
  * that shows the process's token (credentials.h), whose reply is the first to be received. NULL if
- * the address is bad, or its folder or the credentials are missing. */
+ * the address is bad, the credentials are missing, or nothing listens on a local socket. */
 struct link *link_dial(struct link_hub *hub, const char *address,
                        const struct link_handlers *handlers, void *context, struct tg_error *err);
 
@@ -62,7 +59,6 @@ void link_send(struct link *link, const void *message);
 /* The same in two steps, for messages that must wait. */
 void link_frame(const struct link *link, struct tg_buffer *frames, const void *message);
 void link_send_frames(struct link *link, const struct tg_buffer *frames);
-size_t link_unsent_bytes(const struct link *link);
 
 /* Nothing is delivered until each pause has had its resume. */
 void link_pause(struct link *link);

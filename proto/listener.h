@@ -1,4 +1,4 @@
-/* listener.h - accepts one stream after another, for link.c. */
+/* listener.h - accepts one of NNG's streams after another, for tls_stream.c. */
 #pragma once
 
 #include "proto/operation.h"

@@ -1,24 +1,44 @@
-/* stream.h - NNG's dialers and listeners, set up for link.c. Each is the caller's to free. */
+/* stream.h - one connection's bytes on a libuv loop, for link.c. local_stream.h and tls_stream.h
+ * make the two kinds. The handlers are never called from inside a call to the stream. */
 #pragma once
 
-#include <nng/nng.h>
+#include <stdbool.h>
 
-#include "proto/address.h"
-#include "proto/tcp.h"
+#include "common/buffer.h"
 
-/* The address must outlast the result. */
-nng_stream_dialer *stream_dial_local(const struct address *address, struct tg_error *err);
+struct stream;
 
-/* `authority` is the one certificate that it trusts, as PEM. */
-nng_stream_dialer *stream_dial_tls(const char *address, const char *authority,
-                                   struct tg_error *err);
+struct stream_kind {
+    /* Appends some bytes to `in`, when they come. Not while `is_reading`. */
+    void (*read)(struct stream *stream);
 
-nng_stream_listener *stream_listen_local(const struct address *address, struct tg_error *err);
+    /* Sends what has been appended to `out`. */
+    void (*write)(struct stream *stream);
 
-/* A port of 0 is replaced by the one that the system chose. The chain and the key are PEM. */
-nng_stream_listener *stream_listen_tls(struct tcp_address *address, const char *chain,
-                                       const char *key, struct tg_error *err);
+    /* Drops what is unsent. No handler is called again, and the stream is freed in a later turn. */
+    void (*close)(struct stream *stream);
+};
 
-/* For a stream over TLS. Both ask the kernel. */
-struct tcp_address stream_peer(nng_stream *stream);
-bool stream_is_connected(nng_stream *stream);
+struct stream {
+    const struct stream_kind *kind;
+
+    /* The owner sets these before the loop runs on. */
+    void (*advanced)(void *owner); /* A read or a write has finished. */
+    void (*failed)(void *owner, const struct tg_error *why);
+    void *owner;
+
+    struct tg_buffer in; /* not the owner's while `is_reading` */
+    bool is_reading;
+    struct tg_buffer out; /* waits its turn */
+    struct tg_buffer sending;
+};
+
+/* It takes over a stream that a listener has accepted. */
+typedef void stream_acceptor(void *context, struct stream *stream);
+
+size_t stream_unsent_bytes(const struct stream *stream);
+
+/* For the two kinds. The first extends `in` for one read, and sets by how much. */
+char *stream_make_room(struct stream *stream, size_t *room_bytes);
+void stream_start_sending(struct stream *stream); /* Moves `out` to `sending`, which is empty. */
+void stream_fini(struct stream *stream);

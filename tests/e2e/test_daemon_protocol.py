@@ -11,7 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from harness import DAEMON, REPOSITORY, wait_until
+from harness import BIN, DAEMON, REPOSITORY, TIMEOUT_S, wait_until
 from wire import GREETING, Peer, ScriptedNode, dial, frame, message
 
 
@@ -101,6 +101,25 @@ def test_a_client_that_never_reads_is_not_buffered_for(daemon):
         for _ in range(1000):
             client.socket.sendall(requests)
     assert Peer(daemon).status(job).id == job
+
+
+def test_a_client_that_reads_late_gets_every_reply_in_full(daemon):
+    client = Peer(daemon)
+    job = client.submit(argv=[b"x" * 100_000])
+    for _ in range(40):
+        client.send(show={"job": job})
+    assert [len(client.receive().details.spec.argv[0]) for _ in range(40)] == [100_000] * 40
+
+
+def test_only_an_abandoned_socket_is_replaced(daemon):
+    notes = daemon.root / "notes.txt"
+    notes.write_text("keep")
+    for taken in (notes, daemon.socket):
+        command = [BIN / DAEMON, "--dir", daemon.root / "second", "--socket", taken]
+        second = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
+        assert second.returncode == 1 and f"cannot listen on {taken}" in second.stderr
+    assert notes.read_text() == "keep"
+    assert Peer(daemon).submit() == 1
 
 
 def test_a_repeat_gets_the_first_reply_even_after_a_restart(daemon):
