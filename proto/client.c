@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "common/clock.h"
 #include "common/macros.h"
@@ -13,6 +12,7 @@
 #include "proto/hello.h"
 #include "proto/limits.h"
 #include "proto/status.h"
+#include "proto/secret.h"
 
 enum {
     PATIENCE_ONCE_SENT_S = 30,
@@ -28,7 +28,7 @@ struct client {
     uint64_t attempt;
     char *store_folder; /* or NULL */
     uint64_t last_id;
-    uint64_t key[2];
+    uint8_t key[16];
 
     struct framing framing;
     struct channel channel;
@@ -138,25 +138,29 @@ static Triga__Reply *receive_reply(struct client *client, struct tg_arena *arena
     }
 }
 
-static int greet(struct client *client, struct tg_error *err)
+/* `bytes` are the greeting and then a frame, so that a new connection needs only one send. */
+static Triga__Reply *converse(struct client *client, const struct tg_buffer *bytes,
+                              struct tg_arena *arena, struct tg_error *err)
 {
-    return channel_send(&client->channel, frame_greeting, sizeof frame_greeting, err);
+    size_t skipped = client->greeted ? sizeof frame_greeting : 0;
+    if (channel_send(&client->channel, bytes->data + skipped, bytes->size - skipped, err) < 0)
+        return NULL;
+    return receive_reply(client, arena, err);
 }
 
 /* In a request of its own, since the daemon takes only a small one from a stranger. */
 static int show_token(struct client *client, const char *token, struct tg_error *err)
 {
-    struct tg_buffer frame = {0};
-    hello_append(&frame, token);
+    struct tg_buffer bytes = {0};
+    tg_buffer_append(&bytes, frame_greeting, sizeof frame_greeting);
+    hello_append(&bytes, token);
     struct tg_arena arena = {0};
-    const Triga__Reply *reply = NULL;
-    if (channel_send(&client->channel, frame.data, frame.size, err) == 0)
-        reply = receive_reply(client, &arena, err);
+    const Triga__Reply *reply = converse(client, &bytes, &arena, err);
     bool accepted = reply && reply->body_case != TRIGA__REPLY__BODY_ERROR;
     if (reply && !accepted)
         status_to_error(reply->error, err);
     tg_arena_fini(&arena);
-    tg_buffer_fini(&frame);
+    tg_buffer_fini(&bytes);
     return accepted ? 0 : -1;
 }
 
@@ -164,8 +168,7 @@ static int dial_with_token(struct client *client, struct tg_error *err)
 {
     struct credentials credentials;
     if (credentials_load_chosen(&credentials, err) < 0 ||
-        channel_open_tls(&client->channel, client->address, credentials.fingerprint.hex, err) < 0 ||
-        greet(client, err) < 0)
+        channel_open_tls(&client->channel, client->address, credentials.fingerprint.hex, err) < 0)
         return -1;
     return show_token(client, credentials.token.hex, err);
 }
@@ -179,33 +182,21 @@ static int dial(struct client *client, struct tg_error *err)
                : channel_open_local(&client->channel, client->address, err);
 }
 
-/* Sets `*sent` once a connection was made, so that the daemon may have the request. */
-static Triga__Reply *exchange(struct client *client, const struct tg_buffer *frame, bool *sent,
-                              struct tg_arena *arena, struct tg_error *err)
-{
-    if (client->channel.fd < 0 && dial(client, err) < 0)
-        return NULL;
-    *sent = true;
-    if (!client->greeted && greet(client, err) < 0)
-        return NULL;
-    if (channel_send(&client->channel, frame->data, frame->size, err) < 0)
-        return NULL;
-    return receive_reply(client, arena, err);
-}
-
 static bool is_worth_repeating(const struct tg_error *err)
 {
     return err->code != EINTR && err->code != EINVAL && err->code != EPROTO &&
            err->code != EMSGSIZE && err->code != EACCES;
 }
 
-static Triga__Reply *exchange_patiently(struct client *client, const struct tg_buffer *frame,
+static Triga__Reply *converse_patiently(struct client *client, const struct tg_buffer *bytes,
                                         struct tg_arena *arena, struct tg_error *err)
 {
-    bool sent = false;
+    bool sent = false; /* A connection was made, so the daemon may have the request. */
     double first_failure_s = 0;
     for (int pause_ms = FIRST_PAUSE_MS;; pause_ms = TG_MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {
-        Triga__Reply *reply = exchange(client, frame, &sent, arena, err);
+        bool is_connected = client->channel.fd >= 0 || dial(client, err) == 0;
+        sent |= is_connected;
+        Triga__Reply *reply = is_connected ? converse(client, bytes, arena, err) : NULL;
         if (reply)
             return reply;
         hang_up(client);
@@ -231,9 +222,8 @@ static void fill_envelope(struct client *client, Triga__Request *request)
     request->oldest_protocol = PROTOCOL_OLDEST;
     request->newest_protocol = PROTOCOL_NEWEST;
     request->attempt = client->attempt;
-    if (getrandom(client->key, sizeof client->key, 0) != sizeof client->key)
-        abort();
-    request->key = (ProtobufCBinaryData){sizeof client->key, (uint8_t *)client->key};
+    secret_fill(NULL, client->key, sizeof client->key);
+    request->key = (ProtobufCBinaryData){sizeof client->key, client->key};
 }
 
 /* triga.proto numbers a reply's field like its request's, with these exceptions. */
@@ -257,10 +247,11 @@ Triga__Reply *client_call(struct client *client, Triga__Request *request, struct
         return NULL;
     }
 
-    struct tg_buffer frame = {0};
-    framing_append(client->framing, &frame, request);
-    Triga__Reply *reply = exchange_patiently(client, &frame, arena, err);
-    tg_buffer_fini(&frame);
+    struct tg_buffer bytes = {0};
+    tg_buffer_append(&bytes, frame_greeting, sizeof frame_greeting);
+    framing_append(client->framing, &bytes, request);
+    Triga__Reply *reply = converse_patiently(client, &bytes, arena, err);
+    tg_buffer_fini(&bytes);
 
     if (!reply) {
         if (err->code != EINTR && err->code != EINVAL)
