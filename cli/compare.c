@@ -9,7 +9,7 @@
 #include "cli/progress.h"
 #include "cli/remote.h"
 #include "cli/table.h"
-#include "cli/worker.h"
+#include "cli/shapes.h"
 #include "common/log.h"
 #include "common/units.h"
 #include "proto/pack.h"
@@ -165,7 +165,7 @@ static bool has_device(const Triga__NodeList *nodes, const char *type, bool simu
 static char *fit_to_cluster(char *shape, const Triga__NodeList *nodes, struct tg_arena *arena)
 {
     static const char only_real[] = ",sim=no";
-    const char *type = worker_device_of_shape(shape, arena);
+    const char *type = shapes_device_type(shape, arena);
     if (has_device(nodes, type, false))
         return shape;
     if (!has_device(nodes, type, true))

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "cli/worker.h"
+#include "cli/shapes.h"
 #include "common/fs.h"
 #include "common/units.h"
 
@@ -39,7 +39,7 @@ static int confine(Triga__JobSpec *spec, struct tg_arena *arena, struct tg_error
     if (spec->n_on == 0)
         MESSAGE_ADD(arena, spec, on, "fpga");
     for (size_t i = 0; i < spec->n_on; i++) {
-        if (strcmp(worker_device_of_shape(spec->on[i], arena), "fpga") != 0)
+        if (strcmp(shapes_device_type(spec->on[i], arena), "fpga") != 0)
             return tg_fail(err, EINVAL, "--bitstream needs an FPGA, which --on %s does not name",
                            spec->on[i]);
         spec->on[i] = tg_arena_format(arena, "%s,label=bitstreams", spec->on[i]);

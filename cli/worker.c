@@ -1,9 +1,6 @@
 #include "cli/worker.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/helper.h"
 #include "cli/memo.h"
@@ -13,6 +10,7 @@
 #include "common/text.h"
 #include "proto/status.h"
 #include "proto/tasks.h"
+#include "cli/shapes.h"
 
 /* A larger sweep is checked at this many tasks, spread from its first to its last. Starting
  * Python is slow, so it is checked at fewer if they share one environment of the user's. */
@@ -79,7 +77,7 @@ static void add_refusals(json_t *first, const json_t *answer, struct tg_arena *a
     json_t *refusals = json_object_get(answer, "refusals");
     for (size_t i = json_array_size(devices); i-- > 0;) {
         const char *shape = json_string_value(json_array_get(devices, i));
-        if (json_object_get(refusals, worker_device_of_shape(shape, arena)))
+        if (json_object_get(refusals, shapes_device_type(shape, arena)))
             json_array_remove(devices, i);
     }
     json_object_update_missing(json_object_get(first, "refusals"), refusals);
@@ -116,97 +114,6 @@ static json_t *check_tasks(struct submission *submission, struct tg_error *err)
     return first;
 }
 
-const char *worker_device_of_shape(const char *shape, struct tg_arena *arena)
-{
-    static const char *const other_keys[] = {"",      "cpu", "mem",  "model", "node",
-                                             "label", "sim", "span", "expect"};
-    for (char *rest = tg_arena_strdup(arena, shape), *key; (key = strsep(&rest, ","));) {
-        key += strspn(key, " \t");
-        key[strcspn(key, " \t=")] = '\0';
-        for (char *letter = key; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
-        bool names_device = true;
-        for (size_t i = 0; i < TG_COUNT(other_keys); i++)
-            names_device = names_device && strcmp(key, other_keys[i]) != 0;
-        if (names_device && tg_text_ends_with(key, "mem")) /* as in gpumem */
-            key[strlen(key) - strlen("mem")] = '\0';
-        if (names_device)
-            return key;
-    }
-    return "cpu";
-}
-
-/* The offers are the shapes that can run the job. */
-struct offers {
-    size_t n_shapes;
-    char **shapes;
-    const char *types; /* "cpu or gpu" */
-};
-
-static struct offers read_offers(const json_t *devices, struct tg_arena *arena)
-{
-    struct offers offers = {.types = ""};
-    for (size_t i = 0; i < json_array_size(devices); i++) {
-        const char *shape = json_string_value(json_array_get(devices, i));
-        MESSAGE_ADD(arena, &offers, shapes, tg_arena_strdup(arena, shape ? shape : ""));
-        offers.types = tg_arena_format(arena, "%s%s%s", offers.types, i ? " or " : "",
-                                       worker_device_of_shape(offers.shapes[i], arena));
-    }
-    return offers;
-}
-
-/* The user's shape with what the offer for its type of device demands or predicts; NULL if there is
- * no such offer. Whether a simulated device will do is the user's to say. */
-static char *complete(const struct offers *offers, char *shape, struct tg_arena *arena)
-{
-    const char *type = worker_device_of_shape(shape, arena);
-    for (size_t i = 0; i < offers->n_shapes; i++) {
-        if (strcmp(worker_device_of_shape(offers->shapes[i], arena), type) != 0)
-            continue;
-        for (char *rest = tg_arena_strdup(arena, offers->shapes[i]), *key;
-             (key = strsep(&rest, ","));)
-            if ((tg_text_starts_with(key, "label=") && !strstr(shape, key)) ||
-                (tg_text_starts_with(key, "expect=") && !strcasestr(shape, "expect")))
-                shape = tg_arena_format(arena, "%s,%s", shape, key);
-        return shape;
-    }
-    return NULL;
-}
-
-/* The end of a message about a shape that has no offer: why not, if the worker said. */
-static const char *explain(const json_t *answer, const char *shape, struct tg_arena *arena)
-{
-    const json_t *refusals = json_object_get(answer, "refusals");
-    const char *why =
-        json_string_value(json_object_get(refusals, worker_device_of_shape(shape, arena)));
-    return why ? tg_arena_format(arena, "; %s", why) : "";
-}
-
-static int choose_shapes(Triga__JobSpec *spec, const json_t *answer, struct tg_arena *arena,
-                         struct tg_error *err)
-{
-    struct offers offers = read_offers(json_object_get(answer, "devices"), arena);
-    if (spec->n_on == 0) {
-        spec->on = offers.shapes;
-        spec->n_on = offers.n_shapes;
-        return 0;
-    }
-    size_t kept = 0;
-    for (size_t i = 0; i < spec->n_on; i++) {
-        char *shape = complete(&offers, spec->on[i], arena);
-        if (shape)
-            spec->on[kept++] = shape;
-        else if (kept == 0 && i + 1 == spec->n_on)
-            return tg_fail(err, EINVAL, "--on %s cannot run this job, which runs on %s%s",
-                           spec->on[i], offers.types, explain(answer, spec->on[i], arena));
-        else
-            tg_complain("leaving out --on %s: this job runs on %s%s", spec->on[i], offers.types,
-                        explain(answer, spec->on[i], arena));
-    }
-    spec->n_on = kept;
-    return 0;
-}
-
 static void add_roles(Triga__JobSpec *spec, const json_t *roles, struct tg_arena *arena)
 {
     for (size_t i = 0; i < json_array_size(roles); i++) {
@@ -224,7 +131,7 @@ int worker_check(struct submission *submission, struct tg_error *err)
     json_t *answer = check_tasks(submission, err);
     if (!answer)
         return -1;
-    int status = choose_shapes(&submission->spec, answer, &submission->cli->arena, err);
+    int status = shapes_choose(&submission->spec, answer, &submission->cli->arena, err);
     if (json_is_true(json_object_get(answer, "checkpoints")) && !submission->spec.no_rerun)
         submission_take_option(submission, submission_find_option("checkpoint")->id, NULL, err);
     add_roles(&submission->spec, json_object_get(answer, "roles"), &submission->cli->arena);

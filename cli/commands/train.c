@@ -8,6 +8,7 @@
 #include "cli/recipe.h"
 #include "cli/worker.h"
 #include "common/log.h"
+#include "cli/shapes.h"
 
 enum {
     OPTION_DETACH = 1,
@@ -176,7 +177,7 @@ static int place_actors(struct training *training, struct tg_error *err)
     if (!role || strcmp(role->name, "actor") != 0)
         return tg_fail(err, EINVAL, "--actors-on is for actors; add --actors COUNT");
     for (size_t i = 0; i < wanted->n_on; i++)
-        if (strcmp(worker_device_of_shape(wanted->on[i], &training->submission.cli->arena),
+        if (strcmp(shapes_device_type(wanted->on[i], &training->submission.cli->arena),
                    "cpu") != 0)
             return tg_fail(err, EINVAL, "--actors-on %s cannot run actors, which run on cpu",
                            wanted->on[i]);

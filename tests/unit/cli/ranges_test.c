@@ -2,7 +2,6 @@
 
 #include "cli/ranges.h"
 #include "cli/target.h"
-#include "cli/worker.h"
 #include "common/macros.h"
 #include "proto/tasks.h"
 
@@ -74,14 +73,4 @@ Test(ranges, an_id_may_name_a_task)
                                       "1.2.3", "-1", "1.-1", "99999999999999999999"};
     for (size_t i = 0; i < TG_COUNT(bad); i++)
         cr_expect_eq(target_parse(bad[i], &target, &err), -1, "%s", bad[i]);
-}
-
-Test(ranges, a_shape_names_one_type_of_device)
-{
-    static const char *const cases[][2] = {
-        {"cpu=4,mem=8G", "cpu"}, {"node=gpu", "cpu"},   {"cpu=2, GPU = 0.5", "gpu"},
-        {"gpumem=10G", "gpu"},   {"sim=no,npu", "npu"},
-    };
-    for (size_t i = 0; i < TG_COUNT(cases); i++)
-        cr_expect_str_eq(worker_device_of_shape(cases[i][0], &arena), cases[i][1]);
 }
