@@ -51,9 +51,8 @@ int design_check(struct submission *submission, struct tg_error *err)
 {
     if (!submission->bitstream)
         return submission->overlay ? tg_fail(err, EINVAL, "--overlay needs its --bitstream") : 0;
-    if (submission->spec.kind != TRIGA__JOB_SPEC__KIND__COMMAND || submission->spec.n_roles > 0)
-        return tg_fail(err, EINVAL,
-                       "--bitstream is for a command of `run` or `submit`, without roles");
+    if (submission->spec.n_roles > 0)
+        return tg_fail(err, EINVAL, "--bitstream is for a command without roles or --gang");
     if (check_bitstream(submission->bitstream, err) < 0)
         return tg_fail_within(err, "--bitstream");
     if (submission->overlay && check_overlay(submission->overlay, err) < 0)

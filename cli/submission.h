@@ -20,10 +20,13 @@ struct submission {
     const char *overlay;
 };
 
-/* Their ids are 100 and up. The handler's context is the submission. */
+/* submission_options.c. Their ids are 100 and up. The handler's context is the submission. */
 extern const struct tg_option submission_options[];
 tg_option_handler submission_take_option;
 const struct tg_option *submission_find_option(const char *name); /* It must exist. */
+
+/* A group of those with these names, which end with NULL. */
+const struct tg_option *submission_pick_options(const char *const *names, struct tg_arena *arena);
 
 /* Takes the settings of the file at `path`, which may both be NULL, and then the command line's.
  * Those replace the file's for the same option, except that variables and parents add up. */

@@ -9,7 +9,6 @@
 #include "cli/worker.h"
 #include "common/input_list.h"
 #include "common/log.h"
-#include "common/macros.h"
 #include "proto/limits.h"
 
 enum {
@@ -43,7 +42,7 @@ static const struct tg_option options[] = {
 /* The common options that mean something when the tasks are inputs. */
 static const char *const common_options[] = {
     "on",   "out",     "name",     "after", "priority", "deadline",
-    "time", "retries", "no-rerun", "input", "env",      "env-all",
+    "time", "retries", "no-rerun", "input", "env",      "env-all", NULL,
 };
 
 static const char usage[] = "triga infer MODEL INPUT... [OPTIONS]";
@@ -156,13 +155,10 @@ static int submit_inputs(struct inference *inference, const struct tg_input_list
 
 static struct tg_syntax make_syntax(struct tg_arena *arena)
 {
-    struct tg_option *common = tg_arena_calloc(arena, TG_COUNT(common_options) + 1, sizeof *common);
-    for (size_t i = 0; i < TG_COUNT(common_options); i++)
-        common[i] = *submission_find_option(common_options[i]);
     return (struct tg_syntax){
         .usage = usage,
         .summary = "Runs a quantised .tflite or an .onnx model on .npy files, images, or folders.",
-        .groups = {options, common},
+        .groups = {options, submission_pick_options(common_options, arena)},
         .details = "With --out, each input's outputs are written as NumPy files.\n\n"
                    "Examples:\n"
                    "  triga infer mobilenet.tflite photos --top 1\n"

@@ -22,6 +22,13 @@ static const struct tg_option own_options[] = {
     {0},
 };
 
+/* All of the common options but those for a command's own FPGA design, and for gangs with GPUs. */
+static const char *const common_options[] = {
+    "on", "array", "sweep", "gang", "spread", "after", "name", "priority", "retries", "no-rerun",
+    "checkpoint", "grace", "time", "deadline", "input", "collect", "out", "cwd", "env", "env-all",
+    "log-limit", NULL,
+};
+
 static const char details[] =
     "Without --out, the files go to a new folder, train-ID. A sweep with the name of one of the\n"
     "options above --detach sets that option.\n\n"
@@ -215,7 +222,7 @@ static int open_training(struct training *training, struct cli *cli, struct tg_s
     *syntax = (struct tg_syntax){
         .usage = usage,
         .summary = "Trains a policy by reinforcement learning, and saves it with its curve.",
-        .groups = {training->options, own_options, submission_options},
+        .groups = {training->options, own_options, submission_pick_options(common_options, &cli->arena)},
         .details = details,
     };
     return 0;
