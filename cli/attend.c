@@ -8,12 +8,10 @@
 #include "cli/download.h"
 #include "cli/interrupt.h"
 #include "cli/output.h"
-#include "cli/progress.h"
+#include "cli/await.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
 #include "common/log.h"
-
-static const double look_again_s = 0.2;
 
 enum {
     EARLY_TASKS = 256 /* The outputs of so many inputs are worth fetching while the rest run. */
@@ -41,31 +39,23 @@ static void deliver_early(struct cli *cli, const struct report *report, const Tr
         delivery->waits_for_end = true;
 }
 
-/* Returns the job's status once it has settled. */
-static const Triga__JobStatus *follow(struct cli *cli, struct report *report,
-                                      struct delivery *delivery, struct tg_error *err)
+struct follower {
+    struct cli *cli;
+    struct report *report;
+    struct delivery delivery;
+    uint32_t ended_tasks;
+};
+
+static int take_new_results(void *context, const Triga__JobStatus *job, struct tg_error *err)
 {
-    const Triga__JobStatus *settled = NULL;
-    uint32_t ended = 0;
-    int status = 0;
-    while (status == 0 && !settled) {
-        struct tg_arena arena = {0};
-        const Triga__JobStatus *job =
-            remote_wait(cli, target_of_job(report->job), look_again_s, &arena, err);
-        status = job ? 0 : -1;
-        if (job && describe_tasks_ended(job) != ended) {
-            ended = describe_tasks_ended(job);
-            status = report_read(report, cli, true, err);
-            deliver_early(cli, report, job, delivery);
-        }
-        if (job && job->settled)
-            settled = message_copy(&cli->arena, job);
-        else if (job)
-            describe_progress(job);
-        tg_arena_fini(&arena);
-    }
-    progress_clear();
-    return status == 0 ? settled : NULL;
+    struct follower *follower = context;
+    if (describe_tasks_ended(job) == follower->ended_tasks)
+        return 0;
+    follower->ended_tasks = describe_tasks_ended(job);
+    if (report_read(follower->report, follower->cli, true, err) < 0)
+        return -1;
+    deliver_early(follower->cli, follower->report, job, &follower->delivery);
+    return 0;
 }
 
 /* Ids start again in a new cluster, so a folder of that name may hold another job's policy. */
@@ -169,14 +159,14 @@ int attend(struct submission *submission, struct report *report, struct tg_error
     cli->patient = true;
     interrupt_arm(cli);
 
-    struct delivery delivery = {
-        .waits_for_end =
-            report->spec->kind != TRIGA__JOB_SPEC__KIND__INFER || report->spec->out.len == 0,
-    };
-    const Triga__JobStatus *job = follow(cli, report, &delivery, err);
+    struct follower follower = {.cli = cli, .report = report};
+    follower.delivery.waits_for_end =
+        report->spec->kind != TRIGA__JOB_SPEC__KIND__INFER || report->spec->out.len == 0;
+    const Triga__JobStatus *job =
+        await_settled(cli, target_of_job(report->job), take_new_results, &follower, err);
     if (interrupt_signal())
         interrupt_cancel(cli, report->job);
-    int status = job || interrupt_signal() ? conclude(cli, report, job, &delivery, err) : -1;
+    int status = job || interrupt_signal() ? conclude(cli, report, job, &follower.delivery, err) : -1;
     report_fini(report);
     return interrupt_signal() ? EXIT_SIGNAL + interrupt_signal() : status;
 }

@@ -11,6 +11,7 @@
 #include "common/log.h"
 #include "common/units.h"
 #include "proto/limits.h"
+#include "cli/describe.h"
 
 struct batch_job *batch_add(struct batch *batch, struct submission *submission, const char *origin)
 {
@@ -55,11 +56,9 @@ static size_t *written_order(const struct batch *batch)
 
 static void report(struct cli *cli, const struct batch_job *job, const Triga__Submitted *submitted)
 {
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < submitted->n_warnings; i++) {
+    for (size_t i = 0; i < submitted->n_warnings; i++)
         tg_complain("warning: %s: %s", bytes_text(job->sent.origin), submitted->warnings[i]);
-        json_array_append_new(warnings, tg_json_text(submitted->warnings[i]));
-    }
+    json_t *warnings = describe_words_json(submitted->warnings, submitted->n_warnings);
     json_array_append_new(cli->result,
                           json_pack("{s:I, s:o, s:o}", "id", (json_int_t)submitted->job, "name",
                                     tg_json_text(bytes_text(job->sent.spec->name)), "warnings",

@@ -26,14 +26,6 @@ static const struct program {
 
 static const char reinstall[] = "install all of triga's programs from one release";
 
-static bool is_installed(const char *name)
-{
-    char *path = tg_sibling_program(name);
-    bool found = access(path, F_OK) == 0;
-    free(path);
-    return found;
-}
-
 static void check_version(struct checkup *checkup, const char *name)
 {
     struct tg_error err;
@@ -55,9 +47,9 @@ static void check_version(struct checkup *checkup, const char *name)
 void checkup_programs(struct checkup *checkup)
 {
     for (const struct program *at = programs; at < programs + TG_COUNT(programs); at++) {
-        if (is_installed(at->name))
+        if (helper_is_installed(at->name))
             check_version(checkup, at->name);
-        else if (at->comes_with && is_installed(at->comes_with))
+        else if (at->comes_with && helper_is_installed(at->comes_with))
             checkup_note(checkup, "programs", FINDING_PROBLEM, reinstall,
                          "%s is missing, and %s needs it", at->name, at->comes_with);
         else if (!at->comes_with)
@@ -106,7 +98,7 @@ static void check_permissions(struct checkup *checkup, const char *folder, uid_t
 static void check_database(struct checkup *checkup, const char *folder)
 {
     const char *path = tg_arena_format(&checkup->cli->arena, "%s/triga.db", folder);
-    if (access(path, R_OK) < 0 || !is_installed("trigad")) {
+    if (access(path, R_OK) < 0 || !helper_is_installed("trigad")) {
         checkup_note(checkup, "database", FINDING_SKIPPED, NULL, "%s",
                      errno == EACCES ? "only root and the daemon's account can check it"
                                      : "there is none yet, or no trigad to read it");

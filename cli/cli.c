@@ -7,6 +7,7 @@
 
 #include "cli/target.h"
 #include "common/macros.h"
+#include "common/units.h"
 
 enum {
     OPTION_JSON = 1000
@@ -62,7 +63,7 @@ static int refuse_operand(const struct tg_syntax *syntax, const char *operand, s
     return tg_fail(err, EINVAL, "unexpected '%s'; the usage is: %s", operand, syntax->usage);
 }
 
-static int refuse_no_id(const struct tg_syntax *syntax, struct tg_error *err)
+int cli_refuse_no_id(const struct tg_syntax *syntax, struct tg_error *err)
 {
     return tg_fail(err, EINVAL, "a job's id is missing; the usage is: %s", syntax->usage);
 }
@@ -84,25 +85,10 @@ int cli_parse_target(struct cli *cli, const struct tg_syntax *syntax, int argc, 
     if (first < 0)
         return -1;
     if (first == argc)
-        return refuse_no_id(syntax, err);
+        return cli_refuse_no_id(syntax, err);
     if (first + 1 < argc)
         return refuse_operand(syntax, argv[first + 1], err);
     return target_parse(argv[first], target, err);
-}
-
-int cli_parse_targets(struct cli *cli, const struct tg_syntax *syntax, int argc, char **argv,
-                      Triga__Target **targets, struct tg_error *err)
-{
-    int first = cli_parse(cli, syntax, argc, argv, NULL, NULL, err);
-    if (first < 0)
-        return -1;
-    if (first == argc)
-        return refuse_no_id(syntax, err);
-    *targets = tg_arena_calloc(&cli->arena, (size_t)(argc - first), sizeof **targets);
-    for (int i = first; i < argc; i++)
-        if (target_parse(argv[i], &(*targets)[i - first], err) < 0)
-            return -1;
-    return argc - first;
 }
 
 int cli_set_flag(void *context, TG_UNUSED int id, TG_UNUSED const char *value,
@@ -110,6 +96,13 @@ int cli_set_flag(void *context, TG_UNUSED int id, TG_UNUSED const char *value,
 {
     *(bool *)context = true;
     return 0;
+}
+
+int cli_parse_duration(const char *text, double *seconds, struct tg_error *err)
+{
+    if (tg_parse_duration(text, seconds, err) < 0)
+        return -1;
+    return *seconds > 0 ? 0 : tg_fail(err, EINVAL, "'%s' is zero; give more", text);
 }
 
 char *cli_absolute_path(struct tg_arena *arena, const char *path, struct tg_error *err)

@@ -43,12 +43,13 @@ int cli_parse_target(struct cli *cli, const struct tg_syntax *syntax, int argc, 
                      tg_option_handler *handle, void *context, Triga__Target *target,
                      struct tg_error *err);
 
-/* For a command that takes one id or more. Returns how many there are, or -1. */
-int cli_parse_targets(struct cli *cli, const struct tg_syntax *syntax, int argc, char **argv,
-                      Triga__Target **targets, struct tg_error *err);
+int cli_refuse_no_id(const struct tg_syntax *syntax, struct tg_error *err); /* Returns -1. */
 
 /* A handler for a command whose one option is a switch; the context is a bool. */
 tg_option_handler cli_set_flag;
+
+/* Refuses zero, which to the daemon means that nothing was stated. */
+int cli_parse_duration(const char *text, double *seconds, struct tg_error *err);
 
 /* The path as seen from the current folder, in the arena. Links are not resolved. */
 char *cli_absolute_path(struct tg_arena *arena, const char *path, struct tg_error *err);

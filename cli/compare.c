@@ -6,15 +6,13 @@
 
 #include "cli/describe.h"
 #include "cli/interrupt.h"
-#include "cli/progress.h"
+#include "cli/await.h"
 #include "cli/remote.h"
 #include "cli/table.h"
 #include "cli/shapes.h"
 #include "common/log.h"
 #include "common/units.h"
 #include "proto/pack.h"
-
-static const double look_again_s = 0.2;
 
 struct trial {
     const char *shape;
@@ -52,24 +50,12 @@ static const Triga__JobStatus *run_job(struct cli *cli, Triga__JobSpec *spec, st
         return NULL;
     }
     interrupt_arm(cli);
-    for (;;) {
-        struct tg_arena arena = {0};
-        const Triga__JobStatus *status = remote_wait(cli, target, look_again_s, &arena, err);
-        bool is_over = !status || status->settled;
-        if (!is_over)
-            describe_progress(status);
-        else if (status)
-            status = message_copy(&cli->arena, status);
-        tg_arena_fini(&arena);
-        if (!is_over)
-            continue;
-        progress_clear();
-        if (!interrupt_signal())
-            return status;
-        interrupt_cancel(cli, target.job);
-        tg_error_set(err, EINTR, "interrupted");
-        return NULL;
-    }
+    const Triga__JobStatus *status = await_settled(cli, target, NULL, NULL, err);
+    if (!interrupt_signal())
+        return status;
+    interrupt_cancel(cli, target.job);
+    tg_error_set(err, EINTR, "interrupted");
+    return NULL;
 }
 
 static int note_result(void *context, const Triga__ResultList__Result *result, struct tg_error *err)

@@ -42,6 +42,14 @@ static bool knows_simulated(const Triga__JobStatus *status)
     return status->simulation_case == TRIGA__JOB_STATUS__SIMULATION_SIMULATED;
 }
 
+json_t *describe_words_json(char *const *words, size_t count)
+{
+    json_t *json = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(json, tg_json_text(words[i]));
+    return json;
+}
+
 static json_t *values_json(const Triga__Progress *progress)
 {
     json_t *json = json_object();
@@ -111,15 +119,12 @@ static json_t *unless_zero(double value)
 
 static void add_spec(json_t *json, const Triga__JobSpec *spec)
 {
-    json_t *on = json_array();
-    for (size_t i = 0; i < spec->n_on; i++)
-        json_array_append_new(on, tg_json_text(spec->on[i]));
     json_t *after = json_array();
     for (size_t i = 0; i < spec->n_after; i++)
         json_array_append_new(after, json_integer((json_int_t)spec->after[i]));
 
     json_object_set_new(json, "argv", texts_json(spec->argv, spec->n_argv));
-    json_object_set_new(json, "on", on);
+    json_object_set_new(json, "on", describe_words_json(spec->on, spec->n_on));
     json_object_set_new(json, "after", after);
     json_object_set_new(json, "priority", json_integer(spec->priority));
     json_object_set_new(json, "most_running",
@@ -160,7 +165,7 @@ static void add_attempts(json_t *json, const Triga__JobDetails *details)
     json_object_set_new(json, "attempt_count", json_integer((json_int_t)details->attempt_count));
     json_object_set_new(json, "attempts", attempts);
     json_object_set_new(json, "checkpoint_at",
-                        tg_json_real(details->checkpoint_at > 0 ? details->checkpoint_at : NAN));
+                        unless_zero(details->checkpoint_at));
 }
 
 static void add_last_end(json_t *json, const Triga__TaskEnd *end, bool is_only_task)

@@ -6,6 +6,7 @@
 #include "common/json.h"
 #include "proto/client.pb-c.h"
 
+json_t *describe_words_json(char *const *words, size_t count);
 json_t *describe_status_json(const Triga__JobStatus *status);
 
 /* `position` is in the line, from 1; 0 if it is not in it. `start_s` is from now, or NAN. */

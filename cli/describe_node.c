@@ -2,7 +2,14 @@
 
 #include <math.h>
 
+#include "cli/describe.h"
+
 static const double milli = 1000;
+
+double describe_booked_cpus(const Triga__NodeList__Node *node)
+{
+    return node->booked_cpu_milli / milli;
+}
 
 double describe_booked_share(const Triga__NodeList__Node *node, size_t device)
 {
@@ -79,17 +86,11 @@ static json_t *device_json(const Triga__NodeList__Node *node, size_t index)
 json_t *describe_node_json(const Triga__NodeList__Node *node, const char *server)
 {
     const Triga__NodeInfo *info = node->info;
-    json_t *labels = json_array();
-    for (size_t i = 0; i < info->n_labels; i++)
-        json_array_append_new(labels, tg_json_text(info->labels[i]));
     json_t *withheld = json_array();
     for (size_t i = 0; i < info->n_withheld; i++)
         json_array_append_new(withheld, json_pack("{s:o, s:o}", "label",
                                                   tg_json_text(info->withheld[i]->label), "reason",
                                                   tg_json_text(info->withheld[i]->reason)));
-    json_t *enforced = json_array();
-    for (size_t i = 0; i < info->n_enforced; i++)
-        json_array_append_new(enforced, tg_json_text(info->enforced[i]));
     json_t *devices = json_array();
     for (size_t i = 0; i < info->n_devices; i++)
         json_array_append_new(devices, device_json(node, i));
@@ -108,15 +109,15 @@ json_t *describe_node_json(const Triga__NodeList__Node *node, const char *server
     json_object_set_new(json, "user", tg_json_text(node->user));
     json_object_set_new(json, "cpu_model", tg_json_text(info->cpu_model));
     json_object_set_new(json, "cpus", json_integer(info->cpus));
-    json_object_set_new(json, "booked_cpus", json_real(node->booked_cpu_milli / milli));
+    json_object_set_new(json, "booked_cpus", json_real(describe_booked_cpus(node)));
     json_object_set_new(json, "memory_bytes", json_integer((json_int_t)info->memory_bytes));
     json_object_set_new(json, "booked_memory_bytes",
                         json_integer((json_int_t)node->booked_memory_bytes));
     add_reading(json, reading_find(node->readings, node->n_readings, READING_HOST));
     json_object_set_new(json, "attempts", json_integer(node->attempts));
-    json_object_set_new(json, "labels", labels);
+    json_object_set_new(json, "labels", describe_words_json(info->labels, info->n_labels));
     json_object_set_new(json, "withheld_labels", withheld);
-    json_object_set_new(json, "enforced", enforced);
+    json_object_set_new(json, "enforced", describe_words_json(info->enforced, info->n_enforced));
     json_object_set_new(json, "devices", devices);
     json_object_set_new(json, "version", tg_json_text(info->version));
     json_object_set_new(json, "server", tg_json_text(server));

@@ -8,6 +8,8 @@
 
 json_t *describe_node_json(const Triga__NodeList__Node *node, const char *server);
 
+double describe_booked_cpus(const Triga__NodeList__Node *node);
+
 /* `device` is an index into the node's devices. */
 double describe_booked_share(const Triga__NodeList__Node *node, size_t device);
 double describe_quarantine_s(const Triga__NodeList__Node *node, size_t device);

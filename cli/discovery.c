@@ -7,36 +7,22 @@
 #include "common/pidfile.h"
 #include "proto/address.h"
 #include "proto/credentials.h"
-
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
+#include "cli/home.h"
 
 /* One for each host, since a home folder is often shared among many. */
 static const char *default_folder(struct tg_arena *arena, struct tg_error *err)
 {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    const char *state = variable("XDG_STATE_HOME");
-    const char *home = variable("HOME");
-    if (state && state[0] == '/')
-        return tg_arena_format(arena, "%s/triga/%s", state, host);
-    if (home && home[0] == '/')
-        return tg_arena_format(arena, "%s/.local/state/triga/%s", home, host);
-    tg_error_set(err, EINVAL, "there is no folder for a local cluster; set TRIGA_DIR or HOME");
-    return NULL;
+    const char *folder = home_path(HOME_STATE, host, arena);
+    if (!folder)
+        tg_error_set(err, EINVAL, "there is no folder for a local cluster; set TRIGA_DIR or HOME");
+    return folder;
 }
 
 const char *discovery_login_path(struct cli *cli)
 {
-    const char *config = variable("XDG_CONFIG_HOME");
-    const char *home = variable("HOME");
-    if (config && config[0] == '/')
-        return tg_arena_format(&cli->arena, "%s/triga/login", config);
-    return home && home[0] == '/' ? tg_arena_format(&cli->arena, "%s/.config/triga/login", home)
-                                  : NULL;
+    return home_path(HOME_CONFIG, "login", &cli->arena);
 }
 
 static void use(struct cli *cli, const char *address, const char *found_by)
@@ -52,7 +38,7 @@ static void use(struct cli *cli, const char *address, const char *found_by)
 static void use_folder(struct cli *cli, const char *folder)
 {
     use(cli, tg_arena_format(&cli->arena, ADDRESS_SCHEME "%s/" ADDRESS_SOCKET_NAME, folder),
-        variable("TRIGA_DIR") ? "TRIGA_DIR" : "your local cluster");
+        home_variable("TRIGA_DIR") ? "TRIGA_DIR" : "your local cluster");
 }
 
 static void use_local_or_system(struct cli *cli)
@@ -83,17 +69,17 @@ bool discovery_use_login(struct cli *cli)
 
 void discovery_find(struct cli *cli)
 {
-    if (variable("TRIGA_SERVER"))
-        use(cli, variable("TRIGA_SERVER"), "TRIGA_SERVER");
-    else if (variable("TRIGA_DIR"))
-        use_folder(cli, variable("TRIGA_DIR"));
+    if (home_variable("TRIGA_SERVER"))
+        use(cli, home_variable("TRIGA_SERVER"), "TRIGA_SERVER");
+    else if (home_variable("TRIGA_DIR"))
+        use_folder(cli, home_variable("TRIGA_DIR"));
     else if (!discovery_use_login(cli))
         use_local_or_system(cli);
 }
 
 const char *discovery_use_local(struct cli *cli, struct tg_error *err)
 {
-    const char *stated = variable("TRIGA_DIR");
+    const char *stated = home_variable("TRIGA_DIR");
     const char *folder =
         stated ? cli_absolute_path(&cli->arena, stated, err) : default_folder(&cli->arena, err);
     if (folder)

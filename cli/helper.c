@@ -12,6 +12,14 @@
 #include "common/fs.h"
 #include "common/text.h"
 
+bool helper_is_installed(const char *program)
+{
+    char *path = tg_sibling_program(program);
+    bool found = access(path, F_OK) == 0;
+    free(path);
+    return found;
+}
+
 /* Returns its status as waitpid() gives it, or -1. */
 static int run_into(char *const *argv, int output_fd, int error_fd, struct tg_error *err)
 {
@@ -25,7 +33,7 @@ static int run_into(char *const *argv, int output_fd, int error_fd, struct tg_er
     if (code != 0)
         return tg_fail(err, EIO, "cannot start %s: %s", argv[0], strerror(code));
     int status = 0;
-    waitpid(pid, &status, 0);
+    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     return status;
 }
 

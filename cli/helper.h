@@ -1,8 +1,12 @@
 /* helper.h - asking another of triga's programs to do what this one has no library for. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/buffer.h"
 #include "common/json.h"
+
+bool helper_is_installed(const char *program); /* beside this one */
 
 /* Runs argv[0], which is a path, and fills an empty buffer with what it prints. If it fails, the
  * error is its first line of complaint, with the code EINVAL if it refused its input. */

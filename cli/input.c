@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -13,6 +11,7 @@
 #include "cli/remote.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "cli/interrupt.h"
 
 enum {
     BLOCK_BYTES = 256 * 1024,
@@ -149,19 +148,5 @@ void input_forward(const char *address, uint64_t job, bool has_terminal)
     client_set_patience(forwarder->client, INFINITY);
     if (has_terminal)
         console_tell_size(&forwarder->held);
-    input_start_thread(forward, forwarder);
-}
-
-void input_start_thread(void *(*run)(void *context), void *context)
-{
-    sigset_t all;
-    sigfillset(&all);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setsigmask_np(&attributes, &all);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t thread;
-    if (pthread_create(&thread, &attributes, run, context) != 0)
-        abort(); /* out of memory */
-    pthread_attr_destroy(&attributes);
+    pthread_detach(interrupt_start_thread(forward, forwarder));
 }

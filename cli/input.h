@@ -15,6 +15,3 @@ void input_forward(const char *address, uint64_t job, bool has_terminal);
 /* With SIGTTIN blocked, as it is on such a thread, reading a terminal from the background fails
  * instead of stopping the process, and can be tried again once `fg` has brought it forward. */
 bool input_is_in_background(void);
-
-/* Detached, and deaf to signals, which are for the main thread, whose waits they end. */
-void input_start_thread(void *(*run)(void *context), void *context);

@@ -79,6 +79,20 @@ void interrupt_clear(void)
         eventfd_read(wake_fd, &count);
 }
 
+pthread_t interrupt_start_thread(void *(*run)(void *context), void *context)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    pthread_t thread;
+    if (pthread_create(&thread, &attributes, run, context) != 0)
+        abort(); /* out of memory */
+    pthread_attr_destroy(&attributes);
+    return thread;
+}
+
 Triga__JobStatus *interrupt_cancel(struct cli *cli, uint64_t job)
 {
     progress_clear();

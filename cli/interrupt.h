@@ -2,6 +2,8 @@
  * with EINTR until interrupt_clear(). */
 #pragma once
 
+#include <pthread.h>
+
 #include "cli/cli.h"
 
 /* Longer than a task's grace period between SIGTERM and SIGKILL. */
@@ -21,6 +23,9 @@ int interrupt_signal(void);
 void interrupt_after(struct cli *cli, unsigned seconds);
 
 void interrupt_clear(void);
+
+/* The thread is deaf to signals. They are for the main thread, whose waits they end. */
+pthread_t interrupt_start_thread(void *(*run)(void *context), void *context);
 
 /* Cancels the job and gives it a bounded time to settle. Returns its status, or says on standard
  * error what went wrong and returns NULL. */

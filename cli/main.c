@@ -12,6 +12,7 @@
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/text.h"
+#include "cli/helper.h"
 
 struct command {
     const char *name;
@@ -71,16 +72,6 @@ static const struct command commands[] = {
     {"revoke", "end them", .run = command_revoke},
 };
 
-static bool is_installed(const struct command *command)
-{
-    if (!command->helper)
-        return true;
-    char *path = tg_sibling_program(command->helper);
-    bool found = access(path, X_OK) == 0;
-    free(path);
-    return found;
-}
-
 static void print_help(FILE *out)
 {
     fputs("Usage: triga COMMAND [OPTIONS]\n\n"
@@ -89,7 +80,7 @@ static void print_help(FILE *out)
     for (const struct command *at = commands; at < commands + TG_COUNT(commands); at++) {
         if (at->heading)
             fprintf(out, "\n%s:\n", at->heading);
-        if (is_installed(at))
+        if (!at->helper || helper_is_installed(at->helper))
             fprintf(out, "  %-9s %s\n", at->name, at->summary);
     }
     fputs("\nTo begin:\n"

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "common/alloc.h"
+#include "cli/home.h"
 #include "common/digest.h"
 #include "common/fs.h"
 
@@ -31,36 +31,32 @@ void memo_add_file(struct memo *memo, const char *path)
                      info.st_mtim.tv_nsec, (intmax_t)info.st_ctime, info.st_ctim.tv_nsec);
 }
 
-/* For the caller to free; NULL if the memo cannot be used. */
-static char *locate(const struct memo *memo, struct tg_digest *key)
+/* NULL if the memo cannot be used. */
+static const char *locate(struct memo *memo, struct tg_digest *key)
 {
     if (memo->is_unsafe)
         return NULL;
     *key = tg_digest_of(memo->grounds.data, memo->grounds.size);
-    const char *cache = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-    if (cache && cache[0] == '/')
-        return tg_format("%s/triga/memos/%.2s", cache, key->hex);
-    return home && home[0] == '/' ? tg_format("%s/.cache/triga/memos/%.2s", home, key->hex) : NULL;
+    const char *name = tg_arena_format(&memo->arena, "memos/%.2s", key->hex);
+    return home_path(HOME_CACHE, name, &memo->arena);
 }
 
-json_t *memo_recall(const struct memo *memo)
+json_t *memo_recall(struct memo *memo)
 {
     struct tg_digest key;
-    char *path = locate(memo, &key);
+    const char *path = locate(memo, &key);
     if (!path)
         return NULL;
     json_t *kept = json_load_file(path, 0, NULL);
     json_t *answer = json_incref(json_object_get(kept, key.hex));
     json_decref(kept);
-    free(path);
     return answer;
 }
 
-void memo_keep(const struct memo *memo, json_t *answer)
+void memo_keep(struct memo *memo, json_t *answer)
 {
     struct tg_digest key;
-    char *path = answer ? locate(memo, &key) : NULL;
+    const char *path = answer ? locate(memo, &key) : NULL;
     if (!path)
         return;
     json_t *kept = json_pack("{s:O}", key.hex, answer);
@@ -70,10 +66,10 @@ void memo_keep(const struct memo *memo, json_t *answer)
         tg_replace_file(path, text, strlen(text), 0600, &ignored);
     free(text);
     json_decref(kept);
-    free(path);
 }
 
 void memo_fini(struct memo *memo)
 {
     tg_buffer_fini(&memo->grounds);
+    tg_arena_fini(&memo->arena);
 }

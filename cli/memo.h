@@ -9,17 +9,19 @@
 
 #include "common/buffer.h"
 #include "common/json.h"
+#include "common/arena.h"
 
 /* Zeroed, it depends on nothing yet. */
 struct memo {
     struct tg_buffer grounds;
     bool is_unsafe; /* A file could change unnoticed. */
+    struct tg_arena arena;
 };
 
 void memo_add_word(struct memo *memo, const char *word);
 void memo_add_file(struct memo *memo, const char *path);
 
-json_t *memo_recall(const struct memo *memo); /* a new value, or NULL */
-void memo_keep(const struct memo *memo, json_t *answer);
+json_t *memo_recall(struct memo *memo); /* a new value, or NULL */
+void memo_keep(struct memo *memo, json_t *answer);
 
 void memo_fini(struct memo *memo);

@@ -72,7 +72,7 @@ static int64_t per_node(const struct sbatch_resources *resources, int64_t total)
     return (total + nodes - 1) / nodes;
 }
 
-int64_t sbatch_tasks_per_node(const struct sbatch_resources *resources)
+static int64_t tasks_per_node(const struct sbatch_resources *resources)
 {
     const int64_t *amounts = resources->amounts;
     return amounts[SBATCH_TASKS] ? per_node(resources, amounts[SBATCH_TASKS])
@@ -85,13 +85,13 @@ static int64_t gpus_of(const struct sbatch_resources *resources)
     if (amounts[SBATCH_GPUS_PER_NODE])
         return amounts[SBATCH_GPUS_PER_NODE];
     return amounts[SBATCH_GPUS] ? per_node(resources, amounts[SBATCH_GPUS])
-                                : amounts[SBATCH_GPUS_PER_TASK] * sbatch_tasks_per_node(resources);
+                                : amounts[SBATCH_GPUS_PER_TASK] * tasks_per_node(resources);
 }
 
 const char *sbatch_shape(const struct sbatch_resources *resources, struct tg_arena *arena)
 {
     const int64_t *amounts = resources->amounts;
-    double tasks = (double)sbatch_tasks_per_node(resources);
+    double tasks = (double)tasks_per_node(resources);
     double gpus = (double)gpus_of(resources);
     double cpus = tasks * (double)TG_MAX(amounts[SBATCH_CPUS_PER_TASK], 1);
     if (amounts[SBATCH_CPUS_PER_GPU] && gpus > 0)

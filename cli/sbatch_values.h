@@ -36,7 +36,5 @@ int sbatch_take_amount(struct sbatch_resources *resources, enum sbatch_amount am
 /* M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. 0 is no limit. */
 int sbatch_parse_time(const char *text, int64_t *seconds, struct tg_error *err);
 
-int64_t sbatch_tasks_per_node(const struct sbatch_resources *resources);
-
 /* What one node must have, as --on takes it. */
 const char *sbatch_shape(const struct sbatch_resources *resources, struct tg_arena *arena);

@@ -47,9 +47,8 @@ static char *read_start(const char *path, bool *is_whole, struct tg_arena *arena
 static bool is_shell(const char *program)
 {
     static const char *const shells[] = {"sh", "bash", "dash", "ksh", "zsh"};
-    const char *name = strrchr(program, '/') ? strrchr(program, '/') + 1 : program;
     for (size_t i = 0; i < TG_COUNT(shells); i++)
-        if (strcmp(name, shells[i]) == 0)
+        if (strcmp(basename(program), shells[i]) == 0)
             return true;
     return false;
 }
@@ -91,8 +90,7 @@ static struct job_settings list_settings(struct sbatch *sbatch, const char *path
                                          struct tg_arena *arena)
 {
     struct job_settings settings = {0};
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    struct tg_setting setting = {submission_find_option("name"), name, 1};
+    struct tg_setting setting = {submission_find_option("name"), basename(path), 1};
     MESSAGE_ADD(arena, &settings, items, setting);
     for (size_t i = 0; i < sbatch->n_options; i++) {
         const struct sbatch_option *option = &sbatch->options[i];

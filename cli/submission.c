@@ -11,6 +11,7 @@
 #include "common/log.h"
 #include "proto/folder.h"
 #include "proto/tasks.h"
+#include "cli/describe.h"
 
 void submission_init(struct submission *submission, struct cli *cli, Triga__JobSpec__Kind kind)
 {
@@ -73,14 +74,11 @@ uint64_t submission_send(struct submission *submission, struct tg_error *err)
     const Triga__Submitted *submitted = remote_submit(cli, &submission->spec, err);
     if (!submitted)
         return 0;
-    json_t *warnings = cli->json ? json_array() : NULL;
-    for (size_t i = 0; i < submitted->n_warnings; i++) {
+    for (size_t i = 0; i < submitted->n_warnings; i++)
         tg_complain("warning: %s", submitted->warnings[i]);
-        json_array_append_new(warnings, tg_json_text(submitted->warnings[i]));
-    }
     if (cli->json)
-        cli->result =
-            json_pack("{s:I, s:o}", "id", (json_int_t)submitted->job, "warnings", warnings);
+        cli->result = json_pack("{s:I, s:o}", "id", (json_int_t)submitted->job, "warnings",
+                                describe_words_json(submitted->warnings, submitted->n_warnings));
     return submitted->job;
 }
 

@@ -126,24 +126,11 @@ static int take_count(Triga__JobSpec *spec, int id, const char *value, struct tg
     return 0;
 }
 
-/* To the daemon, zero means that nothing was stated. */
-static int refuse_zero(const char *value, struct tg_error *err)
-{
-    return tg_fail(err, EINVAL, "'%s' is zero; give more, or leave the option out", value);
-}
-
-static int take_duration(double *seconds, const char *value, struct tg_error *err)
-{
-    if (tg_parse_duration(value, seconds, err) < 0)
-        return -1;
-    return *seconds > 0 ? 0 : refuse_zero(value, err);
-}
-
 static int take_size(uint64_t *bytes, const char *value, struct tg_error *err)
 {
     if (tg_parse_size(value, bytes, err) < 0)
         return -1;
-    return *bytes > 0 ? 0 : refuse_zero(value, err);
+    return *bytes > 0 ? 0 : tg_fail(err, EINVAL, "'%s' is zero; give more", value);
 }
 
 static int take_folder(ProtobufCBinaryData *folder, const char *value, struct tg_arena *arena,
@@ -209,11 +196,11 @@ int submission_take_option(void *context, int id, const char *value, struct tg_e
         spec->grace_s = spec->grace_s > 0 ? spec->grace_s : default_grace_s;
         return 0;
     case OPTION_GRACE:
-        return take_duration(&spec->grace_s, value, err);
+        return cli_parse_duration(value, &spec->grace_s, err);
     case OPTION_TIME:
-        return take_duration(&spec->time_limit_s, value, err);
+        return cli_parse_duration(value, &spec->time_limit_s, err);
     case OPTION_DEADLINE:
-        return take_duration(&spec->deadline_s, value, err);
+        return cli_parse_duration(value, &spec->deadline_s, err);
     case OPTION_INPUT:
         MESSAGE_ADD(arena, submission, input_paths, value);
         return 0;

@@ -93,7 +93,7 @@ int command_cancel(struct cli *cli, int argc, char **argv, struct tg_error *err)
     if (first < 0)
         return -1;
     if (first == argc)
-        return tg_fail(err, EINVAL, "a job's id is missing; the usage is: %s", syntax.usage);
+        return cli_refuse_no_id(&syntax, err);
     struct hunt hunt = {.cli = cli};
     for (int i = first; i < argc; i++)
         if (add_victims(&hunt, argv[i], err) < 0)

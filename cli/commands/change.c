@@ -80,13 +80,7 @@ static int take_time(Triga__ChangeJobs *request, const char *value, struct tg_er
 {
     request->new_time_limit_case = TRIGA__CHANGE_JOBS__NEW_TIME_LIMIT_TIME_LIMIT_S;
     request->time_limit_s = 0;
-    if (strcasecmp(value, "none") == 0)
-        return 0;
-    if (tg_parse_duration(value, &request->time_limit_s, err) < 0)
-        return -1;
-    return request->time_limit_s > 0
-               ? 0
-               : tg_fail(err, EINVAL, "'%s' is zero; give more, or none", value);
+    return strcasecmp(value, "none") == 0 ? 0 : cli_parse_duration(value, &request->time_limit_s, err);
 }
 
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
@@ -180,9 +174,10 @@ static int change_jobs(struct cli *cli, Triga__ChangeJobs__Action action, int ar
     int first = cli_parse(cli, &change.verb->syntax, argc, argv, take_option, &change, err);
     if (first < 0)
         return -1;
-    if (change.all == (first < argc))
-        return tg_fail(err, EINVAL, "%s; the usage is: %s",
-                       change.all ? "give either ids or --all" : "a job's id is missing", usage);
+    if (!change.all && first == argc)
+        return cli_refuse_no_id(&change.verb->syntax, err);
+    if (change.all && first < argc)
+        return tg_fail(err, EINVAL, "give either ids or --all; the usage is: %s", usage);
     if (action == TRIGA__CHANGE_JOBS__ACTION__UPDATE && !change.request.new_priority_case &&
         !change.request.new_time_limit_case)
         return tg_fail(err, EINVAL, "say what to change; the usage is: %s", usage);

@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
+#include "common/macros.h"
 
 static const struct tg_option drain_options[] = {
     {1, "reason", "TEXT", "shown by 'triga nodes' and 'triga why'", 0},
@@ -34,10 +35,8 @@ static const struct tg_syntax syntaxes[] = {
         },
 };
 
-static int take_reason(void *context, int id, const char *value, struct tg_error *err)
+static int take_reason(void *context, TG_UNUSED int id, const char *value, TG_UNUSED struct tg_error *err)
 {
-    (void)id;
-    (void)err;
     Triga__ChangeNode *change = context;
     change->reason = bytes_of(value);
     return 0;

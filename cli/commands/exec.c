@@ -1,18 +1,17 @@
 /* `exec`: a command beside a running job. */
 #include <errno.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
 #include "cli/console.h"
-#include "cli/input.h"
 #include "cli/interrupt.h"
 #include "cli/output.h"
 #include "cli/remote.h"
 #include "common/log.h"
 #include "proto/frame.h"
 #include "proto/tunnel.h"
+#include "proto/secret.h"
 
 static const struct tg_option options[] = {
     {1, "pty", NULL, "give the command a terminal", 0},
@@ -37,11 +36,13 @@ static int parse(struct cli *cli, int argc, char **argv, Triga__Exec *exec, stru
 {
     bool wants_terminal = false;
     int id = cli_parse(cli, &syntax, argc, argv, cli_set_flag, &wants_terminal, err);
-    if (id < 0 || (id < argc && target_parse(argv[id], exec->target, err) < 0))
+    if (id < 0)
         return -1;
-    int skipped = id < argc ? cli_parse(cli, &syntax, argc - id, argv + id, cli_set_flag,
-                                        &wants_terminal, err)
-                            : 0;
+    if (id == argc)
+        return cli_refuse_no_id(&syntax, err);
+    if (target_parse(argv[id], exec->target, err) < 0)
+        return -1;
+    int skipped = cli_parse(cli, &syntax, argc - id, argv + id, cli_set_flag, &wants_terminal, err);
     if (skipped < 0)
         return -1;
     if (id + skipped == argc)
@@ -131,19 +132,16 @@ int command_exec(struct cli *cli, int argc, char **argv, struct tg_error *err)
     exec.visit = &visit;
     if (parse(cli, argc, argv, &exec, err) < 0)
         return -1;
-    if (getrandom(&visit.id, sizeof visit.id, 0) < 0)
-        return tg_fail_errno(err, "cannot draw a random number");
-    if (!client_call(cli->client, REMOTE_REQUEST(EXEC, .exec = &exec), &cli->arena, err)) {
-        remote_advise(cli, err);
+    secret_fill(NULL, (unsigned char *)&visit.id, sizeof visit.id);
+    if (!remote_call(cli, REMOTE_REQUEST(EXEC, .exec = &exec), err))
         return -1;
-    }
 
     interrupt_catch();
     interrupt_arm(cli);
     if (visit.terminal)
         console_make_raw();
     struct tunnel keys = {.client = client_create(cli->address), .visit = visit.id};
-    input_start_thread(send_keys, tg_memdup(&keys, sizeof keys));
+    pthread_detach(interrupt_start_thread(send_keys, tg_memdup(&keys, sizeof keys)));
     struct tunnel news = {.client = cli->client, .visit = visit.id};
     const Triga__VisitNews__End *end = follow(cli, &news, err);
     console_restore();

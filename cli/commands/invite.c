@@ -39,13 +39,6 @@ struct wishes {
     const char *address; /* or NULL */
 };
 
-static int parse_time(const char *value, double *seconds, struct tg_error *err)
-{
-    if (tg_parse_duration(value, seconds, err) < 0)
-        return -1;
-    return *seconds > 0 ? 0 : tg_fail(err, EINVAL, "use more than no time");
-}
-
 static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct wishes *wishes = context;
@@ -58,9 +51,9 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         wishes->for_admin = true;
         return 0;
     case OPTION_EXPIRES:
-        return parse_time(value, &wishes->invite.expires_s, err);
+        return cli_parse_duration(value, &wishes->invite.expires_s, err);
     case OPTION_LASTS:
-        return parse_time(value, &wishes->invite.lasts_s, err);
+        return cli_parse_duration(value, &wishes->invite.lasts_s, err);
     default:
         wishes->address = value;
         return tcp_parse(value, &(struct tcp_address){0}, err);

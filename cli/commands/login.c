@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 #include "common/log.h"
 #include "proto/invitation.h"
+#include "cli/home.h"
 
 static const struct tg_syntax login_syntax = {
     .usage = "triga login INVITATION",
@@ -26,8 +27,8 @@ static void mention_what_comes_first(void)
 {
     static const char *const names[] = {"TRIGA_SERVER", "TRIGA_DIR", NULL};
     for (const char *const *name = names; *name; name++) {
-        const char *value = getenv(*name);
-        if (value && *value && !tcp_is_meant(value))
+        const char *value = home_variable(*name);
+        if (value && !tcp_is_meant(value))
             tg_complain("other commands will use %s, %s, while it is set", *name, value);
     }
 }

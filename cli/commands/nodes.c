@@ -7,8 +7,6 @@
 #include "cli/terminal.h"
 #include "common/units.h"
 
-static const double milli = 1000;
-
 static const struct tg_syntax syntax = {
     .usage = "triga nodes",
     .summary = "Lists the nodes and their devices, and says which cluster this is.",
@@ -30,7 +28,7 @@ static void add_node(struct table *table, const Triga__NodeList__Node *node)
     const Triga__NodeInfo *info = node->info;
     table_add(table, "%s", info->name);
     table_add(table, "%s", node->state);
-    table_add(table, "%g/%u", node->booked_cpu_milli / milli, info->cpus);
+    table_add(table, "%g/%u", describe_booked_cpus(node), info->cpus);
     table_add(table, "%s/%s", tg_size_text(node->booked_memory_bytes).text,
               tg_size_text(info->memory_bytes).text);
     add_words(table, info->labels, info->n_labels, "");

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
@@ -9,6 +8,7 @@
 #include "common/log.h"
 #include "common/units.h"
 #include "proto/tcp.h"
+#include "cli/home.h"
 
 enum {
     OPTION_CPUS = 1,
@@ -103,11 +103,11 @@ static int bring_up(const struct local *local, json_t *stated, struct tg_error *
     json_t *recalled = local_recall_options(local);
     if (stated && service_pid(local->agent) && !json_equal(stated, recalled))
         tg_complain("the cluster is running with other options; 'triga down' first to change them");
-    const char *server = getenv("TRIGA_SERVER");
-    if (server && *server)
+    const char *server = home_variable("TRIGA_SERVER");
+    if (server)
         tg_complain("other commands will use TRIGA_SERVER, %s, while it is set", server);
     const char *login = discovery_login_path(local->cli);
-    if (!getenv("TRIGA_DIR") && login && access(login, F_OK) == 0)
+    if (!home_variable("TRIGA_DIR") && login && access(login, F_OK) == 0)
         tg_complain(
             "other commands will use the cluster that you logged in to, until 'triga logout'");
 

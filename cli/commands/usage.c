@@ -6,6 +6,7 @@
 #include "cli/table.h"
 #include "common/macros.h"
 #include "common/units.h"
+#include "cli/describe.h"
 
 static const struct tg_option options[] = {
     {1, "days", "N", "how many days USED covers, counting today in UTC (default 30)", 0},
@@ -46,10 +47,7 @@ static json_t *account_json(const Triga__Usage__Account *account, bool is_user)
     if (!is_user)
         return json;
 
-    json_t *groups = json_array();
-    for (size_t i = 0; i < account->n_groups; i++)
-        json_array_append_new(groups, tg_json_text(account->groups[i]));
-    json_object_set_new(json, "groups", groups);
+    json_object_set_new(json, "groups", describe_words_json(account->groups, account->n_groups));
     json_object_set_new(json, "weight", tg_json_real(account->weight));
     json_object_set_new(json, "recent_share", tg_json_real(account->recent_share));
     return json;

@@ -1,14 +1,10 @@
-#include <math.h>
-
 #include "cli/commands/commands.h"
 #include "cli/describe.h"
 #include "cli/download.h"
-#include "cli/progress.h"
+#include "cli/await.h"
 #include "cli/remote.h"
 #include "common/log.h"
 #include "proto/folder.h"
-
-static const double redraw_s = 0.2;
 
 static const struct tg_syntax syntax = {
     .usage = "triga wait ID...",
@@ -17,21 +13,6 @@ static const struct tg_syntax syntax = {
         "On the machine that submitted it, your job with --out has its files brought there.\n"
         "Ctrl-C never cancels, and a restart of the daemon does not end the wait.",
 };
-
-static const Triga__JobStatus *await_end(struct cli *cli, Triga__Target target,
-                                         struct tg_error *err)
-{
-    for (bool going = progress_is_visible(); going;) {
-        struct tg_arena arena = {0};
-        const Triga__JobStatus *status = remote_wait(cli, target, redraw_s, &arena, err);
-        going = status && !status->settled;
-        if (going)
-            describe_progress(status);
-        tg_arena_fini(&arena);
-    }
-    progress_clear();
-    return remote_wait(cli, target, INFINITY, &cli->arena, err);
-}
 
 /* Returns false if that failed. A newer file that is left alone is no failure of the job's. */
 static bool deliver(struct cli *cli, Triga__Target target, const Triga__JobSpec *spec,
@@ -49,10 +30,16 @@ static bool deliver(struct cli *cli, Triga__Target target, const Triga__JobSpec 
 
 int command_wait(struct cli *cli, int argc, char **argv, struct tg_error *err)
 {
-    Triga__Target *targets;
-    int count = cli_parse_targets(cli, &syntax, argc, argv, &targets, err);
-    if (count < 0)
+    int first = cli_parse(cli, &syntax, argc, argv, NULL, NULL, err);
+    if (first < 0)
         return -1;
+    if (first == argc)
+        return cli_refuse_no_id(&syntax, err);
+    int count = argc - first;
+    Triga__Target *targets = tg_arena_calloc(&cli->arena, (size_t)count, sizeof *targets);
+    for (int i = 0; i < count; i++)
+        if (target_parse(argv[first + i], &targets[i], err) < 0)
+            return -1;
 
     /* All are looked up first, so that a mistyped id is not found out an hour later. */
     const Triga__JobSpec **specs = tg_arena_calloc(&cli->arena, (size_t)count, sizeof *specs);
@@ -66,7 +53,7 @@ int command_wait(struct cli *cli, int argc, char **argv, struct tg_error *err)
     cli->result = json_array();
     bool all_well = true;
     for (int i = 0; i < count; i++) {
-        const Triga__JobStatus *status = await_end(cli, targets[i], err);
+        const Triga__JobStatus *status = await_settled(cli, targets[i], NULL, NULL, err);
         if (!status)
             return -1;
         json_array_append_new(cli->result, describe_status_json(status));

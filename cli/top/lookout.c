@@ -1,12 +1,11 @@
 #include "cli/top/lookout.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
+
+#include "cli/interrupt.h"
 
 struct lookout {
     const struct cli *cli;
@@ -36,18 +35,6 @@ static void *keep_looking(void *context)
     return NULL;
 }
 
-/* Signals are for the thread that draws. Returns an errno value. */
-static int start_thread(struct lookout *lookout)
-{
-    sigset_t all;
-    sigset_t usual;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &usual);
-    int code = pthread_create(&lookout->thread, NULL, keep_looking, lookout);
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    return code;
-}
-
 static void destroy(struct lookout *lookout)
 {
     client_set_interrupt(lookout->cli->client, -1);
@@ -67,13 +54,14 @@ struct lookout *lookout_start(const struct cli *cli, double pause_s, struct tg_e
         .ready_fd = eventfd(0, EFD_CLOEXEC),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    if (lookout->stop_fd < 0 || lookout->ready_fd < 0) {
+        tg_error_set_errno(err, "cannot keep watching the cluster");
+        destroy(lookout);
+        return NULL;
+    }
     client_set_interrupt(cli->client, lookout->stop_fd);
-    int code = lookout->stop_fd < 0 || lookout->ready_fd < 0 ? errno : start_thread(lookout);
-    if (code == 0)
-        return lookout;
-    tg_error_set(err, code, "cannot keep watching the cluster: %s", strerror(code));
-    destroy(lookout);
-    return NULL;
+    lookout->thread = interrupt_start_thread(keep_looking, lookout);
+    return lookout;
 }
 
 void lookout_stop(struct lookout *lookout)

@@ -14,8 +14,6 @@ enum {
     BAR_CELLS = 8
 };
 
-static const double milli = 1000;
-
 /* A node's processors and main memory count as one more device. */
 struct device {
     const char *name;
@@ -43,7 +41,7 @@ static struct device device_at(const Triga__NodeList__Node *node, size_t index)
         .model = info->cpu_model,
         .state = node->state,
         .is_connected = is_connected(node),
-        .booked = node->booked_cpu_milli / milli,
+        .booked = describe_booked_cpus(node),
         .capacity = info->cpus,
     };
     if (index == 0)
