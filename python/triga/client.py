@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 Word: TypeAlias = str | int | float | os.PathLike[str]
+Keys: TypeAlias = Mapping[str, Any]
 Option: TypeAlias = (
-    "Word | bool | timedelta | Job | Iterable[Word | Job] | Mapping[str, Any] | None"
+    "Word | bool | timedelta | Job | Iterable[Word | Job | Keys] | Keys | None"
 )
 Status: TypeAlias = dict[str, Any]
 
@@ -69,11 +70,19 @@ def values_of(option: Any) -> Iterator[str]:
         yield text_of(option)
 
 
+def shapes_of(option: Any) -> Iterator[str]:
+    """As in a job file, a mapping is one shape, and a list holds alternatives."""
+    for shape in [option] if isinstance(option, Mapping) else option:
+        yield ",".join(values_of(shape))
+
+
 def words_of(options: Mapping[str, Option]) -> Iterator[str]:
     for name, option in options.items():
         flag = "--" + name.replace("_", "-")
         if name == "array" and is_collection(option):
             yield f"{flag}={','.join(values_of(option))}"
+        elif name in ("on", "actors_on") and is_collection(option):
+            yield from (f"{flag}={shape}" for shape in shapes_of(option))
         elif option is True:
             yield flag
         elif option is not None and option is not False:

@@ -4,7 +4,6 @@ import concurrent.futures
 import pickle
 import sys
 import tempfile
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -82,27 +81,25 @@ class Executor(concurrent.futures.Executor):
         self._python = python
         self._inputs = list(values_of(options.pop("input", None) or []))
         self._options = options
+        # Ctrl-C reaches only the main thread, so in this one it cannot part a job from its future.
+        self._submitter = concurrent.futures.ThreadPoolExecutor(1, "triga-submit")
         self._watchers = concurrent.futures.ThreadPoolExecutor(MOST_WATCHED, "triga")
         self._unsettled: set[JobFuture[Any]] = set()
-        self._lock = threading.Lock()
-        self._is_shut_down = False
 
     def submit(
         self, fn: Callable[Arguments, Result], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> JobFuture[Result]:
-        with self._lock:
-            if self._is_shut_down:
-                raise RuntimeError("cannot schedule new futures after shutdown")
-            name = getattr(fn, "__qualname__", type(fn).__qualname__)
-            future: JobFuture[Result] = JobFuture(self._queue(name, (fn, args, kwargs)))
-            self._unsettled.add(future)
-            future.add_done_callback(lambda _: self._unsettled.discard(future))
-            self._watchers.submit(settle, future)
-            return future
+        name = getattr(fn, "__qualname__", type(fn).__qualname__)
+        starting = self._submitter.submit(self._start, name, cloudpickle.dumps((fn, args, kwargs)))
+        try:
+            return starting.result()
+        except KeyboardInterrupt:
+            if not starting.exception():
+                starting.result().cancel()
+            raise
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        with self._lock:
-            self._is_shut_down = True
+        self._submitter.shutdown()
         if cancel_futures:
             for future in self._unsettled.copy():
                 future.cancel()
@@ -116,10 +113,17 @@ class Executor(concurrent.futures.Executor):
             self.shutdown(cancel_futures=True)
             raise
 
-    def _queue(self, name: str, call: object) -> Job:
+    def _start(self, name: str, call: bytes) -> JobFuture[Any]:
+        future: JobFuture[Any] = JobFuture(self._queue(name, call))
+        self._unsettled.add(future)
+        future.add_done_callback(lambda _: self._unsettled.discard(future))
+        self._watchers.submit(settle, future)
+        return future
+
+    def _queue(self, name: str, call: bytes) -> Job:
         with tempfile.TemporaryDirectory() as folder:
             call_file = Path(folder, CALL_FILE)
-            call_file.write_bytes(cloudpickle.dumps(call))
+            call_file.write_bytes(call)
             options: dict[str, Option] = {
                 "name": name,
                 **self._options,

@@ -48,6 +48,13 @@ def test_arrays_take_ranges_and_lists(client):
         assert job.logs(8)[0] == "8\n"
 
 
+def test_a_mapping_is_one_shape(client):
+    one = client.submit(["true"], on={"cpu": 2, "mem": "1G"})
+    two = client.submit(["true"], on=["gpu", {"cpu": 2, "mem": "1G"}])
+    assert [len(job.status()["on"]) for job in (one, two)] == [1, 2]
+    assert one.status()["on"] == two.status()["on"][1:] == ["cpu=2,mem=1G"]
+
+
 def test_waiting_cancelling_and_failing(client):
     first = client.submit(["sleep", 600])
     second = client.submit(["true"], after=first)
@@ -119,17 +126,24 @@ def test_cancelling_a_future_stops_its_job(client):
     assert slow.cancelled() and slow.job.status()["state"] == "cancelled"
 
 
-@pytest.mark.parametrize("then", ["future.result()", "pass"])
-def test_ctrl_c_cancels_an_executors_jobs(client, then):
-    program = f"""
+def start_python(client, program, body):
+    script = f"""
 import signal, time, triga
 signal.signal(signal.SIGINT, signal.default_int_handler)
-with triga.Executor(triga.Client({client.server!r}, {str(client.program)!r})) as executor:
+client = triga.Client({client.server!r}, {str(program)!r})
+{body}"""
+    environment = os.environ | {"PYTHONPATH": str(REPOSITORY / "python")}
+    return subprocess.Popen([sys.executable, "-c", script], env=environment, process_group=0)
+
+
+@pytest.mark.parametrize("then", ["future.result()", "pass"])
+def test_ctrl_c_cancels_an_executors_jobs(client, then):
+    body = f"""
+with triga.Executor(client) as executor:
     future = executor.submit(time.sleep, 600)
     open('submitted', 'w').close()
     {then}"""
-    environment = os.environ | {"PYTHONPATH": str(REPOSITORY / "python")}
-    python = subprocess.Popen([sys.executable, "-c", program], env=environment, process_group=0)
+    python = start_python(client, client.program, body)
     try:
         wait_until(lambda: os.path.exists("submitted"))
         wait_until(lambda: [job for job in client.jobs() if job["state"] == "running"])
@@ -138,3 +152,17 @@ with triga.Executor(triga.Client({client.server!r}, {str(client.program)!r})) as
     finally:
         python.kill()
     assert client.job(1).wait(TIMEOUT_S)["state"] == "cancelled"
+
+
+def test_ctrl_c_during_submit_leaves_no_job(client, tmp_path):
+    interrupter = tmp_path / "triga"
+    interrupter.write_text(f"""#!/bin/sh
+'{client.program}' "$@" || exit
+if [ "$1" = submit ]; then kill -INT $PPID; fi""")
+    interrupter.chmod(0o755)
+    python = start_python(client, interrupter, "triga.Executor(client).submit(time.sleep, 600)")
+    try:
+        assert python.wait(TIMEOUT_S) == -signal.SIGINT
+    finally:
+        python.kill()
+    assert client.job(1).status()["state"] == "cancelled"
