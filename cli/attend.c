@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "cli/await.h"
 #include "cli/describe.h"
 #include "cli/download.h"
 #include "cli/interrupt.h"
 #include "cli/output.h"
-#include "cli/await.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
 #include "common/log.h"
@@ -166,7 +166,8 @@ int attend(struct submission *submission, struct report *report, struct tg_error
         await_settled(cli, target_of_job(report->job), take_new_results, &follower, err);
     if (interrupt_signal())
         interrupt_cancel(cli, report->job);
-    int status = job || interrupt_signal() ? conclude(cli, report, job, &follower.delivery, err) : -1;
+    int status =
+        job || interrupt_signal() ? conclude(cli, report, job, &follower.delivery, err) : -1;
     report_fini(report);
     return interrupt_signal() ? EXIT_SIGNAL + interrupt_signal() : status;
 }

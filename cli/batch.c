@@ -5,13 +5,13 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "cli/describe.h"
 #include "cli/remote.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "common/log.h"
 #include "common/units.h"
 #include "proto/limits.h"
-#include "cli/describe.h"
 
 struct batch_job *batch_add(struct batch *batch, struct submission *submission, const char *origin)
 {

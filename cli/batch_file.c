@@ -252,6 +252,11 @@ static int add_draft(struct drafting *drafting, struct draft *draft)
             return -1;
         if (tasks_count(&sweep.spec, &count, drafting->err) < 0)
             return tg_fail_within(drafting->err, "%s", draft->origin);
+        if (sweep.spec.most_running > 0)
+            return tg_fail(drafting->err, EINVAL,
+                           "%s: each gang of an array is a job of its own, so %%%u cannot limit "
+                           "them; leave it out",
+                           draft->origin, sweep.spec.most_running);
     }
     if (batch->n_jobs + count > MAX_BATCH_JOBS)
         return tg_fail(drafting->err, EINVAL,

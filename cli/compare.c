@@ -4,12 +4,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/await.h"
 #include "cli/describe.h"
 #include "cli/interrupt.h"
-#include "cli/await.h"
 #include "cli/remote.h"
-#include "cli/table.h"
 #include "cli/shapes.h"
+#include "cli/table.h"
 #include "common/log.h"
 #include "common/units.h"
 #include "proto/pack.h"

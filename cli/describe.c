@@ -164,8 +164,7 @@ static void add_attempts(json_t *json, const Triga__JobDetails *details)
     json_object_set_new(json, "shape", tg_json_text(shape));
     json_object_set_new(json, "attempt_count", json_integer((json_int_t)details->attempt_count));
     json_object_set_new(json, "attempts", attempts);
-    json_object_set_new(json, "checkpoint_at",
-                        unless_zero(details->checkpoint_at));
+    json_object_set_new(json, "checkpoint_at", unless_zero(details->checkpoint_at));
 }
 
 static void add_last_end(json_t *json, const Triga__TaskEnd *end, bool is_only_task)

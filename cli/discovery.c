@@ -4,10 +4,10 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "cli/home.h"
 #include "common/pidfile.h"
 #include "proto/address.h"
 #include "proto/credentials.h"
-#include "cli/home.h"
 
 /* One for each host, since a home folder is often shared among many. */
 static const char *default_folder(struct tg_arena *arena, struct tg_error *err)

@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "cli/console.h"
+#include "cli/interrupt.h"
 #include "cli/remote.h"
 #include "common/log.h"
 #include "common/macros.h"
-#include "cli/interrupt.h"
 
 enum {
     BLOCK_BYTES = 256 * 1024,

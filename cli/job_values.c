@@ -143,12 +143,12 @@ static int add_one(struct job_reader *reader, const struct tg_option *option,
 int job_values_add(struct job_reader *reader, const struct tg_option *option,
                    const yaml_node_t *node, struct job_settings *settings)
 {
+    if (tg_yaml_is_null(node) && *tg_yaml_text(node))
+        return 0; /* `null` clears a default, while a blank is more likely a slip. */
     if (!option->value) {
         int flag = job_values_flag(reader, node, option->name);
         return flag <= 0 ? flag : add_use(reader, option, node, 0, NULL, settings);
     }
-    if (tg_yaml_is_null(node) && *tg_yaml_text(node))
-        return 0; /* `null` clears a default, while a blank is more likely a slip. */
     if (!tg_option_is_repeatable(option) || node->type != YAML_SEQUENCE_NODE)
         return add_one(reader, option, node, settings);
     EACH_ITEM (item, node)

@@ -7,12 +7,12 @@
 
 #include "cli/commands/commands.h"
 #include "cli/discovery.h"
+#include "cli/helper.h"
 #include "cli/progress.h"
 #include "common/fs.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/text.h"
-#include "cli/helper.h"
 
 struct command {
     const char *name;
@@ -141,12 +141,12 @@ static int become_helper(const struct command *command, char **argv, struct tg_e
 static int start_command(const struct command *command, struct cli *cli, int argc, char **argv,
                          struct tg_error *err)
 {
-    if (!command)
-        return refuse_command(argv[0], err);
-    if (command->helper)
-        return become_helper(command, argv, err);
-    discovery_find(cli);
-    return command->run(cli, argc, argv, err);
+    if (command && command->run) {
+        discovery_find(cli);
+        return command->run(cli, argc, argv, err);
+    }
+    cli->json = cli_mentions_json(argc, argv); /* for the error, which is all that can follow */
+    return command ? become_helper(command, argv, err) : refuse_command(argv[0], err);
 }
 
 static int report_error(const struct command *command, struct cli *cli, const struct tg_error *err)
@@ -172,6 +172,9 @@ static int run_command(int argc, char **argv)
     if (status < 0)
         status = report_error(command, &cli, &err);
 
+    if (cli.json &&
+        !cli.result) /* Only a signal ends a command with neither a result nor an error. */
+        cli.result = json_pack("{s:s}", "error", "interrupted");
     if (cli.json)
         long_list_print(&cli.long_list, json_incref(cli.result));
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0) {

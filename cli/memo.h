@@ -7,9 +7,9 @@
 
 #include <stdbool.h>
 
+#include "common/arena.h"
 #include "common/buffer.h"
 #include "common/json.h"
-#include "common/arena.h"
 
 /* Zeroed, it depends on nothing yet. */
 struct memo {

@@ -95,7 +95,7 @@ static const char *explain(const json_t *answer, const char *shape, struct tg_ar
 }
 
 int shapes_choose(Triga__JobSpec *spec, const json_t *answer, struct tg_arena *arena,
-                         struct tg_error *err)
+                  struct tg_error *err)
 {
     struct offers offers = read_offers(json_object_get(answer, "devices"), arena);
     if (spec->n_on == 0) {

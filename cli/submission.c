@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "cli/describe.h"
 #include "cli/design.h"
 #include "cli/environment.h"
 #include "cli/remote.h"
@@ -11,7 +12,6 @@
 #include "common/log.h"
 #include "proto/folder.h"
 #include "proto/tasks.h"
-#include "cli/describe.h"
 
 void submission_init(struct submission *submission, struct cli *cli, Triga__JobSpec__Kind kind)
 {

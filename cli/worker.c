@@ -4,13 +4,13 @@
 
 #include "cli/helper.h"
 #include "cli/memo.h"
+#include "cli/shapes.h"
 #include "common/fs.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/text.h"
 #include "proto/status.h"
 #include "proto/tasks.h"
-#include "cli/shapes.h"
 
 /* A larger sweep is checked at this many tasks, spread from its first to its last. Starting
  * Python is slow, so it is checked at fewer if they share one environment of the user's. */

@@ -11,8 +11,8 @@
 #include "proto/frame.h"
 #include "proto/hello.h"
 #include "proto/limits.h"
-#include "proto/status.h"
 #include "proto/secret.h"
+#include "proto/status.h"
 
 enum {
     PATIENCE_ONCE_SENT_S = 30,

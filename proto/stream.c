@@ -16,7 +16,8 @@ size_t stream_unsent_bytes(const struct stream *stream)
 char *stream_make_room(struct stream *stream, size_t *room_bytes)
 {
     size_t held = stream->in.size;
-    *room_bytes = held < SHORT_READ_BYTES ? SHORT_READ_BYTES : TG_MAX(held, (size_t)LONG_READ_BYTES);
+    *room_bytes =
+        held < SHORT_READ_BYTES ? SHORT_READ_BYTES : TG_MAX(held, (size_t)LONG_READ_BYTES);
     return tg_buffer_extend(&stream->in, *room_bytes);
 }
 

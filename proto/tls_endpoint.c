@@ -33,7 +33,8 @@ static int trust_only(nng_stream_dialer *dialer, const char *authority)
     return result;
 }
 
-nng_stream_dialer *tls_endpoint_dialer(const char *address, const char *authority, struct tg_error *err)
+nng_stream_dialer *tls_endpoint_dialer(const char *address, const char *authority,
+                                       struct tg_error *err)
 {
     struct tcp_address parsed;
     if (tcp_parse(address, &parsed, err) < 0)
@@ -66,7 +67,7 @@ static int present(nng_stream_listener *listener, const char *chain, const char 
 }
 
 nng_stream_listener *tls_endpoint_listen(struct tcp_address *address, const char *chain,
-                                       const char *key, struct tg_error *err)
+                                         const char *key, struct tg_error *err)
 {
     nng_stream_listener *listener = NULL;
     int result = nng_stream_listener_alloc(&listener, tls_url(address).text);

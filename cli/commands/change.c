@@ -80,7 +80,8 @@ static int take_time(Triga__ChangeJobs *request, const char *value, struct tg_er
 {
     request->new_time_limit_case = TRIGA__CHANGE_JOBS__NEW_TIME_LIMIT_TIME_LIMIT_S;
     request->time_limit_s = 0;
-    return strcasecmp(value, "none") == 0 ? 0 : cli_parse_duration(value, &request->time_limit_s, err);
+    return strcasecmp(value, "none") == 0 ? 0
+                                          : cli_parse_duration(value, &request->time_limit_s, err);
 }
 
 static int take_option(void *context, int id, const char *value, struct tg_error *err)

@@ -35,7 +35,8 @@ static const struct tg_syntax syntaxes[] = {
         },
 };
 
-static int take_reason(void *context, TG_UNUSED int id, const char *value, TG_UNUSED struct tg_error *err)
+static int take_reason(void *context, TG_UNUSED int id, const char *value,
+                       TG_UNUSED struct tg_error *err)
 {
     Triga__ChangeNode *change = context;
     change->reason = bytes_of(value);

@@ -10,8 +10,8 @@
 #include "cli/remote.h"
 #include "common/log.h"
 #include "proto/frame.h"
-#include "proto/tunnel.h"
 #include "proto/secret.h"
+#include "proto/tunnel.h"
 
 static const struct tg_option options[] = {
     {1, "pty", NULL, "give the command a terminal", 0},

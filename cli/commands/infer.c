@@ -41,8 +41,8 @@ static const struct tg_option options[] = {
 
 /* The common options that mean something when the tasks are inputs. */
 static const char *const common_options[] = {
-    "on",   "out",     "name",     "after", "priority", "deadline",
-    "time", "retries", "no-rerun", "input", "env",      "env-all", NULL,
+    "on",      "out",      "name",  "after", "priority", "deadline", "time",
+    "retries", "no-rerun", "input", "env",   "env-all",  NULL,
 };
 
 static const char usage[] = "triga infer MODEL INPUT... [OPTIONS]";

@@ -4,11 +4,11 @@
 
 #include "cli/commands/commands.h"
 #include "cli/discovery.h"
+#include "cli/home.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
 #include "common/log.h"
 #include "proto/invitation.h"
-#include "cli/home.h"
 
 static const struct tg_syntax login_syntax = {
     .usage = "triga login INVITATION",

@@ -6,9 +6,9 @@
 #include "cli/commands/commands.h"
 #include "cli/helper.h"
 #include "cli/recipe.h"
+#include "cli/shapes.h"
 #include "cli/worker.h"
 #include "common/log.h"
-#include "cli/shapes.h"
 
 enum {
     OPTION_DETACH = 1,
@@ -24,9 +24,9 @@ static const struct tg_option own_options[] = {
 
 /* All of the common options but those for a command's own FPGA design, and for gangs with GPUs. */
 static const char *const common_options[] = {
-    "on", "array", "sweep", "gang", "spread", "after", "name", "priority", "retries", "no-rerun",
-    "checkpoint", "grace", "time", "deadline", "input", "collect", "out", "cwd", "env", "env-all",
-    "log-limit", NULL,
+    "on",      "array",    "sweep",      "gang",    "spread",    "after",    "name",  "priority",
+    "retries", "no-rerun", "checkpoint", "grace",   "time",      "deadline", "input", "collect",
+    "out",     "cwd",      "env",        "env-all", "log-limit", NULL,
 };
 
 static const char details[] =
@@ -184,8 +184,7 @@ static int place_actors(struct training *training, struct tg_error *err)
     if (!role || strcmp(role->name, "actor") != 0)
         return tg_fail(err, EINVAL, "--actors-on is for actors; add --actors COUNT");
     for (size_t i = 0; i < wanted->n_on; i++)
-        if (strcmp(shapes_device_type(wanted->on[i], &training->submission.cli->arena),
-                   "cpu") != 0)
+        if (strcmp(shapes_device_type(wanted->on[i], &training->submission.cli->arena), "cpu") != 0)
             return tg_fail(err, EINVAL, "--actors-on %s cannot run actors, which run on cpu",
                            wanted->on[i]);
     role->on = wanted->on;
@@ -222,7 +221,8 @@ static int open_training(struct training *training, struct cli *cli, struct tg_s
     *syntax = (struct tg_syntax){
         .usage = usage,
         .summary = "Trains a policy by reinforcement learning, and saves it with its curve.",
-        .groups = {training->options, own_options, submission_pick_options(common_options, &cli->arena)},
+        .groups = {training->options, own_options,
+                   submission_pick_options(common_options, &cli->arena)},
         .details = details,
     };
     return 0;

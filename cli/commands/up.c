@@ -3,12 +3,12 @@
 
 #include "cli/commands/commands.h"
 #include "cli/discovery.h"
+#include "cli/home.h"
 #include "cli/local.h"
 #include "cli/terminal.h"
 #include "common/log.h"
 #include "common/units.h"
 #include "proto/tcp.h"
-#include "cli/home.h"
 
 enum {
     OPTION_CPUS = 1,

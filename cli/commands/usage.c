@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "cli/commands/commands.h"
+#include "cli/describe.h"
 #include "cli/remote.h"
 #include "cli/table.h"
 #include "common/macros.h"
 #include "common/units.h"
-#include "cli/describe.h"
 
 static const struct tg_option options[] = {
     {1, "days", "N", "how many days USED covers, counting today in UTC (default 30)", 0},

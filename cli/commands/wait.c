@@ -1,7 +1,7 @@
+#include "cli/await.h"
 #include "cli/commands/commands.h"
 #include "cli/describe.h"
 #include "cli/download.h"
-#include "cli/await.h"
 #include "cli/remote.h"
 #include "common/log.h"
 #include "proto/folder.h"

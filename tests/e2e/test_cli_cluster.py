@@ -22,7 +22,7 @@ def test_every_command_has_help(idle_cluster):
         text = idle_cluster.triga(command, "--help").stdout
         assert text.startswith(f"Usage: triga {command}") and "--json" in text
         assert max(map(len, text.splitlines())) <= 100
-    assert "frobnicate" in idle_cluster.triga("frobnicate", status=2).stderr
+    assert "frobnicate" in idle_cluster.json("frobnicate", status=2)["error"]
 
 
 def test_without_a_cluster_the_error_says_how_to_get_one(idle_cluster):

@@ -1,5 +1,6 @@
 """`triga run --pty` and `triga exec`."""
 
+import json
 import os
 import pwd
 import random
@@ -112,7 +113,7 @@ def test_exec_needs_to_know_which_task(cluster):
 def test_a_visiting_command_does_not_linger(cluster, cause):
     job = host(cluster)
     script = "trap '' HUP TERM; echo $$ > pid; exec sleep 600"
-    visitor = cluster.spawn("exec", job, *sh(script), stdin=subprocess.PIPE)
+    visitor = cluster.spawn("exec", "--json", job, *sh(script), stdin=subprocess.PIPE)
     (pid,) = await_numbers(cluster.cwd / "pid")
     if cause == "job":
         (cluster.cwd / "release").touch()
@@ -123,6 +124,7 @@ def test_a_visiting_command_does_not_linger(cluster, cause):
     else:
         cluster.kill(AGENT)
     assert visitor.wait(TIMEOUT_S) != 0
+    assert json.load(visitor.stdout).keys() & {"error", "exit_code"}
     wait_until(lambda: not is_alive(pid), "the command to end")
 
     cluster.triga("up")

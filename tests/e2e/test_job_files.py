@@ -74,6 +74,16 @@ def test_lists_merges_and_the_command_line(cluster):
     assert cluster.triga("logs", jobs[2]).stdout == "alone\n"
 
 
+def test_null_clears_a_default_switch_too(cluster):
+    text = """\
+        defaults: {env-all: true, time: 1h}
+        jobs: [{command: a}, {command: a, env-all: null, time: null}]
+        """
+    kept, cleared = map(cluster.show, submit_file(cluster, text))
+    assert ["TRIGA_DIR" in job["environment"] for job in (kept, cleared)] == [True, False]
+    assert (kept["time_limit_s"], cleared["time_limit_s"]) == (3600, None)
+
+
 def test_every_option_is_a_key(idle_cluster):
     listed = idle_cluster.triga("submit", "--help").stdout
     options = set(re.findall(r"^  --([\w-]+)", listed, re.MULTILINE))
@@ -182,6 +192,7 @@ MISTAKES = [
     ("jobs:\n  a: {command: a, after: b}\n  b: {command: a, after: a}\n", "b after a after b"),
     ("command: a\ngang: 2\nroles: {a: {count: 2}}\n", "either gang or roles"),
     ("command: a\ngang: 2\narray: 1-2000\n", "at most 1000 jobs"),
+    ("command: a\ngang: 2\narray: 1-8%2\n", "%2 cannot limit them"),
     ("command: a\nafter:\n", "line 2: after lacks a value"),
     ("# nothing\n", "has no jobs"),
     ("- &a {<<: *a}\n", "at most 32 maps"),

@@ -135,7 +135,9 @@ def test_a_straggler_holds_nobody_up_and_its_work_is_discarded(tmp_path):
         ("--actors 2 --sweep seed=1-2", "a job for each value"),
         ("--learners 2 --actors-on cpu", "add --actors"),
         ("--actors 2 --actors-on gpu", "run on cpu"),
+        ("--actors 2 --actors-on model=a100", "run on cpu"),
         ("--spread", "for gangs"),
+        ("--actors 2 --cpus-per-sm 1", "unknown option --cpus-per-sm"),
     ],
 )
 def test_bad_options_are_refused_before_a_cluster_is_needed(idle_cluster, flags, complaint):
