@@ -194,9 +194,7 @@ static int inspect(const struct infer_graph *graph, const struct request *reques
     if (graph->onnx)
         return tg_fail(err, EINVAL,
                        "an ONNX model has no layers to list: ONNX Runtime runs it whole, on a CPU");
-    struct split *split = split_create(graph, request->input_layer, err);
-    if (!split)
-        return -1;
+    struct split *split = split_create(graph, request->input_layer);
     if (request->json)
         print_json(split);
     else

@@ -222,6 +222,20 @@ def test_inspects_columns_fit_what_they_hold():
     assert heading.index("ON AN FPGA") == row.index("CPU: ")
 
 
+@pytest.mark.parametrize(
+    ("shape", "cause"), [((1 << 17, 2, 2, 1), "too long"), ((16, 4400, 2000, 1), "DMA buffer")]
+)
+def test_a_layer_too_vast_for_any_board_is_left_to_its_cpu(shape, cause):
+    model = tflite_writer.Model()
+    x, y = (model.tensor(shape, "int8", 1, 0) for _ in range(2))
+    weights = model.constant(np.ones((1, 1, 2, 1), np.int8), 0.01)
+    options = tflite_writer.window_options("CONV_2D", "SAME", (1, 1))
+    model.operator("CONV_2D", [x, weights], y, options)
+    Path("model.tflite").write_bytes(model.encode([x], [y]))
+    (layer,) = json.loads(worker("inspect", "model.tflite", "--json").stdout)["layers"]
+    assert layer["core"] is None and cause in layer["why_cpu"]
+
+
 def test_a_model_without_classes_needs_no_labels():
     model = tflite_writer.Model()
     x, y = (model.tensor((1, 4, 4, 3), "int8", 1, 0) for _ in range(2))

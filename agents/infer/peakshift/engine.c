@@ -100,10 +100,8 @@ static void *create(const struct infer_graph *graph, const struct infer_grant *g
     tensor_table_init(&engine->tables[0], graph);
     tensor_table_init(&engine->tables[1], graph);
 
-    struct split *split = NULL;
-    if (board_spec_from_environment(&engine->spec, err) == 0)
-        split = split_create(graph, grant->input_layer, err);
-    if (split && adopt(engine, split, err) == 0)
+    if (board_spec_from_environment(&engine->spec, err) == 0 &&
+        adopt(engine, split_create(graph, grant->input_layer), err) == 0)
         return engine;
     destroy(engine);
     return NULL;

@@ -5,11 +5,16 @@
 #include "common/units.h"
 
 enum {
-    CORE_SPEEDUP = 8 /* over one of a Zynq's ARM cores, roughly */
+    CORE_SPEEDUP = 8, /* over one of a Zynq's ARM cores, roughly */
+
+    /* Each picture of a layer's batch has descriptors of its own, so a small file with a vast batch
+     * could take gigabytes to compile. */
+    PICTURE_LIMIT = 1 << 16,
 };
 
 static const char is_input_layer[] = "the input layer runs beside the core's previous frame";
 static const char is_not_worth_it[] = "too little work to move to the core";
+static const char is_too_long[] = "the batch would make the core's program too long";
 static const char is_too_large[] = "the model does not fit the board's DMA buffer";
 
 static uint64_t macs_of(const struct infer_graph *graph, size_t first, size_t count)
@@ -49,11 +54,26 @@ static size_t stretch_from(const struct split *split, size_t first)
     return end - first;
 }
 
+static void limit_pictures(struct split *split)
+{
+    int left = PICTURE_LIMIT;
+    for (size_t i = 0; i < split->graph->node_count; i++) {
+        const struct infer_shape *shape = &split->graph->nodes[i].inputs[0]->shape;
+        if (split->reasons[i] || shape->rank != 4)
+            continue;
+        if (shape->dims[0] > left)
+            split->reasons[i] = is_too_long;
+        else
+            left -= shape->dims[0];
+    }
+}
+
 static void place_nodes(struct split *split, enum infer_input_layer input_layer)
 {
     const struct infer_graph *graph = split->graph;
     for (size_t i = 0; i < graph->node_count; i++)
         split->reasons[i] = peakshift_refusal(&graph->nodes[i]);
+    limit_pictures(split);
     place_input_layer(split, input_layer);
 
     for (size_t first = 0, count; first < graph->node_count; first += count) {
@@ -152,17 +172,32 @@ static struct split *create_empty(const struct infer_graph *graph)
     return split;
 }
 
+/* Takes the description. */
+static struct split *create_for_cpu(const struct infer_graph *graph, char *on_cpu)
+{
+    struct split *split = create_empty(graph);
+    for (size_t i = 0; i < graph->node_count; i++)
+        split->reasons[i] = is_too_large;
+
+    struct split_step step = {.count = graph->node_count};
+    find_ends(graph, &step);
+    TG_PUSH(&split->steps, step);
+    split->on_cpu = on_cpu;
+    return split;
+}
+
 static struct split *create(const struct infer_graph *graph, enum infer_input_layer input_layer,
-                            bool sketch, struct tg_error *err)
+                            bool sketch)
 {
     struct split *split = create_empty(graph);
     place_nodes(split, input_layer);
 
     for (size_t first = 0, count; first < graph->node_count; first += count) {
+        struct tg_error too_large;
         count = stretch_from(split, first);
-        if (add_step(split, first, count, sketch, err) < 0) {
+        if (add_step(split, first, count, sketch, &too_large) < 0) {
             split_destroy(split);
-            return NULL;
+            return create_for_cpu(graph, tg_format("everything, since %s", too_large.message));
         }
     }
     if (split->core_share > 0)
@@ -171,33 +206,23 @@ static struct split *create(const struct infer_graph *graph, enum infer_input_la
     return split;
 }
 
-struct split *split_create(const struct infer_graph *graph, enum infer_input_layer input_layer,
-                           struct tg_error *err)
+struct split *split_create(const struct infer_graph *graph, enum infer_input_layer input_layer)
 {
-    return create(graph, input_layer, false, err);
+    return create(graph, input_layer, false);
 }
 
 struct split *split_create_for_cpu(const struct split *too_large, size_t memory_bytes)
 {
-    const struct infer_graph *graph = too_large->graph;
-    struct split *split = create_empty(graph);
-    for (size_t i = 0; i < graph->node_count; i++)
-        split->reasons[i] = is_too_large;
-
-    struct split_step step = {.count = graph->node_count};
-    find_ends(graph, &step);
-    TG_PUSH(&split->steps, step);
-    split->on_cpu =
+    return create_for_cpu(
+        too_large->graph,
         tg_format("everything, since the model needs %s of DMA buffer and there is %s",
-                  tg_size_text(too_large->memory_bytes).text, tg_size_text(memory_bytes).text);
-    return split;
+                  tg_size_text(too_large->memory_bytes).text, tg_size_text(memory_bytes).text));
 }
 
 uint64_t split_sketch_cycles(const struct infer_graph *graph, enum infer_input_layer input_layer)
 {
-    struct tg_error ignored;
-    struct split *split = create(graph, input_layer, true, &ignored);
-    uint64_t cycles = split ? split->cycles : 0;
+    struct split *split = create(graph, input_layer, true);
+    uint64_t cycles = split->cycles;
     split_destroy(split);
     return cycles;
 }

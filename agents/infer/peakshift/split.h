@@ -33,14 +33,13 @@ struct split {
     char *on_cpu;        /* for the user: "input layer, softmax" */
 };
 
-/* The graph is borrowed. */
-struct split *split_create(const struct infer_graph *graph, enum infer_input_layer input_layer,
-                           struct tg_error *err);
+/* The graph is borrowed. One that no board could hold is left wholly to the CPU. */
+struct split *split_create(const struct infer_graph *graph, enum infer_input_layer input_layer);
 
 /* One step, on the CPU, because the programs need more of a board's memory than it has. */
 struct split *split_create_for_cpu(const struct split *too_large, size_t memory_bytes);
 
-/* A quick estimate of that split's cycles; 0 if it could not be made. */
+/* A quick estimate of split_create()'s cycles. */
 uint64_t split_sketch_cycles(const struct infer_graph *graph, enum infer_input_layer input_layer);
 
 void split_destroy(struct split *split); /* Accepts NULL. */

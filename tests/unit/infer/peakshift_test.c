@@ -17,8 +17,7 @@ TestSuite(peakshift, .init = use_simulated_board, .fini = support_fini, .timeout
 
 static size_t count_stretches(const struct infer_graph *graph, enum infer_input_layer input_layer)
 {
-    struct split *split = split_create(graph, input_layer, &err);
-    cr_assert_not_null(split, "%s", err.message);
+    struct split *split = split_create(graph, input_layer);
     size_t count = 0;
     TG_FOREACH (step, &split->steps)
         count += step->program != NULL;
