@@ -148,7 +148,9 @@ static bool parse_date(const char *text, double *seconds)
     text = strptime(text, strchr(text, '/') ? "%Y/%m/%d" : "%Y-%m-%d", &date);
     if (!text || date.tm_year < 0 || (*text != ' ' && *text != 'T'))
         return false;
-    text = strptime(text + 1, "%H:%M:%S", &date);
+    text = strptime(text + 1, "%H:%M", &date);
+    if (text && *text == ':')
+        text = strptime(text, ":%S", &date);
     if (!text)
         return false;
 

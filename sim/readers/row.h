@@ -52,7 +52,7 @@ double row_number(struct row *row, int column); /* negative too */
 double row_amount(struct row *row, int column);
 uint32_t row_count(struct row *row, int column); /* whole, and up to a million */
 
-/* YYYY-MM-DD hh:mm:ss, taken as UTC, or a number of seconds. */
+/* YYYY-MM-DD hh:mm[:ss], in UTC unless it has an offset, or a number of seconds. */
 double row_time(struct row *row, int column);
 
 /* Call this after the last row. It fails if the times were a spreadsheet's days and not seconds. */

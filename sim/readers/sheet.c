@@ -202,11 +202,11 @@ bool sheet_has_decimal_commas(const struct sheet *sheet)
 static bool is_named(const char *cell, const char *name, size_t length)
 {
     for (size_t i = 0; i < length; i++) {
-        int letter = cell[i] == ' ' ? '_' : tolower((unsigned char)cell[i]);
-        if (letter != tolower((unsigned char)name[i]))
+        cell += strspn(cell, " _");
+        if (name[i] != '_' && tolower((unsigned char)*cell++) != tolower((unsigned char)name[i]))
             return false;
     }
-    return !cell[length];
+    return !*cell;
 }
 
 size_t sheet_find(const struct sheet *sheet, const char *names)

@@ -29,6 +29,6 @@ const char *sheet_cell(const struct sheet *sheet, size_t index); /* "" beyond th
 /* Spreadsheets separate with semicolons where the decimal mark is a comma. */
 bool sheet_has_decimal_commas(const struct sheet *sheet);
 
-/* The index of a cell with one of the names in "a|b", whatever its case and with spaces for
+/* The index of a cell with one of the names in "a|b", whatever its case, spaces and
  * underscores; SIZE_MAX if none. */
 size_t sheet_find(const struct sheet *sheet, const char *names);

@@ -65,6 +65,12 @@ def test_a_spreadsheets_copy_gives_the_same(tmp_path, name):
     assert replay(tmp_path / name, *nodes_for(name)) == replay(TRACES / name, *nodes_for(name))
 
 
+def test_headers_in_words_and_times_without_seconds(tmp_path):
+    path = tmp_path / "typed.csv"
+    path.write_text("Job ID,Submit,Elapsed Raw\n1,2024-03-31 14:05,7\n2,2024-03-31T15:06+01:00,7\n")
+    assert replay(path, *NODES)["makespan_s"] == 67
+
+
 def test_several_files_are_one_history(tmp_path):
     header, first, *rest = (TRACES / "philly.csv").read_text().splitlines(keepends=True)
     (tmp_path / "a").write_text(header + first)
