@@ -5,7 +5,6 @@
 #include "common/fs.h"
 #include "common/json.h"
 #include "common/log.h"
-#include "common/macros.h"
 #include "common/options.h"
 #include "db/attempts.h"
 #include "db/store.h"
@@ -50,13 +49,13 @@ struct records {
     size_t capacity;
 };
 
-static int take_option(void *context, int id, const char *value, struct tg_error *err TG_UNUSED)
+static int take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct request *request = context;
+    if (id == OUT)
+        return command_take_output(value, &request->out, err);
     if (id == SERVING)
         request->serving = value;
-    else if (id == OUT)
-        request->out = value;
     else
         request->json = true;
     return 0;

@@ -144,6 +144,13 @@ def test_policies_side_by_side(tmp_path):
     assert any(text.text.startswith("spf: mean") for text in plot.findall("{*}text"))
 
 
+def test_a_plot_does_not_replace_a_link(tmp_path):
+    link = tmp_path / "link"
+    link.symlink_to(tmp_path / "elsewhere")
+    assert "name a plain file" in refusal(PHILLY, "--nodes", "1:gpu=3", "--plot", link)
+    assert link.is_symlink()
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
