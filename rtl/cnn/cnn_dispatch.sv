@@ -94,7 +94,7 @@ module cnn_dispatch #(
     logic [CountBits-1:0] issued_q, done_q, slack;
     logic ahead_q;
 
-    assign slack          = issued_q - out_descriptor_o[16+e*CountBits+:CountBits];
+    assign slack          = issued_q - out_descriptor_o[16+e*CountBits+:CountBits];  // its waits
     assign waits_ahead[e] = ahead_q;
     assign settled[e]     = issued_q == done_q;
     assign done_counts_o[e*CountBits+:CountBits] = done_q;

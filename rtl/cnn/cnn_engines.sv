@@ -1,5 +1,5 @@
-// The five engines, each behind its queue, and the four ping-pong RAMs between them. Readers and
-// banks of commands are indexed as cnn_pkg numbers the engines.
+// The five engines, each behind its queue, and the four ping-pong RAMs between them. In the vectors
+// of commands and of reads, engine e has bit or slice e, as cnn_pkg numbers them.
 module cnn_engines #(
   parameter  int Pixels    = 4,
   localparam int Loads     = 3,
@@ -15,7 +15,7 @@ module cnn_engines #(
   output logic                               outside_o,
   output logic                               overrun_o,
   output logic                               conflict_o,
-  output logic                               steps_o,    // the array does
+  output logic                               steps_o,    // the array takes one
   output logic [                Engines-2:0] starved_o,  // it is idle, waiting for that engine
 
   input  logic [                Engines-1:0] command_valid_i,

@@ -3,9 +3,9 @@
 module cnn_multiplier #(
   parameter int BBits = 18
 ) (
-  input  logic                    clk_i,
-  input  logic signed [     26:0] a_i,
-  input  logic signed [BBits-1:0] b_i,
+  input  logic                     clk_i,
+  input  logic signed [      26:0] a_i,
+  input  logic signed [ BBits-1:0] b_i,
   output logic signed [BBits+26:0] product_o  // two cycles later
 );
   logic signed [     26:0] a_q;

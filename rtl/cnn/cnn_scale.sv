@@ -63,13 +63,13 @@ module cnn_scale (
   );
 
   always_ff @(posedge clk_i) begin
-    bits_01_q    <= (value_q[0] ? 33'(mantissa) : '0) + (value_q[1] ? 33'({mantissa, 1'b0}) : '0);
-    bits_23_q    <= (value_q[2] ? 33'(mantissa) : '0) + (value_q[3] ? 33'({mantissa, 1'b0}) : '0);
+    bits_01_q     <= (value_q[0] ? 33'(mantissa) : '0) + (value_q[1] ? 33'({mantissa, 1'b0}) : '0);
+    bits_23_q     <= (value_q[2] ? 33'(mantissa) : '0) + (value_q[3] ? 33'({mantissa, 1'b0}) : '0);
     early_bit_4_q <= value_q[4] ? mantissa : '0;
 
     // Half of the first rounding's unit, 2^30, joins bit 4's product, which counts sixteens.
-    bits_0123_q  <= 35'(bits_01_q) + {bits_23_q, 2'b0};
-    bit_4_q      <= 32'(early_bit_4_q) + (32'd1 << 26);
+    bits_0123_q   <= 35'(bits_01_q) + {bits_23_q, 2'b0};
+    bit_4_q       <= 32'(early_bit_4_q) + (32'd1 << 26);
   end
 
   // Cycles 5 to 7 add them up. Bits below those that a later sum needs are dropped on the way.

@@ -136,7 +136,7 @@ module cnn_sequencer #(
     resting_q <= resting_q >> 1;
     if (advance[Group]) begin
       pixel_q   <= &last[Row:Group] ? '0 : pixel_q + 16'(last_pixel[PixelBits-1:0]) + 1'b1;
-      resting_q <= layer_i.adds ? '1 : (1 << cnn_pkg::RequantizeCycles - 1) - 1;
+      resting_q <= layer_i.adds ? '1 : (1 << (cnn_pkg::RequantizeCycles - 1)) - 1;
     end
     if (advance[Loops]) running_q <= 1'b0;
     if (start_i) begin

@@ -1,5 +1,5 @@
 // A true dual-port block RAM; port p is bit or slice p of each vector. A read takes one cycle.
-// The two ports must not use one address in the same cycle, unless both read.
+// A read of the address that the other port is writing gives noise. Both must not write one.
 module dual_port_ram #(
   parameter int Width = 64,
   parameter int Depth = 1024

@@ -16,7 +16,7 @@ module hdql_dma (
   output logic            write_valid_o,
   input  logic            write_ready_i,
   output axi_pkg::burst_t burst_o,
-  input  logic            bus_idle_i
+  input  logic            bus_idle_i      // of the fetch's bursts too
 );
   axi_pkg::transfer_t transfer;
   logic busy_q, stores_q, starts, all_asked, burst_valid, unused;

@@ -15,7 +15,7 @@ package hdql_pkg;
   localparam int ChunkBits = 10;
   localparam int GroupBits = 4;
   localparam int RowBits = 11;
-  localparam int BeatBits = RowBits + 3;  // A beat holds two lanes.
+  localparam int BeatBits = RowBits + 3;  // of a beat's index in a RAM; a beat holds two lanes
   localparam int ResultBits = 8;
 
   // Cycles from the sequencer's step to a lane's features, from the start of hdql_readout to its
