@@ -39,7 +39,8 @@ struct agents {
     struct replay_log *log;
     struct core *core;
     struct heap running;
-    struct activity *activities; /* one for each job */
+    TG_ARRAY(struct running *) spares; /* those that have ended, to be used again */
+    struct activity *activities;       /* one for each job */
     struct remnant *remnants;
 };
 
@@ -74,8 +75,9 @@ struct agents *agents_create(const struct replay *replay, struct core *core, dou
 
 void agents_destroy(struct agents *agents)
 {
-    TG_FOREACH (running, &agents->running)
-        free(*running);
+    TG_FOREACH (spare, &agents->spares)
+        free(*spare);
+    TG_ARRAY_FREE(&agents->spares);
     TG_ARRAY_FREE(&agents->running);
     TABLE_DESTROY(agents->remnants, free);
     free(agents->activities);
@@ -133,7 +135,8 @@ void agents_start(struct agents *agents, double now, const struct core_attempt *
     const struct sim_cluster *cluster = agents->replay->cluster;
     const struct sim_class *class = sim_cluster_class(cluster, attempt->type, attempt->model);
     const struct trace_job *job = &agents->replay->jobs[attempt->job];
-    struct running *running = TG_NEW(struct running);
+    struct running *running = agents->spares.count ? agents->spares.items[--agents->spares.count]
+                                                   : TG_NEW(struct running);
     *running = (struct running){
         .attempt = attempt->id,
         .job = attempt->job,
@@ -229,7 +232,7 @@ static void finish(struct agents *agents, double now, struct running *running)
     if (--activity->attempts == 0)
         outcome->running_s += now - activity->since;
     heap_remove(&agents->running, running, by_end);
-    free(running);
+    TG_PUSH(&agents->spares, running);
 }
 
 double agents_next_end(const struct agents *agents)

@@ -9,7 +9,7 @@ struct agents;
 /* Joins the replay's nodes to the core. Everything is borrowed. */
 struct agents *agents_create(const struct replay *replay, struct core *core, double now,
                              struct replay_log *log);
-void agents_destroy(struct agents *agents);
+void agents_destroy(struct agents *agents); /* Nothing may be running. */
 
 void agents_start(struct agents *agents, double now, const struct core_attempt *attempt);
 void agents_evict(struct agents *agents, double now, const struct core_attempt *attempt);

@@ -110,7 +110,10 @@ def test_bad_rows_are_counted_and_the_first_is_named(tmp_path):
         (b"timestamp,duration,num_gpus\n43009.5,1,1\n", "line 2: the times look like"),
         (b"timestamp;duration;num_gpus\n0;2.000;1\n", "thousands separators"),
         (b"timestamp,duration,num_gpus\n1700000000000,1,1\n", "not milliseconds"),
-        (b"JobID Submit ElapsedRaw AllocTRES\n--- --- --- ---\n1 5 9 billing=8+\n", "with sacct -P"),
+        (
+            b"JobID Submit ElapsedRaw AllocTRES\n--- --- --- ---\n1 5 9 billing=8+\n",
+            "with sacct -P",
+        ),
         (b"a,b\n1,2\n", "line 1 is not how a known format starts"),
         (b"timestamp,num_gpus\n0,1\n", "line 1: the column duration is missing"),
         (b"JobID|Submit|State\n1|2024-01-01T00:00:00|FAILED\n", "Elapsed is missing"),
