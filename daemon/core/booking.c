@@ -156,6 +156,7 @@ void cluster_book(struct cluster *cluster, struct booking *booking)
     struct node *node = booking->node;
     count_booked(booking, 1);
     DL_APPEND(node->bookings, booking);
+    node->booking_count++;
     list_releases(cluster, booking);
     publish(cluster, node, HORIZON_NOW);
 }
@@ -165,6 +166,7 @@ void cluster_release(struct cluster *cluster, struct booking *booking)
     struct node *node = booking->node;
     count_booked(booking, -1);
     DL_DELETE(node->bookings, booking);
+    node->booking_count--;
     unlist_releases(cluster, booking);
     publish(cluster, node, HORIZON_NOW);
     note_gain(node);

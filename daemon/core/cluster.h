@@ -68,6 +68,7 @@ struct node {
     uint64_t claimed_cpu_milli;
     uint64_t claimed_memory_bytes;
     struct booking *bookings; /* oldest first */
+    size_t booking_count;
 
     UT_hash_handle hh;
     UT_hash_handle by_name;

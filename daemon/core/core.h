@@ -72,8 +72,8 @@ struct core_config {
     enum core_placement placement;
     uint32_t refresh_jobs;      /* queued jobs estimated afresh each time the cost model learns */
     bool backfill_on_estimates; /* a reservation trusts estimates, not only time limits */
-    bool hurries;               /* while it falls behind, the policy is shown fewer jobs */
-    bool explains_starts;       /* each attempt keeps its grounds, for core_why_started() */
+    bool is_live; /* passes are short, and the policy sees fewer jobs while they fall behind */
+    bool explains_starts; /* each attempt keeps its grounds, for core_why_started() */
 };
 
 /* Everything but `cost` and `policy`. */

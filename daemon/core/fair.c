@@ -164,6 +164,7 @@ static double least_that_can_start(struct core *core, const struct turns *turns,
         TG_FOREACH (each, &(*road)->lanes) {
             double usage = each->account->usage;
             if (usage < least && (!turns->declined || usage > turns->declined_up_to) &&
+                road_lane_has_room(*road, each, &core->cluster, &core->holds, now) &&
                 can_start(core, heap_first(&each->lane->by_rank), now))
                 least = usage;
         }
@@ -171,19 +172,20 @@ static double least_that_can_start(struct core *core, const struct turns *turns,
     return least;
 }
 
-static bool anybody_has_room(struct core *core, double above)
+static bool anybody_has_room(struct core *core, double above, double now)
 {
     const road_list *roads = queue_hopeful_roads(&core->queue, &core->cluster);
     TG_FOREACH (road, roads)
         TG_FOREACH (each, &(*road)->lanes)
-            if (each->account->usage > above && road_lane_has_room(*road, each, &core->cluster))
+            if (each->account->usage > above &&
+                road_lane_has_room(*road, each, &core->cluster, &core->holds, now))
                 return true;
     return false;
 }
 
 double fair_next_turn(struct core *core, struct turns *turns, double now)
 {
-    if (!fair_applies(core) || turns->declined == MOST_DECLINED || !anybody_has_room(core, -1))
+    if (!fair_applies(core) || turns->declined == MOST_DECLINED || !anybody_has_room(core, -1, now))
         return INFINITY;
     fair_measure(core, now);
     queue_raise_bars(&core->queue, &core->cluster);
@@ -191,7 +193,7 @@ double fair_next_turn(struct core *core, struct turns *turns, double now)
     while (isfinite(least) && hold_for_overtaken(core, turns, least, now))
         least = least_that_can_start(core, turns, now);
     double ceiling = fair_ceiling(core, least);
-    return anybody_has_room(core, ceiling) ? ceiling : INFINITY;
+    return anybody_has_room(core, ceiling, now) ? ceiling : INFINITY;
 }
 
 void fair_decline_turn(struct turns *turns, double ceiling)

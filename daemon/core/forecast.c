@@ -4,7 +4,9 @@
 #include "daemon/core/seating.h"
 
 enum {
-    SAMPLED_NODES = 16
+    SAMPLED_NODES = 16,
+    HASTY_SAMPLED_NODES = 2,
+    LARGE_POOL_NODES = 64,
 };
 
 static int compare_ends(const void *a, const void *b)
@@ -108,12 +110,14 @@ struct forecast forecast_room(const struct cluster *cluster, const struct search
         return best;
     }
 
+    size_t sampled = search->is_hasty && pool->nodes.count > LARGE_POOL_NODES ? HASTY_SAMPLED_NODES
+                                                                              : SAMPLED_NODES;
     /* The nodes where work ends next are the likeliest, but they may all be unsuitable. */
-    for (size_t i = 0; i < TG_MIN(pool->releases.count, (size_t)SAMPLED_NODES); i++)
+    for (size_t i = 0; i < TG_MIN(pool->releases.count, sampled); i++)
         consider(&best, &empty, cluster->nodes.items[pool->releases.items[i].tag], now);
     const struct room_tree *tree = &pool->trees[HORIZON_EMPTY];
     size_t leaf = room_tree_find(tree, &demand->part, 0);
-    for (size_t found = 0; leaf != ROOM_NONE && found < SAMPLED_NODES;) {
+    for (size_t found = 0; leaf != ROOM_NONE && found < sampled;) {
         found += consider(&best, &empty, pool->nodes.items[leaf], now);
         leaf = room_tree_find(tree, &demand->part, leaf + 1);
     }

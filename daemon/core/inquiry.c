@@ -62,8 +62,9 @@ bool inquiry_open(struct inquiry *inquiry, struct core *core, uint64_t id, doubl
         return false;
     request_update(job->request, &core->cluster);
     struct estimates *estimates = estimate_afresh(core->config.cost, job, now);
-    *inquiry = (struct inquiry){core, job, estimates,
-                                outlook_of(&core->cluster, &core->holds, job, estimates, now)};
+    *inquiry =
+        (struct inquiry){core, job, estimates,
+                         .outlook = outlook_of(&core->cluster, &core->holds, job, estimates, now)};
 
     outlook_yield_only_to_older(&inquiry->outlook);
     return true;

@@ -36,6 +36,7 @@ struct inquiry {
     struct job *job;
     struct estimates *estimates;
     struct outlook outlook;
+    bool is_hasty; /* as for a search */
 };
 
 /* When the first quarantine or reservation ends that keeps the choice from a node. */

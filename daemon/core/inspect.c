@@ -1,5 +1,6 @@
 #include "daemon/core/inspect.h"
 
+#include "common/compare.h"
 #include "daemon/core/state.h"
 
 size_t core_node_count(const struct core *core)
@@ -24,13 +25,12 @@ bool core_node_status(const struct core *core, uint32_t node, struct core_node_s
         .heard_at = known->heard_at,
         .booked_cpu_milli = (uint32_t)known->booked_cpu_milli,
         .booked_memory_bytes = known->booked_memory_bytes,
+        .attempt_count = known->booking_count,
     };
     TG_FOREACH (device, &known->devices)
         if ((*device)->spec)
             status->booked_device_milli[(*device)->spec - known->spec.devices] =
                 (*device)->booked_milli;
-    for (const struct booking *booking = known->bookings; booking; booking = booking->next)
-        status->attempt_count++;
     return true;
 }
 
@@ -68,6 +68,26 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
         TG_PUSH(&list, open_attempt(attempt));
     *count = list.count;
     return list.items;
+}
+
+core_job_ids core_running_jobs(const struct core *core)
+{
+    core_job_ids jobs = {0};
+    const struct heap *open = &core->attempts.by_revision; /* An array reads faster than a list. */
+    for (size_t i = 0; i < open->count; i++) {
+        const struct attempt *attempt = open->items[i];
+        if (attempt->remaining.tasks > 0)
+            TG_PUSH(&jobs, attempt->shown.job);
+    }
+    if (jobs.count == 0)
+        return jobs;
+    qsort(jobs.items, jobs.count, sizeof *jobs.items, tg_compare_u64);
+    size_t kept = 1;
+    for (size_t i = 1; i < jobs.count; i++)
+        if (jobs.items[i] != jobs.items[kept - 1])
+            jobs.items[kept++] = jobs.items[i];
+    jobs.count = kept;
+    return jobs;
 }
 
 size_t core_job_count(const struct core *core)

@@ -2,6 +2,7 @@
  * Pointers in the answers are borrowed, and last until the next event or pass. Unknown is NAN. */
 #pragma once
 
+#include "common/array.h"
 #include "daemon/core/core.h"
 
 /* Nodes */
@@ -74,6 +75,11 @@ struct core_open_attempt *core_job_attempts(const struct core *core, uint64_t jo
  */
 
 size_t core_job_count(const struct core *core); /* those that have not ended */
+
+typedef TG_ARRAY(uint64_t) core_job_ids;
+
+/* Those that run a task, in rising order. The caller frees the array. */
+core_job_ids core_running_jobs(const struct core *core);
 
 /* Tasks by state; all those of an open attempt count as running. */
 bool core_job_tasks(const struct core *core, uint64_t job, uint32_t counts[CORE_STATES]);

@@ -120,11 +120,7 @@ static bool has_room_beside_holds(const struct outlook *outlook, size_t index)
         return has_place(outlook, index, HORIZON_NOW, outlook->hold_count);
 
     struct choice *choice = &outlook->job->request->choices.items[index];
-    if (choice->open_room_version != outlook->cluster->version) {
-        choice->has_open_room = has_place(outlook, index, HORIZON_NOW, outlook->hold_count);
-        choice->open_room_version = outlook->cluster->version;
-    }
-    return choice->has_open_room;
+    return choice_has_open_room(choice, outlook->cluster, outlook->holds);
 }
 
 /* What the job's next start would take; for a gang, at the least. Returns how many claims. */

@@ -4,15 +4,6 @@
 
 #include "daemon/core/estimate.h"
 
-/* Oldest first, but those for fair share after the others. Whoever changes them raises the
- * cluster's version. */
-struct holds {
-    struct hold **items;
-    size_t count;
-    size_t capacity;
-    bool trust_estimates;
-};
-
 /* From the least serious to the most. */
 enum obstacle {
     OBSTACLE_NONE,

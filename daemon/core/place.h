@@ -20,6 +20,15 @@ struct hold {
     uint64_t first_attempt; /* the id of the first that could be let in */
 };
 
+/* Oldest first, but those for fair share after the others. Whoever changes them raises the
+ * cluster's version. */
+struct holds {
+    struct hold **items;
+    size_t count;
+    size_t capacity;
+    bool trust_estimates;
+};
+
 struct search {
     const struct demand *demand;
     enum horizon horizon;
@@ -34,6 +43,7 @@ struct search {
     const struct account *payer;
     uint64_t job;
     bool ignores_reservations;
+    bool is_hasty;         /* a forecast looks at fewer nodes of a large pool */
     bool counts_on_others; /* a forecast takes the payer's own work never to end */
 };
 

@@ -6,8 +6,6 @@
 #include "daemon/core/outlook.h"
 
 enum {
-    MOST_REFRESHED = 512,
-
     /* In a longer queue a job keeps only its key until a policy is shown it. */
     MOST_KEEPING_ESTIMATES = 4096,
 };
@@ -98,6 +96,24 @@ const road_list *queue_hopeful_roads(struct queue *queue, const struct cluster *
     return &queue->hopeful;
 }
 
+static bool every_hold_binds(const struct holds *holds, double latest_end)
+{
+    TG_FOREACH (hold, holds)
+        if (latest_end <= (*hold)->until)
+            return false;
+    return !holds->trust_estimates;
+}
+
+bool road_lane_has_room(const struct road *road, const struct road_lane *each,
+                        const struct cluster *cluster, const struct holds *holds, double now)
+{
+    struct request *request = cluster_is_public(cluster) ? road->request : each->lane->request;
+    if (holds->count > 0 && !road->request->cast &&
+        every_hold_binds(holds, now + each->least_stay_s))
+        return request_has_open_room(request, cluster, holds);
+    return request_has_room(request, cluster);
+}
+
 static void join_road(struct queue *queue, struct lane *lane)
 {
     struct request *common = lane->request->common;
@@ -109,7 +125,7 @@ static void join_road(struct queue *queue, struct lane *lane)
         add_hopeful(queue, common->road);
     }
     lane->road_slot = (uint32_t)common->road->lanes.count;
-    TG_PUSH(&common->road->lanes, (struct road_lane){lane, lane->request->account});
+    TG_PUSH(&common->road->lanes, (struct road_lane){lane, lane->request->account, INFINITY});
 }
 
 static void remove_road(struct queue *queue, struct road *road)
@@ -200,6 +216,18 @@ static void count_priority(struct queue *queue, const struct job *job, int sign)
         queue->demoted += (size_t)sign;
 }
 
+/* Likewise. The least stay is a lower bound: it rises only when the last backfiller has left. */
+static void count_backfiller(const struct job *job, int sign)
+{
+    double stay_s = job->checkpoints ? -INFINITY : job->time_limit_s;
+    if (stay_s == INFINITY)
+        return;
+    struct lane *lane = job_lane(job);
+    struct road_lane *listed = &lane->request->common->road->lanes.items[lane->road_slot];
+    lane->backfillers += (uint32_t)sign;
+    listed->least_stay_s = lane->backfillers ? fmin(listed->least_stay_s, stay_s) : INFINITY;
+}
+
 void queue_remove(struct queue *queue, struct job *job)
 {
     estimate_forget(job);
@@ -207,6 +235,7 @@ void queue_remove(struct queue *queue, struct job *job)
         return;
     struct lane *lane = job_lane(job);
     count_priority(queue, job, -1);
+    count_backfiller(job, -1);
     order_remove(&queue->order, job);
     heap_remove(&lane->by_rank, job, by_rank);
     heap_remove(&lane->by_age, job, by_age);
@@ -255,17 +284,19 @@ void queue_sync(struct queue *queue, struct job *job, const struct ranking *rank
     job->seat.list_slot = (uint32_t)queue->jobs.count;
     TG_PUSH(&queue->jobs, job);
     count_priority(queue, job, 1);
+    count_backfiller(job, 1);
 }
 
-size_t queue_refresh(struct queue *queue, size_t per_change, const struct ranking *ranking)
+size_t queue_refresh(struct queue *queue, size_t per_change, size_t most,
+                     const struct ranking *ranking)
 {
     uint64_t changes = ranking->cost->generation - queue->refreshed_generation +
                        ranking->cluster->layout_version - queue->refreshed_layout;
     queue->refreshed_generation = ranking->cost->generation;
     queue->refreshed_layout = ranking->cluster->layout_version;
 
-    size_t count = TG_MIN(changes, (uint64_t)MOST_REFRESHED) * per_change;
-    count = TG_MIN(count, TG_MAX(per_change, (size_t)MOST_REFRESHED));
+    size_t count = TG_MIN(changes, (uint64_t)most) * per_change;
+    count = TG_MIN(count, TG_MAX(per_change, most));
     count = TG_MIN(count, queue->jobs.count);
     for (size_t i = 0; i < count; i++) {
         if (++queue->refresh_cursor >= queue->jobs.count)
@@ -329,7 +360,8 @@ bool queue_is_barred(const struct queue *queue, const struct job *job, const str
 
 bool job_outranks(const struct job *job, const struct job *other)
 {
-    if (job->request->key->user == other->request->key->user)
-        return job->standing > other->standing;
-    return global_part(job->standing) > global_part(other->standing);
+    if (job->standing <= other->standing)
+        return false;
+    return job->request->account == other->request->account ||
+           global_part(job->standing) > global_part(other->standing);
 }

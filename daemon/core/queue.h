@@ -30,14 +30,16 @@ struct lane {
     struct heap by_age;
     uint32_t list_slot;
     uint32_t road_slot;
+    uint32_t backfillers;     /* jobs that have a time limit, or can be evicted */
     uint32_t misses;          /* for the view that is being built */
     struct lane *prev, *next; /* of its owner */
 };
 
-/* The account is copied here, so that a road is read without a cache miss for each lane. */
+/* What a pass asks of a lane lies here, so that a road is read without a cache miss for each. */
 struct road_lane {
     struct lane *lane;
     const struct account *account;
+    double least_stay_s; /* no job of it is sure to give up held room sooner */
 };
 
 struct road {
@@ -89,20 +91,18 @@ void queue_fini(struct queue *queue);
 void queue_sync(struct queue *queue, struct job *job, const struct ranking *ranking);
 void queue_remove(struct queue *queue, struct job *job);
 
-/* Renews `per_change` jobs for each thing that has been learned since the last call, within a
- * bound. Returns how many. */
-size_t queue_refresh(struct queue *queue, size_t per_change, const struct ranking *ranking);
+/* Renews `per_change` jobs for each thing that has been learned since the last call, up to
+ * `most`. Returns how many. */
+size_t queue_refresh(struct queue *queue, size_t per_change, size_t most,
+                     const struct ranking *ranking);
 
 /* Every road that has room, and perhaps a few more. In a busy cluster they are a small part of all,
  * and the others are looked at again only when some room has come free. */
 const road_list *queue_hopeful_roads(struct queue *queue, const struct cluster *cluster);
 
-static inline bool road_lane_has_room(const struct road *road, const struct road_lane *each,
-                                      const struct cluster *cluster)
-{
-    return request_has_room(cluster_is_public(cluster) ? road->request : each->lane->request,
-                            cluster);
-}
+/* False if none of the lane's jobs can start, since there is no room or it is held. */
+bool road_lane_has_room(const struct road *road, const struct road_lane *each,
+                        const struct cluster *cluster, const struct holds *holds, double now);
 
 /* Priority: a job may not use a pool that a job of higher standing wants, be that a job of its own
  * user or one with a global priority. The second call answers as of the last of the first. */

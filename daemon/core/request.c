@@ -1,6 +1,7 @@
 #include "daemon/core/request.h"
 
 #include <assert.h>
+#include <math.h>
 
 #include "common/macros.h"
 
@@ -294,6 +295,33 @@ bool request_has_room(struct request *request, const struct cluster *cluster)
     request_update(request, cluster);
     TG_FOREACH (choice, &request->choices)
         if (choice_has_room(choice, cluster))
+            return true;
+    return false;
+}
+
+bool choice_has_open_room(struct choice *choice, const struct cluster *cluster,
+                          const struct holds *holds)
+{
+    if (choice->open_room_version == cluster->version)
+        return choice->has_open_room;
+    struct search search = {
+        .demand = &choice->demand,
+        .horizon = HORIZON_NOW,
+        .latest_end = INFINITY,
+        .holds = holds->items,
+        .hold_count = holds->count,
+    };
+    choice->has_open_room = place_exists(cluster, &search);
+    choice->open_room_version = cluster->version;
+    return choice->has_open_room;
+}
+
+bool request_has_open_room(struct request *request, const struct cluster *cluster,
+                           const struct holds *holds)
+{
+    request_update(request, cluster);
+    TG_FOREACH (choice, &request->choices)
+        if (choice_has_room(choice, cluster) && choice_has_open_room(choice, cluster, holds))
             return true;
     return false;
 }

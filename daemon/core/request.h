@@ -67,7 +67,13 @@ void request_update(struct request *request, const struct cluster *cluster);
 /* True if the choice fits what is free, setting aside holds and the ends of nodes. */
 bool choice_has_room(struct choice *choice, const struct cluster *cluster);
 
+/* Likewise beside all the holds. The choice must have room. */
+bool choice_has_open_room(struct choice *choice, const struct cluster *cluster,
+                          const struct holds *holds);
+
 /* True if any of its choices has room. */
 bool request_has_room(struct request *request, const struct cluster *cluster);
+bool request_has_open_room(struct request *request, const struct cluster *cluster,
+                           const struct holds *holds);
 
 bool demand_is_known_to_fit(const struct demand *demand, const struct cluster *cluster);

@@ -12,9 +12,15 @@ enum {
     PASS_BUDGET = 4096, /* in lanes and jobs looked at */
     START_COST = 16,    /* in the same unit */
 
+    MOST_REFRESHED = 512,
+
+    /* Clients wait while a live core's pass runs. */
+    LIVE_PASS_BUDGET = 1024,
+    LIVE_MOST_REFRESHED = 64,
+
     /* After this many passes in a row have run out of budget, room is idle for want of decisions.
-     * Then more of them are worth more than better ones. */
-    PASSES_BEFORE_HURRY = 3,
+     * Then more of them are worth more than better ones, or than short passes. */
+    PASSES_BEFORE_HURRY = 12,
     HURRIED_WINDOW = 8,
 };
 
@@ -119,7 +125,9 @@ static bool dispatch(struct core *core, double now, size_t work)
 {
     struct view *view = &core->view;
     struct view_source source = core_view_source(core, now);
-    if (core->config.hurries && core->unfinished_passes >= PASSES_BEFORE_HURRY)
+    bool hurries = core->config.is_live && core->unfinished_passes >= PASSES_BEFORE_HURRY;
+    size_t budget = core->config.is_live && !hurries ? LIVE_PASS_BUDGET : PASS_BUDGET;
+    if (hurries)
         source.window = TG_MIN(source.window, (size_t)HURRIED_WINDOW);
     struct turns turns = {0};
     do {
@@ -137,14 +145,15 @@ static bool dispatch(struct core *core, double now, size_t work)
         if (frees_hold)
             return false;
         work += START_COST;
-    } while (work < PASS_BUDGET);
+    } while (work < budget);
     return false;
 }
 
 static void serve_queue(struct core *core, double now)
 {
     struct ranking ranking = core_ranking(core, now);
-    size_t work = queue_refresh(&core->queue, core->config.refresh_jobs, &ranking);
+    size_t most = core->config.is_live ? LIVE_MOST_REFRESHED : MOST_REFRESHED;
+    size_t work = queue_refresh(&core->queue, core->config.refresh_jobs, most, &ranking);
     work += attempts_revise(&core->attempts, &core->cluster, core->config.cost, now);
     core->objectives.review_at = INFINITY;
     bool finished = guard_run(core, now);

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "common/compare.h"
 #include "common/macros.h"
 
 void seating_init(struct seating *seating, const struct cluster *cluster,
@@ -237,13 +238,6 @@ bool seating_exists(const struct cluster *cluster, const struct search *search)
     return found;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    double first = *(const double *)a;
-    double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 static bool find_at(struct seating *seating, double at)
 {
     keep_berths(seating, 0);
@@ -270,7 +264,7 @@ struct forecast seating_forecast(const struct cluster *cluster, const struct sea
     TG_FOREACH (node, &cluster->nodes)
         for (const struct booking *booking = (*node)->bookings; booking; booking = booking->next)
             TG_PUSH(&times, booking->ends_at);
-    qsort(times.items, times.count, sizeof *times.items, compare_times);
+    qsort(times.items, times.count, sizeof *times.items, tg_compare_doubles);
 
     struct seating seating;
     seating_init(&seating, cluster, search);

@@ -202,11 +202,18 @@ static void push_children(struct view *view, const struct job *job)
         heap_push(&view->frontier, lane->items[child], by_key);
 }
 
+static bool is_open(const struct view_source *source, const struct road *road,
+                    const struct road_lane *each)
+{
+    return has_turn(source, each->account) &&
+           road_lane_has_room(road, each, source->cluster, source->holds, source->now);
+}
+
 static void push_firsts(struct view *view, const struct view_source *source,
                         const struct road *road)
 {
     TG_FOREACH (each, &road->lanes) {
-        if (!has_turn(source, each->account) || !road_lane_has_room(road, each, source->cluster))
+        if (!is_open(source, road, each))
             continue;
         each->lane->misses = 0;
         heap_push(&view->frontier, heap_first(&each->lane->by_rank), by_key);
@@ -243,7 +250,7 @@ static bool may_have_room(const struct view_source *source)
     const road_list *roads = queue_hopeful_roads(source->queue, source->cluster);
     TG_FOREACH (road, roads)
         TG_FOREACH (each, &(*road)->lanes)
-            if (has_turn(source, each->account) && road_lane_has_room(*road, each, source->cluster))
+            if (is_open(source, *road, each))
                 return true;
     return false;
 }

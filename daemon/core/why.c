@@ -81,6 +81,7 @@ static void look_ahead(struct core_why_option *option, const struct inquiry *inq
             option->expected_start = fmax(option->expected_start, (*hold)->until);
         }
     } else if (reason == REASON_RESOURCES) {
+        search.is_hasty = inquiry->is_hasty;
         struct forecast forecast = forecast_room(&core->cluster, &search, inquiry->outlook.now);
         option->expected_start = forecast.at;
         if (forecast.node)
@@ -244,7 +245,8 @@ struct core_grounds *why_grounds(struct core *core, struct job *job, struct esti
                                  size_t choice, double now)
 {
     struct inquiry inquiry = {core, job, estimates,
-                              outlook_of(&core->cluster, &core->holds, job, estimates, now)};
+                              outlook_of(&core->cluster, &core->holds, job, estimates, now),
+                              .is_hasty = true};
     size_t most = TG_MIN(estimates->count, (size_t)CORE_WHY_OPTIONS);
     struct core_grounds *grounds = tg_calloc(1, sizeof *grounds + most * sizeof *grounds->options);
     grounds->overdue = guard_is_overdue(core, job, now);

@@ -129,7 +129,7 @@ static void create_core(struct scheduler *scheduler)
     config.cost = scheduler->cost;
     config.policy = scheduler->policy;
     config.explains_starts = true;
-    config.hurries = true;
+    config.is_live = true;
     config.node_timeout_s = scheduler->config->node_timeout_s;
     config.wait_bound_s = scheduler->config->wait_bound_s;
     config.move_cost_s = scheduler->config->move_cost_s;

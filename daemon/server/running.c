@@ -4,36 +4,6 @@
 
 #include "proto/progress.h"
 
-int compare_ids(const void *a, const void *b)
-{
-    uint64_t first = *(const uint64_t *)a;
-    uint64_t second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
-
-job_ids running_jobs(const struct scheduler *scheduler)
-{
-    job_ids jobs = {0};
-    TG_FOREACH (node, &scheduler->nodes.by_id) {
-        size_t count;
-        struct core_open_attempt *open = core_node_attempts(scheduler->core, (*node)->id, &count);
-        for (size_t i = 0; i < count; i++)
-            if (open[i].remaining_count > 0)
-                TG_PUSH(&jobs, open[i].attempt->job);
-        free(open);
-    }
-    if (jobs.count == 0)
-        return jobs;
-
-    qsort(jobs.items, jobs.count, sizeof *jobs.items, compare_ids);
-    size_t kept = 1;
-    for (size_t i = 1; i < jobs.count; i++)
-        if (jobs.items[i] != jobs.items[kept - 1])
-            jobs.items[kept++] = jobs.items[i];
-    jobs.count = kept;
-    return jobs;
-}
-
 Triga__Progress *running_progress(const struct scheduler *scheduler,
                                   const struct core_attempt *attempt)
 {

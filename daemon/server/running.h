@@ -4,13 +4,6 @@
 
 #include "daemon/server/scheduler.h"
 
-typedef TG_ARRAY(uint64_t) job_ids;
-
-int compare_ids(const void *a, const void *b); /* of jobs or attempts, for qsort() */
-
-/* By id. The caller frees the array. */
-job_ids running_jobs(const struct scheduler *scheduler);
-
 /* Both are NAN if unknown. */
 struct headway {
     double share; /* of the work, that is done */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "common/compare.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/units.h"
@@ -12,7 +13,6 @@
 #include "daemon/server/handlers/handlers.h"
 #include "daemon/server/orders.h"
 #include "daemon/server/rows.h"
-#include "daemon/server/running.h"
 #include "daemon/server/spec.h"
 #include "db/results.h"
 
@@ -134,7 +134,7 @@ static void reconcile_claimed(struct scheduler *scheduler, const struct node *no
 static bool is_claimed(const Triga__Join *join, uint64_t attempt)
 {
     return join->n_attempts > 0 &&
-           bsearch(&attempt, join->attempts, join->n_attempts, sizeof attempt, compare_ids);
+           bsearch(&attempt, join->attempts, join->n_attempts, sizeof attempt, tg_compare_u64);
 }
 
 /* The attempts that the agent should have, and does not. */
@@ -142,7 +142,7 @@ static void reconcile_unclaimed(struct scheduler *scheduler, const struct node *
                                 Triga__Join *join, bool agent_remembers)
 {
     if (join->n_attempts > 0)
-        qsort(join->attempts, join->n_attempts, sizeof *join->attempts, compare_ids);
+        qsort(join->attempts, join->n_attempts, sizeof *join->attempts, tg_compare_u64);
     size_t count;
     struct core_open_attempt *booked = core_node_attempts(scheduler->core, node->id, &count);
     TG_ARRAY(uint64_t) missing = {0};

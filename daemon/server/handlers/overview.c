@@ -14,6 +14,7 @@ struct lister {
     struct call *call;
     Triga__Overview *reply;
     size_t most;
+    core_job_ids running;
 };
 
 /* NULL unless the job is in that state. */
@@ -29,14 +30,13 @@ static Triga__JobStatus *describe(const struct lister *lister, uint64_t job, Tri
 static void add_running(const struct lister *lister)
 {
     Triga__Overview *reply = lister->reply;
-    job_ids jobs = running_jobs(lister->scheduler);
-    reply->running_jobs = jobs.count;
-    for (size_t i = 0; i < TG_MIN(jobs.count, lister->most); i++) {
-        Triga__JobStatus *status = describe(lister, jobs.items[i], TRIGA__STATE__RUNNING);
+    reply->running_jobs = lister->running.count;
+    for (size_t i = 0; i < TG_MIN(lister->running.count, lister->most); i++) {
+        Triga__JobStatus *status =
+            describe(lister, lister->running.items[i], TRIGA__STATE__RUNNING);
         if (status)
             MESSAGE_ADD(&lister->call->arena, reply, running, status);
     }
-    TG_ARRAY_FREE(&jobs);
 }
 
 static bool add_queued(const struct lister *lister, uint64_t job)
@@ -66,7 +66,7 @@ static void add_line(const struct lister *lister)
 /* Those that wait for something other than room, such as another job. */
 static void add_others(const struct lister *lister)
 {
-    job_ids running = running_jobs(lister->scheduler);
+    const core_job_ids running = lister->running;
     size_t passed = 0;
     struct store_job row;
     struct sql_rows *rows = store_unfinished_ids(lister->scheduler->db, 0);
@@ -77,7 +77,6 @@ static void add_others(const struct lister *lister)
             add_queued(lister, row.id);
     }
     sql_stop(rows);
-    TG_ARRAY_FREE(&running);
 }
 
 int handle_overview(struct scheduler *scheduler, struct call *call, struct tg_error *err TG_UNUSED)
@@ -87,11 +86,13 @@ int handle_overview(struct scheduler *scheduler, struct call *call, struct tg_er
         .call = call,
         .reply = CALL_REPLY(call, OVERVIEW, overview, overview),
         .most = TG_MIN(call->request->overview->most_jobs, (uint32_t)MOST_LISTED),
+        .running = core_running_jobs(scheduler->core),
     };
     lister.reply->policy = tg_arena_strdup(&call->arena, scheduler->policy->name);
     add_running(&lister);
     add_line(&lister);
     add_others(&lister);
+    TG_ARRAY_FREE(&lister.running);
     size_t jobs = core_job_count(scheduler->core);
     lister.reply->queued_jobs = jobs - TG_MIN(jobs, lister.reply->running_jobs);
     return CALL_DONE;

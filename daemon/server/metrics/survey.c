@@ -105,7 +105,7 @@ static void add_node(struct metrics_snapshot *snapshot, struct scheduler *schedu
 
 static void add_running(struct metrics_snapshot *snapshot, struct scheduler *scheduler)
 {
-    job_ids jobs = running_jobs(scheduler);
+    core_job_ids jobs = core_running_jobs(scheduler->core);
     TG_FOREACH (id, &jobs) {
         struct headway headway = running_job_headway(scheduler, *id);
         TG_PUSH(&snapshot->running, (struct metrics_job){
