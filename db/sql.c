@@ -4,8 +4,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "common/fs.h"
+
 enum {
-    BUSY_TIMEOUT_MS = 2000
+    BUSY_TIMEOUT_MS = 2000,
+    USUAL_WAL_BYTES = 4 << 20, /* SQLite starts over after 1,000 pages. */
 };
 
 void sql_prepare_for_threads(void)
@@ -42,13 +45,13 @@ int sql_rows_changed(const struct sql *db)
 void sql_begin(struct sql *db)
 {
     if (!sql_has_changes(db))
-        sql_script(db, "BEGIN");
+        sql_run(db, "BEGIN");
 }
 
 int sql_commit(struct sql *db, struct tg_error *err)
 {
     if (sql_has_changes(db))
-        sql_script(db, "COMMIT");
+        sql_run(db, "COMMIT");
     if (!db->failed)
         return 0;
 
@@ -63,6 +66,24 @@ void sql_keep_wal_files(struct sql *db)
 {
     int keep = 1;
     sql_check(db, sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_PERSIST_WAL, &keep));
+}
+
+/* The zeros are really written, since a file system records the first use of fallocate()'s blocks
+ * too. SQLite takes them for the log's end, and holds no lock on this file that closing would drop.
+ */
+void sql_grow_wal(struct sql *db)
+{
+    static const char zeros[4096];
+    char *wal = tg_format("%s-wal", db->path);
+    int fd = open(wal, O_WRONLY | O_CLOEXEC);
+    free(wal);
+    if (fd < 0)
+        return;
+    off_t size = lseek(fd, 0, SEEK_END);
+    while (size < USUAL_WAL_BYTES && tg_write_all(fd, zeros, sizeof zeros) == 0)
+        size += (off_t)sizeof zeros;
+    fdatasync(fd);
+    close(fd);
 }
 
 void sql_attach_source(struct sql *db, const char *path)

@@ -43,6 +43,10 @@ void sql_close(struct sql *db); /* Accepts NULL. What is uncommitted is dropped.
 /* Lets accounts that cannot write to the folder read the file even while it is closed. */
 void sql_keep_wal_files(struct sql *db);
 
+/* Gives the write-ahead log its usual size at once, if there is room. A commit that makes the log
+ * longer must sync the file's size and blocks as well as its data. */
+void sql_grow_wal(struct sql *db);
+
 /* Makes another file's tables readable as `source.TABLE`. */
 void sql_attach_source(struct sql *db, const char *path);
 

@@ -16,4 +16,7 @@ struct sql {
 /* Remembers the first result that is an error, and returns whether all is still well. */
 bool sql_check(struct sql *db, int result);
 
+/* A literal statement without parameters, prepared once. It opens no transaction of its own. */
+void sql_run(struct sql *db, const char *text);
+
 void sql_forget_statements(struct sql *db);

@@ -16,6 +16,8 @@ struct sql_rows {
     UT_hash_handle hh;
 };
 
+static const struct sql_field no_fields[] = {{0}};
+
 static const struct sql_field *find_field(const struct sql_field *fields, const char *name)
 {
     while (fields->name && strcmp(fields->name, name) != 0)
@@ -218,6 +220,11 @@ static void run(struct sql_rows *rows)
     sql_stop(rows);
 }
 
+void sql_run(struct sql *db, const char *text)
+{
+    run(find_statement(db, text, no_fields));
+}
+
 void sql_write(struct sql *db, const char *text, const struct sql_field *fields, const void *row)
 {
     sql_begin(db);
@@ -226,7 +233,6 @@ void sql_write(struct sql *db, const char *text, const struct sql_field *fields,
 
 void sql_write_script(struct sql *db, const char *script)
 {
-    static const struct sql_field no_fields[] = {{0}};
     sql_begin(db);
     while (!db->failed && script[strspn(script, " \n")]) {
         struct sql_rows *rows = find_statement(db, script, no_fields);

@@ -36,6 +36,7 @@ static void stop_holding(struct connection *connection)
     if (connection->held.size > 0)
         DL_DELETE2(connection->board->holding, connection, held_prev, held_next);
     tg_buffer_fini(&connection->held);
+    connection->holds_orders = false;
 }
 
 void connection_hold(struct connection *connection, const Triga__Reply *reply)
@@ -43,6 +44,7 @@ void connection_hold(struct connection *connection, const Triga__Reply *reply)
     if (connection->held.size == 0)
         DL_APPEND2(connection->board->holding, connection, held_prev, held_next);
     link_frame(connection->link, &connection->held, reply);
+    connection->holds_orders |= reply->body_case == TRIGA__REPLY__BODY_ORDERS;
     if (connection->held.size > MAX_HELD_BYTES && !connection->held_too_much) {
         connection->held_too_much = true;
         link_pause(connection->link);
@@ -60,11 +62,14 @@ static void release(struct connection *connection)
 
 void switchboard_release(struct switchboard *board)
 {
-    /* Nodes first: a job's start is worth more than its acknowledgement. */
+    /* A job's start goes first, then what clients wait for, and last the nodes' receipts. */
     struct connection *connection;
     struct connection *next;
     DL_FOREACH_SAFE2 (board->holding, connection, next, held_next)
-        if (connection->node)
+        if (connection->holds_orders)
+            release(connection);
+    DL_FOREACH_SAFE2 (board->holding, connection, next, held_next)
+        if (!connection->node)
             release(connection);
     while (board->holding)
         release(board->holding);

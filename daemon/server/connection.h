@@ -21,6 +21,7 @@ struct connection {
     struct node *node;  /* whose control connection it is, or NULL */
 
     struct tg_buffer held;
+    bool holds_orders;
     bool held_too_much;
     uv_timer_t idle;
     struct connection *prev, *next;

@@ -39,6 +39,7 @@ int scheduler_init(struct scheduler *scheduler, const struct config *config, str
     scheduler->config = config;
     if (open_database(scheduler, err) < 0)
         return -1;
+    sql_grow_wal(scheduler->db);
     scheduler->files = file_store_open("files", err);
     if (!scheduler->files)
         return -1;

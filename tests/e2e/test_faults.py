@@ -1,7 +1,6 @@
 """The first promise: an acknowledged job is never lost, and restarts never rerun a task."""
 
 import collections
-import os
 import random
 import resource
 import subprocess
@@ -90,9 +89,8 @@ def test_a_failed_commit_acknowledges_nothing_and_loses_nothing(cluster):
     pid = cluster.pid(DAEMON)
     limits = resource.prlimit(pid, resource.RLIMIT_FSIZE)
 
-    # The write-ahead log cannot grow, while the daemon's much smaller text log still can.
-    wal_bytes = os.path.getsize(cluster.folder / "triga.db-wal")
-    resource.prlimit(pid, resource.RLIMIT_FSIZE, (wal_bytes, limits[1]))
+    # The write-ahead log is written beyond this, while the daemon's text log is much smaller.
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (64 << 10, limits[1]))
     submitting = cluster.spawn("submit", "--", "sh", "-c", "echo once >> ran")
     wait_until(lambda: "a commit failed" in cluster.log(DAEMON))
     assert submitting.poll() is None and not (cluster.cwd / "ran").exists()

@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 #include <math.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/digest.h"
@@ -142,6 +143,23 @@ Test(store, a_newer_format_is_refused_untouched)
     cr_assert(strstr(err.message, "newer"));
     struct tg_digest after = digest_of_database();
     cr_assert_str_eq(after.hex, before.hex);
+}
+
+static off_t size_of_wal(void)
+{
+    struct stat info;
+    cr_assert_eq(stat("triga.db-wal", &info), 0);
+    return info.st_size;
+}
+
+Test(store, a_log_that_was_grown_keeps_its_commits_and_its_size)
+{
+    sql_grow_wal(db);
+    off_t grown = size_of_wal();
+    end_tasks(7, 1, "done");
+    cr_assert_eq(commit(), 0);
+    cr_assert_eq(size_of_wal(), grown);
+    cr_assert_eq(read_job().done, 1);
 }
 
 Test(store, migrations_run_in_order_and_all_or_not_at_all)
