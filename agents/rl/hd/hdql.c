@@ -29,8 +29,12 @@ struct hdql {
     uint64_t target_every;
     size_t replay_count;
     struct experience *drawn;
-    float *reached;  /* scaled */
-    float *readouts; /* a copy of the model's */
+    float *reached; /* scaled */
+
+    /* Copies of the model's M and T. */
+    size_t readout_count; /* of elements, in each */
+    float *current;
+    float *target;
 };
 
 static struct hdql *hdql_of(struct learner *learner)
@@ -86,15 +90,20 @@ static int learn(struct hdql *hdql, struct tg_error *err)
     return model->ops->learn(model, hdql->drawn, hdql->replay_count, err);
 }
 
+static int read_model(struct hdql *hdql, struct tg_error *err)
+{
+    return hdql->model->ops->read(hdql->model, hdql->current, hdql->target, err);
+}
+
 static int hold_trial_if_due(struct hdql *hdql, struct tg_error *err)
 {
     struct learner *learner = &hdql->learner;
     if (!champion_trial_is_due(&hdql->champion, learner->steps_per_advance, learner_goal(learner)))
         return 0;
-    if (hdql->model->ops->read(hdql->model, hdql->readouts, err) < 0)
+    if (read_model(hdql, err) < 0)
         return -1;
     learner->cycles_per_update = hdql->model->cycles_per_update;
-    return champion_challenge(&hdql->champion, hdql->readouts, learner_goal(learner), err);
+    return champion_challenge(&hdql->champion, hdql->current, learner_goal(learner), err);
 }
 
 static int advance(struct learner *learner, struct tg_error *err)
@@ -112,12 +121,10 @@ static int advance(struct learner *learner, struct tg_error *err)
  * has learned. The sum of that would overshoot wherever they learned the same. */
 static int merge_models(struct hdql *hdql, struct tg_error *err)
 {
-    struct q_model *model = hdql->model;
-    size_t count = hdql->actor->policy->spec.actions.size * hd_length(&hdql->encoder);
-    if (model->ops->read(model, hdql->readouts, err) < 0 ||
-        collective_average(hdql->team, hdql->readouts, count, err) < 0)
+    if (read_model(hdql, err) < 0 ||
+        collective_average(hdql->team, hdql->current, hdql->readout_count, err) < 0)
         return -1;
-    return model->ops->write(model, hdql->readouts, err);
+    return hdql->model->ops->write(hdql->model, hdql->current, hdql->current, err);
 }
 
 static int advance_together(struct learner *learner, struct tg_error *err)
@@ -132,11 +139,22 @@ static int advance_together(struct learner *learner, struct tg_error *err)
     return team_place(hdql->team)->rank == 0 ? hold_trial_if_due(hdql, err) : 0;
 }
 
+/* In floats whatever the model's kind, so that a run can move between the CPU and a board. */
+static void checkpoint_model(struct hdql *hdql, struct checkpoint *checkpoint)
+{
+    if (!checkpoint->is_loading && checkpoint->failure.code == 0)
+        read_model(hdql, &checkpoint->failure);
+    checkpoint_floats(checkpoint, "q", "current", hdql->current, hdql->readout_count);
+    checkpoint_floats(checkpoint, "q", "target", hdql->target, hdql->readout_count);
+    if (checkpoint->is_loading && checkpoint->failure.code == 0)
+        hdql->model->ops->write(hdql->model, hdql->current, hdql->target, &checkpoint->failure);
+}
+
 static void checkpoint_hdql(struct learner *learner, struct checkpoint *checkpoint)
 {
     struct hdql *hdql = hdql_of(learner);
     CHECKPOINT_VALUE(checkpoint, "hdql", "random", &hdql->rng.state);
-    hdql->model->ops->checkpoint(hdql->model, checkpoint);
+    checkpoint_model(hdql, checkpoint);
     replay_checkpoint(&hdql->replay, checkpoint, "replay");
     actor_checkpoint(hdql->actor, checkpoint);
     champion_checkpoint(&hdql->champion, checkpoint);
@@ -153,7 +171,8 @@ static void destroy(struct learner *learner)
     hd_encoder_fini(&hdql->encoder);
     free(hdql->drawn);
     free(hdql->reached);
-    free(hdql->readouts);
+    free(hdql->current);
+    free(hdql->target);
     free(hdql);
 }
 
@@ -213,7 +232,9 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
     hdql->replay_count = hypers_whole(&plan->hypers, HYPER_REPLAYS);
     hdql->drawn = tg_calloc(hdql->replay_count, sizeof *hdql->drawn);
     hdql->reached = tg_calloc(spec->observation_size, sizeof(float));
-    hdql->readouts = hd_allocate(&hdql->encoder, spec->actions.size);
+    hdql->readout_count = spec->actions.size * hd_length(&hdql->encoder);
+    hdql->current = hd_allocate(&hdql->encoder, spec->actions.size);
+    hdql->target = hd_allocate(&hdql->encoder, spec->actions.size);
 
     hdql->actor = actor_create(hdql->champion.policy, plan->env, 1, tg_rng_next(&hdql->rng), err);
     if (!hdql->actor || make_model(hdql, plan, err) < 0) {

@@ -7,7 +7,7 @@
 struct q_float {
     struct q_model model;
     struct q_settings settings;
-    size_t weight_count; /* of M, and of T */
+    size_t readout_bytes; /* of M, and of T */
     float *current;
     float *target;
     float *features;
@@ -63,30 +63,29 @@ static int learn(struct q_model *model, const struct experience *experiences, si
     return 0;
 }
 
-static int read_readouts(struct q_model *model, float *readouts, struct tg_error *err TG_UNUSED)
+static int refresh(struct q_model *model, struct tg_error *err TG_UNUSED)
 {
     struct q_float *q = q_of(model);
-    memcpy(readouts, q->current, q->weight_count * sizeof *readouts);
+    memcpy(q->target, q->current, q->readout_bytes);
     return 0;
 }
 
-static int refresh(struct q_model *model, struct tg_error *err)
-{
-    return read_readouts(model, q_of(model)->target, err);
-}
-
-static int write_readouts(struct q_model *model, const float *readouts, struct tg_error *err)
+static int read_readouts(struct q_model *model, float *current, float *target,
+                         struct tg_error *err TG_UNUSED)
 {
     struct q_float *q = q_of(model);
-    memcpy(q->current, readouts, q->weight_count * sizeof *readouts);
-    return refresh(model, err);
+    memcpy(current, q->current, q->readout_bytes);
+    memcpy(target, q->target, q->readout_bytes);
+    return 0;
 }
 
-static void checkpoint_model(struct q_model *model, struct checkpoint *checkpoint)
+static int write_readouts(struct q_model *model, const float *current, const float *target,
+                          struct tg_error *err TG_UNUSED)
 {
     struct q_float *q = q_of(model);
-    checkpoint_floats(checkpoint, "q", "current", q->current, q->weight_count);
-    checkpoint_floats(checkpoint, "q", "target", q->target, q->weight_count);
+    memcpy(q->current, current, q->readout_bytes);
+    memcpy(q->target, target, q->readout_bytes);
+    return 0;
 }
 
 static void destroy(struct q_model *model)
@@ -105,7 +104,6 @@ static const struct q_model_ops ops = {
     .refresh = refresh,
     .read = read_readouts,
     .write = write_readouts,
-    .checkpoint = checkpoint_model,
     .destroy = destroy,
 };
 
@@ -116,7 +114,7 @@ struct q_model *q_float_create(const struct q_settings *settings)
     *q = (struct q_float){
         .model.ops = &ops,
         .settings = *settings,
-        .weight_count = settings->action_count * hd_length(encoder),
+        .readout_bytes = settings->action_count * hd_length(encoder) * sizeof(float),
         .current = hd_allocate(encoder, settings->action_count),
         .target = hd_allocate(encoder, settings->action_count),
         .features = hd_allocate(encoder, 1),

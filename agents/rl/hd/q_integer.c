@@ -42,19 +42,12 @@ static const int16_t *quantise_state(const struct q_integer *q, const float *inp
 
 static int fetch(struct q_integer *q, struct tg_error *err)
 {
-    if (!q->core)
-        return 0;
     if (hdql_core_fetch(q->core, err) < 0)
         return -1;
     struct hdql_counts counts = hdql_core_counts(q->core);
     if (counts.updates > 0)
         q->model.cycles_per_update = (double)counts.cycles / (double)counts.updates;
     return 0;
-}
-
-static int send(struct q_integer *q, struct tg_error *err)
-{
-    return q->core ? hdql_core_send(q->core, err) : 0;
 }
 
 static int choose(struct q_model *model, const float *input, size_t *action, struct tg_error *err)
@@ -120,44 +113,23 @@ static void from_floats(const struct integer_settings *settings, const float *fr
         to[i] = quantise(from[float_index(settings, i)] * one, INTEGER_VALUE_BITS);
 }
 
-static int read_readouts(struct q_model *model, float *readouts, struct tg_error *err)
+static int read_readouts(struct q_model *model, float *current, float *target, struct tg_error *err)
 {
     struct q_integer *q = q_of(model);
-    if (fetch(q, err) < 0)
+    if (q->core && fetch(q, err) < 0)
         return -1;
-    to_floats(&q->integer.settings, q->integer.current, readouts);
+    to_floats(&q->integer.settings, q->integer.current, current);
+    to_floats(&q->integer.settings, q->integer.target, target);
     return 0;
 }
 
-static int write_readouts(struct q_model *model, const float *readouts, struct tg_error *err)
+static int write_readouts(struct q_model *model, const float *current, const float *target,
+                          struct tg_error *err)
 {
     struct q_integer *q = q_of(model);
-    from_floats(&q->integer.settings, readouts, q->integer.current);
-    integer_refresh(&q->integer);
-    return send(q, err);
-}
-
-static void checkpoint_readouts(const struct integer_settings *settings, int32_t *readouts,
-                                struct checkpoint *checkpoint, const char *name)
-{
-    size_t count = integer_readout_count(settings);
-    float *floats = tg_calloc(count, sizeof *floats);
-    to_floats(settings, readouts, floats);
-    checkpoint_floats(checkpoint, "q", name, floats, count);
-    from_floats(settings, floats, readouts);
-    free(floats);
-}
-
-/* The fields are the float model's, so that a run can move between the two. */
-static void checkpoint_model(struct q_model *model, struct checkpoint *checkpoint)
-{
-    struct q_integer *q = q_of(model);
-    if (!checkpoint->is_loading && !checkpoint->failure.code)
-        fetch(q, &checkpoint->failure);
-    checkpoint_readouts(&q->integer.settings, q->integer.current, checkpoint, "current");
-    checkpoint_readouts(&q->integer.settings, q->integer.target, checkpoint, "target");
-    if (checkpoint->is_loading && !checkpoint->failure.code)
-        send(q, &checkpoint->failure);
+    from_floats(&q->integer.settings, current, q->integer.current);
+    from_floats(&q->integer.settings, target, q->integer.target);
+    return q->core ? hdql_core_send(q->core, err) : 0;
 }
 
 static void destroy(struct q_model *model)
@@ -176,7 +148,6 @@ static const struct q_model_ops ops = {
     .refresh = refresh,
     .read = read_readouts,
     .write = write_readouts,
-    .checkpoint = checkpoint_model,
     .destroy = destroy,
 };
 

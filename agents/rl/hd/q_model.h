@@ -28,11 +28,11 @@ struct q_model_ops {
     /* Copies M to T. */
     int (*refresh)(struct q_model *model, struct tg_error *err);
 
-    /* M, as readouts that hd_read() takes. write() sets both M and T. */
-    int (*read)(struct q_model *model, float *readouts, struct tg_error *err);
-    int (*write)(struct q_model *model, const float *readouts, struct tg_error *err);
+    /* M and T, as readouts that hd_read() takes. Writing back what was read loses nothing. */
+    int (*read)(struct q_model *model, float *current, float *target, struct tg_error *err);
+    int (*write)(struct q_model *model, const float *current, const float *target,
+                 struct tg_error *err);
 
-    void (*checkpoint)(struct q_model *model, struct checkpoint *checkpoint);
     void (*destroy)(struct q_model *model);
 };
 
