@@ -68,32 +68,28 @@ int learner_complete_plan(const struct learner_type *type, struct learner_plan *
     }
     if (plan->max_steps == 0)
         plan->max_steps = plan->env->spec.default_steps;
-    if (type->check && type->check(plan, err) < 0)
+    if (type->check(plan, err) < 0)
         return -1;
     return check_sizes(plan, err);
 }
 
-const struct learner_device *learner_find_device(const struct learner_type *type,
-                                                 const struct learner_plan *plan,
-                                                 struct tg_error *err)
+int learner_check_device(const struct learner_type *type, const struct learner_plan *plan,
+                         struct tg_error *err)
 {
-    for (size_t i = 0; i < TG_COUNT(type->devices) && type->devices[i]; i++) {
-        const struct learner_device *device = type->devices[i];
-        if (strcasecmp(plan->device, device->type) == 0)
-            return device->check(plan, err) == 0 ? device : NULL;
-    }
-    tg_error_set(err, EINVAL, "--algo %s does not run on '%.100s'; use --on cpu", type->name,
-                 plan->device);
-    return NULL;
+    if (!plan->device)
+        return 0;
+    if (!type->device || strcasecmp(plan->device, type->device->type) != 0)
+        return tg_fail(err, EINVAL, "--algo %s does not run on '%.100s'; use --on cpu", type->name,
+                       plan->device);
+    return type->device->check(plan, err);
 }
 
 struct learner *learner_create(const struct learner_type *type, const struct learner_plan *plan,
                                struct tg_error *err)
 {
-    if (!plan->device)
-        return type->create(plan, err);
-    const struct learner_device *device = learner_find_device(type, plan, err);
-    return device ? device->create(plan, err) : NULL;
+    if (learner_check_device(type, plan, err) < 0)
+        return NULL;
+    return plan->device ? type->device->create(plan, err) : type->create(plan, err);
 }
 
 double learner_goal(const struct learner *learner)

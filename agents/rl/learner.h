@@ -23,7 +23,7 @@ struct learner_plan {
 
 /* An implementation embeds this. The pointers last as long as the learner. */
 struct learner {
-    const struct learner_type *type;
+    const struct learner_ops *ops;
     const struct policy *policy;
     const struct score *score;
     uint64_t steps_per_advance; /* at most the plan's max_steps */
@@ -45,28 +45,33 @@ struct learner_device {
     struct learner *(*create)(const struct learner_plan *plan, struct tg_error *err);
 };
 
+/* How a learner goes on, once it has been made. */
+struct learner_ops {
+    /* Takes at most steps_per_advance steps in the environments, and learns whatever is due. */
+    int (*advance)(struct learner *learner, struct tg_error *err);
+    /* Saves all that later advances depend on, or loads it into a new learner of the same plan.
+     * It is called between advances. */
+    void (*checkpoint)(struct learner *learner, struct checkpoint *checkpoint);
+    void (*destroy)(struct learner *learner);
+};
+
+/* An algorithm. */
 struct learner_type {
     const char *name;
 
     /* Sets every hyper-parameter that the learner takes, and no other. */
     void (*set_defaults)(const struct env_spec *spec, struct hypers *hypers);
 
-    /* Refuses a completed plan that the learner cannot follow. NULL if there is none such. */
+    /* Refuses a completed plan that the learner cannot follow. */
     int (*check)(const struct learner_plan *plan, struct tg_error *err);
 
     struct learner *(*create)(const struct learner_plan *plan, struct tg_error *err);
-    /* Takes at most steps_per_advance steps in the environments, and learns whatever is due. */
-    int (*advance)(struct learner *learner, struct tg_error *err);
-    /* Saves all that later advances depend on, or loads it into a new learner of the same plan.
-     * It is called between advances. NULL if the learner cannot be resumed. */
-    void (*checkpoint)(struct learner *learner, struct checkpoint *checkpoint);
-    void (*destroy)(struct learner *learner);
 
-    const struct learner_device *devices[2]; /* the spare ones are NULL */
+    /* Makes one of the plan's team; see distributed/lockstep.h. Rank 0's score and
+     * steps_per_advance count the steps of them all. NULL if it only learns alone. */
+    struct learner *(*create_synchronous)(const struct learner_plan *plan, struct tg_error *err);
 
-    /* What each of several learners is, or NULL; see distributed/lockstep.h. Rank 0's score and
-     * steps_per_advance count the steps of them all. */
-    const struct learner_type *synchronous;
+    const struct learner_device *device; /* NULL if it runs only on the CPU */
 };
 
 /* Ignores letter case. The error lists the known names. */
@@ -78,10 +83,9 @@ const struct learner_type *learner_find(const char *name, struct tg_error *err);
 int learner_complete_plan(const struct learner_type *type, struct learner_plan *plan,
                           struct tg_error *err);
 
-/* The plan's device, which is not the CPU; or NULL with the reason that it cannot run the plan. */
-const struct learner_device *learner_find_device(const struct learner_type *type,
-                                                 const struct learner_plan *plan,
-                                                 struct tg_error *err);
+/* Refuses a complete plan that its device cannot run. */
+int learner_check_device(const struct learner_type *type, const struct learner_plan *plan,
+                         struct tg_error *err);
 
 /* On the plan's device. */
 struct learner *learner_create(const struct learner_type *type, const struct learner_plan *plan,

@@ -5,7 +5,7 @@
 
 #include "agents/rl/distribution.h"
 
-static const float *copy_floats(struct tg_arena *arena, const float *values, size_t count)
+static float *copy_floats(struct tg_arena *arena, const float *values, size_t count)
 {
     return values ? tg_arena_memdup(arena, values, count * sizeof *values) : NULL;
 }
@@ -20,8 +20,8 @@ struct policy *policy_create(const struct env_spec *spec, const struct network_s
     policy->spec = *spec;
     policy->spec.name = tg_arena_strdup(arena, spec->name);
     policy->spec.arguments = spec->arguments ? tg_arena_strdup(arena, spec->arguments) : NULL;
-    policy->spec.observation_scales =
-        copy_floats(arena, spec->observation_scales, spec->observation_size);
+    policy->scales = copy_floats(arena, spec->observation_scales, spec->observation_size);
+    policy->spec.observation_scales = policy->scales;
     policy->spec.actions.low = copy_floats(arena, spec->actions.low, spec->actions.size);
     policy->spec.actions.high = copy_floats(arena, spec->actions.high, spec->actions.size);
     network_init(&policy->network, shape);
@@ -43,14 +43,14 @@ void policy_inputs(const struct policy *policy, const float *observations, size_
     size_t width = policy->spec.observation_size;
     for (size_t row = 0; row < count; row++) {
         for (size_t i = 0; i < width; i++)
-            *inputs++ = *observations++ / policy->spec.observation_scales[i];
+            *inputs++ = *observations++ / policy->scales[i];
     }
 }
 
 void policy_checkpoint(struct policy *policy, struct checkpoint *checkpoint)
 {
-    /* A second survey of the environment may find other scales. The policy owns this copy. */
-    checkpoint_floats(checkpoint, "policy", "scales", (float *)policy->spec.observation_scales,
+    /* A second survey of the environment may find other scales. */
+    checkpoint_floats(checkpoint, "policy", "scales", policy->scales,
                       policy->spec.observation_size);
     checkpoint_floats(checkpoint, "policy", "parameters", policy->network.parameters,
                       policy->network.parameter_count);

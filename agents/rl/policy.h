@@ -11,6 +11,7 @@
 
 struct policy {
     struct env_spec spec; /* of the task it was trained on */
+    float *scales;        /* the spec's, for a checkpoint or rank 0 to overwrite */
     struct network network;
     struct tg_arena arena; /* holds what `spec` points to */
 };

@@ -15,7 +15,7 @@ static int advance(struct learner *learner, struct tg_error *err)
     return rollout_collect(&ppo->rollout, ppo->actor, 1, &ppo->rng, err);
 }
 
-static void checkpoint_ppo(struct learner *learner, struct checkpoint *checkpoint)
+void ppo_checkpoint(struct learner *learner, struct checkpoint *checkpoint)
 {
     struct ppo *ppo = ppo_of(learner);
     CHECKPOINT_VALUE(checkpoint, "ppo", "random", &ppo->rng.state);
@@ -24,7 +24,7 @@ static void checkpoint_ppo(struct learner *learner, struct checkpoint *checkpoin
         rollout_checkpoint(&ppo->rollout, &learner->policy->spec, checkpoint);
 }
 
-static void destroy(struct learner *learner)
+void ppo_destroy(struct learner *learner)
 {
     struct ppo *ppo = ppo_of(learner);
     rollout_fini(&ppo->rollout);
@@ -33,32 +33,39 @@ static void destroy(struct learner *learner)
     free(ppo);
 }
 
+static const struct learner_ops ops = {advance, ppo_checkpoint, ppo_destroy};
+
+struct ppo *ppo_create(const struct env_type *env, const struct ppo_settings *settings,
+                       uint64_t seed, struct tg_error *err)
+{
+    struct ppo *ppo = TG_NEW(struct ppo);
+    ppo->rng = tg_rng_seeded(seed);
+    ppo->model = ppo_model_create(&env->spec, settings, &ppo->rng);
+    rollout_init(&ppo->rollout, &env->spec, settings->env_count, settings->rollout_steps);
+
+    uint64_t env_seed = tg_rng_next(&ppo->rng);
+    ppo->actor = actor_create(ppo->model->policy, env, settings->env_count, env_seed, err);
+    if (!ppo->actor) {
+        ppo_destroy(&ppo->learner);
+        return NULL;
+    }
+    ppo->learner = (struct learner){
+        .ops = &ops,
+        .policy = ppo->model->policy,
+        .score = &ppo->actor->score,
+        .steps_per_advance = settings->env_count,
+    };
+    return ppo;
+}
+
 static struct learner *create(const struct learner_plan *plan, struct tg_error *err)
 {
-    const struct env_spec *spec = &plan->env->spec;
     struct ppo_settings settings = ppo_settings_from(&plan->hypers);
     settings.env_count = TG_MIN(settings.env_count, plan->max_steps);
     settings.minibatch_size =
         TG_MIN(settings.minibatch_size, settings.env_count * settings.rollout_steps);
-
-    struct ppo *ppo = TG_NEW(struct ppo);
-    ppo->rng = tg_rng_seeded(plan->seed);
-    ppo->model = ppo_model_create(spec, &settings, &ppo->rng);
-    rollout_init(&ppo->rollout, spec, settings.env_count, settings.rollout_steps);
-
-    uint64_t env_seed = tg_rng_next(&ppo->rng);
-    ppo->actor = actor_create(ppo->model->policy, plan->env, settings.env_count, env_seed, err);
-    if (!ppo->actor) {
-        destroy(&ppo->learner);
-        return NULL;
-    }
-    ppo->learner = (struct learner){
-        .type = &ppo_learner,
-        .policy = ppo->model->policy,
-        .score = &ppo->actor->score,
-        .steps_per_advance = settings.env_count,
-    };
-    return &ppo->learner;
+    struct ppo *ppo = ppo_create(plan->env, &settings, plan->seed, err);
+    return ppo ? &ppo->learner : NULL;
 }
 
 static int check(const struct learner_plan *plan, struct tg_error *err)
@@ -72,9 +79,6 @@ const struct learner_type ppo_learner = {
     .set_defaults = ppo_set_defaults,
     .check = check,
     .create = create,
-    .advance = advance,
-    .checkpoint = checkpoint_ppo,
-    .destroy = destroy,
-    .devices = {&ppo_on_gpu},
-    .synchronous = &synchronous_ppo_learner,
+    .create_synchronous = synchronous_ppo_create,
+    .device = &ppo_on_gpu,
 };

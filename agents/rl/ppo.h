@@ -12,6 +12,7 @@ struct ppo {
     struct ppo_model *model;
     struct actor *actor;
     struct rollout rollout;
+    struct team *team; /* NULL if it learns alone */
 };
 
 static inline struct ppo *ppo_of(struct learner *learner)
@@ -20,3 +21,9 @@ static inline struct ppo *ppo_of(struct learner *learner)
 }
 
 extern const struct learner_type ppo_learner;
+
+/* For the learners that are built on this one. */
+struct ppo *ppo_create(const struct env_type *env, const struct ppo_settings *settings,
+                       uint64_t seed, struct tg_error *err);
+void ppo_checkpoint(struct learner *learner, struct checkpoint *checkpoint);
+void ppo_destroy(struct learner *learner);

@@ -3,28 +3,19 @@
 #include "agents/rl/distribution.h"
 #include "common/macros.h"
 
-struct spread {
-    float mean;
-    float deviation; /* never zero */
-};
+struct minibatch minibatch_at(const struct rollout *rollout, size_t first, size_t size)
+{
+    size_t count = TG_MIN(size, rollout->count - first);
+    return (struct minibatch){
+        .rollout = rollout, .indices = rollout->order + first, .count = count};
+}
 
 struct advantage_sums ppo_sum_advantages(const struct minibatch *batch)
 {
-    struct advantage_sums sums = {.count = (double)batch->count};
-    for (size_t i = 0; i < batch->count; i++) {
-        double advantage = batch->rollout->advantages[batch->indices[i]];
-        sums.total += advantage;
-        sums.squares += advantage * advantage;
-    }
+    struct advantage_sums sums = {0};
+    for (size_t i = 0; i < batch->count; i++)
+        advantage_add(&sums, batch->rollout->advantages[batch->indices[i]]);
     return sums;
-}
-
-static struct spread spread_of_advantages(const struct minibatch *batch)
-{
-    struct advantage_sums sums = batch->whole ? *batch->whole : ppo_sum_advantages(batch);
-    double mean = sums.total / sums.count;
-    double variance = fmax(sums.squares / sums.count - mean * mean, 0);
-    return (struct spread){(float)mean, (float)(sqrt(variance) + 1e-8)};
 }
 
 float ppo_policy_loss(const struct minibatch *batch, const struct action_space *space, float clip,
@@ -33,7 +24,8 @@ float ppo_policy_loss(const struct minibatch *batch, const struct action_space *
     const struct rollout *rollout = batch->rollout;
     const struct distribution *distribution = distribution_for(space);
     size_t width = distribution_output_count(space);
-    struct spread spread = spread_of_advantages(batch);
+    struct spread spread =
+        advantage_spread(batch->whole ? *batch->whole : ppo_sum_advantages(batch));
     float total = 0;
 
     for (size_t i = 0; i < batch->count; i++) {

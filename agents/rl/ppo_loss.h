@@ -2,13 +2,8 @@
  * Each returns the mean loss, and fills `gradient` with its derivatives by the outputs. */
 #pragma once
 
+#include "agents/rl/advantage.h"
 #include "agents/rl/rollout.h"
-
-struct advantage_sums {
-    double count;
-    double total;
-    double squares;
-};
 
 /* Some of a rollout's transitions. Outputs have one row for each, in this order. */
 struct minibatch {
@@ -17,6 +12,9 @@ struct minibatch {
     size_t count;
     const struct advantage_sums *whole; /* of a larger one that this is part of; or NULL */
 };
+
+/* At most `size` of the shuffled transitions, from that place in their order. */
+struct minibatch minibatch_at(const struct rollout *rollout, size_t first, size_t size);
 
 struct advantage_sums ppo_sum_advantages(const struct minibatch *batch);
 

@@ -234,9 +234,8 @@ void ppo_model_learn(struct ppo_model *model, struct rollout *rollout, struct tg
     for (size_t epoch = 0; epoch < settings->epochs; epoch++) {
         rollout_shuffle(rollout, rng);
         for (size_t first = 0; first < rollout->count; first += settings->minibatch_size) {
-            size_t count = TG_MIN(settings->minibatch_size, rollout->count - first);
-            ppo_model_differentiate(
-                model, &(struct minibatch){rollout, rollout->order + first, count, NULL});
+            struct minibatch batch = minibatch_at(rollout, first, settings->minibatch_size);
+            ppo_model_differentiate(model, &batch);
             if (model->auxiliary) {
                 auxiliary_differentiate(model->auxiliary, rng, model->critic_descent.gradient);
                 auxiliary_apply(model->auxiliary);

@@ -38,7 +38,7 @@ static json_t *train_and_save(struct train_saves *saves, struct tg_error *err)
     while (!learner_is_finished(learner, budget)) {
         if (saves->options->plan.team)
             lockstep_announce_advance(saves->options->plan.team);
-        if (learner->type->advance(learner, err) < 0)
+        if (learner->ops->advance(learner, err) < 0)
             return NULL;
         if (train_report_update(saves->report))
             train_report_progress(saves->report, task);
@@ -79,7 +79,7 @@ static json_t *run_learner(const struct train_options *options, const struct wor
     if (!learner)
         return NULL;
     json_t *summary = train_learner(learner, options, task, err);
-    learner->type->destroy(learner);
+    learner->ops->destroy(learner);
     return summary;
 }
 
@@ -88,7 +88,7 @@ static void leave_unfit_device(struct train_options *options)
 {
     struct learner_plan *plan = &options->plan;
     struct tg_error refusal;
-    if (!plan->device || learner_find_device(options->algorithm, plan, &refusal))
+    if (learner_check_device(options->algorithm, plan, &refusal) == 0)
         return;
     printf("Using the CPU instead of the %s: %s\n", plan->device, refusal.message);
     plan->device = NULL;
@@ -117,20 +117,16 @@ static json_t *list_files(const char *const *files)
     return list;
 }
 
-/* Adds a shape for each type of device that can run the plan, and for the others why not. */
-static void offer_devices(const struct learner_type *type, const struct learner_plan *plan,
-                          json_t *answer)
+/* Adds the device's shape if it can run the plan, and otherwise why not. */
+static void offer_device(const struct learner_device *device, const struct learner_plan *plan,
+                         json_t *answer)
 {
-    json_t *refusals = json_object();
-    for (size_t i = 0; i < TG_COUNT(type->devices) && type->devices[i]; i++) {
-        const struct learner_device *device = type->devices[i];
-        struct tg_error refusal;
-        if (device->check(plan, &refusal) == 0)
-            json_array_append_new(json_object_get(answer, "devices"), json_string(device->shape));
-        else
-            json_object_set_new(refusals, device->type, tg_json_text(refusal.message));
-    }
-    json_object_set_new(answer, "refusals", refusals);
+    struct tg_error refusal;
+    if (device->check(plan, &refusal) == 0)
+        json_array_append_new(json_object_get(answer, "devices"), json_string(device->shape));
+    else
+        json_object_set_new(answer, "refusals",
+                            json_pack("{s:o}", device->type, tg_json_text(refusal.message)));
 }
 
 static json_t *check(int argc, char **argv, struct tg_error *err)
@@ -147,11 +143,11 @@ static json_t *check(int argc, char **argv, struct tg_error *err)
                            options.algorithm->name, (long long)plan->seed, (long long)steps);
     json_t *answer =
         json_pack("{s:I, s:[s], s:o, s:b}", "work", steps, "devices", "cpu", "note",
-                  tg_json_text(note), "checkpoints", options.algorithm->checkpoint != NULL);
-    if (options.gang.scheme.kind == SCHEME_NONE)
-        offer_devices(options.algorithm, plan, answer);
-    else
+                  tg_json_text(note), "checkpoints", true);
+    if (options.gang.scheme.kind != SCHEME_NONE)
         json_object_set_new(answer, "roles", scheme_roles(&options.gang.scheme));
+    else if (options.algorithm->device)
+        offer_device(options.algorithm->device, plan, answer);
     if (plan->env->files)
         json_object_set_new(answer, "files", list_files(plan->env->files));
     free(note);

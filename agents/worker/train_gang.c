@@ -55,14 +55,14 @@ static json_t *lead(struct team *team, const struct train_options *given,
 
     options.plan.team = is_synchronous(&options) ? team : NULL;
     struct learner *learner = options.plan.team
-                                  ? options.algorithm->synchronous->create(&options.plan, err)
+                                  ? options.algorithm->create_synchronous(&options.plan, err)
                                   : leader_create(&options.plan, scheme, team);
     if (!learner)
         return NULL;
     json_t *summary = train(learner, &options, task, err);
     if (summary && !options.plan.team)
         add_tally(summary, leader_tally(learner));
-    learner->type->destroy(learner);
+    learner->ops->destroy(learner);
     return summary;
 }
 
@@ -82,11 +82,10 @@ static void learn_in_lockstep(const struct team_place *place, const struct train
 {
     struct learner_plan plan = options->plan;
     plan.team = team_create(place, err);
-    struct learner *learner =
-        plan.team ? options->algorithm->synchronous->create(&plan, err) : NULL;
+    struct learner *learner = plan.team ? options->algorithm->create_synchronous(&plan, err) : NULL;
     if (learner) {
         lockstep_follow(plan.team, learner, err);
-        learner->type->destroy(learner);
+        learner->ops->destroy(learner);
     }
     team_leave(plan.team, err);
 }

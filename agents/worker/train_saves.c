@@ -65,11 +65,6 @@ static void schedule_checkpoint(struct train_saves *saves)
     saves->checkpoint_due_s = tg_monotonic_s() + saves->options->checkpoint_every_s;
 }
 
-static bool takes_checkpoints(const struct train_saves *saves)
-{
-    return saves->task->checkpoint_folder && saves->learner->type->checkpoint;
-}
-
 static int transfer(const struct train_saves *saves, struct checkpoint *checkpoint,
                     struct tg_error *err)
 {
@@ -84,7 +79,7 @@ static int transfer(const struct train_saves *saves, struct checkpoint *checkpoi
     free(ours);
     tg_buffer_fini(&run);
 
-    saves->learner->type->checkpoint(saves->learner, checkpoint);
+    saves->learner->ops->checkpoint(saves->learner, checkpoint);
     if (saves->options->plan.team)
         lockstep_checkpoint(saves->options->plan.team, checkpoint);
     train_report_checkpoint(saves->report, checkpoint);
@@ -93,7 +88,7 @@ static int transfer(const struct train_saves *saves, struct checkpoint *checkpoi
 
 static int save_checkpoint(const struct train_saves *saves, struct tg_error *err)
 {
-    if (!takes_checkpoints(saves))
+    if (!saves->task->checkpoint_folder)
         return 0;
     struct checkpoint checkpoint = {0};
     char *path = path_in(saves->task->checkpoint_folder, checkpoint_name);
@@ -110,7 +105,7 @@ static int save_checkpoint(const struct train_saves *saves, struct tg_error *err
 /* While the marker stands the node may be copying the folder, so this round is skipped. */
 static int publish_checkpoint(const struct train_saves *saves, struct tg_error *err)
 {
-    if (!takes_checkpoints(saves) || saves->options->is_alone)
+    if (!saves->task->checkpoint_folder || saves->options->is_alone)
         return save_checkpoint(saves, err);
     char *marker = path_in(saves->task->checkpoint_folder, ".publish");
     int status = 0;
@@ -146,7 +141,7 @@ static int resume(const struct train_saves *saves, struct tg_error *err)
 
 int train_saves_begin(struct train_saves *saves, struct tg_error *err)
 {
-    if (takes_checkpoints(saves) && resume(saves, err) < 0)
+    if (saves->task->checkpoint_folder && resume(saves, err) < 0)
         return -1;
     saves->started_s = tg_monotonic_s();
     schedule_outputs(saves);

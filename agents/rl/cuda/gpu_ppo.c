@@ -61,7 +61,7 @@ static void checkpoint_gpu_ppo(struct learner *learner, struct checkpoint *check
     struct gpu_ppo *ppo = gpu_ppo_of(learner);
     if (ppo->is_uploaded && resident_download(ppo->resident, &checkpoint->failure) < 0)
         return;
-    ppo_learner.checkpoint(&ppo->host->learner, checkpoint);
+    ppo_checkpoint(&ppo->host->learner, checkpoint);
     plan_advance(ppo);
 }
 
@@ -69,16 +69,11 @@ static void destroy(struct learner *learner)
 {
     struct gpu_ppo *ppo = gpu_ppo_of(learner);
     resident_destroy(ppo->resident);
-    ppo_learner.destroy(&ppo->host->learner);
+    ppo_destroy(&ppo->host->learner);
     free(ppo);
 }
 
-static const struct learner_type gpu_ppo_learner = {
-    .name = "ppo",
-    .advance = advance,
-    .checkpoint = checkpoint_gpu_ppo,
-    .destroy = destroy,
-};
+static const struct learner_ops ops = {advance, checkpoint_gpu_ppo, destroy};
 
 static struct learner *create(const struct learner_plan *plan, struct tg_error *err)
 {
@@ -87,7 +82,7 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
         return NULL;
     struct gpu_ppo *ppo = TG_NEW(struct gpu_ppo);
     ppo->learner = *host;
-    ppo->learner.type = &gpu_ppo_learner;
+    ppo->learner.ops = &ops;
     ppo->host = ppo_of(host);
     ppo->max_steps = plan->max_steps;
     ppo->resident = resident_create(ppo->host, plan, err);

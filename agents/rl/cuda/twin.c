@@ -172,8 +172,7 @@ static void learn_epoch_on_cpu(struct twins *twins)
     const struct ppo_model *gpu = twins->gpu->model;
     const struct rollout *rollout = &twins->cpu->rollout;
     for (size_t first = 0; first < rollout->count; first += model->settings.minibatch_size) {
-        struct minibatch batch = {.rollout = rollout, .indices = rollout->order + first};
-        batch.count = TG_MIN(model->settings.minibatch_size, rollout->count - first);
+        struct minibatch batch = minibatch_at(rollout, first, model->settings.minibatch_size);
         ppo_model_differentiate(model, &batch);
         if (first + batch.count == rollout->count) {
             expect_floats(twins, "policy's gradient", gpu->policy_descent.gradient,
@@ -249,9 +248,9 @@ int twin_compare(const struct twin_trial *trial, uint64_t seed, struct tg_error 
     int status = twins.resident ? compare(&twins, trial, err) : -1;
     resident_destroy(twins.resident);
     if (twins.gpu)
-        ppo_learner.destroy(&twins.gpu->learner);
+        ppo_destroy(&twins.gpu->learner);
     if (twins.cpu)
-        ppo_learner.destroy(&twins.cpu->learner);
+        ppo_destroy(&twins.cpu->learner);
     return status < 0 ? tg_fail_within(err, "training on %s", trial->env->spec.name) : 0;
 }
 

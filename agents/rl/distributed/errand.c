@@ -3,14 +3,13 @@
 void errand_put_briefing(struct tg_buffer *out, uint64_t seed, const struct policy *policy)
 {
     wire_put_count(out, seed);
-    wire_put_floats(out, policy->spec.observation_scales, policy->spec.observation_size);
+    wire_put_floats(out, policy->scales, policy->spec.observation_size);
 }
 
 uint64_t errand_get_briefing(struct wire *in, struct policy *policy)
 {
     uint64_t seed = wire_get_count(in);
-    float *scales = (float *)policy->spec.observation_scales; /* The policy owns this copy. */
-    wire_get_floats(in, scales, policy->spec.observation_size);
+    wire_get_floats(in, policy->scales, policy->spec.observation_size);
     return seed;
 }
 

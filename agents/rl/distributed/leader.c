@@ -152,12 +152,7 @@ static void destroy(struct learner *learner)
     free(leader);
 }
 
-static const struct learner_type leader_type = {
-    .name = "ppo",
-    .advance = advance,
-    .checkpoint = checkpoint_leader,
-    .destroy = destroy,
-};
+static const struct learner_ops ops = {advance, checkpoint_leader, destroy};
 
 struct learner *leader_create(const struct learner_plan *plan, const struct scheme *scheme,
                               struct team *team)
@@ -173,7 +168,7 @@ struct learner *leader_create(const struct learner_plan *plan, const struct sche
         leader->predictor = predictor_create(team, &model->policy->network, settings->env_count,
                                              TG_MIN(scheme->predictor_batch, scheme->most));
     leader->learner = (struct learner){
-        .type = &leader_type,
+        .ops = &ops,
         .policy = model->policy,
         .score = &leader->score,
         .steps_per_advance = (uint64_t)settings->env_count * settings->rollout_steps,

@@ -55,7 +55,7 @@ static int obey_checkpoint(struct team *team, struct learner *learner, bool is_l
 {
     struct checkpoint checkpoint = {.is_loading = is_loading};
     tg_buffer_append(&checkpoint.fields, fields.data, fields.size);
-    learner->type->checkpoint(learner, &checkpoint);
+    learner->ops->checkpoint(learner, &checkpoint);
     int status = checkpoint_status(&checkpoint, err);
     if (status == 0 && checkpoint.fields.size + sizeof(uint64_t) > WIRE_MOST_BYTES)
         status = tg_fail(err, EINVAL, "one learner's checkpoint may have 1 GiB; lower --envs");
@@ -71,7 +71,7 @@ int lockstep_follow(struct team *team, struct learner *learner, struct tg_error 
     struct wire message;
     while (team_receive(team, 0, MESSAGE_LOCKSTEP, &message, err) == 0) {
         uint64_t what = wire_get_count(&message);
-        int status = what == ADVANCE ? learner->type->advance(learner, err)
+        int status = what == ADVANCE ? learner->ops->advance(learner, err)
                                      : obey_checkpoint(team, learner, what == LOAD, message, err);
         if (status < 0)
             break;

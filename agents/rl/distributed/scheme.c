@@ -27,7 +27,7 @@ int scheme_check(const struct scheme *scheme, const struct learner_type *algorit
     bool is_synchronous = scheme->kind == SCHEME_SYNCHRONOUS;
     if (plan->device)
         return tg_fail(err, EINVAL, "learners and actors of a gang run on CPUs; leave out --on");
-    if (is_synchronous && !algorithm->synchronous)
+    if (is_synchronous && !algorithm->create_synchronous)
         return tg_fail(err, EINVAL, "--algo %s has one learner; leave out --learners",
                        algorithm->name);
     if (!is_synchronous && algorithm != &ppo_learner)

@@ -8,7 +8,7 @@
 #include "agents/rl/learner.h"
 #include "agents/rl/ppo_model.h"
 
-extern const struct learner_type synchronous_ppo_learner;
+struct learner *synchronous_ppo_create(const struct learner_plan *plan, struct tg_error *err);
 
 /* As ppo_model_differentiate() on all the members' minibatches as one. They have the same size. */
 int ppo_differentiate_together(struct team *team, struct ppo_model *model,

@@ -118,6 +118,8 @@ static void destroy(struct learner *learner)
     free(fixar);
 }
 
+static const struct learner_ops ops = {advance, checkpoint_fixar, destroy};
+
 static struct fixed_settings in_fixed_point(const struct ppo_settings *settings, uint64_t max_steps)
 {
     return (struct fixed_settings){
@@ -156,7 +158,7 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
         return NULL;
     }
     fixar->learner = (struct learner){
-        .type = &fixar_learner,
+        .ops = &ops,
         .policy = fixar->policy,
         .score = &fixar->actor->score,
         .steps_per_advance = settings.env_count,
@@ -169,7 +171,4 @@ const struct learner_type fixar_learner = {
     .set_defaults = set_defaults,
     .check = check,
     .create = create,
-    .advance = advance,
-    .checkpoint = checkpoint_fixar,
-    .destroy = destroy,
 };

@@ -1,5 +1,6 @@
 /* A hyperdimensional policy gradient. Readouts give the policy's means or logits, and one more the
  * critic's value. After each episode they learn from its steps one at a time, with PPO's clip. */
+#include "agents/rl/advantage.h"
 #include "agents/rl/distribution.h"
 #include "agents/rl/hd/champion.h"
 #include "agents/rl/hd/learners.h"
@@ -86,23 +87,15 @@ static void estimate_advantages(struct hdpg *hdpg)
                                 hypers_real(&hdpg->hypers, HYPER_LAMBDA));
 }
 
-struct spread {
-    float mean;
-    float deviation; /* never zero */
-};
-
 /* A lone value is measured from zero. From its own mean, it would never teach anything. */
 static struct spread spread_of(const float *values, size_t count)
 {
-    double sum = 0;
-    double squares = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += values[i];
-        squares += (double)values[i] * values[i];
-    }
-    double mean = count > 1 ? sum / (double)count : 0;
-    double variance = fmax(squares / (double)count - mean * mean, 0);
-    return (struct spread){(float)mean, (float)(sqrt(variance) + 1e-8)};
+    struct advantage_sums sums = {0};
+    for (size_t i = 0; i < count; i++)
+        advantage_add(&sums, values[i]);
+    if (count == 1)
+        sums.total = 0;
+    return advantage_spread(sums);
 }
 
 static void learn_from_step(struct hdpg *hdpg, size_t index, struct spread spread)
@@ -179,6 +172,8 @@ static void destroy(struct learner *learner)
     free(hdpg);
 }
 
+static const struct learner_ops ops = {advance, checkpoint_hdpg, destroy};
+
 static int check(const struct learner_plan *plan, struct tg_error *err)
 {
     return hd_encoder_check(&plan->env->spec, &plan->hypers, err);
@@ -207,7 +202,7 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
     }
     hdpg->champion.score = &hdpg->actor->score;
     hdpg->learner = (struct learner){
-        .type = &hdpg_learner,
+        .ops = &ops,
         .policy = hdpg->champion.policy,
         .score = &hdpg->actor->score,
         .steps_per_advance = 1,
@@ -220,7 +215,4 @@ const struct learner_type hdpg_learner = {
     .set_defaults = set_defaults,
     .check = check,
     .create = create,
-    .advance = advance,
-    .checkpoint = checkpoint_hdpg,
-    .destroy = destroy,
 };

@@ -176,6 +176,9 @@ static void destroy(struct learner *learner)
     free(hdql);
 }
 
+static const struct learner_ops ops = {advance, checkpoint_hdql, destroy};
+static const struct learner_ops synchronous_ops = {advance_together, checkpoint_hdql, destroy};
+
 static bool asks_for_integers(const struct learner_plan *plan)
 {
     return plan->hypers.values[HYPER_INTEGER] == 1;
@@ -243,7 +246,7 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
     }
     hdql->champion.score = &hdql->actor->score;
     hdql->learner = (struct learner){
-        .type = &hdql_learner,
+        .ops = &ops,
         .policy = hdql->champion.policy,
         .score = &hdql->actor->score,
         .steps_per_advance = 1,
@@ -251,9 +254,7 @@ static struct learner *create(const struct learner_plan *plan, struct tg_error *
     return &hdql->learner;
 }
 
-static const struct learner_type member_learner;
-
-static struct learner *create_member(const struct learner_plan *plan, struct tg_error *err)
+static struct learner *create_synchronous(const struct learner_plan *plan, struct tg_error *err)
 {
     struct learner *learner = create(plan, err);
     if (!learner)
@@ -262,26 +263,17 @@ static struct learner *create_member(const struct learner_plan *plan, struct tg_
     uint64_t size = team_place(plan->team)->size;
     hdql->team = plan->team;
     hdql->target_every = TG_MIN(hdql->target_every, TG_MAX(plan->max_steps / size, 1U));
-    learner->type = &member_learner;
+    learner->ops = &synchronous_ops;
     learner->steps_per_advance = size * hdql->target_every;
 
     /* Surveys of a user's environment need not agree. */
-    const struct env_spec *spec = &learner->policy->spec;
-    if (collective_broadcast(plan->team, (float *)spec->observation_scales,
-                             spec->observation_size * sizeof(float), err) == 0)
+    struct policy *policy = hdql->champion.policy;
+    size_t bytes = policy->spec.observation_size * sizeof *policy->scales;
+    if (collective_broadcast(plan->team, policy->scales, bytes, err) == 0)
         return learner;
     destroy(learner);
     return NULL;
 }
-
-static const struct learner_type member_learner = {
-    .name = "hdql",
-    .set_defaults = set_defaults,
-    .create = create_member,
-    .advance = advance_together,
-    .checkpoint = checkpoint_hdql,
-    .destroy = destroy,
-};
 
 static const struct learner_device fpga = {
     .type = "fpga",
@@ -295,9 +287,6 @@ const struct learner_type hdql_learner = {
     .set_defaults = set_defaults,
     .check = check,
     .create = create,
-    .advance = advance,
-    .checkpoint = checkpoint_hdql,
-    .destroy = destroy,
-    .devices = {&fpga},
-    .synchronous = &member_learner,
+    .create_synchronous = create_synchronous,
+    .device = &fpga,
 };

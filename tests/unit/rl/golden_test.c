@@ -151,7 +151,7 @@ static void check_file(const struct classic_task *task, int state_size, size_t e
         check_on_cpu(task, &rows.items[i], i);
         check_gpu_step(on_gpu, &rows.items[i], i);
     }
-    ppo_learner.destroy(&on_gpu->learner);
+    ppo_destroy(&on_gpu->learner);
     TG_ARRAY_FREE(&rows);
     fclose(file);
     free(path);

@@ -16,7 +16,7 @@ static struct learner *train(const char *env, uint64_t seed, uint64_t steps)
     cr_assert_eq(learner_complete_plan(ppo, &plan, &err), 0);
     struct learner *learner = ppo->create(&plan, &err);
     while (!learner_is_finished(learner, steps))
-        cr_assert_eq(learner->type->advance(learner, &err), 0);
+        cr_assert_eq(learner->ops->advance(learner, &err), 0);
     return learner;
 }
 
@@ -32,7 +32,7 @@ static double return_after(const char *env, uint64_t steps)
 {
     struct learner *learner = train(env, 1, steps);
     double mean = mean_return(learner->policy, env);
-    learner->type->destroy(learner);
+    learner->ops->destroy(learner);
     return mean;
 }
 
@@ -57,7 +57,7 @@ Test(learner, the_seed_alone_decides_the_policy)
     cr_assert_arr_eq(first, runs[1]->policy->network.parameters, size_bytes);
     cr_assert_arr_neq(first, runs[2]->policy->network.parameters, size_bytes);
     for (int i = 0; i < 3; i++)
-        runs[i]->type->destroy(runs[i]);
+        runs[i]->ops->destroy(runs[i]);
 }
 
 Test(learner, solved_means_the_last_hundred_episodes)
