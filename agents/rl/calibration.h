@@ -3,6 +3,10 @@
 
 #include "agents/rl/policy.h"
 
+enum {
+    CALIBRATION_STEPS = 8192 /* of play, which are enough to find the ranges */
+};
+
 struct calibration {
     float *observations;              /* a magnitude above 0 for each element, before scaling */
     float layers[NETWORK_MAX_LAYERS]; /* and one for the outputs of each layer */

@@ -9,10 +9,6 @@
 #include "agents/rl/ternary.h"
 #include "common/alloc.h"
 
-enum {
-    CALIBRATION_STEPS = 8192
-};
-
 const char *const form_names[FORM_COUNT] = {
     [FORM_FP32] = "fp32",     [FORM_FIXED] = "fixed",     [FORM_TERNARY] = "ternary",
     [FORM_BINARY] = "binary", [FORM_SPIKING] = "spiking",
@@ -73,7 +69,7 @@ static void count_network(const struct network *network, enum weight_kind kind,
             count_rounded_layer(rows, inputs, units, kind, result);
         else
             count_wide_layer(inputs, units, result);
-        rows += (inputs + 1) * units;
+        rows += network_layer_size(shape, layer);
     }
 }
 
@@ -101,7 +97,7 @@ static void forward_fixed(void *context, const float *inputs, float *outputs)
     for (size_t i = 0; i < shape->widths[0]; i++)
         player->inputs[i] = fixed_from_real(inputs[i]);
     const fixed *results = fixed_network_forward(&player->network, player->inputs);
-    for (size_t i = 0; i < shape->widths[shape->layer_count]; i++)
+    for (size_t i = 0; i < network_output_count(shape); i++)
         outputs[i] = fixed_to_real(results[i]);
 }
 

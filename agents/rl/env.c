@@ -20,7 +20,7 @@ static const struct env_type *const built_in[] = {
     &tag_env,
 };
 
-static const struct env_type *find_built_in(const char *name)
+const struct env_type *env_find(const char *name)
 {
     for (size_t i = 0; i < TG_COUNT(built_in); i++) {
         if (strcasecmp(name, built_in[i]->spec.name) == 0)
@@ -39,20 +39,10 @@ static void add_built_in_names(struct tg_error *err)
     tg_buffer_fini(&text);
 }
 
-const struct env_type *env_find(const char *name, struct tg_error *err)
-{
-    const struct env_type *type = find_built_in(name);
-    if (!type) {
-        tg_error_set(err, EINVAL, "unknown environment '%.100s'", name);
-        add_built_in_names(err);
-    }
-    return type;
-}
-
 const struct env_type *env_open(const struct env_request *request, struct tg_error *err)
 {
     const char *name = request->name;
-    const struct env_type *type = find_built_in(name);
+    const struct env_type *type = env_find(name);
     if (type && request->arguments) {
         tg_error_set(err, EINVAL,
                      "the built-in %s takes no --env-args; Gymnasium's is gymnasium:%s",

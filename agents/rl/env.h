@@ -82,8 +82,8 @@ struct env_ops {
     void (*close)(const struct env_type *type); /* NULL if the type is static */
 };
 
-/* One that is built in. Ignores letter case. The error lists the known names. */
-const struct env_type *env_find(const char *name, struct tg_error *err);
+/* One that is built in. Ignores letter case. NULL if there is none. */
+const struct env_type *env_find(const char *name);
 
 /* The strings must outlive the type that is opened. */
 struct env_request {

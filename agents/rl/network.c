@@ -17,16 +17,11 @@ struct network_pass {
     float *deltas[NETWORK_MAX_LAYERS + 1];
 };
 
-static size_t layer_size(const struct network_shape *shape, size_t layer)
-{
-    return (shape->widths[layer] + 1) * shape->widths[layer + 1];
-}
-
 size_t network_parameter_count(const struct network_shape *shape)
 {
     size_t count = 0;
     for (size_t layer = 0; layer < shape->layer_count; layer++)
-        count += layer_size(shape, layer);
+        count += network_layer_size(shape, layer);
     return count;
 }
 
@@ -153,7 +148,7 @@ void network_forward(struct network_pass *pass, const float *inputs, size_t coun
         matrix_multiply((struct matrix_view){weights, in.rows, 1}, in, out);
         if (layer + 1 < shape->layer_count)
             activate(pass, out);
-        weights += layer_size(shape, layer);
+        weights += network_layer_size(shape, layer);
     }
     read_panel(out, outputs, count);
 }
@@ -180,7 +175,7 @@ void network_backward(struct network_pass *pass, const float *output_gradient, f
     fill_panel(delta, output_gradient, pass->count);
     for (size_t layer = last; layer-- > 0;) {
         struct panel in = panel_of(pass, pass->values[layer], shape->widths[layer] + 1);
-        offset -= layer_size(shape, layer);
+        offset -= network_layer_size(shape, layer);
         matrix_multiply_transposed(delta, in, gradient + offset);
         if (layer == 0)
             break;

@@ -30,6 +30,17 @@ struct network {
     float *parameters;
 };
 
+/* Of parameters. */
+static inline size_t network_layer_size(const struct network_shape *shape, size_t layer)
+{
+    return (shape->widths[layer] + 1) * shape->widths[layer + 1];
+}
+
+static inline size_t network_output_count(const struct network_shape *shape)
+{
+    return shape->widths[shape->layer_count];
+}
+
 size_t network_parameter_count(const struct network_shape *shape);
 
 void network_init(struct network *network, const struct network_shape *shape); /* All zero. */

@@ -13,7 +13,7 @@ static float *copy_floats(struct tg_arena *arena, const float *values, size_t co
 struct policy *policy_create(const struct env_spec *spec, const struct network_shape *shape)
 {
     assert(shape->widths[0] == spec->observation_size);
-    assert(shape->widths[shape->layer_count] == distribution_output_count(&spec->actions));
+    assert(network_output_count(shape) == distribution_output_count(&spec->actions));
 
     struct policy *policy = TG_NEW(struct policy);
     struct tg_arena *arena = &policy->arena;

@@ -168,7 +168,7 @@ static int unpack_spec(json_t *root, const struct network_shape *shape, struct e
 
     if (unpack_actions(json_object_get(root, "actions"), &spec->actions, arena, err) < 0)
         return -1;
-    if (distribution_output_count(&spec->actions) != shape->widths[shape->layer_count])
+    if (distribution_output_count(&spec->actions) != network_output_count(shape))
         return malformed("actions", err);
     return 0;
 }

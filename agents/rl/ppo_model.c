@@ -56,7 +56,7 @@ struct ppo_settings ppo_settings_from(const struct hypers *hypers)
 static void descent_init(struct descent *descent, struct network *network, size_t batch_size,
                          float *gradient)
 {
-    size_t output_count = batch_size * network->shape.widths[network->shape.layer_count];
+    size_t output_count = batch_size * network_output_count(&network->shape);
     descent->network = network;
     descent->pass = network_pass_create(network, batch_size);
     adam_init(&descent->adam, network->parameter_count);

@@ -33,7 +33,7 @@ void spiking_init(struct spiking_network *spiking, const struct network *network
         spiking->potentials[layer] = tg_calloc(width, sizeof(float));
         if (layer > 0)
             wire_layer(spiking, layer, rows);
-        rows += (shape->widths[layer] + 1) * width;
+        rows += network_layer_size(shape, layer);
     }
 }
 

@@ -58,6 +58,6 @@ void weights_round(struct network *network, enum weight_kind kind, const float *
     for (size_t layer = 0; layer < shape->layer_count; layer++) {
         if (kind != WEIGHTS_FLOAT && weights_are_rounded(shape, layer))
             round_layer(rows, shape->widths[layer], shape->widths[layer + 1], kind);
-        rows += (shape->widths[layer] + 1) * shape->widths[layer + 1];
+        rows += network_layer_size(shape, layer);
     }
 }

@@ -7,7 +7,6 @@
 #include "agents/infer/tflite/flatbuffer.h"
 #include "agents/infer/tflite/schema.h"
 #include "agents/infer/tflite/writer.h"
-#include "agents/rl/calibration.h"
 #include "common/fs.h"
 #include "common/json.h"
 #include "common/macros.h"

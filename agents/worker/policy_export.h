@@ -1,11 +1,7 @@
 /* policy_export.h - a policy as a quantised .tflite, which docs/deploying.md describes. */
 #pragma once
 
-#include "agents/rl/policy.h"
-
-enum {
-    POLICY_EXPORT_STEPS = 8192 /* of play, which are enough to find the ranges to quantise */
-};
+#include "agents/rl/calibration.h"
 
 /* TensorFlow Lite has no integer sine. */
 bool policy_is_exportable(const struct policy *policy);

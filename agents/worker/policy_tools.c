@@ -310,7 +310,7 @@ int worker_export(int argc, char **argv, struct tg_error *err)
     if (status == 0)
         status = tg_make_parent_folders(path, 0777, err);
     if (status == 0)
-        status = policy_export(request.policy, request.type, POLICY_EXPORT_STEPS, path, err);
+        status = policy_export(request.policy, request.type, CALIBRATION_STEPS, path, err);
     if (status == 0 && request.json)
         tg_json_print(json_pack("{s:o}", "out", tg_json_text(path)));
     else if (status == 0)

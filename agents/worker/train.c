@@ -121,12 +121,13 @@ static json_t *list_files(const char *const *files)
 static void offer_device(const struct learner_device *device, const struct learner_plan *plan,
                          json_t *answer)
 {
+    json_t *refusals = json_object();
     struct tg_error refusal;
     if (device->check(plan, &refusal) == 0)
         json_array_append_new(json_object_get(answer, "devices"), json_string(device->shape));
     else
-        json_object_set_new(answer, "refusals",
-                            json_pack("{s:o}", device->type, tg_json_text(refusal.message)));
+        json_object_set_new(refusals, device->type, tg_json_text(refusal.message));
+    json_object_set_new(answer, "refusals", refusals);
 }
 
 static json_t *check(int argc, char **argv, struct tg_error *err)

@@ -183,7 +183,7 @@ int train_saves_finish(struct train_saves *saves, struct tg_error *err)
         return 0;
 
     char *path = path_in(saves->task->output_folder, model_name);
-    uint64_t steps = TG_MIN(learner->score->steps, (uint64_t)POLICY_EXPORT_STEPS);
+    uint64_t steps = TG_MIN(learner->score->steps, (uint64_t)CALIBRATION_STEPS);
     int status = policy_export(learner->policy, saves->options->plan.env, steps, path, err);
     free(path);
     return status;

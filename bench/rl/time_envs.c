@@ -2,10 +2,10 @@
  * Steps a batch of a built-in task with random actions, resets included, and prints the steps for
  * each second of CPU time. */
 #include <stdio.h>
-#include <time.h>
 
 #include "agents/rl/distribution.h"
 #include "common/alloc.h"
+#include "common/clock.h"
 #include "common/log.h"
 #include "common/units.h"
 
@@ -34,11 +34,11 @@ static double steps_per_s(const struct env_type *type, int64_t rounds)
     env_results_init(&results, &type->spec, ENV_COUNT);
     float *actions = draw_actions(&type->spec.actions);
 
-    clock_t start = clock();
+    double start_s = tg_cpu_s();
     type->ops->reset(env, results.next, &unused);
     for (int64_t round = 0; round < rounds; round++)
         type->ops->step(env, actions + round % DRAWN_STEPS * ENV_COUNT, &results, &unused);
-    double cpu_s = (double)(clock() - start) / CLOCKS_PER_SEC;
+    double cpu_s = tg_cpu_s() - start_s;
 
     free(actions);
     env_results_fini(&results);
@@ -49,7 +49,7 @@ static double steps_per_s(const struct env_type *type, int64_t rounds)
 int main(int argc, char **argv)
 {
     struct tg_error err = {.message = "usage: time-envs ENV STEPS"};
-    const struct env_type *type = argc == 3 ? env_find(argv[1], &err) : NULL;
+    const struct env_type *type = argc == 3 ? env_find(argv[1]) : NULL;
     int64_t steps;
     if (!type || tg_parse_integer(argv[2], ENV_COUNT, INT64_MAX, &steps, &err) < 0) {
         tg_complain("%s", err.message);

@@ -142,7 +142,7 @@ static struct twin_trial random_trial(uint64_t seed)
                                         "Pendulum-v1", "Tag-v0"};
     static const unsigned head_starts[] = {0, 20, 95, 195, 495};
     struct tg_rng rng = tg_rng_seeded(seed);
-    struct twin_trial trial = {.env = env_find(tasks[seed % TG_COUNT(tasks)], &err)};
+    struct twin_trial trial = {.env = env_find(tasks[seed % TG_COUNT(tasks)])};
     trial.envs = 1 + tg_rng_below(&rng, 70);
     trial.rollout = 2 + tg_rng_below(&rng, 8);
     trial.minibatch = 2 + trial.envs * trial.rollout / (1 + tg_rng_below(&rng, 3));

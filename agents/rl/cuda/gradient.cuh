@@ -94,8 +94,9 @@ KERNEL(TRAIN_BLOCK, 4) add_parts(train_arguments run)
     uint32_t parts = is_used ? train_part_count(&run) : 0;
 
     float sum = 0;
-    _Pragma("unroll 8") for (uint32_t part = warp_index(); part < parts; part += WARPS) sum +=
-        run.parts[part * TRAIN_ROLE_COUNT * run.span + index];
+#pragma unroll 8
+    for (uint32_t part = warp_index(); part < parts; part += WARPS)
+        sum += run.parts[part * TRAIN_ROLE_COUNT * run.span + index];
     sums[warp_index()][lane_index()] = sum;
     __syncthreads();
     if (warp_index() > 0)

@@ -108,8 +108,8 @@ DEVICE void differentiate_weights(train_layer layer, float *gradient, bool adds)
         for (int i = 0; adds && i < 16; i++)
             sums[i / 4][i % 4] = corner[i / 4 * unit_step * layer.inputs + i % 4 * input_step];
 
-        _Pragma("unroll 1") for (int quad = 0; quad < QUADS; quad++)
-        {
+#pragma unroll 1
+        for (int quad = 0; quad < QUADS; quad++) {
             UNROLL
             for (int i = 0; i < 16; i++) {
                 f32x4 deltas = activations[layer.output_row + unit + i / 4 * unit_step][quad];

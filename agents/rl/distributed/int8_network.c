@@ -83,7 +83,7 @@ void int8_network_put(struct tg_buffer *out, const struct network *network)
     const float *parameters = network->parameters;
     for (size_t layer = 0; layer < network->shape.layer_count; layer++) {
         put_layer(out, parameters, widths[layer], widths[layer + 1]);
-        parameters += (widths[layer] + 1) * widths[layer + 1];
+        parameters += network_layer_size(&network->shape, layer);
     }
 }
 

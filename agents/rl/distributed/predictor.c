@@ -24,7 +24,7 @@ struct predictor *predictor_create(struct team *team, const struct network *netw
     predictor->pass = network_pass_create(network, capacity * env_count);
     predictor->env_count = env_count;
     predictor->request_floats = env_count * network->shape.widths[0];
-    predictor->answer_floats = env_count * network->shape.widths[network->shape.layer_count];
+    predictor->answer_floats = env_count * network_output_count(&network->shape);
     predictor->capacity = capacity;
     predictor->ranks = tg_calloc(capacity, sizeof(uint32_t));
     predictor->inputs = tg_calloc(capacity * predictor->request_floats, sizeof(float));
@@ -84,6 +84,6 @@ int predictor_ask(struct team *team, const struct network_shape *shape, const fl
     team_send(team, 0, MESSAGE_INPUTS, inputs, count * shape->widths[0] * sizeof *inputs);
     if (team_receive(team, 0, MESSAGE_OUTPUTS, &answer, err) < 0)
         return -1;
-    wire_get_floats(&answer, outputs, count * shape->widths[shape->layer_count]);
+    wire_get_floats(&answer, outputs, count * network_output_count(shape));
     return team_check_spent(&answer, 0, err);
 }

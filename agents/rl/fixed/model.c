@@ -15,8 +15,7 @@ static size_t input_width(const struct fixed_model *model)
 
 static size_t output_width(const struct fixed_model *model)
 {
-    const struct network_shape *shape = &model->policy.network.shape;
-    return shape->widths[shape->layer_count];
+    return network_output_count(&model->policy.network.shape);
 }
 
 struct fixed_model *fixed_model_create(const struct action_space *space,

@@ -143,7 +143,7 @@ void fixed_network_backward(struct fixed_network *network, const fixed *output_g
     size_t offset = network->parameter_count;
     memcpy(network->deltas[last], output_gradient, shape->widths[last] * sizeof(fixed));
     for (size_t layer = last; layer-- > 0;) {
-        offset -= (shape->widths[layer] + 1) * shape->widths[layer + 1];
+        offset -= network_layer_size(shape, layer);
         backward_layer(network, layer, offset);
     }
 }

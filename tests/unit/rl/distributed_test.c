@@ -19,7 +19,7 @@ TestSuite(distributed, .timeout = 120);
 
 static struct learner_plan plan_for(const char *env)
 {
-    struct learner_plan plan = {.env = env_find(env, &err), .seed = 3};
+    struct learner_plan plan = {.env = env_find(env), .seed = 3};
     hypers_set(&plan.hypers, HYPER_ENVS, ENVS);
     hypers_set(&plan.hypers, HYPER_ROLLOUT, STEPS);
     cr_assert_eq(learner_complete_plan(&ppo_learner, &plan, &err), 0);

@@ -1,7 +1,5 @@
 /* The tasks against steps worked out from their physics, and the batch's bookkeeping. */
 #include <criterion/criterion.h>
-#include <errno.h>
-#include <string.h>
 
 #include "agents/rl/envs/classic.h"
 
@@ -9,12 +7,10 @@ static struct tg_error err;
 
 TestSuite(env, .timeout = 120);
 
-Test(env, names_ignore_case_and_an_unknown_one_lists_the_rest)
+Test(env, names_ignore_case)
 {
-    cr_assert_eq(env_find("cartpole-V1", &err), &classic_cartpole.type);
-    cr_assert_null(env_find("Pong", &err));
-    cr_assert_eq(err.code, EINVAL);
-    cr_assert(strstr(err.message, "Acrobot-v1, CartPole-v1, MountainCar-v0, Pendulum-v1"));
+    cr_assert_eq(env_find("cartpole-V1"), &classic_cartpole.type);
+    cr_assert_null(env_find("Pong"));
 }
 
 /* At rest, the equations of motion are 1.1 a + 0.05 b = 10 and a + 2 b / 3 = 0. */
@@ -74,7 +70,7 @@ Test(env, the_acrobot_gains_the_energy_that_its_motor_supplies)
 /* Repeats one action in a batch of two until the first environment's episode ends. */
 static int play(const char *name, float action, struct env_results *results)
 {
-    const struct env_type *type = env_find(name, &err);
+    const struct env_type *type = env_find(name);
     struct env *env = type->ops->create(type, 2, 7, &err);
     size_t size_bytes = type->spec.observation_size * sizeof(float);
     env_results_init(results, &type->spec, 2);

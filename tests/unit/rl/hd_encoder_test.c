@@ -7,10 +7,9 @@ static const struct env_spec *spec;
 
 static void set_up(void)
 {
-    struct tg_error err;
     struct hypers hypers = {0};
     struct tg_rng rng = tg_rng_seeded(1);
-    spec = &env_find("CartPole-v1", &err)->spec;
+    spec = &env_find("CartPole-v1")->spec;
     hd_encoder_set_defaults(spec, &hypers);
     hd_encoder_init(&encoder, spec, &hypers, &rng);
 }

@@ -11,7 +11,7 @@ TestSuite(learner, .timeout = 120);
 
 static struct learner *train(const char *env, uint64_t seed, uint64_t steps)
 {
-    struct learner_plan plan = {.env = env_find(env, &err), .seed = seed, .max_steps = steps};
+    struct learner_plan plan = {.env = env_find(env), .seed = seed, .max_steps = steps};
     const struct learner_type *ppo = learner_find("ppo", &err);
     cr_assert_eq(learner_complete_plan(ppo, &plan, &err), 0);
     struct learner *learner = ppo->create(&plan, &err);
@@ -24,7 +24,7 @@ static double mean_return(const struct policy *policy, const char *env)
 {
     struct evaluation_plan plan = {.episodes = 16, .seed = 2, .max_episode_steps = 500};
     struct evaluation result;
-    return evaluate_policy(policy, env_find(env, &err), &plan, &result, &err) < 0 ? NAN
+    return evaluate_policy(policy, env_find(env), &plan, &result, &err) < 0 ? NAN
                                                                                   : result.mean;
 }
 
@@ -76,7 +76,7 @@ Test(learner, solved_means_the_last_hundred_episodes)
 
 Test(learner, evaluation_scores_whole_episodes_of_a_task_that_fits)
 {
-    const struct env_type *cartpole = env_find("CartPole-v1", &err);
+    const struct env_type *cartpole = env_find("CartPole-v1");
     struct policy *policy =
         policy_create(&cartpole->spec, &(struct network_shape){1, {4, 2}, NETWORK_RELU});
     double mean = mean_return(policy, "CartPole-v1");

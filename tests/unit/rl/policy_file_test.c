@@ -60,7 +60,7 @@ Test(policy_file, every_bit_comes_back)
 {
     const char *names[] = {"CartPole-v1", "Pendulum-v1"};
     for (size_t i = 0; i < TG_COUNT(names); i++) {
-        const struct env_spec *spec = &env_find(names[i], &err)->spec;
+        const struct env_spec *spec = &env_find(names[i])->spec;
         struct network_shape shape = {2, {spec->observation_size, 30, 2}, NETWORK_RELU};
         struct policy *saved = policy_create(spec, &shape);
         network_randomise(&saved->network, 1, &(struct tg_rng){i});

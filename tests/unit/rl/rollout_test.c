@@ -9,7 +9,7 @@ TestSuite(rollout, .timeout = 120);
 Test(rollout, advantages_look_past_truncation_and_never_past_termination)
 {
     struct rollout rollout;
-    rollout_init(&rollout, &env_find("CartPole-v1", NULL)->spec, 3, 2);
+    rollout_init(&rollout, &env_find("CartPole-v1")->spec, 3, 2);
     rollout.count = 6;
     for (size_t i = 0; i < 6; i++) {
         rollout.transitions[i].reward = 2; /* 1 once it is scaled */
@@ -34,7 +34,7 @@ Test(rollout, a_truncated_step_keeps_where_it_led_rather_than_the_restart)
 {
     struct tg_error err;
     struct tg_rng rng = tg_rng_seeded(1);
-    const struct env_type *type = env_find("MountainCar-v0", &err);
+    const struct env_type *type = env_find("MountainCar-v0");
     struct policy *policy =
         policy_create(&type->spec, &(struct network_shape){1, {2, 3}, NETWORK_RELU});
     struct actor *actor = actor_create(policy, type, 1, 1, &err);
