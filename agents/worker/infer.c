@@ -14,11 +14,11 @@
 /* In a cluster, inputs come with the tasks and results go back with them. */
 static int parse_job(struct infer_options *options, int argc, char **argv, struct tg_error *err)
 {
-    int status = infer_options_parse(options, argc, argv, err);
-    if (status == 0 && (options->inputs.count > 0 || options->out))
-        status = tg_fail(err, EINVAL, "inputs and --out are only for `triga-worker infer`");
-    infer_options_fini(options);
-    return status;
+    if (infer_options_parse(options, argc, argv, err) < 0)
+        return -1;
+    if (options->input_count > 0 || options->out)
+        return tg_fail(err, EINVAL, "inputs and --out are only for `triga-worker infer`");
+    return 0;
 }
 
 static json_t *describe_tensor(const struct infer_tensor *tensor)
@@ -192,7 +192,7 @@ static int run_job(const struct infer_options *options, struct tg_error *err)
         return -1;
 
     struct tg_input_list list;
-    int status = tg_input_list_init(&list, options->inputs.items, options->inputs.count,
+    int status = tg_input_list_init(&list, options->inputs, options->input_count,
                                     session->model->graph.output_count, err);
     if (status == 0)
         status = run_inputs(session, options, &list, err);
@@ -204,11 +204,7 @@ static int run_job(const struct infer_options *options, struct tg_error *err)
 static int run_alone(int argc, char **argv, struct tg_error *err)
 {
     struct infer_options options;
-    int status = infer_options_parse(&options, argc, argv, err);
-    if (status == 0)
-        status = run_job(&options, err);
-    infer_options_fini(&options);
-    return status;
+    return infer_options_parse(&options, argc, argv, err) < 0 ? -1 : run_job(&options, err);
 }
 
 const struct worker_kind worker_infer = {

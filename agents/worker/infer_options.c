@@ -1,8 +1,10 @@
 #include "agents/worker/infer_options.h"
 
 #include <errno.h>
+#include <string.h>
 #include <strings.h>
 
+#include "common/alloc.h"
 #include "common/macros.h"
 #include "common/options.h"
 #include "common/units.h"
@@ -166,26 +168,14 @@ static int take_option(void *context, int option, const char *value, struct tg_e
 int infer_options_parse(struct infer_options *options, int argc, char **argv, struct tg_error *err)
 {
     *options = (struct infer_options){.top = TOP_DEFAULT, .grant.threads = 1};
-    char **words = tg_calloc((size_t)argc + 2, sizeof *words); /* The parser reorders them. */
-    words[0] = "infer";
-    memcpy(&words[1], argv, (size_t)argc * sizeof *words);
-    int first = tg_parse_options(&syntax, argc + 1, words, take_option, options, err);
-    for (int i = first; first > 0 && i <= argc; i++)
-        TG_PUSH(&options->inputs, words[i]);
-    free(words);
+    int first = tg_parse_options(&syntax, argc, argv, take_option, options, err);
     if (first < 0)
         return -1;
-    if (options->model.path)
-        return 0;
-
-    if (options->inputs.count == 0)
+    if (!options->model.path && first == argc)
         return tg_fail(err, EINVAL, "no model was named; give a .tflite or .onnx file");
-    options->model.path = options->inputs.items[0];
-    TG_REMOVE(&options->inputs, 0);
+    if (!options->model.path)
+        options->model.path = argv[first++];
+    options->inputs = argv + first;
+    options->input_count = (size_t)(argc - first);
     return 0;
-}
-
-void infer_options_fini(struct infer_options *options)
-{
-    TG_ARRAY_FREE(&options->inputs);
 }

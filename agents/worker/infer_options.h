@@ -4,7 +4,6 @@
 #include "agents/infer/backend.h"
 #include "agents/infer/model.h"
 #include "agents/worker/kind.h"
-#include "common/array.h"
 
 /* Strings are borrowed from the arguments. */
 struct infer_options {
@@ -15,14 +14,13 @@ struct infer_options {
     struct worker_grant grant;
 
     /* Only without a cluster. */
-    TG_ARRAY(char *) inputs;
+    char **inputs;
+    size_t input_count;
     const char *out;
     bool json;
 };
 
-/* The model is --model, or else the first word that is no option. Call infer_options_fini()
- * whether or not this fails. */
+/* The model is --model, or else the first word that is no option. */
 int infer_options_parse(struct infer_options *options, int argc, char **argv, struct tg_error *err);
-void infer_options_fini(struct infer_options *options);
 
 int infer_parse_input_layer(const char *text, enum infer_input_layer *where, struct tg_error *err);

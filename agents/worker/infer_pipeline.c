@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "common/array.h"
 #include "common/clock.h"
 #include "common/macros.h"
 #include "common/units.h"

@@ -1,9 +1,8 @@
 /* kind.h - what triga-worker needs to know about one kind of job.
  *
- * Arguments are the words after the kind's name, as in `triga-worker check KIND ARGS...`:
- * argv[0] is the first of them, not a program name, and argv[argc] is NULL. Relative paths in
- * them resolve in the current directory. They are borrowed, and outlive the state that load()
- * makes from them.
+ * Arguments are as main() gets them, with the kind's name for argv[0], and may be reordered.
+ * Relative paths in them resolve in the current directory. They are borrowed, and outlive the state
+ * that load() makes from them.
  *
  * An error with the code EINVAL is refused input; see error.h. One with ENODEV says that the device
  * is at fault. The caller reports errors, so a kind prints only its results and its log, on

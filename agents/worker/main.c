@@ -57,7 +57,7 @@ static int check(int argc, char **argv, struct tg_error *err)
     const struct worker_kind *kind = worker_kind_named(argv[0]);
     if (!kind)
         return tg_fail(err, EINVAL, "check needs a kind of job; see --help");
-    json_t *report = kind->check(argc - 1, argv + 1, err);
+    json_t *report = kind->check(argc, argv, err);
     if (!report)
         return -1;
     tg_json_print(report);
@@ -84,7 +84,7 @@ static int run_command(int argc, char **argv, struct tg_error *err)
         return 0;
     }
     if (kind)
-        return kind->run_alone(argc - 1, argv + 1, err);
+        return kind->run_alone(argc, argv, err);
     if (strcmp(argv[0], "check") == 0)
         return check(argc - 1, argv + 1, err);
     if (strcmp(argv[0], "train-options") == 0) { /* for triga train, which offers the same */

@@ -66,12 +66,13 @@ static int warm_load(struct warm *warm, const Triga__WorkOrder *order, struct tg
     terms.n_inputs = 0;
     warm->order = message_copy(&warm->arena, &terms);
 
-    char **argv = tg_arena_calloc(&warm->arena, order->n_arguments + 1, sizeof *argv);
+    char **argv = tg_arena_calloc(&warm->arena, 1 + order->n_arguments + 1, sizeof *argv);
+    argv[0] = tg_arena_strdup(&warm->arena, warm->kind->name);
     for (size_t i = 0; i < order->n_arguments; i++)
-        argv[i] = tg_arena_strdup(&warm->arena, bytes_text(order->arguments[i]));
+        argv[1 + i] = tg_arena_strdup(&warm->arena, bytes_text(order->arguments[i]));
     struct worker_grant grant = {*order->device_type ? warm->order->device_type : "cpu",
                                  order->threads, order->device_milli / 1000.0};
-    warm->state = warm->kind->load((int)order->n_arguments, argv, &grant, err);
+    warm->state = warm->kind->load(1 + (int)order->n_arguments, argv, &grant, err);
     return warm->state ? 0 : -1;
 }
 

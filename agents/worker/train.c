@@ -142,9 +142,8 @@ static json_t *check(int argc, char **argv, struct tg_error *err)
     json_int_t steps = (json_int_t)plan->max_steps;
     char *note = tg_format("%s with %s, seed %lld, for at most %lld steps", plan->env->spec.name,
                            options.algorithm->name, (long long)plan->seed, (long long)steps);
-    json_t *answer =
-        json_pack("{s:I, s:[s], s:o, s:b}", "work", steps, "devices", "cpu", "note",
-                  tg_json_text(note), "checkpoints", true);
+    json_t *answer = json_pack("{s:I, s:[s], s:o, s:b}", "work", steps, "devices", "cpu", "note",
+                               tg_json_text(note), "checkpoints", true);
     if (options.gang.scheme.kind != SCHEME_NONE)
         json_object_set_new(answer, "roles", scheme_roles(&options.gang.scheme));
     else if (options.algorithm->device)

@@ -4,7 +4,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 #include <strings.h>
 
 #include "common/macros.h"
@@ -161,34 +160,29 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     }
 }
 
-/* Returns the one operand. */
-static const char *parse_words(int argc, char **argv, bool alone, struct train_options *options,
-                               struct tg_error *err)
+static int parse_words(int argc, char **argv, struct train_options *options, struct tg_error *err)
 {
     struct tg_syntax syntax = {
         .usage = "triga-worker train ENV --algo NAME [OPTIONS]",
         .summary = "Trains a policy by reinforcement learning, here and with no cluster.",
-        .groups = {job_options, hyper_options(), scheme_options, alone ? alone_options : NULL},
+        .groups = {job_options, hyper_options(), scheme_options, options->is_alone ? alone_options : NULL},
     };
-    char **words = tg_calloc((size_t)argc + 2, sizeof *words);
-    words[0] = "train";
-    memcpy(words + 1, argv, (size_t)argc * sizeof *words);
-    int first = tg_parse_options(&syntax, argc + 1, words, take_option, options, err);
-    const char *operand = first == argc ? words[first] : NULL;
-    if (first > argc)
-        tg_error_set(err, EINVAL, "name an environment, as in: train CartPole-v1 --algo ppo");
-    else if (first >= 0 && !operand)
-        tg_error_set(err, EINVAL, "unexpected '%s': train takes one environment", words[first + 1]);
-    free(words);
-    return operand;
+    int first = tg_parse_options(&syntax, argc, argv, take_option, options, err);
+    if (first < 0)
+        return -1;
+    if (first == argc)
+        return tg_fail(err, EINVAL, "name an environment, as in: train CartPole-v1 --algo ppo");
+    if (first + 1 < argc)
+        return tg_fail(err, EINVAL, "unexpected '%s': train takes one environment", argv[first + 1]);
+    options->env.name = argv[first];
+    return 0;
 }
 
 int train_parse_options(int argc, char **argv, bool alone, struct train_options *options,
                         struct tg_error *err)
 {
     *options = (struct train_options){.is_alone = alone, .plan.seed = DEFAULT_SEED};
-    options->env.name = parse_words(argc, argv, alone, options, err);
-    if (!options->env.name)
+    if (parse_words(argc, argv, options, err) < 0)
         return -1;
     if (!options->algorithm)
         return tg_fail(err, EINVAL, "name an algorithm, as in: --algo ppo");
