@@ -62,6 +62,7 @@ struct env_type {
     struct env_spec spec;
     const struct env_ops *ops;
     const char *const *files; /* the user's that it needs, ending in NULL; NULL if built in */
+    bool has_processes;       /* It heeds the request's. */
 };
 
 struct env_ops {
@@ -89,7 +90,7 @@ const struct env_type *env_find(const char *name);
 struct env_request {
     const char *name;      /* built in, a plug-in's path, or one of Gymnasium's */
     const char *arguments; /* or NULL */
-    unsigned processes;    /* for Gymnasium; 0 means 1 */
+    uint32_t processes;    /* for Gymnasium; 0 means 1 */
     bool staged;           /* Its file was brought to the current folder as --input would. */
     bool recorded;         /* A file gave the name, not the user, so it may not name a function. */
     bool survey; /* Play a little to find scales, if it states none. Only learners need them. */

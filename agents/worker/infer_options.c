@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "agents/worker/option_values.h"
 #include "common/alloc.h"
 #include "common/macros.h"
 #include "common/options.h"
@@ -101,24 +102,6 @@ static int parse_colours(const char *text, double low, double *values, struct tg
     return status;
 }
 
-static int parse_top(const char *text, size_t *top, struct tg_error *err)
-{
-    int64_t value;
-    if (tg_parse_integer(text, 1, TOP_LIMIT, &value, err) < 0)
-        return -1;
-    *top = (size_t)value;
-    return 0;
-}
-
-static int parse_threads(const char *text, unsigned *threads, struct tg_error *err)
-{
-    int64_t value;
-    if (tg_parse_integer(text, 1, THREAD_LIMIT, &value, err) < 0)
-        return -1;
-    *threads = (unsigned)value;
-    return 0;
-}
-
 static int take_option(void *context, int option, const char *value, struct tg_error *err)
 {
     struct infer_options *options = context;
@@ -134,7 +117,7 @@ static int take_option(void *context, int option, const char *value, struct tg_e
         model->logits = true;
         return 0;
     case OPTION_TOP:
-        return parse_top(value, &options->top, err);
+        return parse_small_count(value, 1, TOP_LIMIT, &options->top, err);
     case OPTION_RESIZE:
         return parse_fit(value, &model->fit, err);
     case OPTION_MEAN:
@@ -159,7 +142,7 @@ static int take_option(void *context, int option, const char *value, struct tg_e
         options->backend = value;
         return 0;
     case OPTION_THREADS:
-        return parse_threads(value, &options->grant.threads, err);
+        return parse_small_count(value, 1, THREAD_LIMIT, &options->grant.threads, err);
     default:
         return infer_parse_input_layer(value, &options->input_layer, err);
     }

@@ -8,7 +8,7 @@
 /* Strings are borrowed from the arguments. */
 struct infer_options {
     struct infer_model_options model;
-    size_t top;
+    uint32_t top;
     const char *backend; /* NULL for the best on the device */
     enum infer_input_layer input_layer;
     struct worker_grant grant;

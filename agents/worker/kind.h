@@ -93,7 +93,7 @@ struct worker_range {
 /* What a job was granted. */
 struct worker_grant {
     const char *device_type; /* borrowed */
-    unsigned threads;
+    uint32_t threads;
     double device_share; /* 0 if it is not known */
 };
 

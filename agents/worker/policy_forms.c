@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "agents/worker/option_values.h"
 #include "common/alloc.h"
 #include "common/json.h"
-#include "common/units.h"
 
 enum {
     DEFAULT_TICKS = 32,
@@ -40,10 +40,7 @@ int forms_parse(struct forms_request *request, const char *text, struct tg_error
 
 int forms_parse_ticks(struct forms_request *request, const char *text, struct tg_error *err)
 {
-    int64_t ticks = 0;
-    int status = tg_parse_integer(text, 1, MAX_TICKS, &ticks, err);
-    request->ticks = (size_t)ticks;
-    return status;
+    return parse_small_count(text, 1, MAX_TICKS, &request->ticks, err);
 }
 
 int forms_check(const struct forms_request *request, enum network_activation activation,

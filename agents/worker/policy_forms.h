@@ -9,7 +9,7 @@
 /* A zeroed request asks for nothing. */
 struct forms_request {
     bool wanted[FORM_COUNT];
-    size_t ticks; /* 0 for the default */
+    uint32_t ticks; /* 0 for the default */
 };
 
 #define FORMS_HELP "also score it as fixed, ternary, binary or spiking; a list, or all"

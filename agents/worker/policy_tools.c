@@ -10,6 +10,7 @@
 #include "agents/worker/policy_forms.h"
 #include "agents/worker/tensor_model.h"
 #include "agents/worker/tools.h"
+#include "agents/worker/option_values.h"
 #include "common/fs.h"
 #include "common/json.h"
 #include "common/options.h"
@@ -86,14 +87,6 @@ struct request {
     struct tg_arena arena;
 };
 
-static int parse_count(const char *text, int64_t low, uint64_t *count, struct tg_error *err)
-{
-    int64_t number = 0;
-    int status = tg_parse_integer(text, low, INT32_MAX, &number, err);
-    *count = (uint64_t)number;
-    return status;
-}
-
 /* The name is how eval tells a model from a policy, and keeps a slip from replacing the policy. */
 static int take_model_path(const char *text, const char **path, struct tg_error *err)
 {
@@ -108,11 +101,11 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     struct request *request = context;
     switch (id) {
     case EPISODES:
-        return parse_count(value, 1, &request->plan.episodes, err);
+        return parse_count(value, 1, INT32_MAX, &request->plan.episodes, err);
     case SEED:
-        return parse_count(value, 0, &request->plan.seed, err);
+        return parse_count(value, 0, MAX_COUNT, &request->plan.seed, err);
     case EPISODE_STEPS:
-        return parse_count(value, 1, &request->plan.max_episode_steps, err);
+        return parse_count(value, 1, INT32_MAX, &request->plan.max_episode_steps, err);
     case ENV_ARGS:
         request->env.arguments = value;
         return 0;

@@ -6,12 +6,10 @@
 #include <math.h>
 #include <strings.h>
 
+#include "agents/worker/option_values.h"
 #include "common/macros.h"
 #include "common/options.h"
 #include "common/units.h"
-
-/* Larger numbers would not survive a reader that keeps JSON's numbers as doubles. */
-#define MAX_NUMBER ((INT64_C(1) << 53) - 1)
 
 enum {
     DEFAULT_SEED = 1,
@@ -81,15 +79,6 @@ json_t *train_describe_options(void)
     return json_pack("{s:o}", "options", list);
 }
 
-static int parse_number(const char *text, int64_t low, uint64_t *value, struct tg_error *err)
-{
-    int64_t number;
-    if (tg_parse_integer(text, low, MAX_NUMBER, &number, err) < 0)
-        return -1;
-    *value = (uint64_t)number;
-    return 0;
-}
-
 static int parse_goal(const char *text, struct train_options *options, struct tg_error *err)
 {
     options->has_goal = true;
@@ -97,15 +86,6 @@ static int parse_goal(const char *text, struct train_options *options, struct tg
     if (strcasecmp(text, "none") == 0)
         return 0;
     return tg_parse_real(text, -FLT_MAX, FLT_MAX, &options->goal, err);
-}
-
-static int parse_processes(const char *text, unsigned *processes, struct tg_error *err)
-{
-    int64_t number;
-    if (tg_parse_integer(text, 1, MAX_PROCESSES, &number, err) < 0)
-        return -1;
-    *processes = (unsigned)number;
-    return 0;
 }
 
 static int take_folder(const char *text, const char **folder, struct tg_error *err)
@@ -129,16 +109,16 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         options->algorithm = learner_find(value, err);
         return options->algorithm ? 0 : -1;
     case SEED:
-        return parse_number(value, 0, &options->plan.seed, err);
+        return parse_count(value, 0, MAX_COUNT, &options->plan.seed, err);
     case STEPS:
-        return parse_number(value, 1, &options->plan.max_steps, err);
+        return parse_count(value, 1, MAX_COUNT, &options->plan.max_steps, err);
     case GOAL:
         return parse_goal(value, options, err);
     case ENV_ARGS:
         options->env.arguments = *value ? value : NULL;
         return 0;
     case CHECKPOINT_EVERY:
-        return tg_parse_duration(value, &options->checkpoint_every_s, err);
+        return parse_interval(value, &options->checkpoint_every_s, err);
     case AS:
         return forms_parse(&options->forms, value, err);
     case TICKS:
@@ -146,7 +126,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     case CHECKPOINT_DIR:
         return take_folder(value, &options->checkpoint_folder, err);
     case PROCESSES:
-        return parse_processes(value, &options->env.processes, err);
+        return parse_small_count(value, 1, MAX_PROCESSES, &options->env.processes, err);
     case ON:
         train_choose_device(options, value);
         return 0;
@@ -165,7 +145,8 @@ static int parse_words(int argc, char **argv, struct train_options *options, str
     struct tg_syntax syntax = {
         .usage = "triga-worker train ENV --algo NAME [OPTIONS]",
         .summary = "Trains a policy by reinforcement learning, here and with no cluster.",
-        .groups = {job_options, hyper_options(), scheme_options, options->is_alone ? alone_options : NULL},
+        .groups = {job_options, hyper_options(), scheme_options,
+                   options->is_alone ? alone_options : NULL},
     };
     int first = tg_parse_options(&syntax, argc, argv, take_option, options, err);
     if (first < 0)
@@ -173,7 +154,8 @@ static int parse_words(int argc, char **argv, struct train_options *options, str
     if (first == argc)
         return tg_fail(err, EINVAL, "name an environment, as in: train CartPole-v1 --algo ppo");
     if (first + 1 < argc)
-        return tg_fail(err, EINVAL, "unexpected '%s': train takes one environment", argv[first + 1]);
+        return tg_fail(err, EINVAL, "unexpected '%s': train takes one environment",
+                       argv[first + 1]);
     options->env.name = argv[first];
     return 0;
 }
@@ -215,6 +197,24 @@ static int check_forms(const struct train_options *options, struct tg_error *err
     return forms_check(&options->forms, NETWORK_RELU, hidden_layers, err);
 }
 
+/* In a cluster the number is that of the job's CPUs, which nobody has asked to be used. */
+static int check_processes(const struct train_options *options, struct tg_error *err)
+{
+    const struct learner_plan *plan = &options->plan;
+    if (!options->is_alone || options->env.processes <= 1)
+        return 0;
+    if (!plan->env->has_processes)
+        return tg_fail(err, EINVAL,
+                       "--processes is for Gymnasium's environments; to use more cores on %s, "
+                       "give --learners or --actors",
+                       plan->env->spec.name);
+    size_t envs = plan->hypers.set[HYPER_ENVS] ? hypers_whole(&plan->hypers, HYPER_ENVS) : 1;
+    if (options->env.processes > envs)
+        return tg_fail(err, EINVAL, "each process needs an environment; lower --processes to %zu",
+                       envs);
+    return 0;
+}
+
 int train_open_environment(struct train_options *options, struct tg_error *err)
 {
     struct learner_plan *plan = &options->plan;
@@ -222,7 +222,8 @@ int train_open_environment(struct train_options *options, struct tg_error *err)
     plan->env = env_open(&options->env, err);
     if (!plan->env)
         return -1;
-    if (complete_plan(options, err) == 0 && check_forms(options, err) == 0)
+    if (complete_plan(options, err) == 0 && check_forms(options, err) == 0 &&
+        check_processes(options, err) == 0)
         return 0;
     env_close(plan->env);
     return -1;

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "agents/worker/option_values.h"
 #include "common/alloc.h"
-#include "common/units.h"
 
 enum {
     MOST_COUNT = 256, /* Rank 0 has a socket for each, and usually may have 1,024 files. */
@@ -32,33 +32,18 @@ const struct tg_option scheme_options[] = {
     {0},
 };
 
-static int parse_number(const char *text, int64_t low, uint32_t *value, struct tg_error *err)
-{
-    int64_t number;
-    if (tg_parse_integer(text, low, MOST_COUNT, &number, err) < 0)
-        return -1;
-    *value = (uint32_t)number;
-    return 0;
-}
-
-static int parse_count(const char *text, struct scheme *scheme, struct tg_error *err)
+static int parse_members(const char *text, struct scheme *scheme, struct tg_error *err)
 {
     const char *dots = strstr(text, "..");
     char *least = tg_memdup(text, dots ? (size_t)(dots - text) : strlen(text));
-    bool is_valid = parse_number(least, 1, &scheme->least, err) == 0 &&
-                    parse_number(dots ? dots + 2 : text, scheme->least, &scheme->most, err) == 0;
+    const char *most = dots ? dots + 2 : text;
+    bool is_valid = parse_small_count(least, 1, MOST_COUNT, &scheme->least, err) == 0 &&
+                    parse_small_count(most, scheme->least, MOST_COUNT, &scheme->most, err) == 0;
     free(least);
     if (!is_valid)
         return tg_fail(err, EINVAL, "'%.100s' is not a count from 1 to %d, or a range such as 2..8",
                        text, MOST_COUNT);
     return 0;
-}
-
-static int parse_timeout(const char *text, double *timeout_s, struct tg_error *err)
-{
-    if (tg_parse_duration(text, timeout_s, err) < 0)
-        return -1;
-    return *timeout_s > 0 ? 0 : tg_fail(err, EINVAL, "it must be above zero");
 }
 
 int scheme_take_option(struct scheme_request *request, int id, const char *value,
@@ -68,10 +53,10 @@ int scheme_take_option(struct scheme_request *request, int id, const char *value
     switch (id) {
     case LEARNERS:
         request->has_learners = true;
-        return parse_count(value, scheme, err);
+        return parse_members(value, scheme, err);
     case ACTORS:
         request->has_actors = true;
-        return parse_count(value, scheme, err);
+        return parse_members(value, scheme, err);
     case ASYNC:
         request->is_async = true;
         return 0;
@@ -83,9 +68,9 @@ int scheme_take_option(struct scheme_request *request, int id, const char *value
             scheme->predictor_batch = MOST_COUNT;
         return 0;
     case PREDICTOR_BATCH:
-        return parse_number(value, 1, &scheme->predictor_batch, err);
+        return parse_small_count(value, 1, MOST_COUNT, &scheme->predictor_batch, err);
     default:
-        return parse_timeout(value, &request->link_timeout_s, err);
+        return parse_interval(value, &request->link_timeout_s, err);
     }
 }
 

@@ -142,6 +142,11 @@ def test_each_cpu_of_a_job_gets_a_process_and_a_class_can_get_a_limit(cluster):
     assert [count for _, count in made.most_common(2)] == [10, 10]
 
 
+def test_a_process_without_an_environment_is_refused():
+    said = worker("train", "FrozenLake-v1", "--algo=hdql", "--processes=2", status=2).stderr
+    assert "lower --processes to 1" in said
+
+
 def test_a_node_without_the_venv_says_so(idle_cluster):
     cluster, venv = idle_cluster, idle_cluster.root / "venv"
     cluster.start_daemon()

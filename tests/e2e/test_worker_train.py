@@ -118,9 +118,16 @@ def test_an_unusable_folder_fails_before_training(tmp_path):
     assert "file" in result.stderr and "episodes" not in result.stdout
 
 
-def test_checkpoints_are_not_promised_without_a_folder():
-    said = worker("train", *CARTPOLE, "--checkpoint-every=1s", status=2).stderr
-    assert "add --checkpoint-dir" in said
+@pytest.mark.parametrize(
+    ("flag", "complaint"),
+    [
+        ("--checkpoint-every=1s", "add --checkpoint-dir"),
+        ("--checkpoint-every=0s", "above zero"),
+        ("--processes=2", "for Gymnasium's environments"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(flag, complaint):
+    assert complaint in worker("train", *CARTPOLE, flag, status=2).stderr
 
 
 def test_a_gang_reports_a_mistake_once():

@@ -299,6 +299,7 @@ const struct env_type *gymnasium_open(const char *name, const struct env_request
     gymnasium->type = (struct env_type){
         .spec = {.name = request->name, .arguments = request->arguments},
         .ops = &gymnasium_ops,
+        .has_processes = true,
     };
     gymnasium->source = tg_arena_strdup(&gymnasium->arena, name);
     gymnasium->processes = TG_MAX(request->processes, 1U);
