@@ -206,16 +206,14 @@ static int inspect(const struct infer_graph *graph, const struct request *reques
 int worker_inspect(int argc, char **argv, struct tg_error *err)
 {
     struct request request = {0};
-    int status = tg_parse_options(&syntax, argc, argv, take_option, &request, err);
-    if (status >= 0 && argc - status != 1)
-        status = tg_fail(err, EINVAL, "one model is needed; the usage is: %s", syntax.usage);
-    if (status >= 0) {
-        request.model.path = argv[status];
-        struct infer_model *model = infer_model_load(&request.model, err);
-        status = model ? inspect(&model->graph, &request, err) : -1;
-        infer_model_destroy(model);
-    }
-    if (status < 0 && request.json)
-        tg_json_print(json_pack("{s:o}", "error", tg_json_text(err->message)));
+    int first = tg_parse_options(&syntax, argc, argv, take_option, &request, err);
+    if (first < 0)
+        return -1;
+    if (argc - first != 1)
+        return tg_fail(err, EINVAL, "one model is needed; the usage is: %s", syntax.usage);
+    request.model.path = argv[first];
+    struct infer_model *model = infer_model_load(&request.model, err);
+    int status = model ? inspect(&model->graph, &request, err) : -1;
+    infer_model_destroy(model);
     return status;
 }

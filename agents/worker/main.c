@@ -18,12 +18,16 @@ enum {
     EXIT_REFUSED = 2,
 };
 
-static const struct {
+static const struct tool {
     const char *name;
     int (*run)(int argc, char **argv, struct tg_error *err);
+    bool needs_json_error; /* --json promises one value, and it prints none when it fails. */
 } tools[] = {
-    {"eval", worker_eval}, {"export", worker_export},       {"inspect", worker_inspect},
-    {"pipe", worker_pipe}, {"self-test", worker_self_test},
+    {"eval", worker_eval, true},
+    {"export", worker_export, true},
+    {"inspect", worker_inspect, true},
+    {"pipe", worker_pipe, false},
+    {"self-test", worker_self_test, false},
 };
 
 static void print_usage(FILE *out)
@@ -44,12 +48,21 @@ static void print_usage(FILE *out)
           out);
 }
 
-static bool asks_for_help(char **words)
+static bool has_option(char **words, const char *option)
 {
     for (; *words && strcmp(*words, "--") != 0; words++)
-        if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0)
+        if (strcmp(*words, option) == 0)
             return true;
     return false;
+}
+
+static int run_tool(const struct tool *tool, int argc, char **argv, struct tg_error *err)
+{
+    bool wants_json = has_option(argv, "--json");
+    int status = tool->run(argc, argv, err);
+    if (status < 0 && wants_json && tool->needs_json_error)
+        tg_json_print(json_pack("{s:o}", "error", tg_json_text(err->message)));
+    return status;
 }
 
 static int check(int argc, char **argv, struct tg_error *err)
@@ -74,17 +87,17 @@ static int serve(struct tg_error *err)
 
 static int run_command(int argc, char **argv, struct tg_error *err)
 {
-    const struct worker_kind *kind = worker_kind_named(argv[0]);
     for (size_t i = 0; i < TG_COUNT(tools); i++) {
         if (strcmp(argv[0], tools[i].name) == 0)
-            return tools[i].run(argc, argv, err);
+            return run_tool(&tools[i], argc, argv, err);
     }
-    if (!kind && asks_for_help(argv)) {
+    const struct worker_kind *kind = worker_kind_named(argv[0]);
+    if (kind)
+        return kind->run_alone(argc, argv, err);
+    if (has_option(argv, "--help") || has_option(argv, "-h")) {
         print_usage(stdout);
         return 0;
     }
-    if (kind)
-        return kind->run_alone(argc, argv, err);
     if (strcmp(argv[0], "check") == 0)
         return check(argc - 1, argv + 1, err);
     if (strcmp(argv[0], "train-options") == 0) { /* for triga train, which offers the same */

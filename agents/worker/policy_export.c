@@ -10,6 +10,13 @@
 #include "common/fs.h"
 #include "common/json.h"
 #include "common/macros.h"
+#include "common/units.h"
+
+#define MAX_FILE_BYTES (256 * TG_MIB)
+
+enum {
+    VERSION = 1 /* of the description, and of what the model's input and outputs mean */
+};
 
 /* Bytes stand for scale * (byte - zero_point). */
 struct grid {
@@ -298,8 +305,9 @@ int policy_export(const struct policy *policy, const struct env_type *env, uint6
     add_policy(&model, policy, &ranges);
     calibration_fini(&ranges);
 
-    json_t *origin = json_pack("{s:o, s:o}", "environment", tg_json_text(policy->spec.name),
-                               "environment_arguments", tg_json_text(policy->spec.arguments));
+    json_t *origin = json_pack("{s:i, s:o, s:o}", "triga_policy", VERSION, "environment",
+                               tg_json_text(policy->spec.name), "environment_arguments",
+                               tg_json_text(policy->spec.arguments));
     char *description = json_dumps(origin, JSON_COMPACT);
     struct tg_buffer file = {0};
     tflite_write_model(&model, description, &file);
@@ -311,15 +319,32 @@ int policy_export(const struct policy *policy, const struct env_type *env, uint6
     return status;
 }
 
-void policy_export_origin(const struct tg_buffer *file, struct env_request *origin,
-                          struct tg_arena *arena)
+/* NULL for a model from elsewhere, whose description may be any text. */
+static json_t *parse_description(const struct tg_buffer *file)
 {
     struct flatbuffer model = {.data = (const uint8_t *)file->data, .size = file->size};
     struct flat_vector text = flat_vector(flat_root(&model), MODEL_DESCRIPTION, 1);
-    json_t *said = json_loadb((const char *)flat_bytes(text), text.count, 0, NULL);
-    const char *name = json_string_value(json_object_get(said, "environment"));
-    const char *arguments = json_string_value(json_object_get(said, "environment_arguments"));
-    origin->name = name ? tg_arena_strdup(arena, name) : NULL;
-    origin->arguments = arguments ? tg_arena_strdup(arena, arguments) : NULL;
+    return json_loadb((const char *)flat_bytes(text), text.count, 0, NULL);
+}
+
+static const char *copy_text(const json_t *object, const char *key, struct tg_arena *arena)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? tg_arena_strdup(arena, text) : NULL;
+}
+
+int policy_export_origin(const char *path, struct env_request *origin, struct tg_arena *arena,
+                         struct tg_error *err)
+{
+    struct tg_buffer file = {0};
+    int status = tg_read_file(path, MAX_FILE_BYTES, &file, err);
+    json_t *said = status == 0 ? parse_description(&file) : NULL;
+    if (json_integer_value(json_object_get(said, "triga_policy")) > VERSION)
+        status = tg_fail(err, EINVAL,
+                         "%s: the policy's format is newer than this program; upgrade triga", path);
+    origin->name = copy_text(said, "environment", arena);
+    origin->arguments = copy_text(said, "environment_arguments", arena);
     json_decref(said);
+    tg_buffer_fini(&file);
+    return status;
 }

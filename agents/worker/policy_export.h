@@ -10,6 +10,7 @@ bool policy_is_exportable(const struct policy *policy);
 int policy_export(const struct policy *policy, const struct env_type *env, uint64_t steps,
                   const char *path, struct tg_error *err);
 
-/* Sets the name and arguments, in the arena, if the model's file records them. */
-void policy_export_origin(const struct tg_buffer *file, struct env_request *origin,
-                          struct tg_arena *arena);
+/* Sets the name and arguments, in the arena, if the model's file records them. Refuses a policy
+ * that a later version exported. */
+int policy_export_origin(const char *path, struct env_request *origin, struct tg_arena *arena,
+                         struct tg_error *err);

@@ -1,5 +1,6 @@
 """A trained policy is scored, exported, and run on each device and on a pipe."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -111,6 +112,13 @@ def test_a_quantised_continuous_policy_keeps_its_return(tmp_path):
     exact, rounded = (evaluate(tmp_path / name) for name in ("policy.triga", "policy.tflite"))
     assert exact["mean_return"] > -400
     assert rounded["mean_return"] == pytest.approx(exact["mean_return"], abs=20)
+
+
+@pytest.mark.parametrize("command", ["eval", "export", "inspect"])
+def test_a_failure_is_json_too(idle_cluster, command):
+    for mistake in "absent.tflite", "--fast":
+        done = idle_cluster.triga(command, mistake, "--json", status=2)
+        assert mistake in json.loads(done.stdout)["error"]
 
 
 def test_a_policy_is_refused_where_it_does_not_fit(tmp_path):
