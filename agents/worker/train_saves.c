@@ -86,6 +86,18 @@ static int transfer(const struct train_saves *saves, struct checkpoint *checkpoi
     return checkpoint_status(checkpoint, err);
 }
 
+/* The last checkpoint must stand until this one would survive a power cut. */
+static int write_durably(const struct checkpoint *checkpoint, const char *path,
+                         struct tg_error *err)
+{
+    char *draft = tg_format("%s.draft", path);
+    int status = checkpoint_write(checkpoint, draft, err) < 0 ? -1 : tg_sync_path(draft, err);
+    if (status == 0 && rename(draft, path) < 0)
+        status = tg_fail_errno(err, "cannot write %s", path);
+    free(draft);
+    return status;
+}
+
 static int save_checkpoint(const struct train_saves *saves, struct tg_error *err)
 {
     if (!saves->task->checkpoint_folder)
@@ -93,10 +105,10 @@ static int save_checkpoint(const struct train_saves *saves, struct tg_error *err
     struct checkpoint checkpoint = {0};
     char *path = path_in(saves->task->checkpoint_folder, checkpoint_name);
     int status = transfer(saves, &checkpoint, err);
-    if (status == 0)
+    if (status == 0 && saves->options->is_alone)
+        status = write_durably(&checkpoint, path, err);
+    else if (status == 0) /* The daemon syncs its copy. */
         status = checkpoint_write(&checkpoint, path, err);
-    if (status == 0 && saves->options->is_alone) /* In a cluster, the daemon syncs its copy. */
-        status = tg_sync_path(path, err);
     free(path);
     checkpoint_fini(&checkpoint);
     return status;

@@ -1,5 +1,7 @@
 """A run that is killed, evicted or moved ends as one that never was."""
 
+import os
+
 import pytest
 from harness import AGENT, kill_and_wait, wait_until
 from tasks import processes_named
@@ -39,6 +41,19 @@ def test_a_damaged_checkpoint_is_noticed(tmp_path):
     path.write_bytes(path.read_bytes()[:-1])
     said = worker("train", *SHORT, "--checkpoint-dir", tmp_path, status=2).stderr
     assert "checkpoint.triga" in said and "damaged" in said
+
+
+def test_a_checkpoint_stands_until_the_next_is_on_the_disk(tmp_path):
+    train(*SHORT, "--checkpoint-dir", tmp_path)
+    saved = (tmp_path / "checkpoint.triga").read_bytes()
+    (tmp_path / "unsyncable.c").write_text("int fsync(int fd) { return -1; }")
+    broken = os.environ | {
+        "LD_PRELOAD": str(build_plugin(tmp_path / "unsyncable.c", tmp_path)),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }
+    longer = [*SHORT, "--steps", 1600, "--checkpoint-dir", tmp_path]
+    assert "cannot sync" in worker("train", *longer, env=broken, status=1).stderr
+    assert (tmp_path / "checkpoint.triga").read_bytes() == saved
 
 
 @pytest.mark.parametrize("blow", ["drain", "loss"])
