@@ -1,9 +1,8 @@
 """GUNREAL's auxiliary losses on Acrobot, beside the same learner without them."""
 
 from collections.abc import Iterator
-from statistics import median
 
-from runner import Bench, Row, Run, solved
+from runner import Bench, Row, Run, median_steps, solved
 
 SEEDS = 10
 ACROBOT = ["Acrobot-v1", "--algo", "ppo", "--steps", 150_000]
@@ -12,7 +11,7 @@ GANGS: dict[str, list[str]] = {"one learner": [], "2 actors": ["--actors", "2"]}
 
 
 def describe(runs: list[Run]) -> str:
-    steps = f", median {median(run['steps'] for run in runs):,.0f} steps" if runs else ""
+    steps = f", median {median_steps(runs):,.0f} steps" if runs else ""
     return f"{len(runs)} of {SEEDS}{steps}"
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from runner import Bench, Row, Run, solved
+from runner import Bench, Row, Run, median_steps, solved
 
 SEEDS = [1, 2, 3]
 PYTHON = Path(os.environ["SB3_PYTHON"]).absolute()
@@ -28,7 +28,7 @@ def race(bench: Bench) -> tuple[list[Run], list[Run]]:
 
 
 def describe(runs: list[Run], cpu_s: float) -> str:
-    steps = median(run["steps"] for run in runs)
+    steps = median_steps(runs)
     return f"{len(solved(runs))} of {len(runs)} seeds, median {steps:,.0f} steps, {cpu_s:.3g} CPU s"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import median
 
-from runner import Bench, Row, Run, solved
+from runner import Bench, Row, Run, median_steps, solved, tally
 
 SEEDS = 10
 REPEATS = 3
@@ -11,12 +11,8 @@ CARTPOLE = ["CartPole-v1", "--algo", "ppo"]
 ENDLESS = [*CARTPOLE, "--goal", "none"]
 
 
-def median_steps(runs: list[Run]) -> float:
-    return float(median(run["steps"] for run in runs))
-
-
 def describe(runs: list[Run]) -> str:
-    return f"{len(solved(runs))} of {len(runs)}; median {median_steps(runs):,.0f} steps"
+    return tally(len(solved(runs)), runs)
 
 
 def learners(bench: Bench) -> Iterator[Row]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import median
 
-from runner import Bench, Row, solved
+from runner import Bench, Row, solved, tally
 
 SEEDS = 10
 SHORT = ["--algo", "fixar", "--width", 24, "--narrow-after", 2048, "--steps", 6144]
@@ -22,12 +22,11 @@ def is_same_on_arm(bench: Bench, task: str, *arguments: object) -> bool:
 def measure(bench: Bench) -> Iterator[Row]:
     runs = bench.train_seeds(SEEDS, "CartPole-v1", "--algo", "fixar")
     count = len(solved(runs, 200_000))
-    steps = median(run["steps"] for run in runs)
     cpu_s = median(run.cpu_s for run in runs)
     yield Row(
         "FIXAR, CartPole",
         "8 of 10 seeds within 200,000 steps",
-        f"{count} of {SEEDS}; median {steps:,.0f} steps, {cpu_s:.1f} CPU s",
+        f"{tally(count, runs)}, {cpu_s:.1f} CPU s",
         count >= 8,
     )
 

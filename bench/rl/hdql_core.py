@@ -1,9 +1,8 @@
 """HDQL in integers: on the CPU, and in the RTL of the simulated board."""
 
 from collections.abc import Iterator
-from statistics import median
 
-from runner import Bench, Row, solved
+from runner import Bench, Row, solved, tally
 
 SEEDS = 10
 CARTPOLE = ["CartPole-v1", "--algo", "hdql", "--steps", 40_000]
@@ -15,7 +14,7 @@ def integer_model(bench: Bench) -> Row:
     return Row(
         "HDQL in integers, CartPole",
         "8 of 10 seeds within 40,000 steps",
-        f"{count} of {SEEDS}; median {median(run['steps'] for run in runs):,.0f} steps",
+        tally(count, runs),
         count >= 8,
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import median
 
-from runner import Bench, Row, solved
+from runner import Bench, Row, median_steps, solved, tally
 
 SEEDS = 10
 
@@ -11,12 +11,11 @@ SEEDS = 10
 def cartpole(bench: Bench) -> Row:
     runs = bench.train_seeds(SEEDS, "CartPole-v1", "--algo", "hdql", "--steps", 40_000)
     count = sum(run.cpu_s <= 1 for run in solved(runs))
-    steps = median(run["steps"] for run in runs)
     cpu_s = median(run.cpu_s for run in runs)
     return Row(
         "HDQL, CartPole",
         "9 of 10 seeds within 40,000 steps and 1 CPU s",
-        f"{count} of {SEEDS}; median {steps:,.0f} steps, {cpu_s:.2f} CPU s",
+        f"{tally(count, runs)}, {cpu_s:.2f} CPU s",
         count >= 9,
     )
 
@@ -27,7 +26,7 @@ def harder_task(bench: Bench, task: str, budget: int) -> Row:
     return Row(
         f"HDQL, {task.split('-')[0]}",
         f"7 of 10 seeds within {budget:,} steps",
-        f"{count} of {SEEDS}; median {median(run['steps'] for run in runs):,.0f} steps",
+        tally(count, runs),
         count >= 7,
     )
 
@@ -45,8 +44,8 @@ def pendulum(bench: Bench) -> Row:
 
 def several_learners(bench: Bench) -> Row:
     options = ["Acrobot-v1", "--algo", "hdql", "--steps", 100_000]
-    alone = median(run["steps"] for run in bench.train_seeds(20, *options))
-    each = median(run["steps"] / 4 for run in bench.train_seeds(20, *options, "--learners", 4))
+    alone = median_steps(bench.train_seeds(20, *options))
+    each = median_steps(bench.train_seeds(20, *options, "--learners", 4)) / 4
     return Row(
         "HDQL, four learners, Acrobot",
         "over 20 seeds, median steps for each at most half of a lone one's",

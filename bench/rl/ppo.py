@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import median
 
-from runner import Bench, Row, solved
+from runner import Bench, Row, solved, tally
 
 SEEDS = 10
 
@@ -11,12 +11,11 @@ SEEDS = 10
 def measure(bench: Bench) -> Iterator[Row]:
     runs = bench.train_seeds(SEEDS, "CartPole-v1", "--algo", "ppo")
     count = len(solved(runs, 100_000))
-    steps = median(run["steps"] for run in runs)
     cpu_s = median(run.cpu_s for run in runs)
     yield Row(
         "PPO, CartPole",
         "9 of 10 seeds within 100,000 steps; median under 1 CPU s",
-        f"{count} of {SEEDS}; median {steps:,.0f} steps, {cpu_s:.2f} CPU s",
+        f"{tally(count, runs)}, {cpu_s:.2f} CPU s",
         count >= 9 and cpu_s < 1,
     )
     rate = median(run["steps"] / run.cpu_s for run in runs)

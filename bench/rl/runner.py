@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 
@@ -71,6 +72,15 @@ class Bench:
 
 def solved(runs: Iterable[Run], within_steps: float = float("inf")) -> list[Run]:
     return [run for run in runs if run["solved"] and run["steps"] <= within_steps]
+
+
+def median_steps(runs: Iterable[Run]) -> float:
+    return float(median(run["steps"] for run in runs))
+
+
+def tally(count: int, runs: list[Run]) -> str:
+    """`count` of the runs were good enough."""
+    return f"{count} of {len(runs)}; median {median_steps(runs):,.0f} steps"
 
 
 def main() -> int:
