@@ -9,6 +9,7 @@
 
 #include "common/error.h"
 
+/* New ones go at the end: a checkpoint names its options in this order. */
 enum hyper {
     HYPER_ENVS,
     HYPER_ROLLOUT,

@@ -35,7 +35,8 @@ void train_choose_device(struct train_options *options, const char *type);
 /* Completes the plan. The caller closes plan.env, unless this fails. */
 int train_open_environment(struct train_options *options, struct tg_error *err);
 
-/* Appends the arguments that make it the run that it is, however far it goes. */
+/* Appends the arguments that make it the run that it is, however far it goes. Checkpoints hold
+ * this text and are compared by it, so it may not change for options that exist. */
 void train_describe_run(const struct train_options *options, struct tg_buffer *text);
 
 /* A new object whose "options" lists those of a job, each with its "name", "value" and "help". */

@@ -3,6 +3,7 @@
 `make test-gymnasium` runs these, in a venv that has both.
 """
 
+import json
 import os
 import re
 import shutil
@@ -17,6 +18,7 @@ from harness import REPOSITORY
 from training import (
     CARTPOLE,
     EXAMPLES,
+    RELEASED,
     SMALL,
     add_far_node,
     check_resuming,
@@ -210,6 +212,15 @@ def test_a_fault_is_named(env, status, complaint):
 
 def test_a_killed_run_ends_bit_identical_even_with_more_processes(tmp_path):
     check_resuming(["gymnasium:CartPole-v1", *SMALL], tmp_path, "--processes", 2)
+
+
+def test_a_checkpoint_of_release_1_goes_on_with_its_episodes(tmp_path):
+    run = ["gymnasium:CartPole-v1", "--algo=ppo", "--width=4", "--envs=2", "--rollout=8"]
+    run += ["--steps=200"]
+    shutil.copy(RELEASED / "ppo-gymnasium/checkpoint.triga", tmp_path)
+    resumed = worker("train", *run, "--checkpoint-dir", tmp_path, "--json")
+    assert "Resuming after 42 steps" in resumed.stderr
+    assert json.loads(resumed.stdout)["mean_return"] == train(*run)["mean_return"]
 
 
 def test_an_environment_that_cannot_be_pickled_resumes_with_new_episodes(tmp_path):

@@ -1,10 +1,9 @@
 """HDQL and HDPG, in the worker alone and through a cluster."""
 
 import csv
-import json
 
 import pytest
-from test_worker_train import train, worker
+from training import evaluate, train, worker
 
 
 @pytest.mark.parametrize(
@@ -14,7 +13,7 @@ from test_worker_train import train, worker
 def test_the_task_is_solved_and_the_saved_policy_plays_as_well(tmp_path, env, algo, goal):
     summary = train(env, "--algo", algo, "--steps=60000", "--out", tmp_path)
     assert summary["solved"] and summary["mean_return"] >= goal
-    played = json.loads(worker("eval", tmp_path, "--episodes=10", "--json").stdout)
+    played = evaluate(tmp_path, "--episodes=10")
     assert played["mean_return"] >= goal - 75
 
 

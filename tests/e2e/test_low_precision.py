@@ -1,18 +1,11 @@
 """Fixed-point training, rounded weights, spiking networks and auxiliary losses."""
 
-import json
-
 import numpy as np
 import pytest
-from training import CARTPOLE, SMALL, evaluate, outcome, train, worker
+from training import CARTPOLE, SMALL, evaluate, outcome, parameters, train, worker
 
 FIXAR = ["--algo", "fixar", "--width", 16]
 AUXILIARY = ["--value-replay", 1, "--reward-prediction", 0.01]
-
-
-def parameters(folder):
-    body = (folder / "policy.triga").read_text().splitlines()[1]
-    return np.array(json.loads(body)["network"]["parameters"], np.float32)
 
 
 def forms(*args):

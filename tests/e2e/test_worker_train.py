@@ -8,19 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 from harness import BIN, wait_until
-
-CARTPOLE = ["CartPole-v1", "--algo", "ppo"]
-
-
-def worker(*args, status=0):
-    command = [BIN / "triga-worker", *map(str, args)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert result.returncode == status, result.stderr
-    return result
-
-
-def train(*args):
-    return json.loads(worker("train", *args, "--json").stdout)
+from training import CARTPOLE, train, worker
 
 
 def read_policy(path):

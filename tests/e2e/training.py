@@ -5,9 +5,11 @@ import shutil
 import signal
 import subprocess
 
+import numpy as np
 from harness import BIN, REPOSITORY, TIMEOUT_S, wait_until, words
 
 EXAMPLES = REPOSITORY / "examples/environments"
+RELEASED = REPOSITORY / "tests/fixtures/released/1/train"
 CARTPOLE = ["CartPole-v1", "--algo", "ppo"]
 SMALL = ["--algo", "ppo", "--width", 8, "--epochs", 1]
 
@@ -65,6 +67,11 @@ def build_braked_plugin(cluster):
     source = cluster.root / "braked.c"
     source.write_text(BRAKED)
     return build_plugin(source, cluster.cwd, f'-DBRAKE="{brake}"', f"-I{EXAMPLES}"), brake
+
+
+def parameters(folder):
+    body = (folder / "policy.triga").read_text().splitlines()[1]
+    return np.array(json.loads(body)["network"]["parameters"], np.float32)
 
 
 def outcome(folder):

@@ -24,8 +24,7 @@ static double mean_return(const struct policy *policy, const char *env)
 {
     struct evaluation_plan plan = {.episodes = 16, .seed = 2, .max_episode_steps = 500};
     struct evaluation result;
-    return evaluate_policy(policy, env_find(env), &plan, &result, &err) < 0 ? NAN
-                                                                                  : result.mean;
+    return evaluate_policy(policy, env_find(env), &plan, &result, &err) < 0 ? NAN : result.mean;
 }
 
 static double return_after(const char *env, uint64_t steps)
