@@ -5,7 +5,7 @@
  *        |           +-> sweeping   (its shepherd died)
  *        +----------------------^   (staging failed, or it was stopped first)
  *
- * A member of a gang waits for its fellows after staging; see meeting.h.
+ * starting.h takes it as far as a shepherd, and following.h from there to its end.
  *
  * Why SIGKILL of the agent is harmless at any instant:
  *
@@ -71,16 +71,16 @@ struct attempt {
 /* An attempt with an empty journal, and so unknown to the node: made ahead of its Start, to keep
  * the creation of a file off a short job's path. */
 struct attempt *attempt_create(const struct attempt_services *services);
-void attempt_start(struct attempt *attempt, const Triga__Start *start);
 
-/* For a Start that comes again, which may be what lets a member of a gang go. */
-void attempt_repeat(struct attempt *attempt, const Triga__Start *start);
-
-/* Takes over an earlier agent's attempt. Sets `*result` to NULL if the journal is empty. */
+/* Reads an earlier agent's assignment. Sets `*result` to NULL if the journal is empty. */
 int attempt_recover(const struct attempt_services *services, const char *name,
                     struct attempt **result, struct tg_error *err);
 
-void attempt_stop(struct attempt *attempt, const Triga__Stop *stop);
+int attempt_open_journal(struct attempt *attempt, struct tg_error *err);     /* unless it is open */
+void attempt_assign(struct attempt *attempt, Triga__Assignment *assignment); /* from its arena */
+bool attempt_needs_staging(const struct attempt *attempt);
+
+void attempt_announce(struct attempt *attempt); /* Its outbox has been given something. */
 
 /* Lends the report what there is to say and fits in `*room_bytes`. */
 void attempt_fill(struct attempt *attempt, Triga__Report *report, size_t *room_bytes,

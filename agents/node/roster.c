@@ -2,6 +2,8 @@
 
 #include <utlist.h>
 
+#include "agents/node/following.h"
+#include "agents/node/starting.h"
 #include "agents/node/state.h"
 #include "agents/node/usher.h"
 #include "common/log.h"
@@ -24,6 +26,7 @@ int roster_init(struct roster *roster, const struct attempt_services *services,
         struct attempt *attempt;
         status = attempt_recover(services, *name, &attempt, err);
         if (attempt) {
+            following_adopt(attempt);
             DL_APPEND(roster->attempts, attempt);
             count++;
         }
@@ -66,22 +69,28 @@ static void start(struct roster *roster, const Triga__Start *order)
 {
     struct attempt *known = find(roster, order->attempt);
     if (known)
-        attempt_repeat(known, order);
+        starting_repeat(known, order);
     if (known || !order->spec)
         return;
     struct attempt *attempt = roster->spare ? roster->spare : attempt_create(roster->services);
     roster->spare = NULL;
     DL_APPEND(roster->attempts, attempt);
-    attempt_start(attempt, order);
+    starting_begin(attempt, order);
+}
+
+static void stop(struct roster *roster, const Triga__Stop *order)
+{
+    struct attempt *attempt = find(roster, order->attempt);
+    if (attempt && starting_is_under_way(attempt))
+        starting_stop(attempt, order);
+    else if (attempt)
+        following_stop(attempt, order);
 }
 
 void roster_obey(struct roster *roster, const Triga__Orders *orders)
 {
-    for (size_t i = 0; i < orders->n_stops; i++) {
-        struct attempt *attempt = find(roster, orders->stops[i]->attempt);
-        if (attempt)
-            attempt_stop(attempt, orders->stops[i]);
-    }
+    for (size_t i = 0; i < orders->n_stops; i++)
+        stop(roster, orders->stops[i]);
     for (size_t i = 0; i < orders->n_starts; i++)
         start(roster, orders->starts[i]);
     for (size_t i = 0; i < orders->n_visits; i++) {
