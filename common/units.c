@@ -154,6 +154,13 @@ int tg_parse_duration(const char *text, double *seconds, struct tg_error *err)
     return 0;
 }
 
+int tg_parse_period(const char *text, double *seconds, struct tg_error *err)
+{
+    if (tg_parse_duration(text, seconds, err) < 0)
+        return -1;
+    return *seconds > 0 ? 0 : tg_fail(err, EINVAL, "the time must be more than zero");
+}
+
 struct tg_short_text tg_size_text(uint64_t bytes)
 {
     const struct unit *unit = &size_units[TG_COUNT(size_units) - 1];

@@ -21,6 +21,9 @@ int tg_parse_size(const char *text, uint64_t *bytes, struct tg_error *err);
  * number means minutes to Slurm and seconds to sleep(1). */
 int tg_parse_duration(const char *text, double *seconds, struct tg_error *err);
 
+/* The same, but more than zero. */
+int tg_parse_period(const char *text, double *seconds, struct tg_error *err);
+
 /* Returned by value, for use as printf("%s", tg_size_text(bytes).text). */
 struct tg_short_text {
     char text[32];

@@ -1,17 +1,21 @@
 #include "agents/devices/cpu.h"
 
-#include <hwloc.h>
 #include <stdio.h>
 
-static uint32_t count_usable(hwloc_topology_t topology)
+hwloc_bitmap_t cpu_usable(hwloc_topology_t topology)
 {
-    hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology);
     hwloc_bitmap_t usable = hwloc_bitmap_alloc();
     if (!usable)
         abort();
     if (hwloc_get_cpubind(topology, usable, HWLOC_CPUBIND_PROCESS) < 0)
         hwloc_bitmap_fill(usable);
-    hwloc_bitmap_and(usable, usable, allowed);
+    hwloc_bitmap_and(usable, usable, hwloc_topology_get_allowed_cpuset(topology));
+    return usable;
+}
+
+static uint32_t count_usable(hwloc_topology_t topology)
+{
+    hwloc_bitmap_t usable = cpu_usable(topology);
     int count = hwloc_bitmap_weight(usable);
     hwloc_bitmap_free(usable);
     return count > 0 ? (uint32_t)count : 1;

@@ -57,13 +57,6 @@ static int parse_check(char *path, struct device *device, struct tg_error *err)
     return 0;
 }
 
-static int parse_period(const char *text, double *seconds, struct tg_error *err)
-{
-    if (tg_parse_duration(text, seconds, err) < 0)
-        return -1;
-    return *seconds > 0 ? 0 : tg_fail(err, EINVAL, "the time must be more than zero");
-}
-
 static int parse_simulated(const char *text, struct device *device, struct tg_error *err)
 {
     device->simulated = !text[0] || strcasecmp(text, "yes") == 0;
@@ -93,9 +86,9 @@ static int parse_setting(void *context, const char *key, char *value, struct tg_
     if (strcasecmp(key, "check") == 0)
         return parse_check(value, device, err);
     if (strcasecmp(key, "every") == 0)
-        return parse_period(value, &device->check_every_s, err);
+        return tg_parse_period(value, &device->check_every_s, err);
     if (strcasecmp(key, "timeout") == 0)
-        return parse_period(value, &device->check_timeout_s, err);
+        return tg_parse_period(value, &device->check_timeout_s, err);
     return tg_fail(err, EINVAL,
                    "no such key; use model, mem, count, index, speed, watts, simulated, check, "
                    "every or timeout");

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/exit_code.h"
 #include "common/macros.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -94,8 +95,7 @@ static int judge(struct probe *probe, double timeout_s, struct tg_error *err)
     if (reason[0])
         tg_error_set(err, EIO, "%s", reason);
     else
-        tg_error_set(err, EIO, "its health check ended with status %d",
-                     WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+        tg_error_set(err, EIO, "its health check ended with status %d", tg_exit_code(status));
     free(reason);
     return -1;
 }

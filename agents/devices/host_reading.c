@@ -1,10 +1,9 @@
 #include "agents/devices/host_reading.h"
 
-#include <glob.h>
 #include <math.h>
 #include <string.h>
 
-#include "agents/devices/fpga/sysfs.h"
+#include "agents/devices/sysfs.h"
 #include "common/alloc.h"
 #include "common/fs.h"
 #include "common/macros.h"
@@ -68,15 +67,6 @@ static double read_used_bytes(const char *root)
     return kib * TG_KIB;
 }
 
-static glob_t find_folders(const char *root, const char *pattern)
-{
-    glob_t folders = {0};
-    char *whole = tg_format("%s%s", root, pattern);
-    glob(whole, GLOB_ONLYDIR, NULL, &folders);
-    free(whole);
-    return folders;
-}
-
 /* NAN without an earlier count. The counter wraps at its range. */
 static double count_energy_uj(const char *folder, uint64_t *last_uj)
 {
@@ -91,7 +81,7 @@ static double count_energy_uj(const char *folder, uint64_t *last_uj)
 
 static double read_power_w(const char *root, struct host_counters *counters, double seconds)
 {
-    glob_t zones = find_folders(root, "/sys/class/powercap/intel-rapl:*");
+    glob_t zones = sysfs_folders(root, "/sys/class/powercap/intel-rapl:*");
     double energy_uj = 0;
     size_t packages = 0;
     for (size_t i = 0; i < zones.gl_pathc && packages < HOST_MAX_PACKAGES; i++)
@@ -113,7 +103,7 @@ static bool is_thermometer(const char *folder)
 /* The hottest package's. */
 static double read_temperature_c(const char *root)
 {
-    glob_t chips = find_folders(root, "/sys/class/hwmon/*");
+    glob_t chips = sysfs_folders(root, "/sys/class/hwmon/*");
     double hottest_c = NAN;
     for (size_t i = 0; i < chips.gl_pathc; i++) {
         struct tg_error unreadable;

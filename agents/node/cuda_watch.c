@@ -26,7 +26,7 @@ struct cuda_watch {
     const device_list *declared;
     const struct gpu_watch *found;
     struct errands *errands;
-    struct gpu_watch_handlers handlers;
+    struct observer observer;
     struct errand errand;
     struct trial running; /* the errand's */
     TG_ARRAY(struct trial) trials;
@@ -66,7 +66,7 @@ static void finish_trial(struct errand *errand)
     else if (is_news)
         tg_log_info("%s passed its self-test", trial->device);
     if (is_news)
-        watch->handlers.changed(watch->handlers.context);
+        watch->observer.changed(watch->observer.context);
     cuda_watch_tend(watch);
 }
 
@@ -103,13 +103,13 @@ void cuda_watch_tend(struct cuda_watch *watch)
 }
 
 struct cuda_watch *cuda_watch_create(const device_list *declared, const struct gpu_watch *found,
-                                     struct errands *errands, struct gpu_watch_handlers handlers)
+                                     struct errands *errands, struct observer observer)
 {
     struct cuda_watch *watch = TG_NEW(struct cuda_watch);
     watch->declared = declared;
     watch->found = found;
     watch->errands = errands;
-    watch->handlers = handlers;
+    watch->observer = observer;
     watch->errand = (struct errand){.run = run_trial, .done = finish_trial};
     cuda_watch_tend(watch);
     return watch;
@@ -126,15 +126,6 @@ static char *objection_to(const struct cuda_watch *watch, const Triga__Device *d
         return NULL;
     return tg_arena_format(arena, "%s failed its self-test: %s", device->name,
                            trial->failure.message);
-}
-
-static void add_label(Triga__NodeInfo *info, struct tg_arena *arena)
-{
-    char **labels = tg_arena_calloc(arena, info->n_labels + 1, sizeof *labels);
-    for (size_t i = 0; i < info->n_labels; i++)
-        labels[i] = info->labels[i];
-    labels[info->n_labels++] = CUDA_LABEL;
-    info->labels = labels;
 }
 
 /* An unhealthy GPU gets no work, so it has no say. A simulated one is none that CUDA knows. */
@@ -158,5 +149,5 @@ void cuda_watch_describe(const struct cuda_watch *watch, Triga__NodeInfo *info,
         MESSAGE_ADD(arena, info, withheld, withheld);
     }
     if (has_passed && !has_objection)
-        add_label(info, arena);
+        MESSAGE_ADD(arena, info, labels, CUDA_LABEL);
 }

@@ -12,7 +12,7 @@ struct cuda_watch;
 
 /* All are borrowed. `found` may be NULL. */
 struct cuda_watch *cuda_watch_create(const device_list *declared, const struct gpu_watch *found,
-                                     struct errands *errands, struct gpu_watch_handlers handlers);
+                                     struct errands *errands, struct observer observer);
 
 void cuda_watch_tend(struct cuda_watch *watch); /* Starts a test, if one is due. */
 

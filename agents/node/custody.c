@@ -65,13 +65,6 @@ static int take_device_file(struct custody *custody, const char *text, struct tg
     return 0;
 }
 
-static int take_timeout(double *seconds, const char *text, struct tg_error *err)
-{
-    if (tg_parse_duration(text, seconds, err) < 0)
-        return -1;
-    return *seconds > 0 ? 0 : tg_fail(err, EINVAL, "the time must be more than zero");
-}
-
 int custody_take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct custody *custody = context;
@@ -95,7 +88,7 @@ int custody_take_option(void *context, int id, const char *value, struct tg_erro
     case AFTER_JOB:
         return take_program(&custody->after_job, value, err);
     default:
-        return take_timeout(&custody->hook_timeout_s, value, err);
+        return tg_parse_period(value, &custody->hook_timeout_s, err);
     }
 }
 

@@ -42,8 +42,7 @@ tg_option_handler custody_take_option;
 /* Judges the options together. Fails with EINVAL. */
 int custody_check(const struct custody *custody, struct tg_error *err);
 
-/* Fails if the agent cannot switch accounts as it was told to. It does without an unusable cgroup.
- */
+/* Fails if the agent cannot switch accounts as told. It does without an unusable cgroup. */
 int custody_prepare(struct custody *custody, const device_list *devices, struct tg_error *err);
 void custody_fini(struct custody *custody);
 

@@ -36,7 +36,7 @@ struct look {
 struct fpga_watch {
     const struct fpga_settings *settings;
     struct errands *errands;
-    struct gpu_watch_handlers handlers;
+    struct observer observer;
     struct errand errand;
     struct look look;
     double look_due_s;
@@ -179,9 +179,9 @@ static void finish_look(struct errand *errand)
 {
     struct fpga_watch *watch = TG_CONTAINER(errand, struct fpga_watch, errand);
     if (adopt_look(watch))
-        watch->handlers.changed(watch->handlers.context);
+        watch->observer.changed(watch->observer.context);
     else if (watch->has_unreported)
-        watch->handlers.measured(watch->handlers.context);
+        watch->observer.measured(watch->observer.context);
 }
 
 static void prepare_look(struct fpga_watch *watch, bool tests)
@@ -198,14 +198,14 @@ static void simulate_load(struct fpga_watch *watch, const char *design)
 }
 
 struct fpga_watch *fpga_watch_create(const struct fpga_settings *settings, struct errands *errands,
-                                     struct gpu_watch_handlers handlers)
+                                     struct observer observer)
 {
     if (!settings->board)
         return NULL;
     struct fpga_watch *watch = TG_NEW(struct fpga_watch);
     watch->settings = settings;
     watch->errands = errands;
-    watch->handlers = handlers;
+    watch->observer = observer;
     watch->errand = (struct errand){.run = take_look, .done = finish_look};
     if (settings->spec.simulated)
         simulate_load(watch, board_designs[0]);
@@ -251,7 +251,7 @@ void fpga_watch_blame(struct fpga_watch *watch, const char *cause)
     if (tg_monotonic_s() - watch->test_due_s > FORGIVE_AFTER_S)
         watch->pause_s = 0;
     put_off_test(watch);
-    watch->handlers.changed(watch->handlers.context);
+    watch->observer.changed(watch->observer.context);
 }
 
 bool fpga_watch_is_in_service(const struct fpga_watch *watch)
@@ -267,7 +267,7 @@ void fpga_watch_notice_load(struct fpga_watch *watch, const char *design)
     } else if (design && strcmp(design, watch->known.loaded.key) != 0) {
         simulate_load(watch, design);
         tg_log_info("loaded %s into %s, which is simulated", design, watch->settings->device);
-        watch->handlers.changed(watch->handlers.context);
+        watch->observer.changed(watch->observer.context);
     }
 }
 
@@ -305,15 +305,11 @@ static void explain_missing_cores(const struct fpga_watch *watch, Triga__NodeInf
 static void add_labels(const struct fpga_watch *watch, Triga__NodeInfo *info,
                        struct tg_arena *arena)
 {
-    char **labels = tg_arena_calloc(arena, info->n_labels + BOARD_DESIGNS + 1, sizeof *labels);
-    for (size_t i = 0; i < info->n_labels; i++)
-        labels[i] = info->labels[i];
-    info->labels = labels;
     for (size_t i = 0; i < BOARD_DESIGNS; i++)
         if (offered_cores(watch->settings, &watch->known) >> i & 1)
-            labels[info->n_labels++] = (char *)board_designs[i];
+            MESSAGE_ADD(arena, info, labels, (char *)board_designs[i]);
     if (watch->settings->bitstreams && may_load(watch->settings, &watch->known))
-        labels[info->n_labels++] = "bitstreams";
+        MESSAGE_ADD(arena, info, labels, "bitstreams");
 }
 
 void fpga_watch_describe(struct fpga_watch *watch, Triga__NodeInfo *info, struct tg_arena *arena)

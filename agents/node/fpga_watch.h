@@ -9,14 +9,15 @@
  * given it, and `bitstreams` while it may be given a user's. What it holds is a warm key. */
 #pragma once
 
+#include "agents/node/errand.h"
 #include "agents/node/fpga_settings.h"
-#include "agents/node/gpu_watch.h"
+#include "agents/node/observer.h"
 
 struct fpga_watch;
 
 /* Borrows the settings. Returns NULL if there is no board; the functions below accept that. */
 struct fpga_watch *fpga_watch_create(const struct fpga_settings *settings, struct errands *errands,
-                                     struct gpu_watch_handlers handlers);
+                                     struct observer observer);
 
 /* Blocks while it takes a first look, so that a broken board is never offered as healthy. */
 void fpga_watch_begin(struct fpga_watch *watch, bool is_in_use);

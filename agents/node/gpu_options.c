@@ -28,7 +28,7 @@ const struct tg_option gpu_options[] = {
     {0},
 };
 
-static int parse_period(const char *value, double *seconds, struct tg_error *err)
+static int parse_interval(const char *value, double *seconds, struct tg_error *err)
 {
     if (tg_parse_duration(value, seconds, err) < 0)
         return -1;
@@ -45,8 +45,8 @@ int gpu_take_option(void *context, int id, const char *value, struct tg_error *e
     case TOLERANCE:
         return tg_parse_size(value, &settings->tolerance_bytes, err);
     case EVERY:
-        return parse_period(value, &settings->every_s, err);
+        return parse_interval(value, &settings->every_s, err);
     default:
-        return parse_period(value, &settings->timeout_s, err);
+        return parse_interval(value, &settings->timeout_s, err);
     }
 }

@@ -19,7 +19,7 @@ struct gpu_watch {
     const struct gpu_settings *settings;
     const char *root;
     struct errands *errands;
-    struct gpu_watch_handlers handlers;
+    struct observer observer;
     uv_timer_t timer; /* for the next look, or for giving up on this one */
 
     struct errand errand;
@@ -151,9 +151,9 @@ static void take_silence(struct gpu_watch *watch, double waited_s)
 static void tell(struct gpu_watch *watch)
 {
     if (description_has_changed(watch))
-        watch->handlers.changed(watch->handlers.context);
+        watch->observer.changed(watch->observer.context);
     else if (watch->list.gpus.count > 0)
-        watch->handlers.measured(watch->handlers.context);
+        watch->observer.measured(watch->observer.context);
 }
 
 static void give_up(uv_timer_t *timer)
@@ -209,7 +209,7 @@ static void await_first_look(struct gpu_watch *watch)
 }
 
 struct gpu_watch *gpu_watch_create(const struct gpu_settings *settings, const char *root,
-                                   struct errands *errands, struct gpu_watch_handlers handlers)
+                                   struct errands *errands, struct observer observer)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     if (gpu_filter_is_empty(settings->allowed) ||
@@ -219,7 +219,7 @@ struct gpu_watch *gpu_watch_create(const struct gpu_settings *settings, const ch
     watch->settings = settings;
     watch->root = root;
     watch->errands = errands;
-    watch->handlers = handlers;
+    watch->observer = observer;
     watch->errand.run = look;
     watch->errand.done = finish_look;
     watch->surveyor.reader.is_ours = is_ours;

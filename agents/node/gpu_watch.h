@@ -6,6 +6,7 @@
 
 #include "agents/devices/gpu_list.h"
 #include "agents/node/errand.h"
+#include "agents/node/observer.h"
 #include "common/options.h"
 
 struct gpu_settings {
@@ -26,17 +27,11 @@ tg_option_handler gpu_take_option; /* The context is the settings. */
 
 struct gpu_watch;
 
-struct gpu_watch_handlers {
-    void (*changed)(void *context);  /* what gpu_watch_describe() says */
-    void (*measured)(void *context); /* There is something for gpu_watch_report(). */
-    void *context;
-};
-
-/* Waits a while for the first look, so that the node joins with its GPUs, and calls no handler
- * meanwhile. `root` is the agent's state. Returns NULL if there is nothing to watch; the functions
- * below accept that. */
+/* Waits a while for the first look, so that the node joins with its GPUs, and tells the observer
+ * nothing meanwhile. `root` is the agent's state. Returns NULL if there is nothing to watch; the
+ * functions below accept that. */
 struct gpu_watch *gpu_watch_create(const struct gpu_settings *settings, const char *root,
-                                   struct errands *errands, struct gpu_watch_handlers handlers);
+                                   struct errands *errands, struct observer observer);
 
 void gpu_watch_look_now(struct gpu_watch *watch);
 const struct gpu_list *gpu_watch_list(const struct gpu_watch *watch);

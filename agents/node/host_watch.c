@@ -10,7 +10,7 @@ static const double pause_s = 4.5;       /* Being tended each second, it looks e
 
 struct host_watch {
     struct errands *errands;
-    struct gpu_watch_handlers handlers;
+    struct observer observer;
     double look_due_s;
 
     struct errand errand;
@@ -32,14 +32,14 @@ static void finish_look(struct errand *errand)
     struct host_watch *watch = TG_CONTAINER(errand, struct host_watch, errand);
     watch->reading = watch->taken;
     watch->has_unreported = true;
-    watch->handlers.measured(watch->handlers.context);
+    watch->observer.measured(watch->observer.context);
 }
 
-struct host_watch *host_watch_create(struct errands *errands, struct gpu_watch_handlers handlers)
+struct host_watch *host_watch_create(struct errands *errands, struct observer observer)
 {
     struct host_watch *watch = TG_NEW(struct host_watch);
     watch->errands = errands;
-    watch->handlers = handlers;
+    watch->observer = observer;
     watch->errand = (struct errand){.run = look, .done = finish_look};
     return watch;
 }

@@ -2,10 +2,11 @@
  * be slow, so they are read on an errand. */
 #pragma once
 
-#include "agents/node/gpu_watch.h"
+#include "agents/node/errand.h"
+#include "agents/node/observer.h"
 
 struct host_watch;
 
-struct host_watch *host_watch_create(struct errands *errands, struct gpu_watch_handlers handlers);
+struct host_watch *host_watch_create(struct errands *errands, struct observer observer);
 void host_watch_tend(struct host_watch *watch);
 void host_watch_report(struct host_watch *watch, Triga__Report *report, struct tg_arena *arena);

@@ -28,7 +28,7 @@ struct health {
 struct inventory {
     const struct settings *settings;
     struct errands *errands;
-    struct gpu_watch_handlers handlers;
+    struct observer observer;
     struct health *healths; /* in the order of the declared devices */
     struct gpu_watch *gpus;
     struct cuda_watch *cuda;
@@ -62,7 +62,7 @@ static void finish_probe(struct errand *errand)
 {
     struct health *health = TG_CONTAINER(errand, struct health, errand);
     if (take_finding(health))
-        health->inventory->handlers.changed(health->inventory->handlers.context);
+        health->inventory->observer.changed(health->inventory->observer.context);
 }
 
 static void start_probe(struct health *health)
@@ -74,16 +74,16 @@ static void start_probe(struct health *health)
 }
 
 struct inventory *inventory_create(const struct settings *settings, const char *root,
-                                   struct errands *errands, struct gpu_watch_handlers handlers)
+                                   struct errands *errands, struct observer observer)
 {
     struct inventory *inventory = TG_NEW(struct inventory);
     *inventory = (struct inventory){
         .settings = settings,
         .errands = errands,
         .root = root,
-        .handlers = handlers,
+        .observer = observer,
         .healths = tg_calloc(settings->devices.count, sizeof(struct health)),
-        .gpus = gpu_watch_create(&settings->gpus, root, errands, handlers),
+        .gpus = gpu_watch_create(&settings->gpus, root, errands, observer),
     };
     for (size_t i = 0; i < settings->devices.count; i++) {
         struct health *health = &inventory->healths[i];
@@ -94,7 +94,7 @@ struct inventory *inventory_create(const struct settings *settings, const char *
         probe(&health->errand);
         take_finding(health);
     }
-    inventory->cuda = cuda_watch_create(&settings->devices, inventory->gpus, errands, handlers);
+    inventory->cuda = cuda_watch_create(&settings->devices, inventory->gpus, errands, observer);
     return inventory;
 }
 
@@ -111,7 +111,7 @@ bool inventory_disk_is_full(struct inventory *inventory)
     else
         tg_log_info("the disk has room again");
     inventory->disk_is_full = is_full;
-    inventory->handlers.changed(inventory->handlers.context);
+    inventory->observer.changed(inventory->observer.context);
     return is_full;
 }
 
@@ -160,8 +160,8 @@ Triga__NodeInfo *inventory_describe(const struct inventory *inventory, struct tg
     info->cpus = settings->cpu.count;
     info->cpu_watts = settings->cpu_watts;
     info->memory_bytes = settings->cpu.memory_bytes;
-    info->labels = settings->labels.items;
-    info->n_labels = settings->labels.count;
+    TG_FOREACH (label, &settings->labels)
+        MESSAGE_ADD(arena, info, labels, *label);
     info->version = TRIGA_VERSION;
     info->disk_is_full = inventory->disk_is_full;
     for (size_t i = 0; i < settings->devices.count; i++)

@@ -9,7 +9,7 @@ struct inventory;
 
 /* Blocks while it probes each device, so that a broken one is never offered as healthy. */
 struct inventory *inventory_create(const struct settings *settings, const char *root,
-                                   struct errands *errands, struct gpu_watch_handlers handlers);
+                                   struct errands *errands, struct observer observer);
 
 /* Starts the probes that are due. */
 void inventory_tend(struct inventory *inventory);

@@ -197,10 +197,10 @@ static void create_services(struct agent *agent, uv_loop_t *loop)
         .context = agent,
     };
     free(cache_folder);
-    struct gpu_watch_handlers handlers = {node_changed, has_news, agent};
-    services->inventory = inventory_create(settings, services->root, services->errands, handlers);
-    services->fpga = fpga_watch_create(&settings->fpga, services->errands, handlers);
-    agent->host = host_watch_create(services->errands, handlers);
+    struct observer observer = {node_changed, has_news, agent};
+    services->inventory = inventory_create(settings, services->root, services->errands, observer);
+    services->fpga = fpga_watch_create(&settings->fpga, services->errands, observer);
+    agent->host = host_watch_create(services->errands, observer);
 }
 
 static int begin_work(struct agent *agent, struct tg_error *err)

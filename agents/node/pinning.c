@@ -1,7 +1,6 @@
 #include "agents/node/pinning.h"
 
-#include <hwloc.h>
-
+#include "agents/devices/cpu.h"
 #include "proto/message.h"
 
 struct pinning {
@@ -29,10 +28,7 @@ struct pinning *pinning_create(void)
         return pinning;
     }
     pinning->topology = topology;
-    pinning->usable = new_bitmap();
-    if (hwloc_get_cpubind(topology, pinning->usable, HWLOC_CPUBIND_PROCESS) < 0)
-        hwloc_bitmap_fill(pinning->usable);
-    hwloc_bitmap_and(pinning->usable, pinning->usable, hwloc_topology_get_allowed_cpuset(topology));
+    pinning->usable = cpu_usable(topology);
     return pinning;
 }
 
@@ -48,8 +44,7 @@ static hwloc_const_cpuset_t cpus_near(const struct pinning *pinning, const struc
     return card ? hwloc_get_non_io_ancestor_obj(pinning->topology, card)->cpuset : NULL;
 }
 
-/* The CPUs that fall to one GPU, when those near it are shared among the GPUs that they are near.
- */
+/* One GPU's share of the CPUs near it, which its neighbours want too. */
 static double cpus_for_one(const struct pinning *pinning, const struct gpu_list *gpus,
                            hwloc_const_cpuset_t near)
 {

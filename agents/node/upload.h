@@ -10,8 +10,7 @@ int upload_log(const struct errand *errand, const char *path, uint64_t attempt, 
                uint64_t end_bytes, bool sync, struct tg_error *err);
 
 struct upload_outputs {
-    const char
-        *path; /* a folder; or if `end` lists the outputs already, the file that holds them */
+    const char *path; /* a folder; or if `end` lists the outputs already, their one file */
     Triga__TaskEnd *end;
     struct tg_arena *arena; /* holds `end` */
 };
@@ -20,7 +19,6 @@ struct upload_outputs {
  * cannot be stored fails with `staging_failed`, unless it had failed already. */
 void upload_outputs(const struct errand *errand, const struct upload_outputs *tasks, size_t count);
 
-/* Stores the files under the folder and then their manifest, whose digest it returns, in the arena.
- */
+/* Stores the folder's files and then their manifest. Returns its digest, in the arena. */
 char *upload_folder(const struct errand *errand, const char *folder, uint64_t *size_bytes,
                     struct tg_arena *arena, struct tg_error *err);

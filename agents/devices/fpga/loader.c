@@ -1,7 +1,6 @@
 #include "agents/devices/fpga/loader.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,9 +8,9 @@
 
 #include "agents/devices/fpga/board_spec.h"
 #include "agents/devices/fpga/registers.h"
-#include "agents/devices/fpga/sysfs.h"
 #include "agents/devices/fpga/zynq.h"
 #include "agents/devices/health.h"
+#include "agents/devices/sysfs.h"
 #include "common/arena.h"
 #include "common/fs.h"
 #include "common/text.h"
@@ -46,14 +45,6 @@ static char *our_folder(struct loader *loader, const char *key)
     return tg_arena_format(&loader->arena, "%s" OVERLAYS "/" OURS "%s", loader->root, key);
 }
 
-/* The caller passes it to globfree(). */
-static glob_t list_overlays(struct loader *loader)
-{
-    glob_t folders = {0};
-    glob(tg_arena_format(&loader->arena, "%s" OVERLAYS "/*", loader->root), 0, NULL, &folders);
-    return folders;
-}
-
 /* A compiled overlay holds its names and strings as they are, each with its NUL. Returns 1, 0, or
  * -1 if the file cannot be read. */
 static int overlay_mentions(const char *path, const char *text)
@@ -67,8 +58,7 @@ static int overlay_mentions(const char *path, const char *text)
     return found;
 }
 
-/* Overlays also set up pins and cameras; such a one is known by its file, if that is still there.
- */
+/* Overlays also set up pins and cameras. Such a one is known by its file, while that lasts. */
 static bool is_foreign_design(struct loader *loader, const char *folder)
 {
     return !tg_text_starts_with(basename(folder), OURS) &&
@@ -103,7 +93,7 @@ static const char *core_of(struct loader *loader, const char *folder)
 static struct loaded survey(struct loader *loader)
 {
     struct loaded loaded = {0};
-    glob_t folders = list_overlays(loader);
+    glob_t folders = sysfs_folders(loader->root, OVERLAYS "/*");
     for (size_t i = 0; i < folders.gl_pathc; i++) {
         const char *name = basename(folders.gl_pathv[i]);
         if (strcmp(name, OURS DISPLACED) == 0 || is_foreign_design(loader, folders.gl_pathv[i]))
@@ -158,7 +148,7 @@ static int make_folder(const char *path, struct tg_error *err)
 static int unload(struct loader *loader, struct tg_error *err)
 {
     int status = make_folder(our_folder(loader, LOADING), err);
-    glob_t folders = list_overlays(loader);
+    glob_t folders = sysfs_folders(loader->root, OVERLAYS "/*");
     for (size_t i = 0; status == 0 && i < folders.gl_pathc; i++) {
         const char *folder = folders.gl_pathv[i];
         bool is_design =

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agents/devices/fpga/board.h"
-#include "agents/devices/fpga/sysfs.h"
+#include "agents/devices/sysfs.h"
 
 #define ZYNQ_UIO_NAME "triga-core"
 #define ZYNQ_BUFFER_NAME "triga-dma"

@@ -172,8 +172,3 @@ void child_to_spool(void *context, Triga__LogRecord__Stream stream, const void *
 {
     spool_write(context, stream, data, size);
 }
-
-int child_exit_code(int status)
-{
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}

@@ -46,5 +46,3 @@ typedef void child_sink(void *context, Triga__LogRecord__Stream stream, const vo
                         size_t size);
 void child_drain(struct child *child, child_sink *sink, void *context);
 child_sink child_to_spool; /* Its context is the spool. */
-
-int child_exit_code(int status); /* as a shell gives it */

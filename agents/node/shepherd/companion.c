@@ -12,6 +12,7 @@
 #include "agents/node/shepherd/environment.h"
 #include "agents/node/shepherd/program.h"
 #include "common/clock.h"
+#include "common/exit_code.h"
 #include "common/macros.h"
 #include "proto/frame.h"
 #include "proto/visit.pb-c.h"
@@ -149,7 +150,7 @@ static _Noreturn void accompany(struct task *task, const struct visitor *visitor
             child_reap(&companion.child);
             child_drain(&companion.child, tell_output, NULL);
         }
-        task->end.exit_code = child_exit_code(companion.child.status);
+        task->end.exit_code = tg_exit_code(companion.child.status);
     }
 
     Triga__VisitNews__End end = TRIGA__VISIT_NEWS__END__INIT;

@@ -8,6 +8,7 @@
 
 #include "agents/node/shepherd/child.h"
 #include "common/clock.h"
+#include "common/exit_code.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/units.h"
@@ -95,7 +96,7 @@ static int await(struct task *task, struct child *child, struct tg_error *err)
     if (!exited)
         tg_error_set(err, ETIMEDOUT, "it was killed after %s", tg_duration_text(timeout_s).text);
     else if (status != 0)
-        tg_error_set(err, EIO, "it exited with status %d%s%.*s", child_exit_code(status),
+        tg_error_set(err, EIO, "it exited with status %d%s%.*s", tg_exit_code(status),
                      said_bytes > 0 ? ": " : "", said_bytes, said);
     tg_buffer_fini(&output);
     return status == 0 ? 0 : -1;

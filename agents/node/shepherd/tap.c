@@ -8,7 +8,6 @@
 
 #include "agents/node/shepherd/progress_line.h"
 #include "common/clock.h"
-#include "common/text.h"
 
 enum {
     LONGEST_LINE_BYTES = 4096, /* Longer writes to a pipe may be mixed with other processes'. */
@@ -51,9 +50,7 @@ static void complain(struct tap *tap, struct spool *spool, const struct tg_error
 {
     if (tap->has_complained)
         return;
-    char *printable = tg_text_printable(why->message);
-    spool_notice(spool, "ignored in $TRIGA_PROGRESS: %s", printable);
-    free(printable);
+    spool_notice(spool, "ignored in $TRIGA_PROGRESS: %s", why->message);
     tap->has_complained = true;
 }
 

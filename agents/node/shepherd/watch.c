@@ -8,6 +8,7 @@
 #include "agents/node/shepherd/companion.h"
 #include "agents/node/tree.h"
 #include "common/clock.h"
+#include "common/exit_code.h"
 #include "common/macros.h"
 #include "common/units.h"
 
@@ -218,7 +219,7 @@ void watch_finish(struct watch *watch)
 
     Triga__TaskEnd *end = &watch->task->end;
     struct cgroup_usage usage = pen_usage(watch->pen);
-    end->exit_code = child_exit_code(watch->child->status);
+    end->exit_code = tg_exit_code(watch->child->status);
     end->runtime_s = tg_monotonic_s() - watch->began_s;
     end->cpu_s = watch->pen->cgroup ? usage.cpu_s : watch->child->cpu_s;
     end->peak_memory_bytes = usage.peak_bytes > 0

@@ -1,9 +1,8 @@
-#include "agents/devices/fpga/sysfs.h"
+#include "agents/devices/sysfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -55,16 +54,22 @@ int sysfs_write(const char *folder, const char *name, struct tg_error *err, cons
     return status;
 }
 
+glob_t sysfs_folders(const char *root, const char *pattern)
+{
+    glob_t folders = {0};
+    char *whole = tg_format("%s%s", root, pattern);
+    glob(whole, GLOB_ONLYDIR, NULL, &folders);
+    free(whole);
+    return folders;
+}
+
 char *sysfs_find(const char *root, const char *pattern, const char *name, const char *value_pattern)
 {
-    char *whole = tg_format("%s%s", root, pattern);
     char *found = NULL;
-    glob_t folders = {0};
-    glob(whole, GLOB_ONLYDIR, NULL, &folders);
+    glob_t folders = sysfs_folders(root, pattern);
     for (size_t i = 0; !found && i < folders.gl_pathc; i++)
         if (fnmatch(value_pattern, sysfs_text(folders.gl_pathv[i], name).text, 0) == 0)
             found = tg_strdup(folders.gl_pathv[i]);
     globfree(&folders);
-    free(whole);
     return found;
 }

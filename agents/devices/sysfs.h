@@ -1,6 +1,7 @@
 /* sysfs.h - the kernel's attribute files, each of which holds one short value. */
 #pragma once
 
+#include <glob.h>
 #include <stdint.h>
 
 #include "common/error.h"
@@ -18,7 +19,10 @@ int sysfs_number(const char *folder, const char *name, uint64_t *value, struct t
 int sysfs_write(const char *folder, const char *name, struct tg_error *err, const char *format, ...)
     TG_PRINTF(4, 5);
 
-/* The first folder below the root that matches the pattern, and whose attribute `name` matches the
- * other pattern; NULL if there is none. The caller frees it. */
+/* The folders below the root that match the pattern, for the caller to pass to globfree(). */
+glob_t sysfs_folders(const char *root, const char *pattern);
+
+/* The first of those whose attribute `name` matches the other pattern; NULL if there is none. The
+ * caller frees it. */
 char *sysfs_find(const char *root, const char *pattern, const char *name,
                  const char *value_pattern);
