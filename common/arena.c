@@ -1,7 +1,6 @@
 #include "common/arena.h"
 
 #include <stdalign.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -60,16 +59,22 @@ char *tg_arena_strdup(struct tg_arena *arena, const char *text)
     return tg_arena_memdup(arena, text, strlen(text));
 }
 
+char *tg_arena_vformat(struct tg_arena *arena, const char *format, va_list args)
+{
+    va_list again;
+    va_copy(again, args);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    char *text = tg_arena_calloc(arena, size, 1);
+    vsnprintf(text, size, format, again);
+    va_end(again);
+    return text;
+}
+
 char *tg_arena_format(struct tg_arena *arena, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
-    va_end(args);
-
-    char *text = tg_arena_calloc(arena, size, 1);
-    va_start(args, format);
-    vsnprintf(text, size, format, args);
+    char *text = tg_arena_vformat(arena, format, args);
     va_end(args);
     return text;
 }

@@ -55,7 +55,9 @@ def test_the_environment_is_only_what_is_promised(idle_cluster):
 
 def test_env_overrides_the_defaults_but_not_the_grant(cluster):
     options = ["--env=OMP_NUM_THREADS=7", "--env=CUDA_VISIBLE_DEVICES=0", "--env=RATE=x{lr}"]
-    seen = environment(cluster, *options, "--sweep", "lr=0.1")
+    of_an_outer_job = ["--env=TRIGA_DEVICES=gpu0", "--env=TRIGA_CHECKPOINT_DIR=/outer"]
+    seen = environment(cluster, *options, *of_an_outer_job, "--sweep", "lr=0.1")
+    assert not {"TRIGA_DEVICES", "TRIGA_CHECKPOINT_DIR"} & set(seen)
     assert (seen["OMP_NUM_THREADS"], seen["CUDA_VISIBLE_DEVICES"]) == ("7", "")
     assert seen["RATE"] == "x0.1"
 

@@ -1,13 +1,10 @@
 /* conventions.h - the variables that tell a task its place in a gang or a batch script: triga's
- * own, and those that PyTorch and scripts for Slurm read. Each list ends with NULL, and lives in
- * the task's arena. */
+ * own, and those that PyTorch and scripts for Slurm read. */
 #pragma once
 
 #include "agents/node/shepherd/task.h"
+#include "agents/node/shepherd/variables.h"
 
-enum {
-    CONVENTIONS_MOST = 48 /* in both lists together */
-};
-
-char **conventions_defaults(struct task *task); /* The job's own variables override these. */
-char **conventions_facts(struct task *task);
+/* The job's own variables override the defaults, and not the facts. */
+void conventions_set_defaults(struct variables *variables, const struct task *task);
+void conventions_set_facts(struct variables *variables, const struct task *task);

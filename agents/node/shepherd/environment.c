@@ -6,54 +6,40 @@
 
 #include "agents/devices/fpga/board_spec.h"
 #include "agents/devices/onnx_runtime.h"
+#include "agents/node/shepherd/checkpoint.h"
 #include "agents/node/shepherd/conventions.h"
 #include "common/macros.h"
+#include "common/text.h"
 #include "proto/folder.h"
 #include "proto/tasks.h"
 
-enum {
-    ADDED_VARIABLES = 15
-};
-
-/* The place of the variable that `text` names or assigns; the final NULL if there is none. */
-static size_t place_of(char *const *environment, const char *text)
+/* A task has these only with what they name, so they must not come from a job that submits jobs. */
+static bool is_withheld(const char *assignment)
 {
-    size_t length = strcspn(text, "=");
-    size_t i = 0;
-    while (environment[i] &&
-           (strncmp(environment[i], text, length) != 0 || environment[i][length] != '='))
-        i++;
-    return i;
+    return tg_text_starts_with(assignment, "TRIGA_DEVICES=") ||
+           tg_text_starts_with(assignment, "TRIGA_CHECKPOINT_DIR=");
 }
 
-static void put(char **environment, char *assignment)
+static void set_defaults(struct variables *variables, const struct task *task)
 {
-    environment[place_of(environment, assignment)] = assignment;
+    const Triga__Assignment *assignment = task->assignment;
+    variables_set(variables, "HOME=%s",
+                  task->account ? task->account->home : bytes_text(assignment->home));
+    variables_set(variables, "USER=%s", bytes_text(assignment->user));
+    variables_set(variables, "OMP_NUM_THREADS=%" PRIu32, task_threads(task));
+    variables_set(variables, "PYTHONUNBUFFERED=1");
+    conventions_set_defaults(variables, task);
 }
 
-static void put_all(char **environment, char *const *assignments)
-{
-    for (; *assignments; assignments++)
-        put(environment, *assignments);
-}
-
-static void put_submitted(struct task *task, char **environment)
+static void set_submitted(struct variables *variables, struct task *task)
 {
     for (size_t i = 0; i < task->spec->n_environment; i++) {
         const char *text = bytes_text(task->spec->environment[i]);
         const char *equals = strchr(text, '=');
-        if (equals)
-            put(environment, tg_arena_format(&task->arena, "%.*s=%s", (int)(equals - text), text,
-                                             task_expand(task, bytes_of(equals + 1))));
+        if (equals && !is_withheld(text))
+            variables_set(variables, "%.*s=%s", (int)(equals - text), text,
+                          task_expand(task, bytes_of(equals + 1)));
     }
-}
-
-static char *granted_devices(const Triga__Start *start, struct tg_arena *arena)
-{
-    char *text = "TRIGA_DEVICES=";
-    for (size_t i = 0; i < start->n_grants; i++)
-        text = tg_arena_format(arena, "%s%s%s", text, i ? "," : "", start->grants[i]->device);
-    return text;
 }
 
 static const char *visible_gpus(const Triga__Assignment *assignment)
@@ -62,50 +48,41 @@ static const char *visible_gpus(const Triga__Assignment *assignment)
     return terms && terms->gpus[0] ? terms->gpus : assignment->gpus;
 }
 
-char **environment_build(struct task *task, const Triga__Terminal *terminal)
+static void set_devices(struct variables *variables, const Triga__Assignment *assignment)
 {
-    const Triga__Assignment *assignment = task->assignment;
-    struct tg_arena *arena = &task->arena;
-    char **environment = tg_arena_calloc(
-        arena, task->spec->n_environment + ADDED_VARIABLES + CONVENTIONS_MOST + 1, sizeof(char *));
-
-    const char *home = task->account ? task->account->home : bytes_text(assignment->home);
-    put(environment, tg_arena_format(arena, "HOME=%s", home));
-    put(environment, tg_arena_format(arena, "USER=%s", bytes_text(assignment->user)));
-    put(environment, tg_arena_format(arena, "OMP_NUM_THREADS=%" PRIu32, task_threads(task)));
-    put(environment, "PYTHONUNBUFFERED=1");
-    put_all(environment, conventions_defaults(task));
-
-    put_submitted(task, environment);
-
-    put_all(environment, conventions_facts(task));
-    if (terminal && terminal->type.len > 0)
-        put(environment, tg_arena_format(arena, "TERM=%s", bytes_text(terminal->type)));
-    int64_t index = tasks_index(task->spec, task->number);
-    put(environment, tg_arena_format(arena, "TRIGA_JOB_ID=%" PRIu64, assignment->start->job));
-    put(environment, tg_arena_format(arena, "TRIGA_INDEX=%" PRId64, index));
-    put(environment, tg_arena_format(arena, "TRIGA_DEVICE=%s", assignment->start->device_type));
-    if (assignment->start->n_grants > 0)
-        put(environment, granted_devices(assignment->start, arena));
-    put(environment, tg_arena_format(arena, "CUDA_VISIBLE_DEVICES=%s", visible_gpus(assignment)));
+    const Triga__Start *start = assignment->start;
+    variables_set(variables, "TRIGA_DEVICE=%s", start->device_type);
+    if (start->n_grants > 0)
+        variables_set(variables, "TRIGA_DEVICES=%s", task_device_names(start, variables->arena));
+    variables_set(variables, "CUDA_VISIBLE_DEVICES=%s", visible_gpus(assignment));
+    variables_set(variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
     if (assignment->board[0])
-        put(environment, tg_arena_format(arena, BOARD_VARIABLE "=%s", assignment->board));
-    put(environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
-    if (assignment->onnx_library.len > 0 && task->spec->kind == TRIGA__JOB_SPEC__KIND__INFER)
-        put(environment, tg_arena_format(arena, ONNX_RUNTIME_VARIABLE "=%s",
-                                         bytes_text(assignment->onnx_library)));
-    if (task->tap->path)
-        put(environment, tg_arena_format(arena, "TRIGA_PROGRESS=%s", task->tap->path));
-    if (task->spec->grace_s > 0)
-        put(environment,
-            tg_arena_format(arena, "TRIGA_CHECKPOINT_DIR=%s", task->paths->checkpoint));
-    return environment;
+        variables_set(variables, BOARD_VARIABLE "=%s", assignment->board);
+    if (assignment->onnx_library.len > 0 && start->spec->kind == TRIGA__JOB_SPEC__KIND__INFER)
+        variables_set(variables, ONNX_RUNTIME_VARIABLE "=%s", bytes_text(assignment->onnx_library));
 }
 
-const char *environment_get(char *const *environment, const char *name)
+static void set_facts(struct variables *variables, const struct task *task)
 {
-    const char *assignment = environment[place_of(environment, name)];
-    return assignment ? assignment + strlen(name) + 1 : NULL;
+    conventions_set_facts(variables, task);
+    variables_set(variables, "TRIGA_JOB_ID=%" PRIu64, task->assignment->start->job);
+    variables_set(variables, "TRIGA_INDEX=%" PRId64, tasks_index(task->spec, task->number));
+    if (task->tap->path)
+        variables_set(variables, "TRIGA_PROGRESS=%s", task->tap->path);
+    if (checkpoint_is_wanted(task))
+        variables_set(variables, "TRIGA_CHECKPOINT_DIR=%s", task->paths->checkpoint);
+}
+
+char **environment_build(struct task *task, const Triga__Terminal *terminal)
+{
+    struct variables variables = variables_create(&task->arena);
+    set_defaults(&variables, task);
+    set_submitted(&variables, task);
+    set_facts(&variables, task);
+    set_devices(&variables, task->assignment);
+    if (terminal && terminal->type.len > 0)
+        variables_set(&variables, "TERM=%s", bytes_text(terminal->type));
+    return variables.list;
 }
 
 /* A venv's python is a link to the system's, so the folder can be there without it. */
@@ -124,7 +101,7 @@ int environment_check(struct task *task, char *const *environment)
 {
     static const char *const names[] = {"VIRTUAL_ENV", "CONDA_PREFIX"};
     for (size_t i = 0; i < TG_COUNT(names); i++) {
-        const char *folder = environment_get(environment, names[i]);
+        const char *folder = variables_get(environment, names[i]);
         if (!folder || !folder[0])
             continue;
         account_enter(task->account);

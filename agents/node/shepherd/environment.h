@@ -7,8 +7,6 @@
  * Ends with NULL, and lives in the task's arena. The terminal may be NULL. */
 char **environment_build(struct task *task, const Triga__Terminal *terminal);
 
-const char *environment_get(char *const *environment, const char *name); /* NULL if unset */
-
 /* Fails the task if it names a virtual or conda environment that this node does not have. The
  * search of PATH would otherwise go on to some other interpreter. */
 int environment_check(struct task *task, char *const *environment);

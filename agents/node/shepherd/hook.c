@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "agents/node/shepherd/child.h"
+#include "agents/node/shepherd/variables.h"
 #include "common/clock.h"
 #include "common/exit_code.h"
 #include "common/log.h"
@@ -18,36 +19,22 @@ enum {
     KEPT_OUTPUT_BYTES = 300
 };
 
-struct variables {
-    char **list;
-    size_t n_list;
-    struct tg_arena *arena;
-};
-
-#define SET(variables, ...) \
-    add_variable(variables, tg_arena_format((variables)->arena, __VA_ARGS__))
-
-static void add_variable(struct variables *variables, char *assignment)
-{
-    MESSAGE_ADD(variables->arena, variables, list, assignment);
-}
-
 static struct variables describe_task(struct task *task)
 {
     const Triga__Start *start = task->assignment->start;
-    struct variables variables = {.arena = &task->arena};
-    SET(&variables, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
-    SET(&variables, "TRIGA_JOB_ID=%" PRIu64, start->job);
-    SET(&variables, "TRIGA_INDEX=%" PRId64, tasks_index(task->spec, task->number));
-    SET(&variables, "TRIGA_JOB_NAME=%s", bytes_text(task->spec->name));
-    SET(&variables, "TRIGA_USER=%s", start->user);
-    SET(&variables, "TRIGA_ACCOUNT=%s", bytes_text(task->assignment->user));
-    SET(&variables, "TRIGA_CPUS=%g", start->cpu_milli / 1000.0);
-    SET(&variables, "TRIGA_MEMORY_BYTES=%" PRIu64, start->memory_bytes);
-    SET(&variables, "TRIGA_DEVICE=%s", start->device_type);
-    SET(&variables, "TRIGA_DEVICES=%s", task_device_names(start, &task->arena));
-    SET(&variables, "CUDA_VISIBLE_DEVICES=%s", task->assignment->gpus);
-    SET(&variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    struct variables variables = variables_create(&task->arena);
+    variables_set(&variables, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+    variables_set(&variables, "TRIGA_JOB_ID=%" PRIu64, start->job);
+    variables_set(&variables, "TRIGA_INDEX=%" PRId64, tasks_index(task->spec, task->number));
+    variables_set(&variables, "TRIGA_JOB_NAME=%s", bytes_text(task->spec->name));
+    variables_set(&variables, "TRIGA_USER=%s", start->user);
+    variables_set(&variables, "TRIGA_ACCOUNT=%s", bytes_text(task->assignment->user));
+    variables_set(&variables, "TRIGA_CPUS=%g", start->cpu_milli / 1000.0);
+    variables_set(&variables, "TRIGA_MEMORY_BYTES=%" PRIu64, start->memory_bytes);
+    variables_set(&variables, "TRIGA_DEVICE=%s", start->device_type);
+    variables_set(&variables, "TRIGA_DEVICES=%s", task_device_names(start, &task->arena));
+    variables_set(&variables, "CUDA_VISIBLE_DEVICES=%s", task->assignment->gpus);
+    variables_set(&variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
     return variables;
 }
 
@@ -102,13 +89,12 @@ static int await(struct task *task, struct child *child, struct tg_error *err)
     return status == 0 ? 0 : -1;
 }
 
-static int run(struct task *task, char *program, struct variables *variables, struct tg_error *err)
+static int run(struct task *task, char *program, char **environment, struct tg_error *err)
 {
-    add_variable(variables, NULL);
     struct launch launch = {
         .program = program,
         .arguments = (char *[]){program, NULL},
-        .environment = variables->list,
+        .environment = environment,
         .umask = 022,
         .folder_fd = -1,
         .input_fd = -1,
@@ -133,7 +119,7 @@ int hook_before(struct task *task)
         return 0;
     struct tg_error err;
     struct variables variables = describe_task(task);
-    if (run(task, hooks->before, &variables, &err) < 0)
+    if (run(task, hooks->before, variables.list, &err) < 0)
         return task_fail(task, TRIGA__TASK_END__OUTCOME__NODE_FAULT, "hook_failed",
                          "the node's --before-job hook failed: %s", err.message);
     if (!line_stops_task(task->line, task->number))
@@ -149,8 +135,8 @@ void hook_after(struct task *task)
         return;
     struct tg_error logged;
     struct variables variables = describe_task(task);
-    SET(&variables, "TRIGA_REASON=%s", task->end.reason);
-    SET(&variables, "TRIGA_EXIT_CODE=%" PRId32, task->end.exit_code);
-    SET(&variables, "TRIGA_RUNTIME_S=%.3f", task->end.runtime_s);
-    run(task, hooks->after, &variables, &logged);
+    variables_set(&variables, "TRIGA_REASON=%s", task->end.reason);
+    variables_set(&variables, "TRIGA_EXIT_CODE=%" PRId32, task->end.exit_code);
+    variables_set(&variables, "TRIGA_RUNTIME_S=%.3f", task->end.runtime_s);
+    run(task, hooks->after, variables.list, &logged);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "agents/node/shepherd/environment.h"
+#include "agents/node/shepherd/variables.h"
 
 enum {
     EXIT_NOT_RUNNABLE = 126,
@@ -81,7 +82,7 @@ struct launch program_launch(struct task *task, const struct feed *feed,
 int program_start(struct task *task, struct launch *launch, struct child *child)
 {
     const char *name = launch->arguments[0] ? launch->arguments[0] : "";
-    const char *path = environment_get(launch->environment, "PATH");
+    const char *path = variables_get(launch->environment, "PATH");
     account_enter(task->account);
     launch->program = strchr(name, '/') ? name
                                         : search(name, path ? path : default_path,
