@@ -78,32 +78,29 @@ static bool description_has_changed(struct gpu_watch *watch)
     return differs;
 }
 
-static char *numbers_path(const struct gpu_watch *watch)
-{
-    return tg_format("%s/gpus", watch->root);
-}
-
 static void load_numbers(struct gpu_watch *watch)
 {
-    char *path = numbers_path(watch);
+    struct tg_arena arena = {0};
+    const char *path = layout_gpu_numbers(watch->root, &arena);
     struct tg_buffer text = {0};
     struct tg_error missing;
     if (tg_read_file(path, TG_MIB, &text, &missing) == 0)
         gpu_list_load(&watch->list, tg_buffer_text(&text));
     tg_buffer_fini(&text);
-    free(path);
+    tg_arena_fini(&arena);
 }
 
 static void save_numbers(const struct gpu_watch *watch)
 {
-    char *path = numbers_path(watch);
+    struct tg_arena arena = {0};
+    const char *path = layout_gpu_numbers(watch->root, &arena);
     struct tg_buffer text = {0};
     struct tg_error err;
     gpu_list_save(&watch->list, &text);
     if (tg_replace_file(path, text.data, text.size, 0600, &err) < 0)
         tg_log_warning("%s", err.message);
     tg_buffer_fini(&text);
-    free(path);
+    tg_arena_fini(&arena);
 }
 
 static void explain_no_gpus(struct gpu_watch *watch, const struct gpu_survey *survey)

@@ -25,6 +25,11 @@ char *layout_socket(const char *root, uint32_t mark, struct tg_arena *arena)
     return tg_arena_format(arena, "%s/shepherds/%" PRIu32, root, mark);
 }
 
+char *layout_gpu_numbers(const char *root, struct tg_arena *arena)
+{
+    return tg_arena_format(arena, "%s/gpus", root);
+}
+
 char *layout_task_scratch(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena)
 {
     return tg_arena_format(arena, "%s/task-%" PRIu32, paths->work, task);

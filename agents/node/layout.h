@@ -1,7 +1,8 @@
 /* layout.h - where a node keeps its state, which the agent and its shepherds must agree on.
  *
+ *     version                    LAYOUT_VERSION of the last agent
  *     epoch                      names this life of the state; see Join in node.proto
- *     gpus                       the number and UUID of each card that has been seen
+ *     gpus                       the number and UUID of each card seen in this epoch
  *     shepherds/MARK             the socket of each shepherd, and briefly of each visit
  *     journals/NAME              an attempt's JournalEntries
  *     logs/NAME                  its LogRecords, if it wrote anything
@@ -51,6 +52,7 @@ struct attempt_paths {
 /* `root` is the absolute path of the state. Every result lives in the arena. */
 struct attempt_paths layout_attempt(const char *root, const char *name, struct tg_arena *arena);
 char *layout_socket(const char *root, uint32_t mark, struct tg_arena *arena);
+char *layout_gpu_numbers(const char *root, struct tg_arena *arena);
 
 char *layout_task_scratch(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena);
 char *layout_task_outputs(const struct attempt_paths *paths, uint32_t task, struct tg_arena *arena);

@@ -50,6 +50,8 @@ static int begin_epoch(struct state *state, const char *path, const char *boot,
         if (!is_swept_later && tg_remove_tree(folder, err) < 0)
             return -1;
     }
+    if (tg_remove_tree(layout_gpu_numbers(state->root, arena), err) < 0)
+        return -1;
     state->epoch = tg_format("%s-%016" PRIx64, boot, state_random());
     if (tg_make_folders(state->root, 0700, err) < 0 ||
         tg_replace_file(path, state->epoch, strlen(state->epoch), 0600, err) < 0)
@@ -76,6 +78,30 @@ static int settle_epoch(struct state *state, const char *path, struct tg_arena *
     return 0;
 }
 
+/* 0 if none is stated, as after a power cut. */
+static long stored_version(const char *path, struct tg_arena *arena)
+{
+    struct tg_error absent;
+    const char *text = read_line(path, arena, &absent);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+static int settle(struct state *state, const char *epoch_path, struct tg_arena *arena,
+                  struct tg_error *err)
+{
+    const char *path = tg_arena_format(arena, "%s/version", state->root);
+    long version = stored_version(path, arena);
+    if (version > LAYOUT_VERSION)
+        return tg_fail(err, EPROTO,
+                       "%s is from a newer version of triga; install that one, or delete the "
+                       "folder, which ends the node's jobs",
+                       state->root);
+    if (settle_epoch(state, epoch_path, arena, err) < 0)
+        return -1;
+    const char *text = tg_arena_format(arena, "%d\n", LAYOUT_VERSION);
+    return version == LAYOUT_VERSION ? 0 : tg_replace_file(path, text, strlen(text), 0600, err);
+}
+
 static int prepare(struct state *state, const char *folder, struct tg_arena *arena,
                    struct tg_error *err)
 {
@@ -89,34 +115,23 @@ static int prepare(struct state *state, const char *folder, struct tg_arena *are
     free(absolute);
 
     const char *epoch_path = tg_arena_format(arena, "%s/epoch", state->root);
-    if (settle_epoch(state, epoch_path, arena, err) < 0)
+    if (settle(state, epoch_path, arena, err) < 0)
         return -1;
-    for (size_t i = 0; i < TG_COUNT(folders); i++)
-        if (tg_make_folders(tg_arena_format(arena, "%s/%s", state->root, folders[i]), 0700, err) <
-            0)
+    for (size_t i = 0; i < TG_COUNT(folders); i++) {
+        const char *path = tg_arena_format(arena, "%s/%s", state->root, folders[i]);
+        if (tg_make_folders(path, 0700, err) < 0)
             return -1;
+    }
     state->epoch_fd = open(epoch_path, O_RDONLY | O_CLOEXEC);
     return state->epoch_fd < 0 ? tg_fail_errno(err, "cannot open %s", epoch_path) : 0;
 }
 
 int state_init(struct state *state, const char *folder, struct tg_error *err)
 {
-    *state = (struct state){.epoch_fd = -1};
     struct tg_arena arena = {0};
     int status = prepare(state, folder, &arena, err);
     tg_arena_fini(&arena);
-    if (status < 0)
-        state_fini(state);
     return status;
-}
-
-void state_fini(struct state *state)
-{
-    if (state->epoch_fd >= 0)
-        close(state->epoch_fd);
-    free(state->root);
-    free(state->epoch);
-    *state = (struct state){.epoch_fd = -1};
 }
 
 static int open_passage(const char *path, struct tg_error *err)

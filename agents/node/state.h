@@ -13,9 +13,9 @@ struct state {
 };
 
 /* Claims the folder for this process, creating it if need be. After a reboot, when nothing that
- * was left unsynced can be trusted, it starts empty and with a new epoch. */
+ * was left unsynced can be trusted, it starts empty and with a new epoch. A folder that a
+ * newer version has used is refused untouched. */
 int state_init(struct state *state, const char *folder, struct tg_error *err);
-void state_fini(struct state *state);
 
 /* Lets other accounts through to the work folders that they are given, and nowhere else. */
 int state_admit_accounts(const struct state *state, struct tg_error *err);

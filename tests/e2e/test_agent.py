@@ -73,6 +73,18 @@ def test_what_it_cannot_do_is_said_and_ends_it(daemon):
     assert (daemon.cwd / "node/logs").exists()
 
 
+def test_a_newer_version_s_state_is_refused_untouched(daemon):
+    node = daemon.add_agent("node")
+    daemon.kill(AGENT, node)
+    assert (node / "node/version").read_text() == "1\n"
+    (node / "node/version").write_text("2\n")
+    (node / "node/epoch").write_text("an-earlier-boot")
+    (node / "node/cache/kept").touch()
+    result = run_agent(daemon, "--dir", node)
+    assert result.returncode == 1 and "newer version" in result.stderr
+    assert (node / "node/cache/kept").exists()
+
+
 def test_shepherds_are_reused_and_a_quiet_task_leaves_no_file(cluster):
     parents = {cluster.triga("run", *sh("echo $PPID")).stdout for _ in range(5)}
     assert len(parents) == 1

@@ -146,6 +146,11 @@ def test_a_name_follows_its_card_when_another_is_lost(machine):
     machine.start()
     assert {name: gpu["uuid"] for name, gpu in machine.gpus().items()} == {"gpu1": second["uuid"]}
 
+    machine.cluster.kill(AGENT, machine.folder)
+    (machine.folder / "node/epoch").write_text("an-earlier-boot")
+    machine.start()
+    assert machine.gpus()["gpu0"]["uuid"] == second["uuid"]
+
 
 @pytest.mark.parametrize(
     ("symptom", "reason"),

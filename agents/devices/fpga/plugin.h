@@ -1,7 +1,7 @@
 /* plugin.h - the interface of a simulated board, which is a shared library that holds one design:
  * lib/triga/board-DESIGN.so, beside the folder of the programs.
  *
- * A change to this file or to board.h that moves a member needs a new BOARD_PLUGIN_SYMBOL. */
+ * A change that moves a member, here or in board.h or error.h, needs a new BOARD_PLUGIN_SYMBOL. */
 #pragma once
 
 #include "agents/devices/fpga/board.h"
