@@ -90,16 +90,28 @@ static bool can_filter_devices(const char *subtree, struct tg_arena *arena)
     return works;
 }
 
+static bool has_file(const char *folder, const char *name)
+{
+    char *path = tg_format("%s/%s", folder, name);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+int cgroup_check(const char *subtree, struct tg_error *err)
+{
+    if (!has_file(subtree, "cgroup.controllers"))
+        return tg_fail(err, ENOENT, "%s is not a folder of cgroup v2", subtree);
+    if (!has_file(subtree, "../cgroup.controllers"))
+        return tg_fail(err, EINVAL, "%s is the root of the cgroups; name one below it", subtree);
+    return 0;
+}
+
 static int claim(const char *subtree, struct cgroup_powers *powers, struct tg_arena *arena,
                  struct tg_error *err)
 {
-    if (access(tg_arena_format(arena, "%s/cgroup.controllers", subtree), F_OK) < 0)
-        return tg_fail(err, ENOENT, "%s is not a folder of cgroup v2", subtree);
-    if (access(tg_arena_format(arena, "%s/../cgroup.controllers", subtree), F_OK) < 0)
-        return tg_fail(err, EINVAL, "%s is the root of the cgroups; name one below it", subtree);
-
     const char *keepers = cgroup_for_keepers(subtree, arena);
-    if (tg_make_folders(keepers, 0755, err) < 0)
+    if (cgroup_check(subtree, err) < 0 || tg_make_folders(keepers, 0755, err) < 0)
         return -1;
     move_out(subtree, keepers, arena);
     powers->memory = enable(subtree, "memory", arena);

@@ -16,6 +16,8 @@ struct cgroup_powers {
     bool devices;
 };
 
+int cgroup_check(const char *subtree, struct tg_error *err); /* Changes nothing. */
+
 /* Makes the subtree ready for tasks, and turns on what it offers. May be repeated. */
 int cgroup_claim(const char *subtree, struct cgroup_powers *powers, struct tg_error *err);
 

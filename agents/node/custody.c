@@ -94,6 +94,12 @@ int custody_take_option(void *context, int id, const char *value, struct tg_erro
 
 int custody_check(const struct custody *custody, struct tg_error *err)
 {
+    if (custody->allow_root && !custody->system)
+        return tg_fail(err, EINVAL,
+                       "--allow-root is for a system agent; add --system, or leave it out");
+    if (custody->device_files.count > 0 && !custody->subtree)
+        return tg_fail(err, EINVAL,
+                       "--device-file closes nothing without --cgroup; add that, or leave it out");
     if (!custody->run_as)
         return 0;
     struct tg_arena arena = {0};
@@ -111,13 +117,13 @@ static bool is_of(const struct device_file *file, const char *device)
     return strncmp(file->device, device, length) == 0 && file->device[length] == '=';
 }
 
-static void prepare_containment(struct custody *custody, const device_list *devices)
+static void warn_of_subtree(const struct tg_error *why)
 {
-    struct tg_error err;
-    if (custody->subtree && cgroup_claim(custody->subtree, &custody->powers, &err) < 0) {
-        tg_log_warning("jobs will be watched, but not contained: %s", err.message);
-        custody->subtree = NULL;
-    }
+    tg_log_warning("jobs will be watched, but not contained: %s", why->message);
+}
+
+static void warn_of_device_files(const struct custody *custody, const device_list *devices)
+{
     TG_FOREACH (file, &custody->device_files) {
         bool is_known = tg_text_starts_with(file->device, "gpu"); /* It may yet be discovered. */
         TG_FOREACH (device, devices)
@@ -126,6 +132,14 @@ static void prepare_containment(struct custody *custody, const device_list *devi
             tg_log_warning("--device-file %s names no device of this node, so no job can open it",
                            file->device);
     }
+}
+
+void custody_warn(const struct custody *custody, const device_list *devices)
+{
+    struct tg_error err;
+    if (custody->subtree && cgroup_check(custody->subtree, &err) < 0)
+        warn_of_subtree(&err);
+    warn_of_device_files(custody, devices);
 }
 
 int custody_prepare(struct custody *custody, const device_list *devices, struct tg_error *err)
@@ -139,7 +153,12 @@ int custody_prepare(struct custody *custody, const device_list *devices, struct 
     const struct passwd *own = getpwuid(geteuid());
     custody->own_home = tg_strdup(own ? own->pw_dir : "/");
     custody->own_user = own ? tg_strdup(own->pw_name) : tg_format("%u", (unsigned)geteuid());
-    prepare_containment(custody, devices);
+
+    if (custody->subtree && cgroup_claim(custody->subtree, &custody->powers, err) < 0) {
+        warn_of_subtree(err);
+        custody->subtree = NULL;
+    }
+    warn_of_device_files(custody, devices);
     return 0;
 }
 

@@ -42,6 +42,9 @@ tg_option_handler custody_take_option;
 /* Judges the options together. Fails with EINVAL. */
 int custody_check(const struct custody *custody, struct tg_error *err);
 
+/* Logs what custody_prepare() would do without, and changes nothing. */
+void custody_warn(const struct custody *custody, const device_list *devices);
+
 /* Fails if the agent cannot switch accounts as told. It does without an unusable cgroup. */
 int custody_prepare(struct custody *custody, const device_list *devices, struct tg_error *err);
 void custody_fini(struct custody *custody);

@@ -288,6 +288,7 @@ int main(int argc, char **argv)
         return err.code == EINVAL ? 2 : 1;
     }
     if (agent.source.only_check) {
+        custody_warn(&agent.settings.custody, &agent.settings.devices);
         tg_config_say_valid(&agent.source);
         return 0;
     }

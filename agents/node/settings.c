@@ -9,6 +9,7 @@
 #include "agents/devices/onnx_runtime.h"
 #include "common/options.h"
 #include "common/units.h"
+#include "proto/address.h"
 #include "proto/tcp.h"
 
 enum {
@@ -77,6 +78,19 @@ static const struct tg_syntax syntax = {
     .groups = {options, gpu_options, fpga_options, tenure_options, custody_options},
 };
 
+/* Only the form is judged: the daemon, and its socket's folder, may come later. */
+static int check_server(const char *text, struct tg_error *err)
+{
+    struct tcp_address remote;
+    if (tcp_is_meant(text))
+        return tcp_parse(text, &remote, err);
+    struct address local;
+    if (address_init(&local, text, err) < 0)
+        return err->code == EINVAL ? -1 : 0;
+    address_fini(&local);
+    return 0;
+}
+
 static int take_cpus(struct settings *settings, const char *value, struct tg_error *err)
 {
     int64_t count;
@@ -113,7 +127,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     switch (id) {
     case SERVER:
         settings->server = value;
-        return 0;
+        return check_server(value, err);
     case FOLDER:
         settings->folder = value;
         return 0;

@@ -23,8 +23,8 @@ const struct tg_option tenure_options[] = {
 int tenure_take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct tenure *tenure = context;
-    return tg_parse_duration(value, id == LIFETIME ? &tenure->lifetime_s : &tenure->idle_limit_s,
-                             err);
+    return tg_parse_period(value, id == LIFETIME ? &tenure->lifetime_s : &tenure->idle_limit_s,
+                           err);
 }
 
 void tenure_begin(struct tenure *tenure)

@@ -102,6 +102,12 @@ def test_check_knows_the_policies(tmp_path):
     assert "there is no policy 'fastest'" in result.stderr
 
 
+def test_check_warns_of_a_cgroup_that_the_agent_would_do_without(tmp_path):
+    result = run(AGENT, "--cgroup", tmp_path / "missing", "--check")
+    assert result.returncode == 0
+    assert "not contained" in result.stderr and "missing" in result.stderr
+
+
 def test_check_starts_nothing(tmp_path):
     assert run(DAEMON, "--dir", tmp_path / "state", "--check").returncode == 0
     assert not (tmp_path / "state").exists()
