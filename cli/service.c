@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,6 +26,7 @@ enum {
     STOP_PATIENCE_S = 10,
     LOOK_AGAIN_MS = 1,
     CAUSE_BYTES = 600,
+    LONG_LOG_BYTES = 1 << 20,
 };
 
 static char *file_of(struct service service, const char *extension)
@@ -197,9 +199,19 @@ static int start_with_log(struct service service, const char *const *arguments, 
     return status < 0 ? -1 : 0;
 }
 
+static void set_aside_if_long(struct service service, const char *log)
+{
+    struct stat info;
+    char *older = file_of(service, "log.1");
+    if (stat(log, &info) == 0 && info.st_size > LONG_LOG_BYTES)
+        rename(log, older);
+    free(older);
+}
+
 int service_start(struct service service, const char *const *arguments, struct tg_error *err)
 {
     char *path = file_of(service, "log");
+    set_aside_if_long(service, path);
     int log_fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     int status = log_fd < 0 ? tg_fail_errno(err, "cannot open %s", path)
                             : start_with_log(service, arguments, log_fd, err);

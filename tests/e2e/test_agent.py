@@ -97,6 +97,16 @@ def test_shepherds_are_reused_and_a_quiet_task_leaves_no_file(cluster):
     assert not leftovers(cluster.folder)
 
 
+def test_a_long_log_is_set_aside_at_the_next_start(cluster):
+    older = cluster.folder / f"{AGENT}.log.1"
+    cluster.restart(AGENT)
+    assert not older.exists()
+    with open(cluster.folder / f"{AGENT}.log", "a") as log:
+        log.write("old\n" * 300_000)
+    cluster.restart(AGENT)
+    assert older.read_text().endswith("old\n") and "old\n" not in cluster.log(AGENT)
+
+
 def test_nothing_lingers_after_down(cluster):
     cluster.triga(*INFER)
     cluster.triga("run", "--array", "1-4", "--", "true")
