@@ -12,7 +12,7 @@ SERVER_PROGRAMS := $(filter-out $(CLI_PROGRAMS) $(AGENT_PROGRAMS) $(DASHBOARD_PR
 # Debian's zsh looks in a different folder for what packages install.
 ZSH_FOLDER = share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
 
-DOCUMENTS := $(wildcard LICENSE README.md docs/*.md docs/*.png)
+DOCUMENTS := $(wildcard LICENSE README.md docs/*.md docs/*.png docs/*.svg)
 
 .PHONY: install install-cli install-manual install-agent install-server install-dashboard uninstall
 
