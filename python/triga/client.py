@@ -15,9 +15,7 @@ from typing import Any, TypeAlias
 
 Word: TypeAlias = str | int | float | os.PathLike[str]
 Keys: TypeAlias = Mapping[str, Any]
-Option: TypeAlias = (
-    "Word | bool | timedelta | Job | Iterable[Word | Job | Keys] | Keys | None"
-)
+Option: TypeAlias = "Word | bool | timedelta | Job | Iterable[Word | Job | Keys] | Keys | None"
 Status: TypeAlias = dict[str, Any]
 
 
