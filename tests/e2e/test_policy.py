@@ -23,6 +23,7 @@ def test_switches_outlast_a_restart_and_roll_back_in_order(cluster):
     (cluster.cwd / "mine.policy").unlink()
     cluster.triga("policy", "use", "FIFO")
     cluster.restart(DAEMON)
+    assert "in place of --policy" in cluster.log(DAEMON)
 
     for expected in [("fifo", "built in"), ("rl", "mine.policy")]:
         assert serving(cluster) == expected

@@ -37,7 +37,7 @@ static struct policy *create(const struct store_policy *row, struct tg_error *er
 struct policy *policy_stack_load(struct scheduler *scheduler, struct tg_error *err)
 {
     struct tg_arena arena = {0};
-    struct store_policy row;
+    struct store_policy row = {0};
     struct policy *policy = NULL;
     while (!policy && store_find_policy(scheduler->db, 0, &row, &arena)) {
         policy = create(&row, err);
@@ -46,6 +46,9 @@ struct policy *policy_stack_load(struct scheduler *scheduler, struct tg_error *e
             store_pop_policy(scheduler->db);
         }
     }
+    if (policy)
+        tg_log_info("the policy is %s (%s), which `triga policy` chose in place of --policy %s",
+                    policy->name, row.origin, scheduler->config->policy);
     tg_arena_fini(&arena);
     return policy ? policy : policy_create(scheduler->config->policy, err);
 }
