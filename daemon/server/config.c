@@ -245,7 +245,7 @@ int config_parse(struct config *config, struct tg_config *source, struct tg_erro
         return -1;
     if (!config->folder)
         return tg_fail(err, EINVAL, "say where to keep the cluster's state, with --dir FOLDER");
-    return 0;
+    return slurm_check_settings(&config->slurm, err);
 }
 
 int config_reload(struct config *config, struct tg_config *source, struct tg_error *err)

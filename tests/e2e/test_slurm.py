@@ -194,6 +194,7 @@ def test_over_tls_each_allocation_has_an_invitation_of_its_own(site):
         ("--slurm-arg=lab", "one word"),
         ("--slurm-arg=--array=1-3", "--array"),
         ("--slurm-time=90", "90"),
+        ("--slurm-partition=gpu", "without --slurm N"),
     ],
 )
 def test_bad_settings_are_refused(tmp_path, flag, complaint):

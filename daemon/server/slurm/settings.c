@@ -110,6 +110,8 @@ static int add_sbatch_argument(struct slurm_words *words, const char *value, str
 int slurm_take_option(void *context, int id, const char *value, struct tg_error *err)
 {
     struct slurm_settings *settings = context;
+    settings->states_most |= id == MOST;
+    settings->states_more |= id != MOST;
     switch (id) {
     case MOST:
         return parse_count(value, &settings->most, err);
@@ -132,4 +134,12 @@ int slurm_take_option(void *context, int id, const char *value, struct tg_error 
     default:
         return add_word(&settings->agent_arguments, value, err);
     }
+}
+
+int slurm_check_settings(const struct slurm_settings *settings, struct tg_error *err)
+{
+    if (settings->states_more && !settings->states_most)
+        return tg_fail(err, EINVAL,
+                       "Slurm's options do nothing without --slurm N, the most nodes to ask for");
+    return 0;
 }

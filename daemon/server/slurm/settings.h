@@ -26,11 +26,14 @@ struct slurm_settings {
     const char *agent; /* NULL for the one beside trigad */
     struct slurm_words sbatch_arguments;
     struct slurm_words agent_arguments;
+    bool states_most;
+    bool states_more; /* any of the other options */
 };
 
 extern const struct slurm_settings slurm_default_settings;
 extern const struct tg_option slurm_options[];
 tg_option_handler slurm_take_option; /* The context is the settings. */
+int slurm_check_settings(const struct slurm_settings *settings, struct tg_error *err);
 
 /* How long an allocation's node offers to work. The rest is for starting, and for last results. */
 double slurm_lifetime_s(const struct slurm_settings *settings);
