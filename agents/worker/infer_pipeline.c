@@ -67,9 +67,7 @@ static void make_slots(struct pipeline *pipeline)
     for (size_t i = 0; i < pipeline->slot_count; i++) {
         struct slot *slot = &pipeline->slots[i];
         slot->input = tg_arena_calloc(arena, infer_tensor_bytes(graph->input), 1);
-        slot->outputs = tg_arena_calloc(arena, graph->output_count, sizeof *slot->outputs);
-        for (size_t k = 0; k < graph->output_count; k++)
-            slot->outputs[k] = tg_arena_calloc(arena, infer_tensor_bytes(graph->outputs[k]), 1);
+        slot->outputs = infer_graph_allocate_outputs(graph, arena);
     }
 }
 

@@ -16,10 +16,8 @@ struct tensor_model *tensor_model_create(const char *path, const char *device_ty
     struct tensor_model *model = TG_NEW(struct tensor_model);
     model->session = session;
     model->graph = graph;
-    model->input = tg_calloc(infer_tensor_bytes(graph->input), 1);
-    model->outputs = tg_calloc(graph->output_count, sizeof *model->outputs);
-    for (size_t i = 0; i < graph->output_count; i++)
-        model->outputs[i] = tg_calloc(infer_tensor_bytes(graph->outputs[i]), 1);
+    model->input = tg_arena_calloc(&model->arena, infer_tensor_bytes(graph->input), 1);
+    model->outputs = infer_graph_allocate_outputs(graph, &model->arena);
     return model;
 }
 
@@ -27,10 +25,7 @@ void tensor_model_destroy(struct tensor_model *model)
 {
     if (!model)
         return;
-    for (size_t i = 0; i < model->graph->output_count; i++)
-        free(model->outputs[i]);
-    free(model->outputs);
-    free(model->input);
+    tg_arena_fini(&model->arena);
     infer_session_destroy(model->session);
     free(model);
 }

@@ -8,6 +8,7 @@ struct tensor_model {
     const struct infer_graph *graph;
     void *input;    /* Fill in its elements, ... */
     void **outputs; /* ... and a run fills in those of each output. */
+    struct tg_arena arena;
 };
 
 /* The type of device and the back end may be NULL. */
