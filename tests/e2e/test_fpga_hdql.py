@@ -3,12 +3,12 @@
 import json
 import os
 import re
-import subprocess
 import time
 
 import pytest
-from harness import AGENT, BIN, wait_until
+from harness import AGENT, wait_until
 from test_infer import IMAGES, MODEL
+from training import worker
 
 SMALL = ["--algo", "hdql", "--dimensions", 32, "--replays", 2]
 TRAIN = ["train", "CartPole-v1", *SMALL, "--steps", 20]
@@ -16,10 +16,8 @@ INFER = ["infer", MODEL, IMAGES[0]]
 
 
 def train_alone(*arguments, board="sim", status=0):
-    command = [BIN / "triga-worker", "train", *map(str, arguments), "--json"]
     env = os.environ | {"TRIGA_FPGA": board}
-    done = subprocess.run(command, capture_output=True, text=True, env=env)
-    assert done.returncode == status, done.stderr
+    done = worker("train", *arguments, "--json", status=status, env=env)
     return json.loads(done.stdout) if status == 0 else done.stderr
 
 
