@@ -153,6 +153,14 @@ void store_add_parent(struct sql *db, uint64_t job, uint64_t parent)
               &(struct store_parent){job, parent});
 }
 
+uint64_t store_next_dependant(struct sql *db, uint64_t from)
+{
+    struct store_parent link = {.job = from};
+    struct sql_rows *rows = sql_query(db, "SELECT job FROM parents WHERE job >= :job ORDER BY job",
+                                      parent_fields, &link);
+    return sql_first(rows, &link, NULL) ? link.job : UINT64_MAX;
+}
+
 struct sql_rows *store_parents(struct sql *db, uint64_t job)
 {
     return sql_query(db, "SELECT * FROM parents WHERE job = :job", parent_fields,

@@ -75,3 +75,6 @@ struct store_parent {
 
 void store_add_parent(struct sql *db, uint64_t job, uint64_t parent);
 struct sql_rows *store_parents(struct sql *db, uint64_t job);
+
+/* The first job from this one on that has a parent, or UINT64_MAX. */
+uint64_t store_next_dependant(struct sql *db, uint64_t from);

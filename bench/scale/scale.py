@@ -93,7 +93,7 @@ def bring_on_refit(rig: Rig, nodes: subprocess.Popen[str]) -> None:
 def long_queue(build: Path) -> Iterator[Row]:
     with new_rig(build) as rig:
         nodes = rig.add_nodes(NODES, cpus=32, gpus=4)
-        rig.submit_all(125_000, "distinct")
+        rig.submit_all(130_000, "distinct")
         time.sleep(WARM_UP_S)
         before = passes(rig)
         end = time.monotonic() + SECONDS / 2

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <utlist.h>
 
+#include "common/macros.h"
 #include "common/text.h"
 
 #include "daemon/core/attempt.h"
@@ -21,8 +22,9 @@ static const struct heap_order by_due = {is_due_before, offsetof(struct retry, s
 
 struct job *jobs_find(const struct jobs *jobs, uint64_t id)
 {
-    struct job *job;
-    TABLE_FIND(jobs->table, id, job);
+    struct job *job = NULL;
+    if (id <= jobs->highest_id)
+        TABLE_FIND(jobs->table, id, job);
     return job;
 }
 
@@ -61,6 +63,7 @@ struct job *jobs_add(struct jobs *jobs, const struct core_job *spec, struct requ
         jobs->gang_count++;
     }
     TABLE_ADD(jobs->table, id, job);
+    jobs->highest_id = TG_MAX(jobs->highest_id, job->id);
     return job;
 }
 

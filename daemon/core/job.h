@@ -97,6 +97,8 @@ struct job {
 /* A zeroed table is empty. */
 struct jobs {
     struct job *table;
+    uint64_t
+        highest_id; /* that it has held; looking for a new one would miss the cache many times */
     size_t gang_count;
     struct heap backing_off; /* retries, by when they are due */
 };

@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/macros.h"
+#include "daemon/core/inspect.h"
 #include "daemon/core/restore.h"
 #include "daemon/server/access/users.h"
 #include "daemon/server/learning/policy_stack.h"
@@ -65,45 +66,58 @@ static void restore_tasks(struct scheduler *scheduler, uint64_t job)
     }
 }
 
-static int restore_job(struct scheduler *scheduler, const struct store_job *row,
-                       struct tg_error *err)
+static int admit_job(struct scheduler *scheduler, const struct store_job *row,
+                     const core_job_ids *parents, struct tg_error *err)
 {
-    TG_ARRAY(uint64_t) parents = {0};
-    struct store_parent link;
-    struct sql_rows *rows = store_parents(scheduler->db, row->id);
-    while (SQL_NEXT(rows, &link))
-        TG_PUSH(&parents, link.parent);
-
     struct tg_arena arena = {0};
     struct core_job job;
     int status = rows_to_job(row, &job, &arena, err);
     if (status == 0) {
-        job.after = parents.items;
-        job.after_count = parents.count;
+        job.after = parents->items;
+        job.after_count = parents->count;
         status = core_restore_job(scheduler->core, &job, err);
     }
     tg_arena_fini(&arena);
-    TG_ARRAY_FREE(&parents);
     return status;
 }
 
-int scheduler_restore_job(struct scheduler *scheduler, const struct store_job *row,
-                          struct tg_error *err)
+static int restore_job(struct scheduler *scheduler, const struct store_job *row,
+                       bool may_have_parents, struct tg_error *err)
 {
-    if (restore_job(scheduler, row, err) < 0)
+    core_job_ids parents = {0};
+    if (may_have_parents) {
+        struct store_parent link;
+        struct sql_rows *rows = store_parents(scheduler->db, row->id);
+        while (SQL_NEXT(rows, &link))
+            TG_PUSH(&parents, link.parent);
+    }
+    int status = admit_job(scheduler, row, &parents, err);
+    TG_ARRAY_FREE(&parents);
+    if (status < 0)
         return tg_fail_within(err, "job %" PRIu64, row->id);
     if (row->attempts > 0 || row->cancelled > 0)
         restore_tasks(scheduler, row->id);
     return 0;
 }
 
+int scheduler_restore_job(struct scheduler *scheduler, const struct store_job *row,
+                          struct tg_error *err)
+{
+    return restore_job(scheduler, row, true, err);
+}
+
+/* Most jobs have no parents, and a query for each would be a good part of a restart. */
 static int restore_jobs(struct scheduler *scheduler, struct tg_error *err)
 {
+    uint64_t next_dependant = 0;
     struct store_job row = {0};
     struct sql_rows *rows = store_live_jobs(scheduler->db);
-    while (SQL_NEXT(rows, &row))
-        if (scheduler_restore_job(scheduler, &row, err) < 0)
+    while (SQL_NEXT(rows, &row)) {
+        if (next_dependant < row.id)
+            next_dependant = store_next_dependant(scheduler->db, row.id);
+        if (restore_job(scheduler, &row, row.id == next_dependant, err) < 0)
             return -1;
+    }
     return 0;
 }
 
