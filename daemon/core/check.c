@@ -105,7 +105,11 @@ static int check_job(const struct core *core, const struct job *job, struct tg_e
     if (job->seat.tasks) {
         const struct lane *lane = job_lane(job);
         REQUIRE(core->queue.jobs.items[job->seat.list_slot] == job);
-        REQUIRE(lane->request->common->road->lanes.items[lane->road_slot].lane == lane);
+        const struct road_lane *listed = &lane->request->common->road->lanes.items[lane->road_slot];
+        const struct job *first = heap_first(&lane->by_rank);
+        REQUIRE(listed->lane == lane);
+        REQUIRE(listed->first_id == first->id && listed->first_key == first->seat.key);
+        REQUIRE(listed->least_stay_s <= job->time_limit_s);
         REQUIRE(lane->by_rank.items[job->seat.rank_slot] == job);
         REQUIRE(lane->by_age.items[job->seat.age_slot] == job);
         REQUIRE(job->seat.waiting_since >= core->queue.oldest_since);

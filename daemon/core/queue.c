@@ -125,7 +125,21 @@ static void join_road(struct queue *queue, struct lane *lane)
         add_hopeful(queue, common->road);
     }
     lane->road_slot = (uint32_t)common->road->lanes.count;
-    TG_PUSH(&common->road->lanes, (struct road_lane){lane, lane->request->account, INFINITY});
+    TG_PUSH(&common->road->lanes,
+            (struct road_lane){lane, lane->request->account, .least_stay_s = INFINITY});
+}
+
+static struct road_lane *on_road(const struct lane *lane)
+{
+    return &lane->request->common->road->lanes.items[lane->road_slot];
+}
+
+/* Call this after changing `by_rank`. */
+static void note_first(const struct lane *lane)
+{
+    const struct job *first = heap_first(&lane->by_rank);
+    on_road(lane)->first_key = first->seat.key;
+    on_road(lane)->first_id = first->id;
 }
 
 static void remove_road(struct queue *queue, struct road *road)
@@ -223,7 +237,7 @@ static void count_backfiller(const struct job *job, int sign)
     if (stay_s == INFINITY)
         return;
     struct lane *lane = job_lane(job);
-    struct road_lane *listed = &lane->request->common->road->lanes.items[lane->road_slot];
+    struct road_lane *listed = on_road(lane);
     lane->backfillers += (uint32_t)sign;
     listed->least_stay_s = lane->backfillers ? fmin(listed->least_stay_s, stay_s) : INFINITY;
 }
@@ -241,6 +255,8 @@ void queue_remove(struct queue *queue, struct job *job)
     heap_remove(&lane->by_age, job, by_age);
     if (lane->by_rank.count == 0)
         remove_lane(queue, lane);
+    else
+        note_first(lane);
 
     struct job *last = queue->jobs.items[--queue->jobs.count];
     queue->jobs.items[job->seat.list_slot] = last;
@@ -256,6 +272,7 @@ static void set_key(struct queue *queue, struct job *job, double key)
     job->seat.key = key;
     order_add(&queue->order, job);
     heap_update(&job_lane(job)->by_rank, job, by_rank);
+    note_first(job_lane(job));
 }
 
 void queue_sync(struct queue *queue, struct job *job, const struct ranking *ranking)
@@ -280,6 +297,7 @@ void queue_sync(struct queue *queue, struct job *job, const struct ranking *rank
     job->seat.key = key;
     order_add(&queue->order, job);
     heap_push(&lane->by_rank, job, by_rank);
+    note_first(lane);
     heap_push(&lane->by_age, job, by_age);
     job->seat.list_slot = (uint32_t)queue->jobs.count;
     TG_PUSH(&queue->jobs, job);

@@ -39,6 +39,9 @@ struct lane {
 struct road_lane {
     struct lane *lane;
     const struct account *account;
+    double first_key; /* these two are of its first job by rank */
+    uint64_t first_id;
+    uint32_t walk_slot;
     double least_stay_s; /* no job of it is sure to give up held room sooner */
 };
 

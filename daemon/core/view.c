@@ -1,7 +1,7 @@
 /* A view is made in two steps. The front of the queue is read in order. Behind it only jobs that
- * can start matter, so the lanes that have room are merged, without disturbing their heaps: a
- * frontier starts with the first job of each, and a job that leaves it is replaced by its two
- * children. */
+ * can start matter, so the lanes that have room are merged, without disturbing their heaps: the
+ * next job is the first of a lane that has not been touched, or of a frontier that holds the two
+ * children of each job that has been read. */
 #include "daemon/core/view.h"
 
 #include "common/macros.h"
@@ -14,6 +14,17 @@ enum {
 
 static const struct heap_order by_key = {job_sorts_before, offsetof(struct job, seat.walk_slot)};
 
+static bool lane_sorts_before(const void *a, const void *b)
+{
+    const struct road_lane *first = a;
+    const struct road_lane *second = b;
+    return first->first_key != second->first_key ? first->first_key < second->first_key
+                                                 : first->first_id < second->first_id;
+}
+
+static const struct heap_order by_first_key = {lane_sorts_before,
+                                               offsetof(struct road_lane, walk_slot)};
+
 static void clear(struct view *view)
 {
     TG_FOREACH (estimates, &view->borrowed)
@@ -24,6 +35,7 @@ static void clear(struct view *view)
     view->moves.count = 0;
     view->picks.count = 0;
     view->frontier.count = 0;
+    view->unmerged.count = 0;
     view->work = 0;
 }
 
@@ -36,6 +48,7 @@ void view_fini(struct view *view)
     TG_ARRAY_FREE(&view->picks);
     TG_ARRAY_FREE(&view->borrowed);
     TG_ARRAY_FREE(&view->frontier);
+    TG_ARRAY_FREE(&view->unmerged);
 }
 
 static const struct estimates *estimates_for(struct view *view, struct view_source *source,
@@ -209,32 +222,44 @@ static bool is_open(const struct view_source *source, const struct road *road,
            road_lane_has_room(road, each, source->cluster, source->holds, source->now);
 }
 
-static void push_firsts(struct view *view, const struct view_source *source,
-                        const struct road *road)
+static void list_open_lanes(struct view *view, const struct view_source *source)
 {
-    TG_FOREACH (each, &road->lanes) {
-        if (!is_open(source, road, each))
-            continue;
-        each->lane->misses = 0;
-        heap_push(&view->frontier, heap_first(&each->lane->by_rank), by_key);
+    const road_list *roads = queue_hopeful_roads(source->queue, source->cluster);
+    TG_FOREACH (road, roads) {
+        TG_FOREACH (each, &(*road)->lanes)
+            if (is_open(source, *road, each))
+                heap_push(&view->unmerged, each, by_first_key);
+        view->work += (*road)->lanes.count;
     }
-    view->work += road->lanes.count;
+}
+
+/* NULL once every lane has been read, or given up. */
+static struct job *take_next(struct view *view)
+{
+    struct job *job = heap_first(&view->frontier);
+    struct road_lane *next = heap_first(&view->unmerged);
+    if (job && !(next && lane_sorts_before(next, &(struct road_lane){.first_key = job->seat.key,
+                                                                     .first_id = job->id}))) {
+        heap_remove(&view->frontier, job, by_key);
+        return job;
+    }
+    if (!next)
+        return NULL;
+    heap_remove(&view->unmerged, next, by_first_key);
+    next->lane->misses = 0;
+    return heap_first(&next->lane->by_rank);
 }
 
 static void merge_lanes(struct walk *walk)
 {
     struct view *view = walk->view;
     const struct view_source *source = walk->source;
-    const road_list *roads = queue_hopeful_roads(source->queue, source->cluster);
-    TG_FOREACH (road, roads)
-        push_firsts(view, source, *road);
+    list_open_lanes(view, source);
 
     const struct job *last_read = source->queue->order.front.items[walk->read - 1];
     size_t misses = 0;
-    while (view->frontier.count && walk->startable < source->window) {
-        struct job *job = heap_first(&view->frontier);
+    for (struct job *job; walk->startable < source->window && (job = take_next(view));) {
         struct lane *lane = job_lane(job);
-        heap_remove(&view->frontier, job, by_key);
         view->work++;
         bool missed = job_sorts_before(last_read, job) &&
                       !(request_has_room(job->request, source->cluster) && offer(walk, job));

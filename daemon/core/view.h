@@ -17,7 +17,8 @@ struct view {
     TG_ARRAY(struct pick) picks;           /* one for each move */
     TG_ARRAY(struct estimates *) borrowed; /* made for this view alone */
     struct heap frontier;
-    size_t work; /* lanes and jobs looked at */
+    struct heap unmerged; /* lanes, of which nothing has been read */
+    size_t work;          /* lanes and jobs looked at */
 };
 
 struct view_source {
