@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agents/node/account.h"
@@ -28,11 +29,15 @@ static struct attempt *allocate(const struct attempt_services *services, const c
     return attempt;
 }
 
-int attempt_open_journal(struct attempt *attempt, struct tg_error *err)
+/* Tasks can do without the pipe. */
+int attempt_make_files(struct attempt *attempt, struct tg_error *err)
 {
     if (attempt->journal.fd >= 0)
         return 0;
-    return records_open(&attempt->journal, attempt->paths.journal, O_RDWR | O_CREAT | O_EXCL, err);
+    if (records_open(&attempt->journal, attempt->paths.journal, O_RDWR | O_CREAT | O_EXCL, err) < 0)
+        return -1;
+    mkfifo(attempt->paths.progress, 0600);
+    return 0;
 }
 
 struct attempt *attempt_create(const struct attempt_services *services)
@@ -41,7 +46,7 @@ struct attempt *attempt_create(const struct attempt_services *services)
     snprintf(name, sizeof name, "%016" PRIx64, state_random());
     struct attempt *attempt = allocate(services, name);
     struct tg_error tried_again_later;
-    attempt_open_journal(attempt, &tried_again_later);
+    attempt_make_files(attempt, &tried_again_later);
     return attempt;
 }
 
@@ -124,6 +129,7 @@ static void clear_up(struct errand *errand)
 
 void attempt_destroy(struct attempt *attempt)
 {
+    unlink(attempt->paths.progress);
     unlink(attempt->paths.journal);
     attempt->errand = (struct errand){.run = clear_up, .done = free_attempt};
     if (attempt->has_work || attempt->outbox.log_bytes > 0)

@@ -69,14 +69,14 @@ struct attempt {
 };
 
 /* An attempt with an empty journal, and so unknown to the node: made ahead of its Start, to keep
- * the creation of a file off a short job's path. */
+ * the creation of its files off a short job's path. */
 struct attempt *attempt_create(const struct attempt_services *services);
 
 /* Reads an earlier agent's assignment. Sets `*result` to NULL if the journal is empty. */
 int attempt_recover(const struct attempt_services *services, const char *name,
                     struct attempt **result, struct tg_error *err);
 
-int attempt_open_journal(struct attempt *attempt, struct tg_error *err);     /* unless it is open */
+int attempt_make_files(struct attempt *attempt, struct tg_error *err); /* unless it has them */
 void attempt_assign(struct attempt *attempt, Triga__Assignment *assignment); /* from its arena */
 bool attempt_needs_staging(const struct attempt *attempt);
 

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "agents/node/relay.h"
 #include "agents/node/tree.h"
@@ -92,15 +91,13 @@ static void heard(void *context, const Triga__ShepherdStatus *status)
 
 static void sweep(struct errand *errand)
 {
-    const struct attempt *attempt = TG_CONTAINER(errand, struct attempt, errand);
-    const Triga__Assignment *assignment = attempt->assignment;
+    const Triga__Assignment *assignment = TG_CONTAINER(errand, struct attempt, errand)->assignment;
     struct tg_arena arena = {0};
     if (assignment->containment)
         cgroup_destroy(
             cgroup_for_task(assignment->containment->subtree, assignment->shepherd, &arena));
     tg_arena_fini(&arena);
     tree_kill_marked(assignment->shepherd);
-    unlink(attempt->paths.progress);
 }
 
 static void finish_sweeping(struct errand *errand)

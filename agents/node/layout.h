@@ -21,7 +21,7 @@
  * Under a system agent, work/NAME and progress/NAME belong to the job's account once its
  * shepherd has begun, and all the rest is out of that account's reach.
  *
- * NAME is random rather than the attempt's id, so that a journal can be created ahead of need.
+ * NAME is random rather than the attempt's id, so that its journal and pipe can be made early.
  * Invariant: an attempt is known to the node exactly while its journal holds an assignment. */
 #pragma once
 

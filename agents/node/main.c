@@ -210,7 +210,7 @@ static int begin_work(struct agent *agent, struct tg_error *err)
     create_services(agent, loop);
     agent->uplink = uplink_create(loop, agent->settings.server, &uplink_handlers, agent);
     uv_timer_start(&agent->tending, tend, 0, TEND_EVERY_MS);
-    if (roster_init(&agent->roster, &agent->services, err) < 0)
+    if (roster_init(&agent->roster, loop, &agent->services, err) < 0)
         return -1;
     fpga_watch_begin(agent->services.fpga, roster_has_board(&agent->roster));
     return 0;

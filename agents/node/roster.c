@@ -7,17 +7,36 @@
 #include "agents/node/state.h"
 #include "agents/node/usher.h"
 #include "common/log.h"
+#include "common/macros.h"
 #include "proto/limits.h"
 
 enum {
     /* The largest TaskEnd fits, and so do the node's description and progress beside it. */
-    REPORT_BYTES = (MAX_TASK_END_BYTES + MAX_FRAME_BYTES) / 2
+    REPORT_BYTES = (MAX_TASK_END_BYTES + MAX_FRAME_BYTES) / 2,
+    TIDY_AFTER_MS = 1,
 };
 
-int roster_init(struct roster *roster, const struct attempt_services *services,
+static void destroy_finished(struct roster *roster)
+{
+    struct attempt *attempt, *next;
+    DL_FOREACH_SAFE (roster->finished, attempt, next)
+        attempt_destroy(attempt);
+    roster->finished = NULL;
+}
+
+static void tidy(uv_timer_t *timer)
+{
+    struct roster *roster = TG_CONTAINER(timer, struct roster, tidying);
+    destroy_finished(roster);
+    if (!roster->spare)
+        roster->spare = attempt_create(roster->services);
+}
+
+int roster_init(struct roster *roster, uv_loop_t *loop, const struct attempt_services *services,
                 struct tg_error *err)
 {
     *roster = (struct roster){.services = services};
+    uv_timer_init(loop, &roster->tidying);
     struct tg_arena arena = {0};
     int status = 0;
     size_t count = 0;
@@ -44,6 +63,7 @@ int roster_init(struct roster *roster, const struct attempt_services *services,
 
 void roster_leave(struct roster *roster)
 {
+    destroy_finished(roster);
     if (roster->spare)
         attempt_destroy(roster->spare);
     roster->spare = NULL;
@@ -98,8 +118,6 @@ void roster_obey(struct roster *roster, const Triga__Orders *orders)
         usher_start(roster->services->errands, roster->services->root,
                     attempt ? attempt->shepherd : NULL, orders->visits[i]);
     }
-    if (!roster->spare)
-        roster->spare = attempt_create(roster->services);
 }
 
 void roster_join(struct roster *roster, Triga__Join *join, struct tg_arena *arena)
@@ -127,7 +145,9 @@ void roster_acknowledge(struct roster *roster)
     DL_FOREACH_SAFE (roster->attempts, attempt, next) {
         if (outbox_acknowledge(&attempt->outbox)) {
             DL_DELETE(roster->attempts, attempt);
-            attempt_destroy(attempt);
+            DL_APPEND(roster->finished, attempt);
         }
     }
+    if ((roster->finished || !roster->spare) && !uv_is_active((uv_handle_t *)&roster->tidying))
+        uv_timer_start(&roster->tidying, tidy, TIDY_AFTER_MS, 0);
 }

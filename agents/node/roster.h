@@ -6,14 +6,18 @@
 struct roster {
     const struct attempt_services *services;
     struct attempt *attempts;
+
+    /* Making and removing files waits a moment, so as not to take a CPU from a short job's path. */
     struct attempt *spare;
+    struct attempt *finished;
+    uv_timer_t tidying;
 };
 
 /* Adopts what earlier agents left. */
-int roster_init(struct roster *roster, const struct attempt_services *services,
+int roster_init(struct roster *roster, uv_loop_t *loop, const struct attempt_services *services,
                 struct tg_error *err);
 
-/* Removes the spare journal. Running attempts stay for the next agent. */
+/* Only the attempts that the daemon has yet to hear the end of stay for the next agent. */
 void roster_leave(struct roster *roster);
 
 /* Whether an attempt that has not ended was granted the FPGA board. */

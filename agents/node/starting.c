@@ -60,7 +60,7 @@ static int hand_over(struct attempt *attempt, struct tg_error *err)
     Triga__Assignment *assignment = attempt->assignment;
     assignment->gpus =
         inventory_gpus(attempt->services->inventory, assignment->start, &attempt->arena, err);
-    if (!assignment->gpus || attempt_open_journal(attempt, err) < 0)
+    if (!assignment->gpus || attempt_make_files(attempt, err) < 0)
         return -1;
     seclude_cards(attempt);
     inventory_pin(attempt->services->inventory, assignment, &attempt->arena);

@@ -45,7 +45,8 @@ def test_progress_is_shown_and_outlives_the_daemon_and_the_agent(cluster):
     ended = cluster.wait(job)
     assert (ended["values"], ended["progress"]) == ({"loss": 1.5, "accuracy": 0.9}, None)
     wait_for_rows(cluster, curves, [("accuracy", 1, 0.9), ("loss", 10, 2.5), ("loss", 20, 1.5)])
-    assert list((cluster.folder / "node/progress").iterdir()) == []
+    pipes = cluster.folder / "node/progress"
+    wait_until(lambda: len(list(pipes.iterdir())) == 1, "only the next attempt's pipe to be left")
 
 
 def test_progress_tells_the_queue_when_it_will_start(cluster):

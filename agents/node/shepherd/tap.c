@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agents/node/shepherd/progress_line.h"
@@ -22,18 +21,15 @@ void tap_open(struct tap *tap, const char *path, const struct account *account)
     if (tap->path)
         return;
     /* As a writer too, so that it never reads an end, and no writer waits to open it. */
-    if (mkfifo(path, 0600) == 0)
-        tap->fd = open(path, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    tap->fd = open(path, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
     account_give(account, tap->fd);
     tap->path = tap->fd >= 0 ? path : "/dev/null";
 }
 
 void tap_close(struct tap *tap)
 {
-    if (tap->fd >= 0) {
-        unlink(tap->path);
+    if (tap->fd >= 0)
         close(tap->fd);
-    }
     tg_buffer_fini(&tap->unread);
     *tap = TAP_CLOSED;
 }

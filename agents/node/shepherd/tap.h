@@ -8,7 +8,7 @@
 #include "agents/node/shepherd/spool.h"
 
 struct tap {
-    const char *path; /* "/dev/null" if the pipe could not be made; NULL until it is opened */
+    const char *path; /* "/dev/null" if the agent could not make it; NULL until it is opened */
     int fd;
     double rest_until_s;
     struct tg_buffer unread; /* the start of a line */
