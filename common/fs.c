@@ -79,6 +79,10 @@ static int write_file(const char *path, const void *data, size_t size, mode_t mo
 int tg_replace_file(const char *path, const void *data, size_t size, mode_t mode,
                     struct tg_error *err)
 {
+    struct stat old;
+    if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
+        return tg_fail(err, EINVAL, "%s is a folder, a device or a pipe; name a plain file", path);
+
     /* The draft's name does not grow from the file's, which may be as long as a name can be. */
     char *folder = tg_strdup(path);
     char *draft = tg_format("%s/.triga-%d.tmp", dirname(folder), (int)gettid());

@@ -12,7 +12,8 @@
 int tg_read_file(const char *path, uint64_t limit_bytes, struct tg_buffer *out,
                  struct tg_error *err);
 
-/* Readers see the old contents or the new, never a part. Does not sync. The umask applies. */
+/* Readers see the old contents or the new, never a part. Does not sync. The umask applies.
+ * Refuses to take the place of such a thing as /dev/null, which root could. */
 int tg_replace_file(const char *path, const void *data, size_t size, mode_t mode,
                     struct tg_error *err);
 

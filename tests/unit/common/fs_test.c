@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/digest.h"
@@ -32,6 +33,15 @@ Test(fs, a_file_reads_back_within_its_limit)
     cr_assert_eq(err.code, EFBIG);
     cr_assert_eq(tg_read_file("/dev/zero", 100, &contents, &err), -1);
     tg_buffer_fini(&contents);
+}
+
+Test(fs, only_a_plain_file_is_replaced)
+{
+    cr_assert_eq(mkfifo("pipe", 0600), 0);
+    cr_assert_eq(symlink("pipe", "link"), 0);
+    cr_assert_eq(tg_replace_file("pipe", "abc", 3, 0600, &err), -1);
+    cr_assert_eq(tg_replace_file("link", "abc", 3, 0600, &err), -1);
+    cr_assert_eq(err.code, EINVAL);
 }
 
 Test(fs, a_digest_is_sha256)
