@@ -11,12 +11,6 @@ enum {
     FOREIGN_STEPS = 64 /* in a GPU's memory */
 };
 
-void gpu_list_fini(struct gpu_list *list)
-{
-    TG_ARRAY_FREE(&list->gpus);
-    TG_ARRAY_FREE(&list->numbers);
-}
-
 const struct gpu *gpu_list_find(const struct gpu_list *list, const char *name)
 {
     TG_FOREACH (gpu, &list->gpus)

@@ -31,8 +31,6 @@ struct gpu_list {
     TG_ARRAY(struct gpu_number) numbers; /* of every card that has been seen */
 };
 
-void gpu_list_fini(struct gpu_list *list);
-
 /* GPUs that the survey lacks stay, as unhealthy, unless their card has been divided anew. */
 void gpu_list_update(struct gpu_list *list, const struct gpu_survey *survey);
 
