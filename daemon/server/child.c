@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/array.h"
+#include "common/exit_code.h"
 #include "common/fs.h"
 #include "common/units.h"
 
@@ -64,7 +65,7 @@ static int reap(const struct child *child)
     int status = 0;
     kill(-child->pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return tg_exit_code(status);
 }
 
 /* The child shared the file's offset, which therefore says how much it wrote. */
