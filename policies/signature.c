@@ -8,12 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "common/macros.h"
 #include "common/rng.h"
+#include "common/text.h"
 
-/* The text is "1:" and then the levels in hex and the numbers, all separated by colons. */
+/* The text is "1:" and then the levels in hex and the numbers, all separated by colons. A number
+ * that follows a word has a slash and that word's hash after it. */
 static const char version = '1';
 
 /* What these run is the program: they say little about the time by themselves. */
@@ -83,12 +84,32 @@ static size_t number_length(const char *text)
     return length;
 }
 
-static void keep_number(struct signature *signature, const char *text, size_t length)
+/* The letters that a number follows: "steps" in "--max-steps=50" and in "STEPS 50". */
+struct word {
+    char letters[32]; /* in lower case; the last ones, if there are more */
+};
+
+static struct word last_word(const char *start, const char *end)
+{
+    struct word word = {0};
+    while (end > start && strchr("= ", end[-1]))
+        end--;
+    const char *first = end;
+    while (first > start && isalpha((unsigned char)first[-1]) &&
+           (size_t)(end - first) < sizeof word.letters - 1)
+        first--;
+    for (size_t i = 0; first + i < end; i++)
+        word.letters[i] = (char)tolower((unsigned char)first[i]);
+    return word;
+}
+
+static void keep_number(struct signature *signature, const char *text, size_t length,
+                        const struct word *word)
 {
     char digits[64];
-    if (signature->number_count == SIGNATURE_MAX_NUMBERS)
-        return;
     snprintf(digits, sizeof digits, "%.*s", (int)TG_MIN(length, sizeof digits - 1), text);
+    if (*word->letters)
+        signature->words[signature->number_count] = 1 + hash_text(0, word->letters) % UINT16_MAX;
     signature->numbers[signature->number_count++] = fminf(strtof(digits, NULL), FLT_MAX);
 }
 
@@ -104,25 +125,20 @@ static uint64_t hash_without_numbers(uint64_t hash, const char *word)
     }
 }
 
-/* A seed often rises along with the size in a series of runs, and would be mistaken for it. */
-static bool ends_with_seed(const char *start, const char *end)
-{
-    while (end > start && strchr("= ", end[-1]))
-        end--;
-    return end - start >= 4 && strncasecmp(end - 4, "seed", 4) == 0;
-}
-
-/* Keeps either the numbers that stand alone, as in "--steps=50", or those inside a word. */
-static void keep_numbers(struct signature *signature, const char *word, const char *word_before,
+/* Keeps either the numbers that stand alone, as in "--steps=50", or those inside an argument. */
+static void keep_numbers(struct signature *signature, const char *argument, const char *previous,
                          bool alone)
 {
-    const char *number = strpbrk(word, "0123456789");
+    const char *number = strpbrk(argument, "0123456789");
     while (number && signature->number_count < SIGNATURE_MAX_NUMBERS) {
         size_t length = number_length(number);
-        bool is_seed = number == word ? ends_with_seed(word_before, strchr(word_before, 0))
-                                      : ends_with_seed(word, number);
-        if (!is_seed && alone == (number == word || strchr("= ", number[-1])))
-            keep_number(signature, number, length);
+        struct word word = number == argument ? last_word(previous, strchr(previous, 0))
+                                              : last_word(argument, number);
+
+        /* A seed often rises along with the size in a series of runs, and would be taken for it. */
+        bool is_seed = tg_text_ends_with(word.letters, "seed");
+        if (!is_seed && alone == (number == argument || strchr("= ", number[-1])))
+            keep_number(signature, number, length, &word);
         number = strpbrk(number + length, "0123456789");
     }
 }
@@ -161,9 +177,23 @@ struct signature_text signature_text(const struct signature *signature)
     for (size_t i = 0; i < SIGNATURE_LEVELS; i++)
         used +=
             snprintf(out.text + used, sizeof out.text - used, ":%" PRIx64, signature->levels[i]);
-    for (size_t i = 0; i < signature->number_count; i++)
+    for (size_t i = 0; i < signature->number_count; i++) {
         used += snprintf(out.text + used, sizeof out.text - used, ":%.9g", signature->numbers[i]);
+        if (signature->words[i])
+            used += snprintf(out.text + used, sizeof out.text - used, "/%x", signature->words[i]);
+    }
     return out;
+}
+
+/* Returns the text after it. */
+static char *parse_number(const char *text, struct signature *signature)
+{
+    char *end;
+    size_t index = signature->number_count++;
+    signature->numbers[index] = strtof(text, &end);
+    if (end[0] == '/' && isxdigit((unsigned char)end[1]))
+        signature->words[index] = (uint16_t)strtoul(end + 1, &end, 16);
+    return end;
 }
 
 int signature_parse(const char *text, struct signature *signature, struct tg_error *err)
@@ -177,7 +207,7 @@ int signature_parse(const char *text, struct signature *signature, struct tg_err
         if (fields < SIGNATURE_LEVELS)
             signature->levels[fields] = strtoull(rest + 1, &end, 16);
         else
-            signature->numbers[signature->number_count++] = strtof(rest + 1, &end);
+            end = parse_number(rest + 1, signature);
         rest = end;
         fields++;
     }

@@ -23,8 +23,9 @@ enum {
 
 struct signature {
     uint64_t levels[SIGNATURE_LEVELS];
-    float numbers[SIGNATURE_MAX_NUMBERS]; /* those that stand alone first; no seeds */
-    uint32_t number_count;
+    float numbers[SIGNATURE_MAX_NUMBERS];  /* those that stand alone first; no seeds */
+    uint16_t words[SIGNATURE_MAX_NUMBERS]; /* a hash of the word before each; 0 if there is none */
+    uint16_t number_count;
 };
 
 struct signature_source {
@@ -36,7 +37,7 @@ struct signature_source {
 };
 
 struct signature_text {
-    char text[208];
+    char text[240];
 };
 
 struct signature signature_make(const struct signature_source *source);

@@ -92,6 +92,7 @@ static void started(struct cost_model *model, const struct cost_query *query,
 {
     struct cost_model *learner = replay_of(model)->core.cost;
     learner->started(learner, query, target);
+    model->generation = learner->generation;
 }
 
 static void observe(struct cost_model *model, const struct cost_record *record)

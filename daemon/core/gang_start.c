@@ -25,6 +25,7 @@ struct attempt *gang_open_member(struct core *core, struct job *job, uint32_t ra
         attempts_open(&core->attempts, &core->cluster, job, &shown, placement, ends_at);
     ranges_add(&attempt->remaining, shown.range);
     attempt_resume(core, attempt, now);
+    attempt_announce(attempt, core->config.cost);
     decisions_add(&core->decisions,
                   (struct core_decision){.kind = CORE_START_ATTEMPT, .attempt = &attempt->shown},
                   NULL);
@@ -120,7 +121,6 @@ void gang_start(struct core *core, const struct outlook *outlook, size_t choice)
     open_members(core, job, &seating.berths, &estimates->items[choice], now);
     struct attempt *lead = attempts_find(&core->attempts, lead_id);
     lead->grounds = grounds;
-    attempt_announce(lead, core->config.cost);
     free(estimates);
     seating_fini(&seating);
     job_settle(core, job, now);

@@ -4,6 +4,7 @@
 
 #include "common/macros.h"
 #include "policies/cost/coverage.h"
+#include "policies/cost/trial.h"
 
 /* Of the records between two refits. */
 enum {
@@ -56,7 +57,7 @@ static void predict(struct cost_model *model, const struct cost_query *query,
         struct history_match match = history_match(boosted->history, query);
         for (size_t i = 0; i < count; i++)
             estimates[i] = estimate_on(boosted, &match, &targets[i]);
-        history_offer_trial(&match, targets, count, estimates);
+        trial_offer(&match, targets, count, estimates);
     } else {
         history_predict(&boosted->history->model, query, targets, count, estimates);
     }
@@ -84,6 +85,8 @@ static void started(struct cost_model *model, const struct cost_query *query,
     predict(model, &rough, target, 1, &estimate);
     coverage_start(&boosted->coverage, query, estimate.p90_s);
     recall_start(&boosted->recall, query);
+    if (trial_note_start(boosted->history, query, target))
+        model->generation++;
 }
 
 static void remember(struct boosted *boosted, const struct cost_record *record)

@@ -25,6 +25,9 @@ static const struct form {
     {2, true, 15}, {3, false, 10}, {0.5F, false, 14}, {1.5F, false, 12},
 };
 
+/* Of proportion to the presumed input. It wins when the runs cannot tell. */
+static const float presumed_price = -1;
+
 /* The runs as columns. */
 struct fitting {
     const struct curve_run *runs;
@@ -53,6 +56,23 @@ static bool are_twins(const struct curve_run *a, const struct curve_run *b)
     return a->group == b->group;
 }
 
+const struct curve_run *curve_last_run(const struct curve *curve, uint32_t group)
+{
+    for (size_t i = curve->runs.count; i-- > 0;)
+        if (curve->runs.items[i].group == group)
+            return &curve->runs.items[i];
+    return NULL;
+}
+
+/* The oldest that is not all that its group has left. */
+static size_t run_to_forget(const struct curve *curve)
+{
+    for (size_t i = 0; i < curve->runs.count; i++)
+        if (curve_last_run(curve, curve->runs.items[i].group) != &curve->runs.items[i])
+            return i;
+    return 0;
+}
+
 void curve_add(struct curve *curve, const struct curve_inputs *inputs, uint32_t group, double log_s)
 {
     struct curve_run run = {.inputs = *inputs, .group = group, .log_s = (float)log_s};
@@ -64,10 +84,10 @@ void curve_add(struct curve *curve, const struct curve_inputs *inputs, uint32_t 
             oldest_twin = i;
         }
     }
-    if (twins == TWINS)
-        TG_REMOVE(&curve->runs, oldest_twin);
-    else if (curve->runs.count == CURVE_RUNS)
-        TG_REMOVE(&curve->runs, 0);
+    if (twins == TWINS || curve->runs.count == CURVE_RUNS) {
+        size_t forgotten = twins == TWINS ? oldest_twin : run_to_forget(curve);
+        TG_REMOVE(&curve->runs, forgotten);
+    }
     TG_PUSH(&curve->runs, run);
     curve->is_fitted = false;
 }
@@ -162,14 +182,31 @@ static struct fit judge(const struct fitting *fitting, struct curve_term term, f
     return (struct fit){term, error, 2 * evidence * logf(error + timing_noise) + price};
 }
 
-static void try_input(const struct fitting *fitting, uint32_t input, size_t spare_runs,
-                      struct fit *best)
+static struct curve_term proportion_to(const struct fitting *fitting, uint32_t input)
 {
-    struct curve_term term = {.input = input, .low = INFINITY};
+    struct curve_term term = {.input = input, .power = 1, .low = INFINITY};
     for (size_t i = 0; i < fitting->count; i++) {
         term.low = fminf(term.low, fitting->runs[i].inputs.values[input]);
         term.high = fmaxf(term.high, fitting->runs[i].inputs.values[input]);
     }
+    return term;
+}
+
+static void try_presumed(const struct fitting *fitting, uint32_t input, struct fit *best)
+{
+    float errors[CURVE_RUNS];
+    struct curve_term term = proportion_to(fitting, input);
+    if (term.low == 0)
+        return;
+    struct fit fit = judge(fitting, term, presumed_price, errors);
+    if (fit.score < best->score)
+        *best = fit;
+}
+
+static void try_input(const struct fitting *fitting, uint32_t input, size_t spare_runs,
+                      struct fit *best)
+{
+    struct curve_term term = proportion_to(fitting, input);
     for (size_t i = 0; i < TG_COUNT(forms) && term.low < term.high; i++) {
         const struct form *form = &forms[i];
         if (spare_runs <= form->has_start_up || (term.low == 0 && form->power < 0))
@@ -210,9 +247,10 @@ static bool choose_term(struct fitting *fitting, struct curve *curve, size_t slo
     float errors[CURVE_RUNS];
     hold_others(fitting, curve, slot);
     struct fit best = judge(fitting, (struct curve_term){0}, 0, errors);
-    if (spent >= fitting->count || best.error < timing_noise / 2)
-        return false;
-    for (uint32_t input = 0; input < CURVE_INPUTS; input++)
+    if (curve->presumed != CURVE_NO_INPUT && !(taken & 1U << curve->presumed))
+        try_presumed(fitting, curve->presumed, &best);
+    bool can_improve = spent < fitting->count && best.error >= timing_noise / 2;
+    for (uint32_t input = 0; can_improve && input < CURVE_INPUTS; input++)
         if (!(taken & 1U << input))
             try_input(fitting, input, fitting->count - spent, &best);
     if (best.term.power != 0)
@@ -232,11 +270,12 @@ static struct fitting fitting_of(const struct curve *curve)
     return fitting;
 }
 
-bool curve_fit(struct curve *curve)
+bool curve_fit(struct curve *curve, uint32_t presumed)
 {
-    if (curve->is_fitted || curve->runs.count < 2)
+    if (curve->runs.count == 0 || (curve->is_fitted && curve->presumed == presumed))
         return curve->term_count > 0;
     curve->is_fitted = true;
+    curve->presumed = presumed;
 
     struct fitting fitting = fitting_of(curve);
     curve->term_count = 0;
@@ -268,10 +307,8 @@ double curve_shape(const struct curve *curve, const struct curve_inputs *inputs)
 
 double curve_level(const struct curve *curve, uint32_t group)
 {
-    TG_FOREACH (run, &curve->runs)
-        if (run->group == group)
-            return run->level;
-    return NAN;
+    const struct curve_run *run = curve_last_run(curve, group);
+    return run ? run->level : NAN;
 }
 
 double curve_variance(const struct curve *curve, const struct curve_inputs *inputs)

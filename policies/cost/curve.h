@@ -15,7 +15,8 @@
 
 enum {
     CURVE_INPUTS = SIGNATURE_MAX_NUMBERS + 1,
-    CURVE_RUNS = 24, /* the latest are kept */
+    CURVE_NO_INPUT = CURVE_INPUTS,
+    CURVE_RUNS = 24, /* the latest are kept, and the last of each group */
     CURVE_TERMS = 3,
 };
 
@@ -40,6 +41,7 @@ struct curve_term {
 struct curve {
     TG_ARRAY(struct curve_run) runs;
     bool is_fitted;
+    uint32_t presumed; /* as last fitted */
     uint32_t term_count;
     struct curve_term terms[CURVE_TERMS];
     float variance; /* of the logarithm, around the curve */
@@ -50,8 +52,11 @@ void curve_fini(struct curve *curve);
 void curve_add(struct curve *curve, const struct curve_inputs *inputs, uint32_t group,
                double log_s);
 
-/* Fits it if there are new runs. False if no input matters; otherwise the calls below apply. */
-bool curve_fit(struct curve *curve);
+const struct curve_run *curve_last_run(const struct curve *curve, uint32_t group); /* or NULL */
+
+/* Fits it if anything is new. The time is taken to be in proportion to the `presumed` input, unless
+ * the runs say otherwise. False if no input matters; otherwise the calls below apply. */
+bool curve_fit(struct curve *curve, uint32_t presumed);
 
 /* The logarithm of the time is the sum of these two. A group without runs has the level NAN. */
 double curve_shape(const struct curve *curve, const struct curve_inputs *inputs);

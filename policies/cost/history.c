@@ -5,10 +5,12 @@
 #include <utlist.h>
 
 #include "common/macros.h"
+#include "policies/cost/trial.h"
 
 enum {
     MAX_ENTRIES = 1 << 16, /* beyond this, those that ran longest ago are forgotten */
     TELLING_RUNS = 3,      /* of one kind of work in one place, that count towards scaling */
+    VOTING_RUNS = 6,       /* of one command, that count towards the meaning of its words */
 };
 
 /* The errors to expect before there are any to go by, as standard deviations. */
@@ -108,10 +110,22 @@ static void learn_scaling(const struct history_match *match, const struct histor
     }
 }
 
-static void learn_level(struct history *history, enum cost_basis level, const struct lesson *lesson,
-                        double log_size)
+/* Only a command's first few runs tell, for the same reason. */
+static void learn_curve(struct history *history, struct history_entry *entry, uint32_t group,
+                        const struct lesson *lesson, double log_s)
 {
-    struct history_entry *entry = touch_entry(history, history_key(&lesson->query, level));
+    const struct curve_run *last = curve_last_run(&entry->curve, group);
+    if (last && entry->runs <= VOTING_RUNS)
+        amounts_learn(&history->amounts, lesson->query.signature, last->inputs.values + 1,
+                      log_s - last->log_s);
+    struct curve_inputs inputs = history_inputs(&lesson->query);
+    curve_add(&entry->curve, &inputs, group, log_s);
+}
+
+static void learn_level(struct history *history, enum cost_basis level, uint64_t key,
+                        const struct lesson *lesson, double log_size)
+{
+    struct history_entry *entry = touch_entry(history, key);
     struct average_run run = {lesson->log_s - log_size, log_size, lesson->setup_s};
     struct scaling_place place = lesson->place;
     if (level > COST_BASIS_NAME) {
@@ -128,9 +142,18 @@ static void learn_level(struct history *history, enum cost_basis level, const st
     if (level == COST_BASIS_PATTERN || level == COST_BASIS_NAME)
         scaling_count_try(&entry->scaling, place.device);
     bool has_inputs = lesson->query.signature->number_count > 0 || lesson->query.size > 0;
-    if (level == COST_BASIS_PATTERN && has_inputs && lesson->is_whole) {
-        struct curve_inputs inputs = history_inputs(&lesson->query);
-        curve_add(&entry->curve, &inputs, (uint32_t)index, run.log_s);
+    if (level == COST_BASIS_PATTERN && has_inputs && lesson->is_whole)
+        learn_curve(history, entry, (uint32_t)index, lesson, run.log_s);
+}
+
+static void learn_levels(const struct history_match *match, const struct lesson *lesson)
+{
+    for (enum cost_basis level = COST_BASIS_EXACT; level < COST_BASIS_NONE; level++) {
+        learn_level(match->history, level, history_key(match->query, level), lesson,
+                    match->log_size);
+        if (match->amount >= 0 && level >= COST_BASIS_NAME)
+            learn_level(match->history, level, history_amount_key(match, level), lesson,
+                        history_log_amount(match));
     }
 }
 
@@ -154,9 +177,11 @@ static bool teaches(const struct cost_record *record, const struct history_match
 
 static void observe(struct cost_model *model, const struct cost_record *record)
 {
+    struct history *history = TG_CONTAINER(model, struct history, model);
+    model->generation++;
+    trial_note_end(history, record);
     if (!cost_record_has_time(record))
         return;
-    struct history *history = TG_CONTAINER(model, struct history, model);
     struct cost_target target = cost_record_target(record);
     struct lesson lesson = {
         .query = cost_record_query(record),
@@ -168,7 +193,7 @@ static void observe(struct cost_model *model, const struct cost_record *record)
     };
     struct history_match match = history_match(history, &lesson.query);
     struct history_guess guess = history_guess(&match, &lesson.place);
-    model->generation++;
+    trial_settle(&match, target.key, record);
 
     if (!teaches(record, &match, &guess, lesson.log_s)) {
         count_vain_try(&match, target.key);
@@ -176,16 +201,23 @@ static void observe(struct cost_model *model, const struct cost_record *record)
     }
     learn_scaling(&match, &guess, &lesson);
     learn_error(history, &match, &guess, &lesson);
-    for (enum cost_basis level = COST_BASIS_EXACT; level < COST_BASIS_NONE; level++)
-        learn_level(history, level, &lesson, match.log_size);
+    learn_levels(&match, &lesson);
     while (HASH_COUNT(history->entries) > MAX_ENTRIES)
         forget_oldest(history);
+}
+
+static void started(struct cost_model *model, const struct cost_query *query,
+                    const struct cost_target *target)
+{
+    if (trial_note_start(TG_CONTAINER(model, struct history, model), query, target))
+        model->generation++;
 }
 
 static void destroy(struct cost_model *model)
 {
     struct history *history = TG_CONTAINER(model, struct history, model);
     TABLE_DESTROY(history->entries, entry_destroy);
+    TABLE_DESTROY(history->under_way, free);
     scaling_fini(&history->scaling);
     free(history);
 }
@@ -196,6 +228,7 @@ struct cost_model *cost_history_create(void)
     history->model = (struct cost_model){
         .predict = history_predict,
         .revise = cost_revise_by_spread,
+        .started = started,
         .observe = observe,
         .destroy = destroy,
     };

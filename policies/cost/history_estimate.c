@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "common/macros.h"
+#include "policies/cost/trial.h"
 
 static const double blind_guess_s = 60;
 static const double least_variance = 0.03 * 0.03;
@@ -12,22 +13,22 @@ static const double p90_deviations = 1.2816;
 /* How far one user's kinds of job lie from each other, as a variance. */
 static const double variance_between_kinds = 1.5;
 
-/* A trial may lose this much time, or else this share of what such work has taken so far. */
-static const double free_trial_s = 120;
-static const double trial_share = 0.02;
-static const double trial_discount = 0.6;
-
-/* The runs after which a kind of work gives a device its first try, and its second. */
-enum {
-    FIRST_TRIAL_RUNS = 2,
-    SECOND_TRIAL_RUNS = 6,
-};
-
 uint64_t history_key(const struct cost_query *query, enum cost_basis level)
 {
     /* Seconds per task and seconds per unit of work must not be averaged together. */
     uint64_t hash = level == COST_BASIS_EVERYONE ? 0 : query->signature->levels[level];
     return tg_mix64(hash) + 2 * (uint64_t)level + (query->size > 0);
+}
+
+uint64_t history_amount_key(const struct history_match *match, enum cost_basis level)
+{
+    return tg_mix64(history_key(match->query, level)) +
+           match->query->signature->words[match->amount];
+}
+
+double history_log_amount(const struct history_match *match)
+{
+    return log((double)match->query->signature->numbers[match->amount]);
 }
 
 struct scaling_place history_place(const struct cost_target *target)
@@ -56,6 +57,30 @@ double history_slowness(struct history *history, const struct scaling_place *pla
     return scaling_handicap(&(struct scaling_layers){{&history->scaling}}, &one);
 }
 
+static struct history_entry *find_entry(const struct history *history, uint64_t key)
+{
+    struct history_entry *entry;
+    TABLE_FIND(history->entries, key, entry);
+    return entry;
+}
+
+static void match_level(struct history_match *match, enum cost_basis level)
+{
+    struct history_entry *entry = NULL;
+    if (match->amount >= 0 && level >= COST_BASIS_NAME)
+        entry = find_entry(match->history, history_amount_key(match, level));
+    match->log_units[level] = entry ? history_log_amount(match) : match->log_size;
+    if (!entry)
+        entry = find_entry(match->history, history_key(match->query, level));
+    if (!entry)
+        return;
+    match->entries[level] = entry;
+    if (match->basis == COST_BASIS_NONE)
+        match->basis = level;
+    if (level == COST_BASIS_PATTERN || level == COST_BASIS_NAME)
+        match->scaling.layers[level] = &entry->scaling;
+}
+
 struct history_match history_match(struct history *history, const struct cost_query *query)
 {
     struct history_match match = {
@@ -64,19 +89,12 @@ struct history_match history_match(struct history *history, const struct cost_qu
         .basis = COST_BASIS_NONE,
         .scaling = {{&history->scaling}},
         .log_size = query->size > 0 ? log(query->size) : 0,
+        .amount = query->size > 0 ? -1 : amounts_find(&history->amounts, query->signature),
     };
-    for (enum cost_basis level = COST_BASIS_EXACT; level < COST_BASIS_NONE; level++) {
-        if (level == COST_BASIS_EVERYONE && match.basis != COST_BASIS_NONE)
-            break;
-        uint64_t key = history_key(query, level);
-        struct history_entry *entry;
-        TABLE_FIND(history->entries, key, entry);
-        match.entries[level] = entry;
-        if (entry && match.basis == COST_BASIS_NONE)
-            match.basis = level;
-        if (entry && (level == COST_BASIS_PATTERN || level == COST_BASIS_NAME))
-            match.scaling.layers[level] = &entry->scaling;
-    }
+    for (enum cost_basis level = COST_BASIS_EXACT; level <= COST_BASIS_USER; level++)
+        match_level(&match, level);
+    if (match.basis == COST_BASIS_NONE)
+        match_level(&match, COST_BASIS_EVERYONE);
     return match;
 }
 
@@ -95,7 +113,8 @@ static bool guess_from_curve(const struct history_match *match, size_t index,
                              struct history_guess *guess)
 {
     struct curve *curve = &match->entries[COST_BASIS_PATTERN]->curve;
-    double level = curve_fit(curve) ? curve_level(curve, (uint32_t)index) : NAN;
+    uint32_t presumed = match->amount < 0 ? CURVE_NO_INPUT : (uint32_t)match->amount + 1;
+    double level = curve_fit(curve, presumed) ? curve_level(curve, (uint32_t)index) : NAN;
     if (isnan(level))
         return false;
     struct curve_inputs inputs = history_inputs(match->query);
@@ -114,7 +133,8 @@ static struct history_guess guess_from(const struct history_match *match, enum c
 
     double usual = match->history->errors[level];
     double own = average_variance(average);
-    guess.mean = guess.likely = average_at(average, match->log_size) + match->log_size;
+    guess.mean = guess.likely =
+        average_at(average, match->log_units[level]) + match->log_units[level];
     if (level == COST_BASIS_EXACT)
         guess.likely = average_median(average) + match->log_size;
     if (level <= COST_BASIS_PATTERN)
@@ -129,8 +149,8 @@ double history_expect(const struct history_match *match, enum cost_basis level, 
     struct history_guess guess;
     if (level == COST_BASIS_PATTERN && guess_from_curve(match, average, &guess))
         return guess.mean;
-    return average_at(&match->entries[level]->averages.items[average], match->log_size) +
-           match->log_size;
+    return average_at(&match->entries[level]->averages.items[average], match->log_units[level]) +
+           match->log_units[level];
 }
 
 static struct history_guess guess_loosely(const struct history_match *match, enum cost_basis level,
@@ -228,44 +248,6 @@ static struct cost_estimate estimate_on(const struct history_match *match,
     return estimate;
 }
 
-static bool deserves_trial(const struct history_entry *entry, uint64_t device, double loss_s)
-{
-    if (!entry || entry->runs < FIRST_TRIAL_RUNS)
-        return false;
-    uint32_t tries = scaling_tries(&entry->scaling, device);
-    if (tries == 0)
-        return loss_s <= fmax(free_trial_s, trial_share * entry->spent_s);
-
-    /* A first run may have been slowed by cold caches. */
-    return tries == 1 && entry->runs >= SECOND_TRIAL_RUNS && loss_s <= free_trial_s;
-}
-
-void history_offer_trial(const struct history_match *match, const struct cost_target *targets,
-                         size_t count, struct cost_estimate *estimates)
-{
-    if (count < 2 || match->basis > COST_BASIS_NAME)
-        return;
-    size_t best = 0;
-    for (size_t i = 1; i < count; i++)
-        best = estimates[i].order_s < estimates[best].order_s ? i : best;
-
-    struct cost_estimate *trial = NULL;
-    for (size_t i = 0; i < count; i++) {
-        double loss_s = estimates[i].order_s - estimates[best].order_s;
-        if (targets[i].key == targets[best].key ||
-            (trial && trial->order_s <= estimates[i].order_s))
-            continue;
-        if (estimates[i].p90_s < match->query->time_limit_s &&
-            (deserves_trial(match->entries[COST_BASIS_PATTERN], targets[i].key, loss_s) ||
-             deserves_trial(match->entries[COST_BASIS_NAME], targets[i].key, loss_s)))
-            trial = &estimates[i];
-    }
-    if (trial) {
-        trial->order_s = trial_discount * estimates[best].order_s;
-        trial->is_trial = true;
-    }
-}
-
 void history_predict(struct cost_model *model, const struct cost_query *query,
                      const struct cost_target *targets, size_t count,
                      struct cost_estimate *estimates)
@@ -273,5 +255,5 @@ void history_predict(struct cost_model *model, const struct cost_query *query,
     struct history_match match = history_match(TG_CONTAINER(model, struct history, model), query);
     for (size_t i = 0; i < count; i++)
         estimates[i] = estimate_on(&match, &targets[i]);
-    history_offer_trial(&match, targets, count, estimates);
+    trial_offer(&match, targets, count, estimates);
 }

@@ -63,6 +63,7 @@ static void started(struct cost_model *model, const struct cost_query *query,
         TABLE_ADD(learner->pending, key, pending);
     }
     learner->boosted->started(learner->boosted, query, target);
+    model->generation = learner->boosted->generation;
 }
 
 static void keep_example(struct learner *learner, const struct features *features,

@@ -205,16 +205,65 @@ Test(history, two_numbers_may_matter_and_the_curve_serves_every_device)
         is_within(1.1, ASK("train", "--epochs=50 --batch=128", .on_v100 = true).likely_s, 125));
 }
 
-/* Runs the job where it is ordered first. On the V100 it takes `v100_s`, or crashes if that is 0.
- */
-static bool goes_to_k80(const char *argument, double k80_s, double v100_s)
+Test(history, a_device_keeps_its_curve_while_others_run)
 {
-    struct signature signature = sign((struct work){.program = "job", .argument = argument});
+    RUN(30, "train", "--steps 10");
+    for (int steps = 1; steps <= 40; steps++) {
+        char arguments[64];
+        snprintf(arguments, sizeof arguments, "--steps %d", steps);
+        RUN(steps, "train", arguments, .on_v100 = true);
+    }
+    cr_assert(is_within(1.05, ASK("train", "--steps 1000").likely_s, 3000));
+}
+
+/* The time follows the epochs, and not the port. */
+static void teach_epochs(void)
+{
+    RUN(10, "teacher", "--port 80 --epochs 1");
+    RUN(50, "teacher", "--port 20 --epochs 5");
+    RUN(20, "teacher", "--port 900 --epochs 2");
+}
+
+Test(history, what_one_command_shows_of_a_word_is_presumed_of_others)
+{
+    RUN(3, "pupil", "--port 1 --epochs 1");
+    cr_assert(is_within(1.05, ASK("pupil", "--port 7 --epochs 100").likely_s, 3));
+    teach_epochs();
+    cr_assert(is_within(1.05, ASK("pupil", "--port 7 --epochs 100").likely_s, 300));
+
+    RUN(6, "pupil", "--port 1 --epochs 2");
+    cr_assert(is_within(1.05, ASK("pupil", "--verbose --epochs=100").likely_s, 300));
+    cr_assert(
+        is_within(1.05, ASK("new", "--epochs 50").order_s, 50 * ASK("new", "--epochs 1").order_s));
+    cr_assert_eq(ASK("new", "--port 50").order_s, ASK("new", "--port 1").order_s);
+}
+
+Test(history, a_command_overrules_what_is_presumed_of_it)
+{
+    teach_epochs();
+    RUN(3, "plot", "--epochs 1");
+    RUN(3.2, "plot", "--epochs 4");
+    cr_assert(is_within(1.1, ASK("plot", "--epochs 100").likely_s, 3.1));
+}
+
+/* Starts the job where it is ordered first, and returns whether that is the K80. */
+static bool starts_on_k80(const char *program, const char *argument)
+{
+    struct signature signature = sign((struct work){.program = program, .argument = argument});
     struct cost_query query = {.signature = &signature, .time_limit_s = INFINITY};
     struct cost_target targets[] = {target_for(false), target_for(true)};
     struct cost_estimate estimates[2];
     model->predict(model, &query, targets, 2, estimates);
     bool on_k80 = estimates[0].order_s < estimates[1].order_s;
+    model->started(model, &query, &targets[!on_k80]);
+    return on_k80;
+}
+
+/* Runs the job where it is ordered first. On the V100 it takes `v100_s`, or crashes if that is 0.
+ */
+static bool goes_to_k80(const char *argument, double k80_s, double v100_s)
+{
+    bool on_k80 = starts_on_k80("job", argument);
     double seconds = on_k80 ? k80_s : v100_s;
     RUN(seconds, "job", argument, .on_v100 = !on_k80,
         .end = seconds > 0 ? COST_END_DONE : COST_END_FAILED);
@@ -241,6 +290,29 @@ Test(history, a_device_that_looks_slow_is_tried_and_kept_if_it_is_fast)
 Test(history, a_slow_device_gets_two_cheap_trials)
 {
     cr_assert_eq(runs_on_k80(20, 9, 1), 2);
+}
+
+Test(history, of_jobs_that_start_together_one_makes_the_trial)
+{
+    RUN(1, "job", .on_v100 = true);
+    RUN(1, "job", .on_v100 = true);
+    cr_assert(starts_on_k80("job", NULL));
+    cr_assert(!starts_on_k80("job", NULL));
+}
+
+Test(history, the_trials_of_many_programs_share_a_credit_that_runs_pay_back)
+{
+    int trials = 0;
+    for (char program[] = "a"; *program <= 'e'; (*program)++) {
+        RUN(15, program, .on_v100 = true);
+        RUN(15, program, .on_v100 = true);
+        bool on_k80 = starts_on_k80(program, NULL);
+        RUN(on_k80 ? 60 : 15, program, .on_v100 = !on_k80);
+        trials += on_k80;
+    }
+    cr_assert_eq(trials, 2, "%d trials that lose 45 s each", trials);
+    RUN(3600, "long", .on_v100 = true);
+    cr_assert(starts_on_k80("e", NULL));
 }
 
 Test(history, a_dear_trial_is_not_made)

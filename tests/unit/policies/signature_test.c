@@ -58,6 +58,16 @@ Test(signature, seeds_are_left_out_and_paths_do_not_crowd_out_settings)
     cr_assert_eq(signature.numbers[1], 1);
 }
 
+Test(signature, a_number_is_known_by_the_word_before_it)
+{
+    uint16_t steps = SIGN("train", "--steps", "5").words[0];
+    cr_assert_neq(steps, 0);
+    cr_assert_eq(SIGN("other", "--max_STEPS=70").words[0], steps);
+    cr_assert_eq(SIGN("sh", "-c", "train --steps 5").words[0], steps);
+    cr_assert_neq(SIGN("train", "--epochs", "5").words[0], steps);
+    cr_assert_eq(SIGN("train", "--steps", "5", "6").words[1], 0);
+}
+
 /* Stored history is found again only if this never changes. */
 Test(signature, the_stored_text_is_fixed)
 {
@@ -65,7 +75,7 @@ Test(signature, the_stored_text_is_fixed)
     struct signature_text text = signature_text(&signature);
     cr_assert_str_eq(text.text,
                      "1:5906162ff9bdca46:5607d874ee9270dc:fb3c1e620b4ba591:5692161d100b05e5"
-                     ":0.25:0:12:10",
+                     ":0.25/94cd:0:12:10/e87c",
                      "%s", text.text);
 }
 
@@ -76,10 +86,12 @@ Test(signature, the_text_reads_back_and_damage_is_refused)
     struct tg_error err;
     cr_assert_eq(signature.number_count, SIGNATURE_MAX_NUMBERS);
     cr_assert_eq(signature_parse(signature_text(&signature).text, &read, &err), 0);
-    cr_assert_arr_eq(&read, &signature, sizeof read);
+    cr_assert_arr_eq(&read, &signature, offsetof(struct signature, number_count));
+    cr_assert_eq(read.number_count, SIGNATURE_MAX_NUMBERS);
 
     const char *damaged[] = {
-        "", "1", "2:1:2:3:4", "1:1:2:3", "1:1:2:3:4:", "1:1:2:3:4:a", "1:1:2:3:4:1:2:3:4:5:6:7:8"};
+        "",           "1",           "2:1:2:3:4",    "1:1:2:3",
+        "1:1:2:3:4:", "1:1:2:3:4:a", "1:1:2:3:4:5/", "1:1:2:3:4:1:2:3:4:5:6:7:8"};
     for (size_t i = 0; i < TG_COUNT(damaged); i++)
         cr_assert_eq(signature_parse(damaged[i], &read, &err), -1, "%s", damaged[i]);
 }
