@@ -1,11 +1,12 @@
 """Mean completion time on Gavel's traces, replayed live under triga and its peers.
 
-The jobs only sleep, so every system and both traces run at once. It needs root, and the Python that
-has the peers. Prints the tables of docs/performance.md, and exits 1 if the target is missed.
+The jobs only sleep, so the systems and the traces run side by side. It needs root, and the Python
+that has the peers. Prints the table of docs/performance.md, and exits 1 if the target is missed.
 """
 
 import argparse
 import contextlib
+import itertools
 import math
 import sys
 import time
@@ -24,8 +25,13 @@ ROWS = {  # with a system for each heading; Ray has no use for hints
     "Ray": [RAY, RAY],
     "Slurm": ["with_slurm.Tuned", "with_slurm.Hinted"],
 }
-SYSTEMS = list(dict.fromkeys(name for row in ROWS.values() for name in row))
 
+# They start in this order, apart by this share of a replay's length. In step, they would all meet a
+# trace's bursts at once and fight for the CPUs. The lightest lead, as they disturb the next least.
+SYSTEMS = [*ROWS["HyperQueue"], TRIGA, FIFO, RAY, *ROWS["Slurm"]]
+STAGGER = 0.05
+
+Trials = dict[str, list[Trial]]  # for each system, one for each trace
 Results = dict[str, list[float]]  # for each system, seconds of each trace's own time
 
 
@@ -48,9 +54,14 @@ def machine_ticks() -> tuple[int, int]:
     return ticks[3] + ticks[4], sum(ticks)
 
 
-def idle_share(seconds: float) -> float:
+def start_in_turn(trials: Trials, length_s: float) -> float:
+    """Returns when all jobs have fallen due, with the share of that time that was idle."""
     idle_before, all_before = machine_ticks()
-    time.sleep(seconds)
+    for place, name in enumerate(name for name in SYSTEMS if name in trials):
+        time.sleep(STAGGER * length_s if place else 0)
+        for trial in trials[name]:
+            trial.begin()
+    time.sleep(length_s)
     idle_after, all_after = machine_ticks()
     return (idle_after - idle_before) / (all_after - all_before)
 
@@ -67,20 +78,16 @@ def read_result(trial: Trial) -> float:
 def measure(arguments: argparse.Namespace) -> Results:
     build, gavel = arguments.build.resolve(), arguments.gavel.resolve()
     with contextlib.ExitStack() as stack:
-        trials: dict[tuple[str, str], Trial] = {}
-        for name in arguments.only:
-            for trace in TRACES:
-                words = [name, "live", gavel, trace, arguments.minutes, arguments.first]
-                trials[name, trace] = stack.enter_context(isolated_trial(build, *words))
-        for trial in trials.values():
+        trials: Trials = {name: [] for name in arguments.only}
+        for name, trace in itertools.product(trials, TRACES):
+            words = [name, "live", gavel, trace, arguments.minutes, arguments.first]
+            trials[name].append(stack.enter_context(isolated_trial(build, *words)))
+        for trial in itertools.chain(*trials.values()):
             trial.read_line()
         print("Every cluster is ready; replaying", file=sys.stderr)
-        for trial in trials.values():
-            trial.begin()
-        idle = idle_share(60 * arguments.minutes)
+        idle = start_in_turn(trials, 60 * arguments.minutes)
         print(f"The machine was {idle:.0%} idle while jobs arrived.\n", flush=True)
-        seconds = {key: read_result(trial) for key, trial in trials.items()}
-    return {name: [seconds[name, trace] for trace in TRACES] for name in arguments.only}
+        return {name: [read_result(trial) for trial in trials[name]] for name in trials}
 
 
 def overall(seconds: list[float]) -> float:
