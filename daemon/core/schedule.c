@@ -9,7 +9,7 @@
 #include "daemon/core/reloads.h"
 
 enum {
-    PASS_BUDGET = 4096, /* in lanes and jobs looked at */
+    PASS_BUDGET = 4096, /* in jobs looked at */
     START_COST = 16,    /* in the same unit */
 
     MOST_REFRESHED = 512,

@@ -10,6 +10,7 @@ enum {
     LEAST_READ = 256,         /* of the front: some of it may have no moves, whatever the window */
     MOST_MISSES = 16,         /* in a lane whose rough shape fits, but not its jobs' exact ones */
     MOST_MISSES_IN_ALL = 256, /* after that, each lane is given up at its first */
+    LANES_PER_JOB = 16,       /* to look at so many takes as long as to look at one job */
 };
 
 static const struct heap_order by_key = {job_sorts_before, offsetof(struct job, seat.walk_slot)};
@@ -229,7 +230,7 @@ static void list_open_lanes(struct view *view, const struct view_source *source)
         TG_FOREACH (each, &(*road)->lanes)
             if (is_open(source, *road, each))
                 heap_push(&view->unmerged, each, by_first_key);
-        view->work += (*road)->lanes.count;
+        view->work += 1 + (*road)->lanes.count / LANES_PER_JOB;
     }
 }
 

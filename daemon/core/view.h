@@ -18,7 +18,7 @@ struct view {
     TG_ARRAY(struct estimates *) borrowed; /* made for this view alone */
     struct heap frontier;
     struct heap unmerged; /* lanes, of which nothing has been read */
-    size_t work;          /* lanes and jobs looked at */
+    size_t work;          /* in jobs looked at */
 };
 
 struct view_source {
