@@ -8,21 +8,33 @@
 #include "daemon/core/gang.h"
 #include "daemon/core/reloads.h"
 
-enum {
-    PASS_BUDGET = 4096, /* in jobs looked at */
-    START_COST = 16,    /* in the same unit */
-
-    MOST_REFRESHED = 512,
-
-    /* Clients wait while a live core's pass runs. */
-    LIVE_PASS_BUDGET = 1024,
-    LIVE_MOST_REFRESHED = 64,
-
-    /* After this many passes in a row have run out of budget, room is idle for want of decisions.
-     * Then more of them are worth more than better ones, or than short passes. */
-    PASSES_BEFORE_HURRY = 12,
-    HURRIED_WINDOW = 8,
+/* What one pass may do. */
+struct allowance {
+    size_t work;       /* in jobs looked at */
+    size_t start_cost; /* in the same unit */
+    size_t refreshes;  /* of queued jobs' estimates */
+    size_t window;     /* the policy's own, if that is less */
 };
+
+static const struct allowance simulated = {4096, 16, 512, SIZE_MAX};
+
+/* Clients wait while a live core's pass runs. */
+static const struct allowance live = {1024, 16, 64, SIZE_MAX};
+
+/* Once some passes in a row have run out of work, room is idle for want of decisions. Then more of
+ * them, with a commit for many, are worth more than better ones. */
+static const struct allowance hurried = {32768, 160, 64, 8};
+
+enum {
+    PASSES_BEFORE_HURRY = 12
+};
+
+static const struct allowance *allowance_of(const struct core *core)
+{
+    if (!core->config.is_live)
+        return &simulated;
+    return core->unfinished_passes < PASSES_BEFORE_HURRY ? &live : &hurried;
+}
 
 void schedule_start(struct core *core, const struct outlook *outlook, size_t choice)
 {
@@ -120,15 +132,13 @@ static const struct policy_move *next_move(struct core *core, struct view_source
     }
 }
 
-/* Returns false if the budget ran out first. */
+/* Returns false if the allowance ran out first. */
 static bool dispatch(struct core *core, double now, size_t work)
 {
     struct view *view = &core->view;
     struct view_source source = core_view_source(core, now);
-    bool hurries = core->config.is_live && core->unfinished_passes >= PASSES_BEFORE_HURRY;
-    size_t budget = core->config.is_live && !hurries ? LIVE_PASS_BUDGET : PASS_BUDGET;
-    if (hurries)
-        source.window = TG_MIN(source.window, (size_t)HURRIED_WINDOW);
+    const struct allowance *allowance = allowance_of(core);
+    source.window = TG_MIN(source.window, allowance->window);
     struct turns turns = {0};
     do {
         const struct policy_move *move = next_move(core, &source, &turns, &work);
@@ -144,15 +154,15 @@ static bool dispatch(struct core *core, double now, size_t work)
         schedule_start(core, &outlook, pick.choice);
         if (frees_hold)
             return false;
-        work += START_COST;
-    } while (work < budget);
+        work += allowance->start_cost;
+    } while (work < allowance->work);
     return false;
 }
 
 static void serve_queue(struct core *core, double now)
 {
     struct ranking ranking = core_ranking(core, now);
-    size_t most = core->config.is_live ? LIVE_MOST_REFRESHED : MOST_REFRESHED;
+    size_t most = allowance_of(core)->refreshes;
     size_t work = queue_refresh(&core->queue, core->config.refresh_jobs, most, &ranking);
     work += attempts_revise(&core->attempts, &core->cluster, core->config.cost, now);
     core->objectives.review_at = INFINITY;
