@@ -58,6 +58,8 @@ static int connect_file(struct metrics *metrics, struct tg_error *err)
     sql_script(metrics->db, "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY");
     sql_keep_wal_files(metrics->db);
     sql_attach_source(metrics->db, metrics->store_path);
+    /* An update reads the same rows several times, and they lie all over a long queue. */
+    sql_script(metrics->db, "PRAGMA main.cache_size = -8192; PRAGMA source.cache_size = -8192");
     sql_script(metrics->db, metrics_work);
     return sql_commit(metrics->db, err);
 }
