@@ -67,6 +67,15 @@ MIXED_TESTS = [trace for trace in TRACES if trace.is_test and trace.is_mixed]
 UNIFORM_TESTS = [trace for trace in TRACES if trace.is_test and not trace.is_mixed]
 
 
+def run_simulator(command: list[str]) -> dict[str, float]:
+    """Its notes on dropped rows are shown only if it fails."""
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    result: dict[str, float] = json.loads(done.stdout)
+    return result
+
+
 class Results:
     """Every policy's replay of every trace on each of its clusters."""
 
@@ -75,7 +84,7 @@ class Results:
             command = [sim, "replay", str(folder / trace.path), "--policy", policy]
             # fifo reads no estimate, so it is spared the cost of learning them.
             command += ["--estimates", "true" if policy == "fifo" else "learned", "--json"]
-            return [json.loads(subprocess.check_output(command + c)) for c in trace.clusters()]
+            return [run_simulator(command + nodes) for nodes in trace.clusters()]
 
         self.seeds = seeds
         with ThreadPoolExecutor(WORKERS) as pool:

@@ -7,15 +7,22 @@ target is missed. The experiments are moves, deadlines, energy and packing. The 
 deterministic, so a busy machine changes nothing.
 """
 
-import json
 import math
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean, mean
 
-from dispatch import COMPLETION, MIXED_TESTS, UNIFORM_TESTS, WORKERS, Trace, number, print_table
+from dispatch import (
+    COMPLETION,
+    MIXED_TESTS,
+    UNIFORM_TESTS,
+    WORKERS,
+    Trace,
+    number,
+    print_table,
+    run_simulator,
+)
 
 Result = dict[str, float]
 
@@ -47,12 +54,7 @@ class Simulator:
 
     def replay(self, runs: list[list[str]]) -> list[Result]:
         def one(arguments: list[str]) -> Result:
-            command = [self.program, "replay", "--json", *arguments]
-            done = subprocess.run(command, capture_output=True, text=True, check=False)
-            if done.returncode != 0:
-                sys.exit(done.stderr)
-            result: Result = json.loads(done.stdout)
-            return result
+            return run_simulator([self.program, "replay", "--json", *arguments])
 
         with ThreadPoolExecutor(WORKERS) as pool:
             return list(pool.map(one, runs))

@@ -154,8 +154,7 @@ struct cost_logs {
 void cost_set_times(struct cost_estimate *estimate, const struct cost_logs *logs,
                     const struct cost_query *query, const struct cost_target *target);
 
-/* Replaces the estimate with the target's expected time, unless the work has been measured there.
- */
+/* Puts in the target's expected time, unless the work has been measured there. */
 void cost_seed(struct cost_estimate *estimate, const struct cost_query *query,
                const struct cost_target *target);
 

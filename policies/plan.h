@@ -8,8 +8,7 @@
 #include "common/array.h"
 #include "policies/policy.h"
 
-/* Seconds from now, were the job to take this move when its turn comes. INFINITY if unforeseeable.
- */
+/* Seconds from now, were the job to take this move in its turn. INFINITY if unforeseeable. */
 struct plan_move {
     double start_s; /* of its first task */
     double end_s;   /* of its last */

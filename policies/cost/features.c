@@ -20,8 +20,7 @@ enum candidate_source {
 /* Times this close, as logarithms, count as much the same. */
 static const float near_width = 0.55F;
 
-/* History's estimate for regular work. The more erratic the work, the more its latest runs count.
- */
+/* History's estimate for regular work. The more erratic, the more the latest runs count. */
 static float anchor_of(const struct feature_source *source, float to_seconds)
 {
     float history = (float)source->guess.mean;

@@ -35,8 +35,7 @@ struct trees_answer {
     float p90;
 };
 
-/* Without candidates, the likely time is the time to order by. With NULL, it is history's answer.
- */
+/* Without candidates, the likely time is the time to order by. NULL gives history's answer. */
 struct trees_answer trees_answer(const struct trees *trees, const struct features *features);
 
 /* The answer of the first two forests alone. */
@@ -51,6 +50,5 @@ void trees_candidate_row(float *row, const struct features *features, size_t can
 void trees_encode(const struct trees *trees, struct tg_buffer *out);
 
 /* The error's code is ENOENT if there is no file, and EINVAL if it is damaged or of another
- * version.
- */
+ * version. */
 struct trees *trees_read(const char *path, struct tg_error *err);
