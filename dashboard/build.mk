@@ -17,7 +17,7 @@ $(OBJ)/dashboard/api.o $(OBJ)/dashboard/prometheus.o: $(wildcard dashboard/queri
 test-dashboard:
 	@packaging/install-packages.sh build test browser
 	@$(MAKE) $(JOBS) all
-	@TRIGA_BIN="$(abspath $(BIN))" PYTHONPATH=tests/e2e /usr/bin/python3 -B -m pytest \
+	@TRIGA_BIN="$(abspath $(BIN))" /usr/bin/python3 -B -m pytest \
 		--numprocesses=2 --dist=loadfile $(wildcard tests/dashboard/real_*.py)
 
 bench-dashboard: $(PROGRAMS)

@@ -6,10 +6,11 @@
 import contextlib
 import types
 
+import made_up_metrics
 import pytest
 from browser import Browser, seconds
 from harness import Cluster, wait_until
-from web import HOSTILE_NAME, HOSTILE_NAME_SHOWN, Dashboard, make_up_metrics
+from web import HOSTILE_NAME, HOSTILE_NAME_SHOWN, Dashboard
 
 GPUS = "gpu:model=a100,count=2,simulated,watts=300"
 REPORTER = 'echo progress=3/10 step=5 loss=0.25 > "$TRIGA_PROGRESS"; sleep 900'
@@ -249,7 +250,7 @@ def test_a_bad_link_is_explained_and_the_page_recovers(browser, lab):
 
 def test_a_long_history_of_a_stopped_cluster_behind_a_token(browser, tmp_path):
     database, token = tmp_path / "metrics.db", tmp_path / "token"
-    make_up_metrics(database, jobs=2000, nodes=1, now=1_000_000_000)
+    made_up_metrics.make(database, jobs=2000, nodes=1, now=1_000_000_000)
     with contextlib.closing(Cluster(tmp_path)) as cluster:
         url = Dashboard(cluster, "--db", database, "--token-file", token).url
         browser.open(url.replace("//", f"//ada:{token.read_text().strip()}@") + "#/timeline")

@@ -6,9 +6,10 @@ import re
 import subprocess
 from urllib.parse import urlencode
 
+import made_up_metrics
 import pytest
 from harness import REPOSITORY, Cluster, wait_until
-from web import HOSTILE_NAME, HOSTILE_NAME_SHOWN, Dashboard, make_up_metrics, request
+from web import HOSTILE_NAME, HOSTILE_NAME_SHOWN, Dashboard, request
 
 EXAMPLES = REPOSITORY / "examples/monitoring"
 
@@ -51,7 +52,7 @@ def prometheus(folder, config):
 
 
 def test_every_metric_passes_promtool_and_the_rules_use_only_those(cluster):
-    make_up_metrics(cluster.root / "metrics.db", jobs=1000, nodes=2)
+    made_up_metrics.make(cluster.root / "metrics.db", jobs=1000, nodes=2)
     text = Dashboard(cluster, "--db", cluster.root / "metrics.db").get("/metrics").text
     promtool("check", "metrics", input=text)
     served = set(re.findall(r"^# TYPE (\w+)", text, re.MULTILINE))

@@ -1,7 +1,7 @@
 """Every golden input through the RTL. It takes long, so only `make test-fpga` runs it."""
 
 import pytest
-from test_infer import GOLDEN_MODELS, check_goldens
+from models import GOLDEN_MODELS, check_goldens
 
 
 @pytest.mark.parametrize("kind", ["output", "logits"])

@@ -61,6 +61,15 @@ def words(args):
     return [arg if isinstance(arg, bytes) else str(arg) for arg in args]
 
 
+def worker(*args, status=0, **options):
+    """Runs triga-worker alone, and checks its exit status."""
+    command = words([BIN / "triga-worker", *args])
+    defaults = dict(capture_output=True, text=True, timeout=300)
+    result = subprocess.run(command, **(defaults | options))
+    assert result.returncode == status, result.stderr
+    return result
+
+
 class Cluster:
     """Everything lives under `root`: the cluster in `folder`, the user's directory in `cwd`."""
 

@@ -1,16 +1,15 @@
 """ONNX models against the real runtime. `make test-onnx` installs it and runs these."""
 
 import json
-import subprocess
 import sys
 
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from harness import BIN, REPOSITORY
+from harness import REPOSITORY, worker
+from models import IMAGES
 
-IMAGES = sorted((REPOSITORY / "examples/digits/images").iterdir())
 MODEL = REPOSITORY / "tests/fixtures/models/two_outputs.onnx"
 
 
@@ -24,13 +23,6 @@ def in_scratch_folder(tmp_path, monkeypatch):
 def write(text, path="model.onnx"):
     onnx.save(onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 13]> g {text}'), path)
     return path
-
-
-def worker(*arguments, status=0):
-    command = [BIN / "triga-worker", *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == status, done.stderr
-    return done
 
 
 def test_the_fixture_is_this_model():

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import harness
 import pytest
-from harness import AGENT, REPOSITORY, Cluster, is_alive, kill_and_wait, wait_until, words
+from harness import AGENT, Cluster, is_alive, kill_and_wait, wait_until, words
+from models import DIGITS
 from tasks import AWAIT_RELEASE, await_numbers, leftovers, parent_of, processes_named, sh
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="a system agent needs root")
@@ -154,7 +155,7 @@ def test_the_processes_of_a_dead_shepherd_are_killed_whoever_they_belong_to(site
 
 def test_a_warm_worker_serves_one_user(site):
     site.add_agent("node", "--system", "--cpus=1")
-    digits = shutil.copytree(REPOSITORY / "examples/digits", site.cwd / "digits")
+    digits = shutil.copytree(DIGITS, site.cwd / "digits")
     for number, who in enumerate([NOBODY, DAEMON_USER, NOBODY]):
         out = site.cwd / f"out{number}"
         site.triga("infer", digits / "digits.tflite", digits / "images/3.png", "--out", out, **who)

@@ -11,19 +11,13 @@ import threading
 import time
 
 import pytest
-from harness import AGENT, BIN, DAEMON, REPOSITORY, is_alive, kill_and_wait, wait_until, words
+from harness import AGENT, BIN, DAEMON, is_alive, kill_and_wait, wait_until, words
+from models import DIGITS, MODEL
 from tasks import AWAIT_RELEASE, SCATTER, await_numbers, leftovers, parent_of, processes_named, sh
 from wire import Peer
 
-DIGITS = REPOSITORY / "examples/digits"
-INFER = ("infer", DIGITS / "digits.tflite", DIGITS / "images")
+INFER = ("infer", MODEL, DIGITS / "images")
 ENDLESS_TRAINING = ("train", "MountainCar-v0", "--algo", "ppo", "--steps", 10**9)
-
-
-@pytest.fixture
-def daemon(idle_cluster):
-    idle_cluster.start_daemon()
-    return idle_cluster
 
 
 def run_agent(cluster, *flags):

@@ -8,7 +8,8 @@ import struct
 import threading
 
 import pytest
-from harness import REPOSITORY, TIMEOUT_S, wait_until
+from harness import TIMEOUT_S, wait_until
+from models import DIGITS
 from tasks import leftovers
 from wire import GREETING, frame, message, short_path
 
@@ -144,7 +145,7 @@ def test_a_grant_of_an_unknown_device_is_the_nodes_fault(daemon):
 
 def test_a_warm_worker_is_advertised_with_its_memory_until_its_device_is_wanted(daemon):
     def manifest_of(name):
-        data = (REPOSITORY / "examples/digits" / name).read_bytes()
+        data = (DIGITS / name).read_bytes()
         return daemon.store_manifest(path=b"file", digest=daemon.store(data), output_name=b"result")
 
     spec = {"kind": INFER, "argv": [b"file"], "program": "digits", "task_input_count": 1}

@@ -1,24 +1,18 @@
 """Backups, restores, and databases that the daemon must not touch."""
 
-import contextlib
 import shutil
-import sqlite3
 import subprocess
 import sys
 
 import pytest
+from databases import editing, query, select
 from harness import BIN, DAEMON, is_alive, wait_until
 
 UNTIL_RELEASE = "echo ran >> ran; until [ -e release ]; do sleep 0.05; done"
 
 
-def query(folder, sql):
-    with contextlib.closing(sqlite3.connect(folder / "triga.db")) as db:
-        return db.execute(sql).fetchall()
-
-
 def attempt_ids(folder):
-    return {attempt for (attempt,) in query(folder, "SELECT id FROM attempts")}
+    return {attempt for (attempt,) in select(folder / "triga.db", "SELECT id FROM attempts")}
 
 
 @pytest.mark.parametrize("how", ["over the old folder", "after losing it", "by copying"])
@@ -113,7 +107,7 @@ def test_bad_backups_and_bad_places_are_refused_and_nothing_is_lost(cluster):
 
     assert "not a backup" in cluster.triga("restore", cluster.cwd, status=2).stderr
     assert "not made by" in cluster.triga("restore", cluster.folder, status=2).stderr
-    with contextlib.closing(sqlite3.connect(backup / "triga.db")) as db, db:
+    with editing(backup / "triga.db") as db:
         db.execute("DELETE FROM results")
     assert "damaged" in cluster.triga("restore", backup, status=1).stderr
     cluster.up()
@@ -130,8 +124,7 @@ def test_a_new_database_serves_no_old_log(cluster):
     assert cluster.triga("run", "--", "echo", "new").stdout == "new\n"
     assert cluster.triga("logs", 1).stdout == "new\n"
     cluster.triga("down")
-    with contextlib.closing(sqlite3.connect(cluster.folder / "metrics.db")) as metrics:
-        assert metrics.execute("SELECT id FROM v_jobs").fetchall() == [(1,)]
+    assert query(cluster, "SELECT id FROM v_jobs") == [(1,)]
 
 
 @pytest.mark.parametrize("ending", ["db.close()", "os._exit(0)"])

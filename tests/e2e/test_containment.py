@@ -6,11 +6,10 @@ from pathlib import Path
 
 import harness
 import pytest
-from harness import AGENT, BIN, REPOSITORY, is_alive, kill_and_wait, wait_until
+from gpus import Machine, card
+from harness import AGENT, BIN, is_alive, kill_and_wait, wait_until
+from models import DIGITS, MODEL
 from tasks import AWAIT_RELEASE, SCATTER, await_numbers, parent_of, sh
-from test_gpus import Machine, card
-
-DIGITS = REPOSITORY / "examples/digits"
 
 
 def own_cgroup():
@@ -120,7 +119,7 @@ def test_a_visitor_joins_the_task_s_cgroup(contained, subtree):
 def test_a_warm_worker_keeps_its_cgroup(contained, subtree):
     seen = []
     for _ in range(2):
-        contained.triga("infer", DIGITS / "digits.tflite", DIGITS / "images/3.png")
+        contained.triga("infer", MODEL, DIGITS / "images/3.png")
         seen += [(pen / "cgroup.procs").read_text() for pen in pens(subtree)]
     assert seen[0] and seen == [seen[0]] * 2
 

@@ -12,12 +12,6 @@ QUEUED, RUNNING, DONE, FAILED, CANCELLED = range(5)
 
 
 @pytest.fixture
-def daemon(idle_cluster):
-    idle_cluster.start_daemon()
-    return idle_cluster
-
-
-@pytest.fixture
 def hasty_daemon(idle_cluster):
     idle_cluster.start_daemon("--node-timeout", "2s")
     return idle_cluster

@@ -4,21 +4,15 @@ import contextlib
 import hashlib
 import os
 import random
-import sqlite3
 import struct
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from databases import query
 from harness import BIN, DAEMON, REPOSITORY, TIMEOUT_S, wait_until
 from wire import GREETING, Peer, ScriptedNode, dial, frame, message
-
-
-@pytest.fixture
-def daemon(idle_cluster):
-    idle_cluster.start_daemon()
-    return idle_cluster
 
 
 def error_code(reply):
@@ -243,9 +237,8 @@ def test_attempts_that_share_a_log_each_keep_their_place(daemon):
 
 def test_metrics_hold_no_secrets_and_are_rebuilt(cluster):
     def states():
-        with contextlib.closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
-            query = "SELECT name, state, ending FROM v_jobs JOIN v_attempts ON job = v_jobs.id"
-            return db.execute(query).fetchall()
+        text = "SELECT name, state, ending FROM v_jobs JOIN v_attempts ON job = v_jobs.id"
+        return query(cluster, text)
 
     path = cluster.folder / "metrics.db"
     cluster.triga("run", "--name", "shown", "--env", "TOKEN=hunter2", "--", "true", "swordfish")

@@ -1,20 +1,20 @@
 """triga-dashboard over HTTP. tests/dashboard/ has the tests that need a browser or Prometheus."""
 
 import base64
-import contextlib
 import json
 import os
 import re
 import signal
 import socket
-import sqlite3
 import subprocess
 import time
 from urllib.parse import urljoin, urlsplit
 
+import made_up_metrics
 import pytest
+from databases import select
 from harness import BIN, DAEMON, REPOSITORY, wait_until
-from web import HOSTILE_NAME, HOSTILE_NAME_SHOWN, Dashboard, make_up_metrics, request
+from web import HOSTILE_NAME, HOSTILE_NAME_SHOWN, Dashboard, request
 
 DAY = 86400
 TOKEN = "a-token-for-the-tests"
@@ -24,18 +24,13 @@ TOKEN = "a-token-for-the-tests"
 def made_up(tmp_path_factory):
     """3,000 ended jobs, 12 running and 30 queued, on two nodes."""
     path = tmp_path_factory.mktemp("made-up") / "metrics.db"
-    make_up_metrics(path, jobs=3000, nodes=2)
+    made_up_metrics.make(path, jobs=3000, nodes=2)
     return path
 
 
 @pytest.fixture
 def dashboard(idle_cluster, made_up):
     return Dashboard(idle_cluster, "--db", made_up)
-
-
-def query(path, sql):
-    with contextlib.closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
-        return db.execute(sql).fetchall()
 
 
 def test_the_page_needs_nothing_from_elsewhere(dashboard):
@@ -187,7 +182,7 @@ def test_paging_through_a_search_finds_each_match_once(dashboard, made_up, filte
     found = []
     while page := dashboard.api("jobs", before=found[-1][0] if found else "", **filters)["jobs"]:
         found += [(job["id"],) for job in page]
-    assert found == query(made_up, f"SELECT id FROM v_jobs WHERE {condition} ORDER BY id DESC")
+    assert found == select(made_up, f"SELECT id FROM v_jobs WHERE {condition} ORDER BY id DESC")
 
 
 def test_history_is_as_fine_as_is_kept(dashboard):
@@ -207,7 +202,7 @@ def test_history_is_as_fine_as_is_kept(dashboard):
 
 def test_a_stopped_cluster_is_shown_as_it_last_was(idle_cluster, tmp_path):
     database = tmp_path / "old.db"
-    make_up_metrics(database, jobs=100, nodes=1, now=1_000_000_000)
+    made_up_metrics.make(database, jobs=100, nodes=1, now=1_000_000_000)
     dashboard = Dashboard(idle_cluster, "--db", database)
     overview = dashboard.api("overview")
     assert not overview["cluster"][0]["is_running"]
@@ -225,7 +220,7 @@ def test_a_stopped_cluster_is_shown_as_it_last_was(idle_cluster, tmp_path):
     ],
 )
 def test_a_histogram_counts_upwards(dashboard, made_up, measure, metric):
-    [(within, count, total)] = query(
+    [(within, count, total)] = select(
         made_up,
         "SELECT total(count * (up_to <= 1)), total(count), total(total) FROM v_histograms"
         f" WHERE measure = '{measure}' AND period_s = 0",
@@ -242,7 +237,7 @@ def test_every_grafana_query_finds_rows(made_up):
 
     def run(sql):
         sql = re.sub(r"\$\{(\w+):sqlstring\}", r"'$\1'", sql)
-        rows = query(made_up, re.sub(r"\$(\w+)", lambda match: str(values[match[1]]), sql))
+        rows = select(made_up, re.sub(r"\$(\w+)", lambda match: str(values[match[1]]), sql))
         assert rows and any(cell is not None for cell in rows[0]), sql
         return rows
 

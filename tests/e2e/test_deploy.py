@@ -7,8 +7,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BIN, TIMEOUT_S
-from training import CARTPOLE, SMALL, evaluate, train, worker
+from harness import BIN, TIMEOUT_S, worker
+from training import CARTPOLE, SMALL, evaluate, train
 
 SIMULATED = os.environ | {"TRIGA_FPGA": "sim:bus=ideal"}
 MOCK_GPU = os.environ | {"LD_LIBRARY_PATH": str(BIN.parent / "mock/cuda")}

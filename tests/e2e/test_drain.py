@@ -1,7 +1,6 @@
 """Draining, resuming and removing nodes, and nodes that leave by themselves."""
 
-import sqlite3
-
+from databases import query
 from harness import AGENT, DAEMON, is_alive, wait_until
 from remote import RemoteNode, Site
 from wire import ScriptedNode
@@ -70,8 +69,7 @@ def test_a_removed_node_stays_out_and_stays_in_history(idle_cluster):
     assert list(nodes(cluster)) == ["new"]
     assert cluster.show(f"{job}.1")["node"] == "old"
     assert "old" in cluster.triga("show", job).stdout
-    with sqlite3.connect(cluster.folder / "metrics.db") as metrics:
-        wait_until(lambda: metrics.execute("SELECT node FROM v_attempts").fetchone() == ("old",))
+    wait_until(lambda: query(cluster, "SELECT node FROM v_attempts")[:1] == [("old",)])
 
     cluster.triga("resume", "old")
     cluster.add_agent("old", "--name", "old")

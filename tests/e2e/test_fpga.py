@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import AGENT, BIN, REPOSITORY, wait_until
-from test_infer import IMAGES, MODEL, check_goldens
+from models import IMAGES, MODEL, check_goldens
 
 FEW = IMAGES[:3]
 

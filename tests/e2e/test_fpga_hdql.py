@@ -6,9 +6,8 @@ import re
 import time
 
 import pytest
-from harness import AGENT, wait_until
-from test_infer import IMAGES, MODEL
-from training import worker
+from harness import AGENT, wait_until, worker
+from models import IMAGES, MODEL
 
 SMALL = ["--algo", "hdql", "--dimensions", 32, "--replays", 2]
 TRAIN = ["train", "CartPole-v1", *SMALL, "--steps", 20]

@@ -1,19 +1,9 @@
 """A daemon whose disk really fills, and its backups, on a host with several accounts."""
 
-import contextlib
 import os
 
-import pytest
 from harness import AGENT, DAEMON, wait_until
-from hosts import FOLDERS, USERS, Lab, why_no_hosts
-
-
-@pytest.fixture
-def lab(tmp_path):
-    if obstacle := why_no_hosts():
-        pytest.skip(obstacle)
-    with contextlib.closing(Lab(tmp_path)) as made:
-        yield made
+from hosts import FOLDERS, USERS
 
 
 def test_on_a_full_disk_new_jobs_are_refused_and_running_ones_go_on(lab):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gpus import CudaMachine, card
 from harness import BIN, wait_until
-from test_gpus import Machine, card
 
 MODELS = Path(__file__).parents[1] / "fixtures" / "models"
 MODEL = MODELS / "convolutions_int8.tflite"
@@ -16,11 +16,7 @@ DETECTOR = MODELS / "detector_uint8.tflite"
 
 @pytest.fixture
 def machine(idle_cluster):
-    machine = Machine(idle_cluster)
-    machine.trouble = idle_cluster.root / "trouble"
-    idle_cluster.env["LD_LIBRARY_PATH"] += f":{BIN.parent / 'mock' / 'cuda'}"
-    idle_cluster.env["MOCK_CUDA_TROUBLE"] = str(machine.trouble)
-    return machine
+    return CudaMachine(idle_cluster)
 
 
 def make_inputs(cluster, model, count):

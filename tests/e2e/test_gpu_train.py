@@ -3,10 +3,9 @@
 import json
 
 import pytest
-from harness import BIN, wait_until
-from test_gpu_infer import machine  # noqa: F401
-from test_gpus import card
-from training import CARTPOLE, evaluate, train, worker
+from gpus import MOCK_CUDA, CudaMachine, card
+from harness import wait_until, worker
+from training import CARTPOLE, evaluate, train
 
 # The simulated GPU is thousands of times slower than a real one.
 SMALL = ["--envs", 32, "--rollout", 16, "--minibatch", 256, "--width", 8, "--depth", 1]
@@ -14,9 +13,14 @@ SMALL = ["--envs", 32, "--rollout", 16, "--minibatch", 256, "--width", 8, "--dep
 
 @pytest.fixture
 def gpu(monkeypatch, tmp_path):
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(BIN.parent / "mock" / "cuda"))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(MOCK_CUDA))
     monkeypatch.setenv("MOCK_CUDA_TROUBLE", str(tmp_path / "trouble"))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+
+
+@pytest.fixture
+def machine(idle_cluster):
+    return CudaMachine(idle_cluster)
 
 
 def score(folder):
@@ -89,7 +93,7 @@ def test_a_gpu_that_trains_wrongly_fails_the_self_test(gpu, tmp_path):
     assert "training on CartPole-v1: " in worker("self-test", "--gpu", 0, status=1).stderr
 
 
-def test_a_cluster_trains_on_whichever_device_was_quicker(machine):  # noqa: F811
+def test_a_cluster_trains_on_whichever_device_was_quicker(machine):
     cluster = machine.cluster
     machine.start(cards=[card("h", 1)])
     wait_until(lambda: "cuda" in machine.node()["labels"], "the self-test to pass", timeout_s=300)

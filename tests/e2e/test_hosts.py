@@ -1,26 +1,16 @@
 """A cluster of hosts that share nothing but a network."""
 
-import contextlib
 import os
 import shutil
 import subprocess
 import time
 
 import pytest
-from harness import AGENT, DAEMON, REPOSITORY, TIMEOUT_S, wait_until
-from hosts import FOLDERS, PORT, Lab, why_no_hosts
+from harness import AGENT, DAEMON, TIMEOUT_S, wait_until
+from hosts import FOLDERS, PORT
+from models import DIGITS, MODEL
 from remote import token_in, with_other_digit
 from wire import message
-
-DIGITS = REPOSITORY / "examples/digits"
-
-
-@pytest.fixture
-def lab(tmp_path):
-    if reason := why_no_hosts():
-        pytest.skip(reason)
-    with contextlib.closing(Lab(tmp_path)) as lab:
-        yield lab
 
 
 @pytest.fixture
@@ -48,7 +38,7 @@ def test_mixed_jobs_run_with_files_staged_both_ways(trio):
     head, server, board = trio
     home, data = head.home("ada"), os.urandom(1 << 20)
     (home / "data").write_bytes(data)
-    shutil.copy(DIGITS / "digits.tflite", home)
+    shutil.copy(MODEL, home)
     shutil.copytree(DIGITS / "images", home / "images")
     assert not any(list(node.home("ada").iterdir()) for node in (server, board))
 

@@ -3,7 +3,8 @@
 import csv
 
 import pytest
-from training import evaluate, train, worker
+from harness import worker
+from training import evaluate, train
 
 
 @pytest.mark.parametrize(

@@ -5,26 +5,16 @@ import shutil
 
 import numpy as np
 import pytest
-from harness import REPOSITORY
-from test_worker_infer import write_identity
-
-MODEL = REPOSITORY / "examples/digits/digits.tflite"
-IMAGES = sorted((REPOSITORY / "examples/digits/images").iterdir())
-MOBILENET = "mobilenet_v2_1.0_224_quant"
-GOLDEN_MODELS = [
-    "kws_ref_model",
-    "mobilenet_v1_0.25_128_quant",
+from models import (
+    GOLDEN_MODELS,
+    IMAGES,
     MOBILENET,
-    "mobilenet_v2_1.0_256_quant",
-    "pretrainedResnet_quant",
-    "tf2_mobilenet_v2_1.0_224_ptq",
-    "vww_96_int8",
-]
-SLOW_S = 600  # MobileNetV2 under a sanitizer
-
-
-def digit_in(path):
-    return next(int(character) for character in path.stem if character.isdigit())
+    MODEL,
+    SLOW_S,
+    check_goldens,
+    digit_in,
+    write_identity,
+)
 
 
 def test_results_come_in_the_order_of_the_inputs(cluster):
@@ -123,20 +113,6 @@ def test_mobilenet_names_the_photos(cluster, shared):
         ("grace_hopper.bmp", 653, "uniform"),
     ]:
         assert best[name]["class"] == index and word in best[name]["label"]
-
-
-def check_goldens(cluster, shared, name, kind, *options):
-    inputs = sorted((shared / "models/golden" / name).glob("*.input.npy"))
-    options = [*options, "--out", "out", *(["--logits"] if kind == "logits" else [])]
-    model = shared / f"models/{name}.tflite"
-    job = cluster.json("infer", model, *inputs, *options, timeout_s=SLOW_S)
-    assert len(job["results"]) == len(inputs) > 0
-    for path in inputs:
-        actual = np.load(cluster.cwd / "out" / path.name)
-        golden = np.load(path.with_name(path.name.replace(".input.", f".{kind}.")))
-        assert (actual.dtype, actual.shape) == (golden.dtype, golden.shape)
-        assert actual.tobytes() == golden.tobytes()
-    return job
 
 
 @pytest.mark.parametrize("kind", ["output", "logits"])

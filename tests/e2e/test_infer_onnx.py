@@ -1,20 +1,18 @@
 """ONNX models where the runtime is not installed. See onnx_runtime_checks.py for the rest."""
 
 import json
-import os
-import subprocess
 
 import pytest
-from harness import BIN, REPOSITORY
+from harness import REPOSITORY, worker
+from models import DIGITS
 
 MODEL = REPOSITORY / "tests/fixtures/models/two_outputs.onnx"
-IMAGE = REPOSITORY / "examples/digits/images/1.png"
+IMAGE = DIGITS / "images/1.png"
 
 
-def worker(*arguments, runtime="none"):
-    env = os.environ | {"TRIGA_ONNXRUNTIME": str(runtime)}
-    command = [BIN / "triga-worker", *arguments]
-    return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+@pytest.fixture(autouse=True)
+def without_the_runtime(monkeypatch):
+    monkeypatch.setenv("TRIGA_ONNXRUNTIME", "none")
 
 
 def test_a_model_is_described_without_the_runtime():
@@ -25,17 +23,17 @@ def test_a_model_is_described_without_the_runtime():
     assert "bytes may differ" in report["note"]
 
 
-def test_a_missing_or_broken_runtime_is_named(tmp_path):
-    assert "pip install onnxruntime" in worker("infer", MODEL, IMAGE).stderr
-    assert "no libonnxruntime.so" in worker("infer", MODEL, IMAGE, runtime=tmp_path).stderr
+def test_a_missing_or_broken_runtime_is_named(tmp_path, monkeypatch):
+    assert "pip install onnxruntime" in worker("infer", MODEL, IMAGE, status=1).stderr
+    monkeypatch.setenv("TRIGA_ONNXRUNTIME", str(tmp_path))
+    assert "no libonnxruntime.so" in worker("infer", MODEL, IMAGE, status=2).stderr
     (tmp_path / "libonnxruntime.so.1").write_text("not a library")
-    assert "cannot load ONNX Runtime" in worker("infer", MODEL, IMAGE, runtime=tmp_path).stderr
+    assert "cannot load ONNX Runtime" in worker("infer", MODEL, IMAGE, status=2).stderr
 
 
 def test_a_cut_model_is_refused(tmp_path):
     (tmp_path / "cut.onnx").write_bytes(MODEL.read_bytes()[:100])
-    done = worker("check", "infer", tmp_path / "cut.onnx")
-    assert done.returncode == 2 and "truncated" in done.stderr
+    assert "truncated" in worker("check", "infer", tmp_path / "cut.onnx", status=2).stderr
 
 
 @pytest.mark.parametrize("shape", [[], ["--on", "cpu=1"]])

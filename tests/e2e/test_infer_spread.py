@@ -5,18 +5,17 @@ import json
 import os
 import shutil
 import signal
-import sqlite3
 import struct
 import subprocess
 import zlib
 
 import numpy as np
 import pytest
+from databases import select
 from harness import AGENT, BIN, kill_and_wait, state_and_parent, wait_until
+from models import IMAGES, MODEL, digit_in, write_identity
 from remote import Site
 from tasks import processes_named
-from test_infer import IMAGES, MODEL, digit_in
-from test_worker_infer import write_identity
 
 
 def write_digits(folder, count):
@@ -124,9 +123,9 @@ class Stalled:
         return job
 
     def check_database(self):
-        with contextlib.closing(sqlite3.connect(self.cluster.folder / "triga.db")) as db:
-            assert db.execute("SELECT done, failed FROM jobs").fetchall() == [(300, 0)]
-            rows = db.execute("SELECT task, count FROM results ORDER BY task").fetchall()
+        state = self.cluster.folder / "triga.db"
+        assert select(state, "SELECT done, failed FROM jobs") == [(300, 0)]
+        rows = select(state, "SELECT task, count FROM results ORDER BY task")
         assert rows == [(task, 1) for task in range(300)]
 
 

@@ -1,16 +1,8 @@
 """The node's programs before and after each task."""
 
-import pytest
-from harness import AGENT, REPOSITORY, is_alive, wait_until
+from harness import AGENT, is_alive, wait_until
+from models import DIGITS, MODEL
 from tasks import await_numbers, processes_named, sh
-
-DIGITS = REPOSITORY / "examples/digits"
-
-
-@pytest.fixture
-def daemon(idle_cluster):
-    idle_cluster.start_daemon()
-    return idle_cluster
 
 
 def hook(cluster, name, script):
@@ -55,6 +47,6 @@ def test_a_slow_hook_is_killed_with_its_children(daemon):
 
 def test_hooks_leave_a_warm_worker_alone(daemon):
     daemon.add_agent("node", "--cpus=1", hook(daemon, "before", "echo $TRIGA_INDEX >> trail"))
-    daemon.triga("infer", DIGITS / "digits.tflite", DIGITS / "images")
+    daemon.triga("infer", MODEL, DIGITS / "images")
     assert sorted(await_numbers(daemon.cwd / "trail", 10)) == list(range(10))
     assert len(processes_named(daemon, "triga-worker")) == 1

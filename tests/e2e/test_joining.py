@@ -6,12 +6,12 @@ import os
 import pwd
 import signal
 import socket
-import sqlite3
 import stat
 import struct
 import subprocess
 
 import pytest
+from databases import select
 from harness import AGENT, BIN, DAEMON, REPOSITORY, TIMEOUT_S, Cluster, is_alive, wait_until
 from remote import Site, with_other_digit
 from wire import GREETING, message
@@ -73,9 +73,8 @@ def test_only_hashes_are_stored(site):
     secrets = [line.rpartition("/")[2], ada.token]
     for path in filter(lambda path: path.is_file(), site.cluster.folder.rglob("*")):
         assert not any(secret.encode() in path.read_bytes() for secret in secrets), path
-    with contextlib.closing(sqlite3.connect(site.cluster.folder / "triga.db")) as db:
-        stored = [digest for (digest,) in db.execute("SELECT digest FROM tokens ORDER BY id")]
-    assert stored == [hashlib.sha256(secret.encode()).hexdigest() for secret in secrets]
+    stored = select(site.cluster.folder / "triga.db", "SELECT digest FROM tokens ORDER BY id")
+    assert stored == [(hashlib.sha256(secret.encode()).hexdigest(),) for secret in secrets]
 
 
 def test_an_invitation_may_be_pasted_untidily_but_must_be_whole(site):

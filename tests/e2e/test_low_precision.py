@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from training import CARTPOLE, SMALL, evaluate, outcome, parameters, train, worker
+from harness import worker
+from training import CARTPOLE, SMALL, evaluate, outcome, parameters, train
 
 FIXAR = ["--algo", "fixar", "--width", 16]
 AUXILIARY = ["--value-replay", 1, "--reward-prediction", 0.01]

@@ -9,9 +9,9 @@ import subprocess
 import sys
 
 import pytest
+from databases import query, wait_for_rows
+from gpus import GIB, Machine, card
 from harness import DAEMON, REPOSITORY, wait_until
-from test_gpus import GIB, Machine, card
-from views import query, wait_for_rows
 
 COUNTS = "SELECT queued_jobs, running_jobs, queued_tasks, running_tasks FROM v_cluster"
 TOTALS = (

@@ -1,10 +1,9 @@
 """`triga policy`, on a running daemon."""
 
-import contextlib
 import random
-import sqlite3
 
 import pytest
+from databases import editing
 from harness import DAEMON, REPOSITORY
 from wire import Peer, ScriptedNode
 
@@ -61,7 +60,7 @@ def test_a_policy_damaged_in_the_database_is_passed_over(cluster):
     cluster.triga("policy", "use", "easy")
     cluster.triga("policy", "use", REPOSITORY / "policies/rl/shipped.policy")
     cluster.kill(DAEMON)
-    with contextlib.closing(sqlite3.connect(cluster.folder / "triga.db")) as db, db:
+    with editing(cluster.folder / "triga.db") as db:
         db.execute("UPDATE policies SET file = substr(file, 1, 200)")
     cluster.up()
     assert serving(cluster) == ("easy", "built in")

@@ -3,9 +3,9 @@
 import sys
 
 import pytest
+from databases import query, wait_for_rows
 from harness import AGENT, DAEMON, wait_until
-from test_infer import IMAGES, MODEL
-from views import query, wait_for_rows
+from models import IMAGES, MODEL
 from wire import ScriptedNode
 
 AWAIT_GO = "until rm go 2>/dev/null; do sleep 0.02; done"

@@ -10,8 +10,7 @@ from datetime import timedelta
 import pytest
 import triga
 from harness import BIN, REPOSITORY, TIMEOUT_S, wait_until
-
-DIGITS = REPOSITORY / "examples/digits"
+from models import DIGITS, MODEL
 
 
 @pytest.fixture
@@ -28,7 +27,7 @@ def test_a_sweep_gives_logs_and_files(client, tmp_path, monkeypatch):
         ["sh", "-c", script, "sh", "{x}"],
         sweep={"x": [0.5, "a,b"]},
         env={"WORD": "two, words", "COMPLAINT": None},
-        input=DIGITS / "digits.tflite",
+        input=MODEL,
         collect="kept",
         time=timedelta(minutes=1),
         no_rerun=True,
@@ -85,7 +84,7 @@ def test_refusals_name_their_cause(client):
 
 def test_inference_and_training(client):
     images = sorted((DIGITS / "images").iterdir())[:2]
-    results = client.infer(DIGITS / "digits.tflite", *images, top=1).result()["results"]
+    results = client.infer(MODEL, *images, top=1).result()["results"]
     assert [len(result["top"]) for result in results] == [1, 1]
     assert client.train("CartPole-v1", algo="hdql", steps=500).result()["steps"] == 500
 

@@ -1,32 +1,25 @@
 """What earlier releases stored, in tests/fixtures/released, still opens and means the same."""
 
-import contextlib
 import json
 import shutil
-import sqlite3
 
 import pytest
+from databases import editing, query, select, wait_for_rows
 from harness import DAEMON, REPOSITORY
 from remote import RemoteNode, Site, token_in
-from views import query, wait_for_rows
 
 FIRST = REPOSITORY / "tests/fixtures/released/1"
 ENDED = ("done", "failed", "cancelled")
 
 
 def load(dump, path):
-    with contextlib.closing(sqlite3.connect(path)) as db:
+    with editing(path) as db:
         db.executescript(dump.read_text())
-
-
-def read(path, text):
-    with contextlib.closing(sqlite3.connect(path)) as db:
-        return db.execute(text).fetchall()
 
 
 def columns_of(path, kind):
     """By table or view."""
-    rows = read(
+    rows = select(
         path,
         'SELECT s.name, c.name, c.type, c."notnull", c.dflt_value, c.pk'
         f" FROM sqlite_schema AS s, pragma_table_info(s.name) AS c WHERE s.type = '{kind}'",
@@ -135,7 +128,7 @@ def test_the_views_keep_their_columns_and_new_files_match_migrated_ones(site, tm
         for kind in ("table", "view"):
             assert columns_of(cluster.folder / name, kind) == columns_of(migrated / name, kind)
         indexes = "SELECT name FROM sqlite_schema WHERE type = 'index' ORDER BY name"
-        assert read(cluster.folder / name, indexes) == read(migrated / name, indexes)
+        assert select(cluster.folder / name, indexes) == select(migrated / name, indexes)
 
     load(FIRST / "metrics.sql", tmp_path / "released.db")
     released = columns_of(tmp_path / "released.db", "view")

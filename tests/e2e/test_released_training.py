@@ -8,7 +8,8 @@ import json
 import shutil
 
 import pytest
-from training import RELEASED, build_plugin, evaluate, parameters, train, worker
+from harness import worker
+from training import RELEASED, build_plugin, evaluate, parameters, train
 
 RUNS = json.loads((RELEASED / "runs.json").read_text())
 DEPEND_ON_TIMING = ["ppo-async", "ppo-actors"]

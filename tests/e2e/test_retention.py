@@ -1,13 +1,12 @@
 """What the daemon forgets, what it must not, and how much a restart reads."""
 
-import contextlib
 import fcntl
 import hashlib
 import os
 import re
 import signal
-import sqlite3
 
+from databases import editing
 from harness import DAEMON, read_proc, wait_until
 from wire import Peer
 
@@ -15,14 +14,8 @@ HISTORY = 100_000
 QUICKLY = ("--sweep-every", "100ms", "--node-timeout", "1s")
 
 
-@contextlib.contextmanager
-def database(cluster):
-    with contextlib.closing(sqlite3.connect(cluster.folder / "triga.db")) as db, db:
-        yield db
-
-
 def count(cluster, table):
-    with database(cluster) as db:
+    with editing(cluster.folder / "triga.db") as db:
         return db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
 
@@ -132,7 +125,7 @@ def test_abandoned_uploads_go_but_not_fresh_ones_nor_any_during_a_backup(idle_cl
 def test_a_start_under_a_clock_that_has_leapt_expires_nothing(cluster):
     cluster.triga("run", "--", "echo", "kept")
     cluster.triga("down")
-    with database(cluster) as db:
+    with editing(cluster.folder / "triga.db") as db:
         db.execute("UPDATE cluster SET clock = clock - 1e8")
         db.execute("UPDATE jobs SET ended_at = ended_at - 1e8")
     cluster.start_daemon(*QUICKLY, "--keep-uploads", "1ms")
@@ -143,7 +136,7 @@ def test_a_start_under_a_clock_that_has_leapt_expires_nothing(cluster):
         wait_until(lambda bait=bait: not bait.exists(), "a round of retention")
     assert cluster.triga("logs", 1).stdout == "kept\n"
 
-    with database(cluster) as db:
+    with editing(cluster.folder / "triga.db") as db:
         db.execute("UPDATE cluster SET leapt_at = leapt_at - 86400")
     wait_until(lambda: not logged(cluster), "the log to expire, a day later")
 
@@ -154,7 +147,7 @@ def repeat_first_job(cluster, total):
         "jobs": "id = n, ended_at = ended_at + n / 1e6",
         "attempts": "id = id + n, job = n, ended_at = ended_at + n / 1e6",
     }
-    with database(cluster) as db:
+    with editing(cluster.folder / "triga.db") as db:
         (last,) = db.execute("SELECT last_job FROM cluster").fetchone()
         for table, change in changes.items():
             changed = dict(item.split(" = ") for item in change.split(", "))
@@ -182,7 +175,7 @@ def test_a_restart_reads_a_bounded_history_and_older_rows_are_deleted(cluster):
     cluster.triga("run", "--", "true")
     cluster.triga("down")
     repeat_first_job(cluster, HISTORY + 1000)
-    with database(cluster) as db:
+    with editing(cluster.folder / "triga.db") as db:
         db.execute("UPDATE jobs SET expired = 7")
     full = bytes_read_to_start(cluster)
 

@@ -8,8 +8,8 @@ import sys
 
 import numpy as np
 import pytest
-from harness import BIN, REPOSITORY, TIMEOUT_S, wait_until
-from training import SMALL, train, worker
+from harness import BIN, REPOSITORY, TIMEOUT_S, wait_until, worker
+from training import SMALL, train
 
 ROS = os.environ | {
     "PYTHONPATH": str(REPOSITORY / "tests/mock/ros2"),

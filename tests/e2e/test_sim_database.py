@@ -1,21 +1,20 @@
 """Replays of a real daemon's triga.db. They are checked against its own figures, not a clock."""
 
-import contextlib
 import gzip
-import sqlite3
 
+from databases import editing, select
 from pytest import approx
 from simulator import refusal, replay
 
 
-def query(cluster, text):
-    with contextlib.closing(sqlite3.connect(cluster.folder / "triga.db")) as db:
-        return db.execute(text).fetchall()
-
-
 def busy_s(cluster):
     """How long each job's attempts were open."""
-    return dict(query(cluster, "SELECT job, total(ended_at - started_at) FROM attempts GROUP BY 1"))
+    return dict(
+        select(
+            cluster.folder / "triga.db",
+            "SELECT job, total(ended_at - started_at) FROM attempts GROUP BY 1",
+        )
+    )
 
 
 def test_dependencies_shapes_and_unfinished_jobs(cluster):
@@ -26,7 +25,7 @@ def test_dependencies_shapes_and_unfinished_jobs(cluster):
     cluster.submit("--", "sleep", 600)
     cluster.triga("run", "--", "true")
     cluster.triga("down", "--cancel")
-    with contextlib.closing(sqlite3.connect(cluster.folder / "triga.db")) as db, db:
+    with editing(cluster.folder / "triga.db") as db:
         db.execute("UPDATE jobs SET submitted_at = 1000")
         db.execute("UPDATE jobs SET state = NULL WHERE id > ?", (orphan,))
 
@@ -43,7 +42,10 @@ def test_an_array_from_a_running_daemon_and_from_a_gzipped_copy(cluster, tmp_pat
     job = cluster.submit("--array", "1-3", "--", "sleep", "0.{index}")
     cluster.wait(job)
     path = cluster.folder / "triga.db"
-    times_s = [seconds for (seconds,) in query(cluster, "SELECT runtime_s FROM results")]
+    times_s = [
+        seconds
+        for (seconds,) in select(cluster.folder / "triga.db", "SELECT runtime_s FROM results")
+    ]
     setup_s = (busy_s(cluster)[job] - sum(times_s)) / 3
 
     assert replay(path, "--nodes", "1:cpu=1")["makespan_s"] == approx(busy_s(cluster)[job], 1e-4)
@@ -63,11 +65,11 @@ def test_a_job_takes_its_commands_time_on_a_model_where_it_did_not_run(cluster):
     for job in (on_cpu, on_npu, either):
         cluster.wait(job)
     cluster.triga("down")
-    with contextlib.closing(sqlite3.connect(cluster.folder / "triga.db")) as db, db:
+    with editing(cluster.folder / "triga.db") as db:
         db.execute("UPDATE jobs SET options = 'cpu' || char(10) || options WHERE id = ?", (either,))
 
     busy = busy_s(cluster)
-    run_s = dict(query(cluster, "SELECT job, runtime_s FROM results"))
+    run_s = dict(select(cluster.folder / "triga.db", "SELECT job, runtime_s FROM results"))
     scale = run_s[either] / ((run_s[on_npu] + run_s[either]) / 2)
     borrowed_s = busy[on_cpu] + (scale - 1) * run_s[on_cpu]
     result = replay(cluster.folder / "triga.db", "--nodes", "1:cpu=2")

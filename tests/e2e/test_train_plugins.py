@@ -1,8 +1,8 @@
 """Environments that users write in C."""
 
 import pytest
-from harness import REPOSITORY
-from training import EXAMPLES, SMALL, add_far_node, build_plugin, evaluate, train, worker
+from harness import REPOSITORY, worker
+from training import EXAMPLES, SMALL, add_far_node, build_plugin, evaluate, train
 
 FAULTY = REPOSITORY / "tests/fixtures/environments/faulty.c"
 

@@ -4,21 +4,16 @@ import json
 import os
 import shutil
 import struct
-import sys
 from pathlib import Path
 
+import drawing
 import numpy as np
 import pytest
-from harness import REPOSITORY
-from training import worker
+import tflite_writer
+from harness import REPOSITORY, worker
+from models import DIGITS, MODEL, write_identity
 
-DIGITS = REPOSITORY / "examples/digits"
-MODEL = DIGITS / "digits.tflite"
 NAMES = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
-
-sys.path.insert(0, str(DIGITS))
-import drawing  # noqa: E402
-import tflite_writer  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -34,17 +29,6 @@ def refusal(*arguments):
     done = worker("check", "infer", *arguments, status=2)
     assert done.stdout == ""
     return done.stderr
-
-
-def write_identity(shape, dtype="int8", scale=1 / 128, zero_point=0, normalisation=None):
-    """A model whose output shows what its input was."""
-    model = tflite_writer.Model()
-    x, y = (model.tensor(shape, dtype, scale, zero_point) for _ in range(2))
-    model.operator("RESHAPE", [x], y, {0: np.array(shape, np.int32)})
-    if normalisation:
-        model.describe(*normalisation, labels_name="")
-    Path("model.tflite").write_bytes(model.encode([x], [y]))
-    return "model.tflite"
 
 
 def test_the_example_reads_its_digits():

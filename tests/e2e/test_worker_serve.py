@@ -10,10 +10,10 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BIN, REPOSITORY
+from harness import BIN
+from models import DIGITS, MODEL
 from wire import frame, message
 
-DIGITS = REPOSITORY / "examples/digits"
 FAILED = 1
 
 
@@ -51,7 +51,7 @@ def order(tmp_path, monkeypatch):
                 files[update.output.name.decode()] = update.output.data
         return results, files
 
-    shutil.copy(DIGITS / "digits.tflite", "m.tflite")
+    shutil.copy(MODEL, "m.tflite")
     yield run
     replies.close()
     ours.close()

@@ -7,8 +7,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BIN, wait_until
-from training import CARTPOLE, train, worker
+from harness import BIN, wait_until, worker
+from training import CARTPOLE, train
 
 
 def read_policy(path):

@@ -4,11 +4,11 @@ import contextlib
 import json
 
 import pytest
-from harness import AGENT, BIN, REPOSITORY, wait_until
+from harness import AGENT, BIN, wait_until
+from models import DIGITS, MODEL
 from zynq import CORE_BITSTREAM, HDQL_BITSTREAM, Zynq, compile_tree
 
-DIGITS = REPOSITORY / "examples/digits"
-INFER = [DIGITS / "digits.tflite", *sorted((DIGITS / "images").iterdir())[:3], "--logits"]
+INFER = [MODEL, *sorted((DIGITS / "images").iterdir())[:3], "--logits"]
 TRAIN = ["CartPole-v1", "--algo", "hdql", "--dimensions", 32, "--steps", 10]
 PRELOAD = ["--env", "LD_PRELOAD"]
 

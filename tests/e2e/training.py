@@ -1,4 +1,4 @@
-"""Running triga-worker alone, building plug-ins, and interrupting a run."""
+"""Training without a cluster, building plug-ins, and interrupting a run."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import numpy as np
-from harness import BIN, REPOSITORY, TIMEOUT_S, wait_until, words
+from harness import BIN, REPOSITORY, TIMEOUT_S, wait_until, words, worker
 
 EXAMPLES = REPOSITORY / "examples/environments"
 RELEASED = REPOSITORY / "tests/fixtures/released/1/train"
@@ -32,14 +32,6 @@ static int braked_step(void *batch, const float *actions, const struct triga_env
 const struct triga_env_table triga_env = {
     1, describe, create, reset, braked_step, save, load, free};
 """
-
-
-def worker(*args, status=0, **options):
-    command = words([BIN / "triga-worker", *args])
-    defaults = dict(capture_output=True, text=True, timeout=300)
-    result = subprocess.run(command, **(defaults | options))
-    assert result.returncode == status, result.stderr
-    return result
 
 
 def train(*args, **options):

@@ -4,13 +4,7 @@ import collections
 import http.client
 import json
 import re
-import sys
 from urllib.parse import urlencode, urlsplit
-
-from harness import REPOSITORY
-
-sys.path.append(str(REPOSITORY / "bench"))
-from made_up_metrics import make as make_up_metrics  # noqa: E402, F401
 
 HOSTILE_NAME = "<img src=x onerror=alert(1)>\"';--\\\n} 1\n\x1b[31m%_é"
 HOSTILE_NAME_SHOWN = HOSTILE_NAME.replace("\n", r"\x0a").replace("\x1b", r"\x1b")

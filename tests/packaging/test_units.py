@@ -3,12 +3,10 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
+from harness import BIN, REPOSITORY
 
-REPOSITORY = Path(__file__).resolve().parents[2]
-BIN = Path(os.environ.get("TRIGA_BIN", REPOSITORY / "build/bin")).resolve()
 SERVICES = ["trigad", "triga-agent", "triga-dashboard"]
 
 

@@ -12,5 +12,5 @@ exec unshare --net --uts --pid --mount-proc --kill-child sh -ec '
     ip link set lo up
     ip address add 127.0.0.2/8 dev lo
     hostname localhost
-    PYTHONPATH=tests/e2e /usr/bin/python3 -B -m pytest tests/slurm/real_slurm.py "$@"
+    /usr/bin/python3 -B -m pytest tests/slurm/real_slurm.py "$@"
 ' sh "$@"

@@ -13,5 +13,5 @@ $(TORCH_PREFIX)/bin/torchrun:
 test-torchrun: $(TORCH_PREFIX)/bin/torchrun
 	@packaging/install-packages.sh build test
 	@$(MAKE) $(JOBS) all
-	@TRIGA_BIN="$(abspath $(BIN))" TORCH_PREFIX="$(TORCH_PREFIX)" PYTHONPATH=tests/e2e \
+	@TRIGA_BIN="$(abspath $(BIN))" TORCH_PREFIX="$(TORCH_PREFIX)" \
 		/usr/bin/python3 -B -m pytest -s tests/torch/real_*.py
