@@ -9,6 +9,7 @@
 #include "common/macros.h"
 #include "common/rng.h"
 #include "tests/unit/core/gang_rig.h"
+#include "tests/unit/core/shortcuts.h"
 #include "tests/unit/core/truth.h"
 
 TestSuite(random, .timeout = 3600);
@@ -196,6 +197,7 @@ static void pass(struct run *run)
         ledger_take_decisions(&run->ledger, rig);
     } while (core_next_wake(rig->core) <= rig->now);
     truth_check(&run->ledger, rig);
+    shortcuts_check_lanes(rig);
 }
 
 static void add_nodes(struct rig *rig, double ends_at, bool one_is_private)
@@ -264,7 +266,8 @@ static size_t play_episode(uint64_t seed)
                 .wait_bound_s = seed % 3 ? 25 : 0, .half_life_s = seed % 5 ? 100 : 0,
                 .quarantine_s = 20, .energy_weight = has_objectives ? 0.4 * (double)(seed % 3) : 0,
                 .deadline_headroom = has_objectives && seed % 5 == 1 ? 0.2 : 0,
-                .placement = has_objectives ? CORE_PLACE_PACKED : CORE_PLACE_IN_ORDER),
+                .placement = has_objectives ? CORE_PLACE_PACKED : CORE_PLACE_IN_ORDER,
+                .is_live = seed / 8 % 2),
         .rng = tg_rng_seeded(seed),
         .has_checkpoints = seed / 2 % 2,
         .has_objectives = has_objectives,
@@ -286,6 +289,7 @@ static size_t play_episode(uint64_t seed)
         }
     }
     run_out(&run);
+    shortcuts_check_nothing_is_under_way(run.rig);
     size_t attempts = run.ledger.records.count;
     ledger_fini(&run.ledger);
     rig_destroy(run.rig);

@@ -50,6 +50,7 @@ struct rig *rig_create(struct rig_options options)
     rig->config.energy_weight = options.energy_weight;
     rig->config.deadline_headroom = options.deadline_headroom;
     rig->config.placement = options.placement;
+    rig->config.is_live = options.is_live;
     rig->core = core_create(&rig->config);
     return rig;
 }

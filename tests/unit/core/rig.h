@@ -42,6 +42,7 @@ struct rig_options {
     double energy_weight;
     double deadline_headroom;
     enum core_placement placement;
+    bool is_live;
 };
 
 #define RIG(...) rig_create((struct rig_options){__VA_ARGS__})
