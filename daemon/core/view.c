@@ -52,18 +52,36 @@ void view_fini(struct view *view)
     TG_ARRAY_FREE(&view->unmerged);
 }
 
+static bool could_start_trial(const struct view_source *source, const struct job *job,
+                              const struct estimates *estimates)
+{
+    for (size_t i = 0; i < estimates->count; i++)
+        if (estimates->items[i].is_trial &&
+            choice_has_room(&job->request->choices.items[i], source->cluster))
+            return true;
+    return false;
+}
+
+/* Stale estimates will do, except to start a trial: another job may have taken up that offer. */
+static bool will_do(const struct view_source *source, const struct job *job,
+                    const struct estimates *kept)
+{
+    return kept->generation == source->cost->generation ||
+           (source->refreshes == 0 && !could_start_trial(source, job, kept));
+}
+
 static const struct estimates *estimates_for(struct view *view, struct view_source *source,
                                              struct job *job)
 {
     const struct estimates *kept = estimate_kept(job);
-    if (kept && (kept->generation == source->cost->generation || source->refreshes == 0))
+    if (kept && will_do(source, job, kept))
         return kept;
     if (source->is_for_reading) {
         struct estimates *made = estimate_afresh(source->cost, job, source->now);
         TG_PUSH(&view->borrowed, made);
         return made;
     }
-    source->refreshes -= kept != NULL;
+    source->refreshes -= kept && source->refreshes > 0;
     return estimate_current(source->cost, job, source->now);
 }
 
