@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import median
 
 import made_up_metrics
-from overhead import ARRAY_TASKS, array_rate, private_cluster
+from cluster import ARRAY_TASKS, array_rate, private_cluster
 
 JOBS = 1_000_000
 NODES = 100

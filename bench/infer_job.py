@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from overhead import private_cluster, spawn_times
+from cluster import private_cluster, spawn_times
 
 CORES = 2  # as private_cluster() offers
 LARGEST_PHOTO_BYTES = 128 * 1024

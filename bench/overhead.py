@@ -5,57 +5,23 @@ the same noise, and the medians are compared. Exits 1 if a target is missed.
 """
 
 import contextlib
-import json
-import os
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-ARRAY_TASKS = 10_000
+from cluster import ARRAY_TASKS, RUNS_PER_ROUND, array_rate, private_cluster, spawn_times
+
 ARRAY_ROUNDS = 3
 LATENCY_ROUNDS = 20
-RUNS_PER_ROUND = 25
-
-
-@contextlib.contextmanager
-def private_cluster(triga: Path, parent: Path) -> Iterator[Path]:
-    """The folder is under the build folder, since /tmp may be memory, where a sync is free."""
-    with tempfile.TemporaryDirectory(dir=parent) as folder:
-        os.environ.pop("TRIGA_SERVER", None)
-        os.environ["TRIGA_DIR"] = folder
-        subprocess.run([triga, "up", "--cpus", "2"], check=True, capture_output=True)
-        try:
-            yield Path(folder)
-        finally:
-            subprocess.run([triga, "down", "--cancel"], check=True, capture_output=True)
 
 
 def xargs_rate() -> float:
     start = time.perf_counter()
     subprocess.run(["xargs", "-P2", "-n1", "/bin/true"], input=b"x\n" * ARRAY_TASKS, check=True)
     return ARRAY_TASKS / (time.perf_counter() - start)
-
-
-def array_rate(triga: Path) -> float:
-    start = time.perf_counter()
-    submit: list[str | Path] = [triga, "submit", "--array", f"1-{ARRAY_TASKS}", "--", "/bin/true"]
-    job = subprocess.check_output(submit, text=True).strip()
-    subprocess.run([triga, "wait", job], check=True, capture_output=True)
-    seconds = time.perf_counter() - start
-    tasks = json.loads(subprocess.check_output([triga, "show", "--json", job]))["tasks"]
-    return int(tasks["done"]) / seconds
-
-
-def spawn_times(timer: Path, *command: str | Path) -> list[float]:
-    output = subprocess.check_output(
-        [timer, str(RUNS_PER_ROUND), *command], stdin=subprocess.DEVNULL
-    )
-    return [float(line) for line in output.split()]
 
 
 def open_baseline_database(folder: Path) -> sqlite3.Connection:

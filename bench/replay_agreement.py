@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from statistics import mean
 
-from overhead import private_cluster
+from cluster import private_cluster
 
 JOBS = 80
 MEAN_GAP_S = 0.2
