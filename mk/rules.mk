@@ -86,7 +86,8 @@ $(LIB)/%.a:
 $(BIN)/%:
 	$(call step,LINK) $(LINK)
 
-$(UNIT)/%:
+.SECONDARY: $(OBJ)/tests/unit/scratch.o
+$(UNIT)/%: $(OBJ)/tests/unit/scratch.o
 	$(call step,LINK) $(LINK) -lcriterion
 
 .DELETE_ON_ERROR:

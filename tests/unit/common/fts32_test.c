@@ -7,13 +7,12 @@
 
 #include "common/fs.h"
 #include "common/macros.h"
-
-static char scratch[] = "/tmp/triga-fts.XXXXXX";
+#include "tests/unit/scratch.h"
 
 static void plant_tree(void)
 {
     struct tg_error err;
-    cr_assert(mkdtemp(scratch) && chdir(scratch) == 0);
+    scratch_enter();
     static const char *const files[] = {"tree/b/deep/z", "tree/a", "tree/skipped/x", "tree/b/c"};
     for (size_t i = 0; i < TG_COUNT(files); i++) {
         cr_assert_eq(tg_make_parent_folders(files[i], 0700, &err), 0);
@@ -24,13 +23,7 @@ static void plant_tree(void)
     cr_assert(symlink("nowhere", "tree/broken") == 0 && symlink("tree", "link") == 0);
 }
 
-static void remove_tree(void)
-{
-    struct tg_error err;
-    cr_assert_eq(tg_remove_tree(scratch, &err), 0);
-}
-
-TestSuite(fts32, .init = plant_tree, .fini = remove_tree, .timeout = 60);
+TestSuite(fts32, .init = plant_tree, .fini = scratch_remove, .timeout = 60);
 
 struct library {
     __typeof__(fts_open) *open;

@@ -5,22 +5,22 @@
 #include "common/fs.h"
 #include "common/input_list.h"
 #include "common/macros.h"
+#include "tests/unit/scratch.h"
 
 #define WORDS(...) (char *[]){__VA_ARGS__}, TG_COUNT(((char *[]){__VA_ARGS__}))
 
-static char root[] = "/tmp/triga-inputs-XXXXXX";
 static struct tg_input_list list;
 static struct tg_error err;
 
 static void set_up(void)
 {
-    cr_assert(mkdtemp(root) && chdir(root) == 0);
+    scratch_enter();
 }
 
 static void tear_down(void)
 {
     tg_input_list_fini(&list);
-    tg_remove_tree(root, &err);
+    scratch_remove();
 }
 
 static void create(char **paths, size_t count)

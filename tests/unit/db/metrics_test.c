@@ -4,13 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/fs.h"
 #include "common/units.h"
 #include "db/attempts.h"
 #include "db/jobs.h"
 #include "db/metrics.h"
 #include "db/nodes.h"
 #include "db/store.h"
+#include "tests/unit/scratch.h"
 
 enum {
     DAY_S = 86400,
@@ -20,7 +20,6 @@ enum {
 static const struct metrics_limits limits = {
     .wal_bytes = TG_MIB, .jobs = 20, .attempts = 30, .value_count = 100};
 
-static char folder[] = "/tmp/triga-test-XXXXXX";
 static struct tg_error err;
 static struct sql *store;
 static struct metrics *metrics;
@@ -30,8 +29,7 @@ static uint64_t last_attempt;
 
 static void open_both(void)
 {
-    cr_assert(mkdtemp(folder));
-    cr_assert_eq(chdir(folder), 0);
+    scratch_enter();
     store = store_open("triga.db", &err);
     cr_assert(store, "%s", err.message);
     sql_script(store, "PRAGMA synchronous = OFF");
@@ -45,7 +43,7 @@ static void close_and_remove(void)
 {
     metrics_close(metrics);
     sql_close(store);
-    tg_remove_tree(folder, &err);
+    scratch_remove();
 }
 
 TestSuite(metrics, .init = open_both, .fini = close_and_remove, .timeout = 120);

@@ -4,13 +4,12 @@
 #include <unistd.h>
 
 #include "common/digest.h"
-#include "common/fs.h"
 #include "db/attempts.h"
 #include "db/jobs.h"
 #include "db/results.h"
 #include "db/store.h"
+#include "tests/unit/scratch.h"
 
-static char folder[] = "/tmp/triga-test-XXXXXX";
 static struct tg_arena arena;
 static struct tg_error err;
 static struct sql *db;
@@ -22,8 +21,7 @@ static int commit(void)
 
 static void open_with_one_job(void)
 {
-    cr_assert(mkdtemp(folder));
-    cr_assert_eq(chdir(folder), 0);
+    scratch_enter();
     db = store_open("triga.db", &err);
     cr_assert(db, "%s", err.message);
     struct store_job job = {.id = 1,
@@ -42,7 +40,7 @@ static void close_and_remove(void)
 {
     sql_close(db);
     tg_arena_fini(&arena);
-    tg_remove_tree(folder, &err);
+    scratch_remove();
 }
 
 TestSuite(store, .init = open_with_one_job, .fini = close_and_remove, .timeout = 30);

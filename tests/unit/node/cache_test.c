@@ -4,7 +4,7 @@
 
 #include "agents/node/cache.h"
 #include "common/fs.h"
-#include "tests/unit/node/scratch.h"
+#include "tests/unit/scratch.h"
 
 enum {
     FILE_BYTES = 4000, /* one block */

@@ -6,7 +6,7 @@
 #include "agents/devices/host_reading.h"
 #include "common/alloc.h"
 #include "common/fs.h"
-#include "tests/unit/node/scratch.h"
+#include "tests/unit/scratch.h"
 
 #define PACKAGE "sys/class/powercap/intel-rapl:0"
 #define CORES "sys/class/powercap/intel-rapl:0:0"

@@ -7,7 +7,7 @@
 #include "agents/node/records.h"
 #include "proto/frame.h"
 #include "proto/job.pb-c.h"
-#include "tests/unit/node/scratch.h"
+#include "tests/unit/scratch.h"
 
 static struct records writer;
 static struct records reader;

@@ -1,11 +1,11 @@
-#include "tests/unit/node/scratch.h"
+#include "tests/unit/scratch.h"
 
 #include <criterion/criterion.h>
 #include <unistd.h>
 
 #include "common/fs.h"
 
-static char folder[] = "/tmp/triga-node-test-XXXXXX";
+static char folder[] = "/tmp/triga-test-XXXXXX";
 
 void scratch_enter(void)
 {
