@@ -10,6 +10,7 @@
 #include "common/options.h"
 #include "common/units.h"
 #include "proto/address.h"
+#include "proto/node_name.h"
 #include "proto/tcp.h"
 
 enum {
@@ -133,7 +134,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         return 0;
     case NAME:
         settings->name = value;
-        return 0;
+        return node_name_check(value, err);
     case GANG_ADDRESS:
         settings->gang_address = value;
         return tcp_is_host(value)

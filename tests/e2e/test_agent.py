@@ -56,7 +56,7 @@ def test_what_it_cannot_do_is_said_and_ends_it(daemon):
         (["--dir", first], 1, "running already"),
         (["--dir", daemon.cwd], 1, "not an agent's"),
         ([*other, "--name", "a"], 1, "another agent is connected"),
-        ([*other, "--name", "two words"], 1, "cannot name a node"),
+        ([*other, "--name", "two words"], 2, "cannot name a node"),
         ([*other, "--server", "tcp://nowhere"], 2, "not an address"),
         ([*other, "--allow-root"], 2, "add --system"),
         ([*other, "--device-file", "npu0=/dev/zero"], 2, "without --cgroup"),

@@ -76,6 +76,7 @@ def test_the_command_line_wins(tmp_path):
         ("label: a\nlabel: b\n", "line 2: label was already given on line 1; make it one list"),
         ("name: [a, b]\n", "line 1: name takes one value"),
         ("name:\n", "line 1: name takes one value"),
+        ("name: two words\n", "'two words' cannot name a node"),
         ('name: "a\\0b"\n', "line 1: the value of name has a NUL"),
         ("no-shared-folders: maybe\n", "line 1: no-shared-folders is true or false"),
         ("name: a\ncpus=2\ncache: 1G\n", "line 2: could not find expected ':'"),

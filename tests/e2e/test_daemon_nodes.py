@@ -147,3 +147,8 @@ def test_dependants_survive_a_restart_and_end_with_a_failed_parent(daemon):
     for job in (child, client.submit(after=[parent])):
         status = client.status(job)
         assert (status.state, status.reason) == (CANCELLED, "dependency_failed")
+
+
+@pytest.mark.parametrize("name", ["", "two words", "n" * 96])
+def test_a_name_that_no_shape_could_ask_for_is_refused(daemon, name):
+    assert "cannot name a node" in ScriptedNode(daemon, name).welcome.error.message

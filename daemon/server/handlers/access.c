@@ -10,6 +10,7 @@
 #include "daemon/server/access/gate.h"
 #include "daemon/server/access/users.h"
 #include "daemon/server/handlers/join.h"
+#include "proto/node_name.h"
 #include "proto/secret.h"
 
 enum {
@@ -119,7 +120,7 @@ static void end_token(struct scheduler *scheduler, struct call *call, uint64_t i
 static int claim_node_name(struct scheduler *scheduler, struct call *call, const char *name,
                            struct tg_error *err)
 {
-    if (join_check_name(name, err) < 0)
+    if (node_name_check(name, err) < 0)
         return -1;
     struct store_token earlier;
     if (store_find_node_token(scheduler->db, name, &earlier, &call->arena) &&

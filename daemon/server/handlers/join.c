@@ -15,22 +15,13 @@
 #include "daemon/server/rows.h"
 #include "daemon/server/spec.h"
 #include "db/results.h"
+#include "proto/node_name.h"
 
 enum {
     MAX_NODE_INFO_BYTES = 64 * 1024
 };
 
-int join_check_name(const char *name, struct tg_error *err)
-{
-    size_t length =
-        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
-    if (length == 0 || length >= SHAPE_NAME_BYTES || name[length])
-        return tg_fail(err, EINVAL,
-                       "'%s' cannot name a node or a device; use up to %d letters, digits, dots, "
-                       "dashes and underscores",
-                       name, SHAPE_NAME_BYTES - 1);
-    return 0;
-}
+_Static_assert((int)NODE_NAME_BYTES <= (int)SHAPE_NAME_BYTES, "a shape can name any node");
 
 static int check_info(const Triga__NodeInfo *info, struct tg_error *err)
 {
@@ -38,9 +29,9 @@ static int check_info(const Triga__NodeInfo *info, struct tg_error *err)
         return tg_fail(err, EINVAL, "a node must describe itself, in at most %s",
                        tg_size_text(MAX_NODE_INFO_BYTES).text);
     for (size_t i = 0; i < info->n_devices; i++)
-        if (join_check_name(info->devices[i]->name, err) < 0)
+        if (node_name_check(info->devices[i]->name, err) < 0)
             return -1;
-    return join_check_name(info->name, err);
+    return node_name_check(info->name, err);
 }
 
 static struct node *put_node(struct scheduler *scheduler, struct store_node row,

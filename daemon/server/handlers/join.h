@@ -3,8 +3,6 @@
 
 #include "daemon/server/scheduler.h"
 
-int join_check_name(const char *name, struct tg_error *err); /* of a node or a device */
-
 int join_update_node(struct scheduler *scheduler, struct node *node, Triga__NodeInfo *info,
                      struct tg_error *err);
 
