@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "common/compare.h"
+
 /* Shorter jobs count as this long, or a few of them would decide the mean slowdown. */
 static const double slowdown_floor_s = 10;
 
@@ -23,17 +25,10 @@ bool replay_used_devices(const struct replay_log *log)
     return false;
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-    double first = *(const double *)a;
-    double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 /* Interpolates between the two nearest values, and sorts them all on the way. */
 static double quantile(double *values, size_t count, double share)
 {
-    qsort(values, count, sizeof *values, compare_reals);
+    qsort(values, count, sizeof *values, tg_compare_doubles);
     double rank = share * (double)(count - 1);
     double below = values[(size_t)rank];
     return below + (rank - floor(rank)) * (values[(size_t)ceil(rank)] - below);

@@ -2,24 +2,18 @@
 
 #include <math.h>
 
+#include "common/compare.h"
+
 struct ranked {
-    double value;
+    double value; /* first, so that these sort as doubles */
     size_t index;
 };
-
-/* Also for struct ranked, which starts with its value. */
-static int compare_values(const void *a, const void *b)
-{
-    double first = *(const double *)a;
-    double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
 
 double cost_quantile(double *values, size_t count, double share)
 {
     if (count == 0)
         return NAN;
-    qsort(values, count, sizeof *values, compare_values);
+    qsort(values, count, sizeof *values, tg_compare_doubles);
     double at = share * (double)(count - 1);
     return (values[(size_t)floor(at)] + values[(size_t)ceil(at)]) / 2;
 }
@@ -30,7 +24,7 @@ static void rank(double *values, size_t count)
     struct ranked *sorted = tg_calloc(count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
         sorted[i] = (struct ranked){values[i], i};
-    qsort(sorted, count, sizeof *sorted, compare_values);
+    qsort(sorted, count, sizeof *sorted, tg_compare_doubles);
     for (size_t first = 0, end = 0; first < count; first = end) {
         end = first + 1;
         while (end < count && sorted[end].value == sorted[first].value)
