@@ -96,6 +96,14 @@ int tg_replace_file(const char *path, const void *data, size_t size, mode_t mode
     return status;
 }
 
+int tg_check_output_path(const char *path, struct tg_error *err)
+{
+    struct stat old;
+    if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode))
+        return tg_fail(err, EINVAL, "%s is a folder, link or device; name a plain file", path);
+    return 0;
+}
+
 int tg_sync_path(const char *path, struct tg_error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);

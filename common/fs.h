@@ -13,9 +13,14 @@ int tg_read_file(const char *path, uint64_t limit_bytes, struct tg_buffer *out,
                  struct tg_error *err);
 
 /* Readers see the old contents or the new, never a part. Does not sync. The umask applies.
- * Refuses to take the place of such a thing as /dev/null, which root could. */
+ * Refuses to take the place of such a thing as /dev/null, which root could. A link is replaced,
+ * and never written through. */
 int tg_replace_file(const char *path, const void *data, size_t size, mode_t mode,
                     struct tg_error *err);
+
+/* For a file that the user names as an output. They would expect a link to be followed, so one is
+ * refused, like anything else that is there and is not a plain file. */
+int tg_check_output_path(const char *path, struct tg_error *err);
 
 /* Sets errno on failure, like write(). */
 int tg_write_all(int fd, const void *data, size_t size);

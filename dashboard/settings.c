@@ -113,6 +113,8 @@ int settings_read(struct settings *settings, struct tg_config *source, struct tg
 
 static int make_token_file(const char *path, struct tg_error *err)
 {
+    if (tg_check_output_path(path, err) < 0)
+        return -1;
     unsigned char noise[32];
     if (getrandom(noise, sizeof noise, 0) != sizeof noise)
         return tg_fail_errno(err, "cannot make a token");

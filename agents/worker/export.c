@@ -44,7 +44,7 @@ static int take_option(void *context, int id, const char *value, struct tg_error
         request->out = value;
         if (!tg_text_ends_with(value, ".tflite"))
             return tg_fail(err, EINVAL, "'%.200s' is not the name of a .tflite file", value);
-        return 0;
+        return tg_check_output_path(value, err);
     case ENV_ARGS:
         request->saved.env.arguments = value;
         return 0;

@@ -107,6 +107,13 @@ def test_a_token_is_made_and_then_needed_everywhere(idle_cluster, made_up):
             assert dashboard.get(path, Authorization=right, Host="lab.test").status == 200
 
 
+def test_a_token_is_not_made_in_the_place_of_a_link(idle_cluster, made_up):
+    link = idle_cluster.root / "token"
+    link.symlink_to("not-mounted/token")
+    options = ["--db", made_up, "--listen", "127.0.0.1:0", "--token-file", link]
+    assert "name a plain file" in idle_cluster.triga("dashboard", *options, status=2).stderr
+
+
 def test_a_reload_takes_a_new_token_and_survives_a_port_that_is_taken(made_up, tmp_path):
     file, config = tmp_path / "token", tmp_path / "dashboard.yaml"
     file.write_text(TOKEN)

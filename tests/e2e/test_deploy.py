@@ -107,6 +107,13 @@ def test_export_makes_folders_and_never_replaces_the_policy(run, model, tmp_path
     assert (tmp_path / "new/pole.tflite").read_bytes() == model.read_bytes()
 
 
+def test_export_does_not_replace_a_link(run, tmp_path):
+    link = tmp_path / "latest.tflite"
+    link.symlink_to("pole.tflite")
+    assert "name a plain file" in worker("export", run, "--out", link, status=2).stderr
+    assert link.is_symlink()
+
+
 def test_a_quantised_continuous_policy_keeps_its_return(tmp_path):
     assert train("Pendulum-v1", "--algo=ppo", "--goal=-400", "--out", tmp_path)["solved"]
     exact, rounded = (evaluate(tmp_path / name) for name in ("policy.triga", "policy.tflite"))

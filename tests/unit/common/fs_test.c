@@ -5,22 +5,11 @@
 
 #include "common/digest.h"
 #include "common/fs.h"
+#include "tests/unit/scratch.h"
 
-static char folder[] = "/tmp/triga-test-XXXXXX";
 static struct tg_error err;
 
-static void enter_folder(void)
-{
-    cr_assert(mkdtemp(folder));
-    cr_assert_eq(chdir(folder), 0);
-}
-
-static void remove_folder(void)
-{
-    tg_remove_tree(folder, &err);
-}
-
-TestSuite(fs, .init = enter_folder, .fini = remove_folder, .timeout = 30);
+TestSuite(fs, .init = scratch_enter, .fini = scratch_remove, .timeout = 30);
 
 Test(fs, a_file_reads_back_within_its_limit)
 {
@@ -42,6 +31,15 @@ Test(fs, only_a_plain_file_is_replaced)
     cr_assert_eq(tg_replace_file("pipe", "abc", 3, 0600, &err), -1);
     cr_assert_eq(tg_replace_file("link", "abc", 3, 0600, &err), -1);
     cr_assert_eq(err.code, EINVAL);
+}
+
+Test(fs, a_link_is_never_written_through)
+{
+    cr_assert_eq(symlink("target", "link"), 0);
+    cr_assert_eq(tg_check_output_path("link", &err), -1);
+    cr_assert_eq(tg_replace_file("link", "abc", 3, 0600, &err), 0);
+    cr_assert_eq(access("target", F_OK), -1);
+    cr_assert_eq(tg_check_output_path("link", &err), 0);
 }
 
 Test(fs, a_digest_is_sha256)
