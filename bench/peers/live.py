@@ -87,7 +87,8 @@ def measure(arguments: argparse.Namespace) -> Results:
         print("Every cluster is ready; replaying", file=sys.stderr)
         idle = start_in_turn(trials, 60 * arguments.minutes)
         print(f"The machine was {idle:.0%} idle while jobs arrived.\n", flush=True)
-        return {name: [read_result(trial) for trial in trials[name]] for name in trials}
+        results = {name: [read_result(trial) for trial in trials[name]] for name in trials}
+    return results
 
 
 def overall(seconds: list[float]) -> float:
