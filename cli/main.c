@@ -172,8 +172,8 @@ static int run_command(int argc, char **argv)
     if (status < 0)
         status = report_error(command, &cli, &err);
 
-    if (cli.json &&
-        !cli.result) /* Only a signal ends a command with neither a result nor an error. */
+    /* Only a signal ends a command with neither a result nor an error. */
+    if (cli.json && !cli.result)
         cli.result = json_pack("{s:s}", "error", "interrupted");
     if (cli.json)
         long_list_print(&cli.long_list, json_incref(cli.result));

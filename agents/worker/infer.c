@@ -5,6 +5,7 @@
 
 #include "agents/infer/backends.h"
 #include "agents/worker/infer_pipeline.h"
+#include "agents/worker/tools.h"
 #include "common/clock.h"
 #include "common/fs.h"
 #include "common/input_list.h"
@@ -179,10 +180,10 @@ static int run_inputs(struct infer_session *session, const struct infer_options 
 
     if (job.results)
         tg_json_print(json_pack("{s:o, s:f}", "results", job.results, "seconds_per_input", each_s));
-    if (job.successes < range.count)
-        return tg_fail(err, EIO, "%zu of %zu inputs failed", range.count - job.successes,
-                       range.count);
-    return 0;
+    if (job.successes == range.count)
+        return 0;
+    tg_error_set(err, EIO, "%zu of %zu inputs failed", range.count - job.successes, range.count);
+    return WORKER_FAILED_WITH_RESULT;
 }
 
 static int run_job(const struct infer_options *options, struct tg_error *err)

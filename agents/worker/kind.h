@@ -116,8 +116,8 @@ struct worker_kind {
 
     void (*unload)(void *state); /* Accepts NULL. */
 
-    /* `triga-worker KIND ARGS...`: a whole job with no cluster. On failure the program exits with
-     * 2 if the code is EINVAL, and otherwise with 1. */
+    /* `triga-worker KIND ARGS...`: a whole job with no cluster. It returns as tools.h says. On
+     * failure the program exits with 2 if the code is EINVAL, and otherwise with 1. */
     int (*run_alone)(int argc, char **argv, struct tg_error *err);
 };
 

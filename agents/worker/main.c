@@ -18,16 +18,12 @@ enum {
     EXIT_REFUSED = 2,
 };
 
-static const struct tool {
+static const struct {
     const char *name;
     int (*run)(int argc, char **argv, struct tg_error *err);
-    bool needs_json_error; /* --json promises one value, and it prints none when it fails. */
 } tools[] = {
-    {"eval", worker_eval, true},
-    {"export", worker_export, true},
-    {"inspect", worker_inspect, true},
-    {"pipe", worker_pipe, false},
-    {"self-test", worker_self_test, false},
+    {"eval", worker_eval}, {"export", worker_export},       {"inspect", worker_inspect},
+    {"pipe", worker_pipe}, {"self-test", worker_self_test},
 };
 
 static void print_usage(FILE *out)
@@ -56,15 +52,6 @@ static bool has_option(char **words, const char *option)
     return false;
 }
 
-static int run_tool(const struct tool *tool, int argc, char **argv, struct tg_error *err)
-{
-    bool wants_json = has_option(argv, "--json");
-    int status = tool->run(argc, argv, err);
-    if (status < 0 && wants_json && tool->needs_json_error)
-        tg_json_print(json_pack("{s:o}", "error", tg_json_text(err->message)));
-    return status;
-}
-
 static int check(int argc, char **argv, struct tg_error *err)
 {
     const struct worker_kind *kind = worker_kind_named(argv[0]);
@@ -89,7 +76,7 @@ static int run_command(int argc, char **argv, struct tg_error *err)
 {
     for (size_t i = 0; i < TG_COUNT(tools); i++) {
         if (strcmp(argv[0], tools[i].name) == 0)
-            return run_tool(&tools[i], argc, argv, err);
+            return tools[i].run(argc, argv, err);
     }
     const struct worker_kind *kind = worker_kind_named(argv[0]);
     if (kind)
@@ -120,7 +107,10 @@ int main(int argc, char **argv)
     }
 
     struct tg_error err;
+    bool wants_json = has_option(argv, "--json");
     int status = run_command(argc - 1, argv + 1, &err);
+    if (status < 0 && wants_json)
+        tg_json_print(json_pack("{s:o}", "error", tg_json_text(err.message)));
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0)
         status = tg_fail(&err, EIO, "cannot write the results to standard output");
     if (status == 0)

@@ -130,7 +130,7 @@ static int test_board(struct request *request, struct tg_error *err)
     else if (request->json)
         tg_json_print(json_pack("{s:b, s:b, s:o}", "passed", false, "simulated",
                                 request->spec.simulated, "error", tg_json_text(err->message)));
-    return status;
+    return status == 0 ? 0 : WORKER_FAILED_WITH_RESULT;
 }
 
 static int test_gpu(const struct request *request, struct tg_error *err)
@@ -147,7 +147,7 @@ static int test_gpu(const struct request *request, struct tg_error *err)
     else if (status == 0)
         printf("The %s passed its self-test.\n", model);
     free(model);
-    return status;
+    return status == 0 ? 0 : WORKER_FAILED_WITH_RESULT;
 }
 
 int worker_self_test(int argc, char **argv, struct tg_error *err)

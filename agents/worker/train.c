@@ -216,6 +216,8 @@ static int run_alone(int argc, char **argv, struct tg_error *err)
     json_t *summary = train_here(&options, task, err);
     if (!summary && err->code == ECANCELED) {
         tg_complain("%s; the same command goes on from there", err->message);
+        if (options.json)
+            tg_json_print(json_pack("{s:b}", "evicted", true));
         return 0;
     }
     if (!summary)

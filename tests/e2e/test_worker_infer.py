@@ -70,6 +70,9 @@ def test_a_bad_input_is_named_and_fails_alone():
     logits = np.load("out/deep/7.png.npy")
     assert (logits.shape, logits.dtype, logits.argmax()) == ((1, 10), np.int8, 7)
 
+    listed = json.loads(worker("infer", MODEL, "in", "--json", status=1).stdout)["results"]
+    assert [result["input"] for result in listed if "error" in result] == ["in/broken.PNG"]
+
 
 def test_further_outputs_are_numbered_and_inputs_are_never_replaced():
     model = REPOSITORY / "tests/fixtures/models/sums_int8.tflite"

@@ -3,12 +3,13 @@
 import csv
 import hashlib
 import json
+import signal
 import subprocess
 
 import numpy as np
 import pytest
 from harness import BIN, wait_until, worker
-from training import CARTPOLE, train
+from training import CARTPOLE, interrupt, train
 
 
 def read_policy(path):
@@ -126,3 +127,18 @@ def test_a_gang_reports_a_mistake_once():
 def test_forms_are_held_to_the_goal_of_the_run():
     summary = train(*CARTPOLE, "--steps=16", "--goal=5", "--as=ternary")
     assert [form["solved"] for form in summary["forms"]] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "mistake", [["train", "Absent-v1"], ["infer", "absent.tflite", "a.npy"], ["self-test", "-x"]]
+)
+def test_a_failure_is_json_too(mistake):
+    done = worker(*mistake, "--json", status=2)
+    assert json.loads(done.stdout)["error"] in done.stderr
+
+
+def test_giving_way_is_json_too(tmp_path):
+    endless = [*CARTPOLE, "--goal", "none", "--steps", 10**9, "--json"]
+    with (tmp_path / "output").open("w") as output:
+        assert interrupt(endless, tmp_path / "saves", signal.SIGUSR1, output) == 0
+    assert json.loads((tmp_path / "output").read_text()) == {"evicted": True}

@@ -72,7 +72,7 @@ def outcome(folder):
     return curve, (folder / "policy.triga").read_bytes(), (folder / "policy.tflite").read_bytes()
 
 
-def interrupt(args, saves, signum):
+def interrupt(args, saves, signum, stdout=subprocess.DEVNULL):
     """Signals a run once it has replaced its checkpoint, and returns its exit status."""
     checkpoint = saves / "checkpoint.triga"
 
@@ -82,7 +82,7 @@ def interrupt(args, saves, signum):
     before = saved()
     options = ["--checkpoint-dir", saves, "--checkpoint-every", "20ms"]
     command = words([BIN / "triga-worker", "train", *args, *options])
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
+    with subprocess.Popen(command, stdout=stdout) as run:
         try:
             wait_until(lambda: saved() != before, "a checkpoint")
         finally:
