@@ -51,7 +51,7 @@ static bool read_job(struct reader *reader, struct row *row, struct trace_job *j
     const char *job_type = row_text(row, JOB_TYPE);
     uint32_t gpus = row_count(row, GPUS);
     job->submitted_at = row_amount(row, ARRIVAL);
-    job->size = row_amount(row, STEPS);
+    job->size = row_whole(row, STEPS);
     if (!speed_table_time(reader->speeds, job_type, gpus, job->size, &reader->trace->arena,
                           &job->truth))
         row_fault_value(row, JOB_TYPE, "is not in the speed table, on that many GPUs");

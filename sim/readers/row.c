@@ -133,12 +133,22 @@ double row_amount(struct row *row, int column)
     return 0;
 }
 
-uint32_t row_count(struct row *row, int column)
+double row_whole(struct row *row, int column)
 {
     double value = row_amount(row, column);
-    if (value == floor(value) && value <= ROW_MAX_COUNT)
+    const char *text = row_text(row, column);
+    if (value == floor(value) && !may_be_thousands(text, '.') && !may_be_thousands(text, ','))
+        return value;
+    row_fault_value(row, column, "is not a whole number without thousands separators");
+    return 0;
+}
+
+uint32_t row_count(struct row *row, int column)
+{
+    double value = row_whole(row, column);
+    if (value <= ROW_MAX_COUNT)
         return (uint32_t)value;
-    row_fault_value(row, column, "is not a whole number up to a million");
+    row_fault_value(row, column, "is more than a million");
     return 0;
 }
 

@@ -50,6 +50,7 @@ const char *row_text(const struct row *row, int column); /* "" if absent */
 /* An empty cell is a fault if the column is required, and 0 otherwise. */
 double row_number(struct row *row, int column); /* negative too */
 double row_amount(struct row *row, int column);
+double row_whole(struct row *row, int column);   /* "1.000" is a fault: it may mean a thousand. */
 uint32_t row_count(struct row *row, int column); /* whole, and up to a million */
 
 /* YYYY-MM-DD hh:mm[:ss], in UTC unless it has an offset, or a number of seconds. */

@@ -147,6 +147,14 @@ def test_gavel_jobs_take_their_measured_times_and_keep_off_models_that_cannot_ru
     assert replay(trace, "--nodes", "1:gpu=2,model=new,speed=2")["mean_completion_s"] == 100
 
 
+@pytest.mark.parametrize(("separator", "steps"), [("\t", "1.000"), ("\t", "1.250"), (";", "1,000")])
+def test_gavel_steps_that_may_be_thousands_are_not_guessed(tmp_path, separator, steps):
+    row = ["Net (batch size 8)", "python3 net.py", "--steps", "1", steps, "0", "1"]
+    (tmp_path / "steps.trace").write_text(separator.join(row) + "\n")
+    speeds = ["--speeds", TRACES / "simulation_throughputs.json"]
+    assert "thousands separators" in refusal(tmp_path / "steps.trace", *NODES, *speeds)
+
+
 def test_requests_without_a_device_take_any():
     result = replay(TRACES / "azure.csv", "--nodes", "1:fpga=1,speed=2", "1:cpu=2")
     assert result["mean_completion_s"] == approx((1 + 1 + 2) / 3)
