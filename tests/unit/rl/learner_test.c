@@ -4,6 +4,7 @@
 
 #include "agents/rl/evaluation.h"
 #include "agents/rl/learner.h"
+#include "common/buffer.h"
 
 static struct tg_error err;
 
@@ -88,4 +89,38 @@ Test(learner, evaluation_scores_whole_episodes_of_a_task_that_fits)
     cr_assert(isnan(mean_return(policy, "Pendulum-v1")));
     cr_assert_eq(err.code, EINVAL);
     policy_destroy(policy);
+}
+
+static void assert_defaults(const char *algorithm, const char *env, const char *released)
+{
+    struct hypers defaults = {0};
+    learner_find(algorithm, &err)->set_defaults(&env_find(env)->spec, &defaults);
+    struct tg_buffer text = {0};
+    for (enum hyper id = 0; id <= HYPER_REWARD_PREDICTION; id++)
+        if (defaults.set[id])
+            tg_buffer_printf(&text, " %s=%g", hyper_table[id].name, defaults.values[id]);
+    cr_expect_str_eq(text.data + 1, released, "%s on %s has%s", algorithm, env, text.data);
+    tg_buffer_fini(&text);
+}
+
+/* A checkpoint names only the options that were stated, so another default would change a run as
+ * it resumes. To change one, give checkpoints a new version, and older ones the old value. */
+Test(learner, the_defaults_are_those_that_released_checkpoints_assume)
+{
+    assert_defaults("ppo", "CartPole-v1",
+                    "envs=16 rollout=64 epochs=4 minibatch=256 width=64 depth=2 lr=0.002 "
+                    "gamma=0.99 lambda=0.98 clip=0.2 entropy=0 max-norm=0.5 weights=0 "
+                    "value-replay=0 reward-prediction=0");
+    assert_defaults("fixar", "Pendulum-v1",
+                    "envs=16 rollout=64 epochs=4 minibatch=256 width=64 depth=2 lr=0.002 "
+                    "gamma=0.95 lambda=0.98 clip=0.2 max-norm=0.5 narrow-after=16384");
+    assert_defaults("hdql", "Acrobot-v1",
+                    "lr=0.1 gamma=0.99 dimensions=512 sigma=1.22474 replays=8 explore=5000 "
+                    "target-every=100 trial-every=2000 integer=-1");
+    assert_defaults("hdpg", "CartPole-v1",
+                    "rollout=1024 epochs=4 lr=0.05 gamma=0.95 lambda=0.8 clip=0.2 dimensions=512 "
+                    "sigma=2 trial-every=2000");
+    assert_defaults("hdpg", "Pendulum-v1",
+                    "rollout=1024 epochs=4 lr=0.015 gamma=0.95 lambda=0.8 clip=0.2 dimensions=512 "
+                    "sigma=2.3094 trial-every=2000");
 }
