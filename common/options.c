@@ -106,17 +106,42 @@ bool tg_option_is_repeatable(const struct tg_option *option)
     return option->value && strstr(option->help, "repeatable");
 }
 
-/* `word` is "--NAME" or "--NAME=VALUE". */
-static const char *option_meant(const struct table *table, const char *word)
+static const char *option_meant(const struct table *table, const char *name)
 {
     TG_ARRAY(const char *) names = {0};
     TG_FOREACH (option, &table->options)
         TG_PUSH(&names, (*option)->name);
-    char *name = tg_format("%.*s", (int)strcspn(word + 2, "="), word + 2);
     const char *meant = tg_text_meant(name, names.items, names.count);
-    free(name);
     TG_ARRAY_FREE(&names);
     return meant;
+}
+
+/* The option whose help shows the name, or its singular, as a key: --on for "cpus", by " cpu=4". */
+static const char *option_with_key(const struct table *table, const char *name, char **key)
+{
+    *key = tg_format(" %.*s=", (int)strlen(name) - tg_text_ends_with(name, "s"), name);
+    TG_FOREACH (option, &table->options)
+        if (strstr((*option)->help, *key))
+            return (*option)->name;
+    return NULL;
+}
+
+/* `word` is "--NAME" or "--NAME=VALUE". */
+static int refuse_unknown(const struct table *table, const char *word, struct tg_error *err)
+{
+    char *name = tg_format("%.*s", (int)strcspn(word + 2, "="), word + 2);
+    char *key;
+    const char *holder = option_with_key(table, name, &key);
+    const char *meant = option_meant(table, name);
+    if (holder)
+        tg_error_set(err, EINVAL, "unknown option %s; did you mean --%s%s...?", word, holder, key);
+    else if (meant)
+        tg_error_set(err, EINVAL, "unknown option %s; did you mean --%s?", word, meant);
+    else
+        tg_error_set(err, EINVAL, "unknown option %s; --help lists the options", word);
+    free(key);
+    free(name);
+    return -1;
 }
 
 static int refuse(const struct table *table, int code, const char *word, struct tg_error *err)
@@ -129,10 +154,16 @@ static int refuse(const struct table *table, int code, const char *word, struct 
         return tg_fail(err, EINVAL, "--%s takes no value", option->name);
     if (optopt)
         return tg_fail(err, EINVAL, "unknown option -%c; --help lists the options", optopt);
-    const char *meant = option_meant(table, word);
-    if (meant)
-        return tg_fail(err, EINVAL, "unknown option %s; did you mean --%s?", word, meant);
-    return tg_fail(err, EINVAL, "unknown option %s; --help lists the options", word);
+    return refuse_unknown(table, word, err);
+}
+
+/* getopt_long() takes the start of a name for the whole. Then --cpus would be --cpus-per-sm, and
+ * any new option could break a script. Returns the word that it has just taken so, or NULL. */
+static const char *find_abbreviation(const struct tg_option *option, char **argv)
+{
+    bool value_is_apart = option->value && optarg == argv[optind - 1];
+    const char *word = argv[optind - 1 - value_is_apart];
+    return strcspn(word + 2, "=") < strlen(option->name) ? word : NULL;
 }
 
 static int parse(const struct table *table, const struct tg_syntax *syntax, int argc, char **argv,
@@ -140,12 +171,16 @@ static int parse(const struct table *table, const struct tg_syntax *syntax, int 
 {
     optind = 0; /* This also resets getopt's hidden state. */
     for (;;) {
-        int code = getopt_long(argc, argv, table->letters.data, table->longs.items, NULL);
+        int long_index = -1;
+        int code = getopt_long(argc, argv, table->letters.data, table->longs.items, &long_index);
         if (code == -1)
             return optind;
         const struct tg_option *option = table_find(table, code);
         if (!option)
             return refuse(table, code, argv[optind - 1], err);
+        const char *abbreviation = long_index < 0 ? NULL : find_abbreviation(option, argv);
+        if (abbreviation)
+            return refuse_unknown(table, abbreviation, err);
         if (option == &help_option) {
             tg_print_help(syntax, stdout);
             exit(0);
