@@ -33,14 +33,6 @@ static int take_option(void *context, int id, const char *value, struct tg_error
     return 0;
 }
 
-bool cli_mentions_json(int argc, char **argv)
-{
-    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
-        if (strcmp(argv[i], "--json") == 0)
-            return true;
-    return false;
-}
-
 int cli_parse(struct cli *cli, const struct tg_syntax *syntax, int argc, char **argv,
               tg_option_handler *handle, void *context, struct tg_error *err)
 {
@@ -53,7 +45,7 @@ int cli_parse(struct cli *cli, const struct tg_syntax *syntax, int argc, char **
 
     struct parser parser = {cli, handle, context};
     int first = tg_parse_options(&extended, argc, argv, take_option, &parser, err);
-    if (first < 0 && cli_mentions_json(argc, argv)) /* Parsing may have stopped short of it. */
+    if (first < 0 && tg_mentions_option(argv, "--json"))
         cli->json = true;
     return first;
 }

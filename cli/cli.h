@@ -30,8 +30,6 @@ struct cli {
 
 typedef int cli_command(struct cli *cli, int argc, char **argv, struct tg_error *err);
 
-bool cli_mentions_json(int argc, char **argv); /* before any "--" */
-
 /* tg_parse_options(), with --json added. `handle` may be NULL if that is the only option. */
 int cli_parse(struct cli *cli, const struct tg_syntax *syntax, int argc, char **argv,
               tg_option_handler *handle, void *context, struct tg_error *err);

@@ -145,7 +145,7 @@ static int start_command(const struct command *command, struct cli *cli, int arg
         discovery_find(cli);
         return command->run(cli, argc, argv, err);
     }
-    cli->json = cli_mentions_json(argc, argv); /* for the error, which is all that can follow */
+    cli->json = tg_mentions_option(argv, "--json"); /* for the error, which is all that follows */
     return command ? become_helper(command, argv, err) : refuse_command(argv[0], err);
 }
 

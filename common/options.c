@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <getopt.h>
+#include <sys/ioctl.h>
 
 #include "common/array.h"
 #include "common/buffer.h"
@@ -73,13 +74,20 @@ static const struct tg_option *table_find(const struct table *table, int code)
     return NULL;
 }
 
-static void print_option(const struct tg_option *option, FILE *out)
+static int help_width(FILE *out)
+{
+    struct winsize size = {0};
+    ioctl(fileno(out), TIOCGWINSZ, &size);
+    return size.ws_col > 0 ? TG_MIN(size.ws_col, HELP_WIDTH) : HELP_WIDTH;
+}
+
+static void print_option(const struct tg_option *option, int width, FILE *out)
 {
     int column = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "  ");
     column += fprintf(out, "--%s %s", option->name, option->value ? option->value : "");
     for (const char *word = option->help; *word; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
-        if (column + 1 + length > HELP_WIDTH) {
+        if (column + 1 + length > width) {
             fputc('\n', out);
             column = 0;
         }
@@ -95,7 +103,7 @@ void tg_print_help(const struct tg_syntax *syntax, FILE *out)
     table_init(&table, syntax);
     fprintf(out, "Usage: %s\n\n%s\n\nOptions:\n", syntax->usage, syntax->summary);
     TG_FOREACH (option, &table.options)
-        print_option(*option, out);
+        print_option(*option, help_width(out), out);
     if (syntax->details)
         fprintf(out, "\n%s\n", syntax->details);
     table_fini(&table);
@@ -202,4 +210,12 @@ int tg_parse_options(const struct tg_syntax *syntax, int argc, char **argv,
     int first_operand = parse(&table, syntax, argc, argv, handle, context, err);
     table_fini(&table);
     return first_operand;
+}
+
+bool tg_mentions_option(char *const *argv, const char *word)
+{
+    for (; *argv && strcmp(*argv, "--") != 0; argv++)
+        if (strcmp(*argv, word) == 0)
+            return true;
+    return false;
 }

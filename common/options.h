@@ -30,6 +30,9 @@ typedef int tg_option_handler(void *context, int id, const char *value, struct t
 int tg_parse_options(const struct tg_syntax *syntax, int argc, char **argv,
                      tg_option_handler *handle, void *context, struct tg_error *err);
 
+/* Whether that word comes before any "--". It needs no parsing, which may stop short of it. */
+bool tg_mentions_option(char *const *argv, const char *word);
+
 void tg_print_help(const struct tg_syntax *syntax, FILE *out);
 
 /* Whether each use adds a value, rather than replace the last. The help says so, with that word. */

@@ -5,6 +5,7 @@
 
 #include "common/json.h"
 #include "common/log.h"
+#include "common/options.h"
 #include "dashboard/reader.h"
 #include "dashboard/server.h"
 
@@ -108,5 +109,7 @@ int main(int argc, char **argv)
     if (status == 0)
         return 0;
     tg_complain("%s", err.message);
+    if (tg_mentions_option(argv, "--json"))
+        tg_json_print(json_pack("{s:o}", "error", tg_json_text(err.message)));
     return err.code == EINVAL ? 2 : 1;
 }

@@ -8,6 +8,7 @@
 #include "common/json.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/options.h"
 #include "common/text.h"
 #include "policies/policy.h"
 #include "sim/commands.h"
@@ -78,14 +79,6 @@ static int run_command(int argc, char **argv, struct tg_error *err)
     return 0;
 }
 
-static bool asks_for_json(char **words)
-{
-    for (; *words; words++)
-        if (strcmp(*words, "--json") == 0)
-            return true;
-    return false;
-}
-
 int main(int argc, char **argv)
 {
     if (argc < 2) {
@@ -96,7 +89,7 @@ int main(int argc, char **argv)
     struct tg_arena arena = {0};
     repeat_option(argc, argv, "--nodes", node_list_is_shape, &arena);
     repeat_option(argc, argv, "--policy", policy_is_built_in, &arena);
-    bool json = asks_for_json(argv);
+    bool json = tg_mentions_option(argv, "--json");
 
     struct tg_error err;
     int status = run_command(argc - 1, argv + 1, &err);

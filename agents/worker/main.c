@@ -12,6 +12,7 @@
 #include "common/json.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/options.h"
 
 enum {
     SHEPHERD_FD = 3,
@@ -44,14 +45,6 @@ static void print_usage(FILE *out)
           out);
 }
 
-static bool has_option(char **words, const char *option)
-{
-    for (; *words && strcmp(*words, "--") != 0; words++)
-        if (strcmp(*words, option) == 0)
-            return true;
-    return false;
-}
-
 static int check(int argc, char **argv, struct tg_error *err)
 {
     const struct worker_kind *kind = worker_kind_named(argv[0]);
@@ -81,7 +74,7 @@ static int run_command(int argc, char **argv, struct tg_error *err)
     const struct worker_kind *kind = worker_kind_named(argv[0]);
     if (kind)
         return kind->run_alone(argc, argv, err);
-    if (has_option(argv, "--help") || has_option(argv, "-h")) {
+    if (tg_mentions_option(argv, "--help") || tg_mentions_option(argv, "-h")) {
         print_usage(stdout);
         return 0;
     }
@@ -107,7 +100,7 @@ int main(int argc, char **argv)
     }
 
     struct tg_error err;
-    bool wants_json = has_option(argv, "--json");
+    bool wants_json = tg_mentions_option(argv, "--json");
     int status = run_command(argc - 1, argv + 1, &err);
     if (status < 0 && wants_json)
         tg_json_print(json_pack("{s:o}", "error", tg_json_text(err.message)));

@@ -153,6 +153,12 @@ def test_it_can_print_its_address_as_json(idle_cluster, made_up):
     assert request(urlsplit(announced["url"]).port, "/").status == 200
 
 
+def test_a_failure_is_json_too(idle_cluster, made_up):
+    options = ["--db", made_up, "--listen", "nowhere", "--json"]
+    done = idle_cluster.triga("dashboard", *options, status=2)
+    assert "nowhere" in json.loads(done.stdout)["error"]
+
+
 def test_it_says_why_it_cannot_start(idle_cluster, made_up, dashboard):
     def complaint(*options, status=2, **more):
         command = ["dashboard", "--listen", "127.0.0.1:0", *options]

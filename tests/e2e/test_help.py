@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from harness import BIN, REPOSITORY, wait_until
+from terminal import Terminal
 
 SHELL = REPOSITORY / "packaging/shell"
 
@@ -33,6 +34,12 @@ SHELL = REPOSITORY / "packaging/shell"
 )
 def test_a_slip_gets_a_suggestion(idle_cluster, words, advice):
     assert advice in idle_cluster.triga(*words, status=2).stderr
+
+
+def test_options_are_wrapped_to_a_narrow_terminal(idle_cluster):
+    terminal = Terminal(idle_cluster, "cancel", "--help", size=(24, 50))
+    terminal.expect("print one JSON value on\r\n" + " " * 26 + "standard output")
+    assert terminal.finish() == 0
 
 
 def test_every_command_has_a_page_with_all_its_options(idle_cluster, tmp_path):
