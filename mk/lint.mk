@@ -13,7 +13,7 @@ RUFF_VERSION := 0.17.8
 RUFF_VENV := $(BUILD)/ruff-$(RUFF_VERSION)
 RUFF := $(RUFF_VENV)/bin/ruff
 
-LINTS := lint-format lint-includes lint-rtl lint-ruff lint-mypy lint-shell lint-tidy
+LINTS := lint-format lint-includes lint-rtl lint-ruff lint-mypy lint-shell lint-js lint-tidy
 
 .PHONY: lint format $(LINTS)
 
@@ -48,6 +48,10 @@ lint-mypy:
 
 lint-shell:
 	$(announce) shellcheck $(SHELL_SCRIPTS)
+
+# TypeScript's compiler checks plain JavaScript too; Debian 12's ESLint is too old for the syntax.
+lint-js:
+	$(announce) tsc --project dashboard/lint
 
 # Headers are checked through the files that include them. Without carets, clang does not count
 # aloud the warnings that it hid in system headers; clang-tidy's own reports keep theirs.

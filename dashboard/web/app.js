@@ -17,6 +17,7 @@ import * as usage from "./pages/usage.js";
 import { currentRoute, hrefWith } from "./route.js";
 import { empty } from "./widgets.js";
 
+/** @type {Map<string, {render: Function, load?: Function}>} */
 const PAGES = new Map(
   Object.entries({ overview, timeline, nodes, node, jobs, job, predictions, usage }),
 );
@@ -26,6 +27,7 @@ const REST_RATIO = 50; // A page that is costly to answer is asked for less ofte
 const TYPING_MS = 200;
 
 const main = document.querySelector("main");
+/** @type {HTMLElement} */
 const notice = document.querySelector("#notice");
 const pulse = document.querySelector("#pulse");
 
@@ -69,7 +71,7 @@ function show(route, elements) {
   morph(main, h("main", { "data-shows": location.hash }, elements));
   drawCharts();
   document.title = `${main.querySelector("h1")?.textContent ?? "Not found"} · triga`;
-  for (const link of document.querySelectorAll("nav a")) {
+  for (const link of document.querySelector("nav").querySelectorAll("a")) {
     const page = link.hash.slice(2) || "overview";
     link.ariaCurrent = page === route.page || page === `${route.page}s` ? "page" : null;
   }

@@ -59,6 +59,7 @@ function draw(title, type, data, { x, y, tooltip, ...options }) {
   return h(".chart", canvas);
 }
 
+/** @type {(unit: Function, options?: object) => object} */
 const valueAxis = (unit, { ticks, ...more } = {}) => ({
   ticks: { callback: (value) => unit(value), maxTicksLimit: 5, padding: 8, ...ticks },
   ...more,
@@ -79,7 +80,7 @@ function timeAxis(min, max) {
     },
     ticks: {
       maxRotation: 0,
-      callback(value, index) {
+      callback(_, index) {
         return this.labels[index];
       },
     },

@@ -50,7 +50,6 @@ const formatter = (options) => {
 const DAY = { month: "short", day: "numeric" };
 const MINUTE = { hour: "2-digit", minute: "2-digit" };
 export const day = formatter(DAY);
-export const utcDay = formatter({ ...DAY, timeZone: "UTC" });
 export const minute = formatter(MINUTE);
 export const second = formatter({ ...MINUTE, second: "2-digit" });
 export const instant = formatter({ ...DAY, ...MINUTE, second: "2-digit" });

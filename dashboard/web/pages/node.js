@@ -17,6 +17,7 @@ import { nodeFacts } from "./nodes.js";
 const GIB = 2 ** 30;
 
 // Memory is drawn in GiB, so that its ticks fall on round figures.
+/** @type {[title: string, key: string, unit: Function, axis?: object][]} */
 const READINGS = [
   ["Booked", "booked", format.percent, { max: 1 }],
   ["Busy", "utilisation", format.percent, { max: 1 }],
@@ -25,7 +26,7 @@ const READINGS = [
   ["Temperature", "temperature_c", format.celsius, { beginAtZero: false }],
 ];
 
-function historyCard({ history, window }, [title, key, unit, axis]) {
+function historyCard({ history, window }, [title, key, unit, axis = {}]) {
   const series = history
     .map((row, i) => ({
       label: `${format.visible(row.device)}${row.simulated ? " (simulated)" : ""}`,
