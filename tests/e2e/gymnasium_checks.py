@@ -14,7 +14,7 @@ import gymnasium
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from harness import REPOSITORY
+from harness import REPOSITORY, worker
 from training import (
     CARTPOLE,
     EXAMPLES,
@@ -24,7 +24,6 @@ from training import (
     check_resuming,
     evaluate,
     train,
-    worker,
 )
 
 ODD = REPOSITORY / "tests/fixtures/environments/odd.py"

@@ -61,13 +61,16 @@ def words(args):
     return [arg if isinstance(arg, bytes) else str(arg) for arg in args]
 
 
-def worker(*args, status=0, **options):
-    """Runs triga-worker alone, and checks its exit status."""
-    command = words([BIN / "triga-worker", *args])
-    defaults = dict(capture_output=True, text=True, timeout=300)
-    result = subprocess.run(command, **(defaults | options))
-    assert result.returncode == status, result.stderr
-    return result
+def run_program(name, *args, status=0, **options):
+    """Runs one of triga's programs to its end, and checks its exit status."""
+    defaults = dict(capture_output=True, text=True, timeout=5 * TIMEOUT_S)
+    done = subprocess.run(words([BIN / name, *args]), **(defaults | options))
+    assert done.returncode == status, f"{name} exited with {done.returncode}:\n{done.stderr}"
+    return done
+
+
+def worker(*args, **options):
+    return run_program("triga-worker", *args, **options)
 
 
 class Cluster:

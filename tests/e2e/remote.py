@@ -6,7 +6,7 @@ import ssl
 import struct
 import subprocess
 
-from harness import AGENT, BIN, DAEMON, TIMEOUT_S, words
+from harness import AGENT, BIN, DAEMON, TIMEOUT_S, run_program, words
 from wire import Peer, ScriptedNode
 
 
@@ -99,10 +99,7 @@ class Site:
 
     def join(self, name, line, folder=None, status=0):
         place = self.cluster.root / (folder or name)
-        command = words([BIN / AGENT, "join", line, "--dir", place, "--name", name])
-        done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
-        assert done.returncode == status, done.stderr
-        return done
+        return run_program(AGENT, "join", line, "--dir", place, "--name", name, status=status)
 
     def node_token(self, name):
         self.join(name, self.invite())

@@ -1,18 +1,14 @@
 """Runs `triga sim replay`, which needs no cluster."""
 
 import json
-import subprocess
 
-from harness import BIN, REPOSITORY, TIMEOUT_S, words
+from harness import REPOSITORY, run_program
 
 TRACES = REPOSITORY / "tests/fixtures/traces"
 
 
 def run_replay(*args, status=0):
-    command = words([BIN / "triga", "sim", "replay", *args])
-    result = subprocess.run(command, capture_output=True, text=True, timeout=5 * TIMEOUT_S)
-    assert result.returncode == status, result.stderr
-    return result
+    return run_program("triga", "sim", "replay", *args, status=status)
 
 
 def replay(trace, *args, policy="fifo"):

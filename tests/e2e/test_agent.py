@@ -11,7 +11,7 @@ import threading
 import time
 
 import pytest
-from harness import AGENT, BIN, DAEMON, is_alive, kill_and_wait, wait_until, words
+from harness import AGENT, DAEMON, is_alive, kill_and_wait, run_program, wait_until
 from models import DIGITS, MODEL
 from tasks import AWAIT_RELEASE, SCATTER, await_numbers, leftovers, parent_of, processes_named, sh
 from wire import Peer
@@ -20,9 +20,9 @@ INFER = ("infer", MODEL, DIGITS / "images")
 ENDLESS_TRAINING = ("train", "MountainCar-v0", "--algo", "ppo", "--steps", 10**9)
 
 
-def run_agent(cluster, *flags):
-    command = words([BIN / AGENT, "--server", cluster.address, *flags])
-    return subprocess.run(command, env=cluster.env, capture_output=True, text=True, timeout=60)
+def complaint_of_agent(cluster, *flags, status):
+    flags = ["--server", cluster.address, *flags]
+    return run_program(AGENT, *flags, env=cluster.env, status=status).stderr
 
 
 def workers(cluster):
@@ -65,8 +65,7 @@ def test_what_it_cannot_do_is_said_and_ends_it(daemon):
         ([*other, "--device", "gpu:colour=red"], 2, "no such key"),
         ([], 2, "--dir"),
     ]:
-        result = run_agent(daemon, *flags)
-        assert result.returncode == status and cause in result.stderr, result
+        assert cause in complaint_of_agent(daemon, *flags, status=status)
     assert (daemon.cwd / "node/logs").exists()
 
 
@@ -77,8 +76,7 @@ def test_a_newer_version_s_state_is_refused_untouched(daemon):
     (node / "node/version").write_text("2\n")
     (node / "node/epoch").write_text("an-earlier-boot")
     (node / "node/cache/kept").touch()
-    result = run_agent(daemon, "--dir", node)
-    assert result.returncode == 1 and "newer version" in result.stderr
+    assert "newer version" in complaint_of_agent(daemon, "--dir", node, status=1)
     assert (node / "node/cache/kept").exists()
 
 
@@ -105,7 +103,7 @@ def test_nothing_lingers_after_down(cluster):
     cluster.triga(*INFER)
     cluster.triga("run", "--array", "1-4", "--", "true")
     cluster.triga("down")
-    wait_until(lambda: not cluster.processes(), "every process to end", timeout_s=5)
+    wait_until(lambda: not cluster.processes(), "every process to end")
 
 
 @pytest.mark.parametrize("agent_lives", [True, False])
@@ -312,6 +310,7 @@ def test_a_worker_stays_warm_until_its_memory_is_needed(daemon):
     assert not any(attempt["load_s"] for attempt in second["attempts"])
 
     daemon.triga("run", "--on", "mem=1G", "--", "true")
+    # After a minute it would leave anyway, for being idle.
     wait_until(lambda: not is_alive(worker), "the worker to be evicted", timeout_s=30)
 
 

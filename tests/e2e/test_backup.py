@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from databases import editing, query, select
-from harness import BIN, DAEMON, is_alive, wait_until
+from harness import DAEMON, is_alive, run_program, wait_until
 
 UNTIL_RELEASE = "echo ran >> ran; until [ -e release ]; do sleep 0.05; done"
 
@@ -141,8 +141,6 @@ def test_a_newer_database_is_refused_untouched_with_its_side_files(idle_cluster,
 
     before = snapshot()
     assert ("triga.db-wal" in before) == (ending != "db.close()")
-    refusal = subprocess.run(
-        [BIN / DAEMON, "--dir", folder], capture_output=True, text=True, timeout=60
-    )
-    assert refusal.returncode == 1 and "format 999, from a newer triga" in refusal.stderr
+    refusal = run_program(DAEMON, "--dir", folder, status=1)
+    assert "format 999, from a newer triga" in refusal.stderr
     assert snapshot() == before

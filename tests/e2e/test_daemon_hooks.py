@@ -1,9 +1,8 @@
 """The programs that the daemon runs when a job ends or a node is lost."""
 
 import getpass
-import subprocess
 
-from harness import AGENT, BIN, DAEMON, wait_until
+from harness import AGENT, DAEMON, run_program, wait_until
 
 
 def write_hook(tmp_path, body):
@@ -82,7 +81,6 @@ def test_a_hook_that_hangs_is_killed(idle_cluster, tmp_path):
 
 
 def test_a_hook_that_cannot_run_is_refused(tmp_path):
-    command = [BIN / DAEMON, "--dir", tmp_path, "--on-job-end", tmp_path / "absent", "--check"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 2
+    flags = ["--dir", tmp_path, "--on-job-end", tmp_path / "absent", "--check"]
+    result = run_program(DAEMON, *flags, status=2)
     assert f"cannot run {tmp_path}/absent: No such file" in result.stderr

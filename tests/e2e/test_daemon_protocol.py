@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 from databases import query
-from harness import BIN, DAEMON, REPOSITORY, TIMEOUT_S, wait_until
+from harness import DAEMON, REPOSITORY, run_program, wait_until
 from wire import GREETING, Peer, ScriptedNode, dial, frame, message
 
 
@@ -109,9 +109,8 @@ def test_only_an_abandoned_socket_is_replaced(daemon):
     notes = daemon.root / "notes.txt"
     notes.write_text("keep")
     for taken in (notes, daemon.socket):
-        command = [BIN / DAEMON, "--dir", daemon.root / "second", "--socket", taken]
-        second = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
-        assert second.returncode == 1 and f"cannot listen on {taken}" in second.stderr
+        second = run_program(DAEMON, "--dir", daemon.root / "second", "--socket", taken, status=1)
+        assert f"cannot listen on {taken}" in second.stderr
     assert notes.read_text() == "keep"
     assert Peer(daemon).submit() == 1
 

@@ -13,7 +13,7 @@ from urllib.parse import urljoin, urlsplit
 import made_up_metrics
 import pytest
 from databases import select
-from harness import BIN, DAEMON, REPOSITORY, wait_until
+from harness import BIN, DAEMON, REPOSITORY, run_program, wait_until
 from web import HOSTILE_NAME, HOSTILE_NAME_SHOWN, Dashboard, request
 
 DAY = 86400
@@ -141,10 +141,9 @@ def test_a_reload_takes_a_new_token_and_survives_a_port_that_is_taken(made_up, t
 
 @pytest.mark.parametrize("address", ["0.0.0.0:0", "[::]:0"])
 def test_an_address_beyond_loopback_needs_a_token(made_up, tmp_path, address):
-    command = [BIN / "triga-dashboard", "--check", "--db", made_up, "--listen", address]
-    refused = subprocess.run(command, capture_output=True, text=True)
-    assert refused.returncode == 2 and "--token-file" in refused.stderr
-    subprocess.run([*command, "--token-file", tmp_path / "token"], check=True)
+    check = ["triga-dashboard", "--check", "--db", made_up, "--listen", address]
+    assert "--token-file" in run_program(*check, status=2).stderr
+    run_program(*check, "--token-file", tmp_path / "token")
 
 
 def test_it_can_print_its_address_as_json(idle_cluster, made_up):

@@ -1,13 +1,12 @@
 """Inference on GPUs through a real agent, against the mocks of NVML and of CUDA."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from gpus import CudaMachine, card
-from harness import BIN, wait_until
+from harness import wait_until, worker
 
 MODELS = Path(__file__).parents[1] / "fixtures" / "models"
 MODEL = MODELS / "convolutions_int8.tflite"
@@ -20,10 +19,7 @@ def machine(idle_cluster):
 
 
 def make_inputs(cluster, model, count):
-    check = [BIN / "triga-worker", "check", "infer", model]
-    tensor = json.loads(subprocess.run(check, capture_output=True, check=True).stdout)[
-        "input_tensor"
-    ]
+    tensor = json.loads(worker("check", "infer", model).stdout)["input_tensor"]
     folder = cluster.root / model.stem
     folder.mkdir()
     for i in range(count):

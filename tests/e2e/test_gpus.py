@@ -2,12 +2,11 @@
 
 import json
 import os
-import subprocess
 import sys
 
 import pytest
 from gpus import GIB, Machine, card
-from harness import AGENT, BIN, wait_until
+from harness import AGENT, run_program, wait_until
 
 GPU_IS_LOST = 15
 
@@ -75,9 +74,8 @@ def test_only_allowed_cards_are_offered(machine, visible, allowed, offered):
     [(["--gpus", "0;1"], "'0;1' names no GPU"), (["--gpus", "0", "--device", "gpu"], "--device")],
 )
 def test_a_bad_allow_list_is_refused(tmp_path, flags, complaint):
-    command = [BIN / AGENT, "--server", tmp_path / "none", "--dir", tmp_path, *flags]
-    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert ended.returncode == 2 and complaint in ended.stderr
+    ended = run_program(AGENT, "--server", tmp_path / "none", "--dir", tmp_path, *flags, status=2)
+    assert complaint in ended.stderr
 
 
 def test_a_name_follows_its_card_when_another_is_lost(machine):

@@ -12,7 +12,16 @@ import subprocess
 
 import pytest
 from databases import select
-from harness import AGENT, BIN, DAEMON, REPOSITORY, TIMEOUT_S, Cluster, is_alive, wait_until
+from harness import (
+    AGENT,
+    DAEMON,
+    REPOSITORY,
+    TIMEOUT_S,
+    Cluster,
+    is_alive,
+    run_program,
+    wait_until,
+)
 from remote import Site, with_other_digit
 from wire import GREETING, message
 
@@ -221,9 +230,8 @@ def test_stock_nngcat_submits_over_tls(site):
 
 
 def test_a_port_that_is_taken_is_named(site, tmp_path):
-    command = [BIN / DAEMON, "--dir", tmp_path / "second", "--listen", f"127.0.0.1:{site.port}"]
-    second = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
-    assert second.returncode == 1
+    flags = ["--dir", tmp_path / "second", "--listen", f"127.0.0.1:{site.port}"]
+    second = run_program(DAEMON, *flags, status=1)
     assert f"cannot listen on 127.0.0.1:{site.port}" in second.stderr
 
 

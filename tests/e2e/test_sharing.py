@@ -5,10 +5,9 @@ import hashlib
 import json
 import os
 import signal
-import subprocess
 
 import pytest
-from harness import BIN, DAEMON, wait_until
+from harness import DAEMON, run_program, wait_until
 from pytest import approx
 from remote import RemoteNode, Site
 from wire import message
@@ -98,9 +97,7 @@ def test_time_limits_have_a_default_and_a_maximum(idle_cluster):
     ],
 )
 def test_bad_terms_are_refused_with_the_cause(tmp_path, flags, complaint):
-    command = [BIN / DAEMON, "--dir", tmp_path, "--check", *flags]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode != 0 and complaint in done.stderr
+    assert complaint in run_program(DAEMON, "--dir", tmp_path, "--check", *flags, status=2).stderr
 
 
 def test_a_reserved_node_is_kept_over_a_restart_until_its_end(idle_cluster):

@@ -2,11 +2,10 @@
 
 import json
 import random
-import subprocess
 from datetime import datetime, timedelta
 
 import pytest
-from harness import BIN, TIMEOUT_S, words
+from harness import run_program
 from simulator import TRACES
 
 NODES = ["--nodes", "1:gpu=8"]
@@ -15,11 +14,7 @@ UNLIKE = [("a", 100, 4), ("b", 140, 1), ("c", 500, 2)]
 
 
 def sim(*args, status=0):
-    done = subprocess.run(
-        words([BIN / "triga-sim", *args]), capture_output=True, text=True, timeout=5 * TIMEOUT_S
-    )
-    assert done.returncode == status, done.stderr
-    return done
+    return run_program("triga-sim", *args, status=status)
 
 
 def sim_json(*args):

@@ -5,7 +5,7 @@ import socket
 import subprocess
 
 import pytest
-from harness import BIN, DAEMON, REPOSITORY, TIMEOUT_S, read_proc, wait_until
+from harness import DAEMON, REPOSITORY, TIMEOUT_S, read_proc, run_program, wait_until
 
 POLL_S = 0.05
 
@@ -171,9 +171,8 @@ def test_over_tls_each_allocation_has_an_invitation_of_its_own(site):
     job = cluster.submit("--", "sleep", 600)
     site.wait_for_why(job, "its job 101")
     invitation = re.search(r"triga://\S+", (site.folder / "101.script").read_text())[0]
-    command = [BIN / "triga-agent", "join", "-", "--dir", cluster.root / "other", "--name", "other"]
-    refused = subprocess.run(command, input=invitation, capture_output=True, text=True)
-    assert refused.returncode == 1 and "slurm-101" in refused.stderr
+    join = ["join", "-", "--dir", cluster.root / "other", "--name", "other"]
+    assert "slurm-101" in run_program("triga-agent", *join, input=invitation, status=1).stderr
 
     site.run(101)
     cluster.wait_for_state(job, "running")
@@ -198,6 +197,4 @@ def test_over_tls_each_allocation_has_an_invitation_of_its_own(site):
     ],
 )
 def test_bad_settings_are_refused(tmp_path, flag, complaint):
-    command = [BIN / DAEMON, "--dir", tmp_path, "--check", flag]
-    ended = subprocess.run(command, capture_output=True, text=True)
-    assert ended.returncode == 2 and complaint in ended.stderr
+    assert complaint in run_program(DAEMON, "--dir", tmp_path, "--check", flag, status=2).stderr

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import AGENT, kill_and_wait, wait_until
+from harness import AGENT, kill_and_wait, wait_until, worker
 from tasks import processes_named
 from training import (
     EXAMPLES,
@@ -14,7 +14,6 @@ from training import (
     check_resuming,
     outcome,
     train,
-    worker,
 )
 
 SHORT = ["Pendulum-v1", *SMALL, "--steps", 1500]

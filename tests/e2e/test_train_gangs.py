@@ -5,7 +5,16 @@ import signal
 import subprocess
 
 import pytest
-from harness import AGENT, BIN, REPOSITORY, kill_and_wait, state_and_parent, wait_until, words
+from harness import (
+    AGENT,
+    BIN,
+    REPOSITORY,
+    kill_and_wait,
+    state_and_parent,
+    wait_until,
+    words,
+    worker,
+)
 from training import (
     CARTPOLE,
     SMALL,
@@ -15,7 +24,6 @@ from training import (
     evaluate,
     outcome,
     train,
-    worker,
 )
 
 QUICK = [*CARTPOLE, "--width", 32]
