@@ -33,6 +33,7 @@ JOB_PHOTOS ?= ../shared/images
 
 .PHONY: bench-infer-job bench-infer-one
 bench-infer-job: $(PROGRAMS)
+	@packaging/install-packages.sh bench
 	python3 bench/infer_job.py throughput $(BUILD) $(JOB_MODEL) $(JOB_PHOTOS)
 
 bench-infer-one: $(PROGRAMS) $(BUILD)/bench/time-spawns
