@@ -22,11 +22,11 @@ install-cli: $(CLI_PROGRAMS)
 	install -D -m 755 -t "$(ROOT)/bin" $^
 	install -D -m 644 -t "$(ROOT)/share/doc/triga" $(filter-out docs/%,$(DOCUMENTS))
 	install -D -m 644 -t "$(ROOT)/share/doc/triga/docs" $(filter docs/%,$(DOCUMENTS))
+	tar -c --mode=u=rwX,go=rX --exclude=__pycache__ examples \
+		| tar -xp --no-same-owner -C "$(ROOT)/share/doc/triga"
 	install -D -m 644 -t "$(ROOT)/share/triga/digits" examples/digits/digits.tflite
 	install -D -m 644 -t "$(ROOT)/share/triga/digits/images" examples/digits/images/*.png
 	install -D -m 644 -t "$(ROOT)/include/triga" agents/rl/include/triga/env.h
-	install -D -m 644 -t "$(ROOT)/share/triga/environments" $(wildcard examples/environments/*.*)
-	install -D -m 755 -t "$(ROOT)/share/triga/ros2" examples/ros2/policy_node.py
 	install -D -m 755 -t "$(ROOT)/share/triga/systemd" packaging/systemd/install-service.sh
 	install -D -m 644 packaging/shell/triga.bash "$(ROOT)/share/bash-completion/completions/triga"
 	install -D -m 644 packaging/shell/triga.zsh "$(ROOT)/$(ZSH_FOLDER)/_triga"

@@ -4,6 +4,7 @@
  * after the time in its job's variable SECONDS, which no scheduler reads; on a GPU, sooner by the
  * GPU's speed. It prints a line when all have joined. */
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -215,6 +216,7 @@ int main(int argc, char **argv)
         fputs("usage: swarm-nodes DAEMON_FOLDER COUNT CPUS GPUS tls|local\n", stderr);
         return 2;
     }
+    signal(SIGPIPE, SIG_IGN);
     struct swarm swarm = {
         .hub = link_hub_create(uv_default_loop()),
         .folder = argv[1],
