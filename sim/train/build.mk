@@ -9,7 +9,7 @@ $(BUILD)/policies/seed-%.policy: $(BIN)/triga-sim
 	$(call step,TRAIN) $< train $(TRAINING_TRACES) --seed $* --out $@
 
 .PHONY: shipped-policy bench-dispatch
-shipped-policy: $(BUILD)/policies/seed-2.policy
+shipped-policy: $(BUILD)/policies/seed-3.policy
 	cp $< policies/rl/shipped.policy
 
 bench-dispatch: $(SEEDED_POLICIES)
