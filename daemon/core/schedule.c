@@ -18,15 +18,15 @@ struct allowance {
 
 static const struct allowance simulated = {4096, 16, 512, SIZE_MAX};
 
-/* Clients wait while a live core's pass runs. */
-static const struct allowance live = {1024, 16, 64, SIZE_MAX};
+/* Clients wait while a live core's pass runs, and its last move may double the work. */
+static const struct allowance live = {512, 16, 64, SIZE_MAX};
 
 /* Once some passes in a row have run out of work, room is idle for want of decisions. Then more of
  * them, with a commit for many, are worth more than better ones. */
-static const struct allowance hurried = {32768, 160, 64, 8};
+static const struct allowance hurried = {12288, 160, 64, 8};
 
 enum {
-    PASSES_BEFORE_HURRY = 12
+    PASSES_BEFORE_HURRY = 24
 };
 
 static const struct allowance *allowance_of(const struct core *core)
