@@ -1,7 +1,7 @@
 """Mean completion time on Gavel's traces, replayed live under triga and its peers.
 
-The jobs only sleep, so the systems and the traces run side by side. It needs root, and the Python
-that has the peers. Prints the table of docs/performance.md, and exits 1 if the target is missed.
+The jobs only sleep, so several replays run side by side. It needs root, and the Python that has the
+peers. Prints the table of docs/performance.md, and exits 1 if the target is missed.
 """
 
 import argparse
@@ -26,9 +26,13 @@ ROWS = {  # with a system for each heading; Ray has no use for hints
     "Slurm": ["with_slurm.Tuned", "with_slurm.Hinted"],
 }
 
-# They start in this order, apart by this share of a replay's length. In step, they would all meet a
-# trace's bursts at once and fight for the CPUs. The lightest lead, as they disturb the next least.
-SYSTEMS = [*ROWS["HyperQueue"], TRIGA, FIFO, RAY, *ROWS["Slurm"]]
+# Together, Ray and Slurm keep two cores nearly busy, and a second's delay is over an hour of a
+# trace. So each has a round of its own.
+ROUNDS = [[*ROWS["HyperQueue"], TRIGA, FIFO], [RAY], ROWS["Slurm"]]
+SYSTEMS = list(itertools.chain(*ROUNDS))
+
+# Those of a round start apart by this share of a replay's length. In step, they would all meet a
+# trace's bursts at once and fight for the CPUs.
 STAGGER = 0.05
 
 Trials = dict[str, list[Trial]]  # for each system, one for each trace
@@ -57,7 +61,7 @@ def machine_ticks() -> tuple[int, int]:
 def start_in_turn(trials: Trials, length_s: float) -> float:
     """Returns when all jobs have fallen due, with the share of that time that was idle."""
     idle_before, all_before = machine_ticks()
-    for place, name in enumerate(name for name in SYSTEMS if name in trials):
+    for place, name in enumerate(trials):
         time.sleep(STAGGER * length_s if place else 0)
         for trial in trials[name]:
             trial.begin()
@@ -67,7 +71,7 @@ def start_in_turn(trials: Trials, length_s: float) -> float:
 
 
 def read_result(trial: Trial) -> float:
-    """A failure costs its own cell, and not the quarter of an hour."""
+    """A failure costs its own cell, and not the whole run."""
     try:
         return float(trial.read_line())
     except RuntimeError as error:
@@ -75,19 +79,27 @@ def read_result(trial: Trial) -> float:
         return math.nan
 
 
-def measure(arguments: argparse.Namespace) -> Results:
+def measure_round(arguments: argparse.Namespace, names: list[str]) -> Results:
     build, gavel = arguments.build.resolve(), arguments.gavel.resolve()
     with contextlib.ExitStack() as stack:
-        trials: Trials = {name: [] for name in arguments.only}
+        trials: Trials = {name: [] for name in names}
         for name, trace in itertools.product(trials, TRACES):
             words = [name, "live", gavel, trace, arguments.minutes, arguments.first]
             trials[name].append(stack.enter_context(isolated_trial(build, *words)))
         for trial in itertools.chain(*trials.values()):
             trial.read_line()
-        print("Every cluster is ready; replaying", file=sys.stderr)
+        print(f"Replaying under {', '.join(names)}", file=sys.stderr)
         idle = start_in_turn(trials, 60 * arguments.minutes)
-        print(f"The machine was {idle:.0%} idle while jobs arrived.\n", flush=True)
+        print(f"The machine was {idle:.0%} idle while jobs arrived.", flush=True)
         results = {name: [read_result(trial) for trial in trials[name]] for name in trials}
+    return results
+
+
+def measure(arguments: argparse.Namespace) -> Results:
+    results: Results = {}
+    for systems in ROUNDS:
+        if names := [name for name in systems if name in arguments.only]:
+            results |= measure_round(arguments, names)
     return results
 
 
@@ -102,7 +114,7 @@ def cell(seconds: list[float]) -> str:
 
 
 def print_table(results: Results) -> None:
-    print("| Mean completion, ks | " + " | ".join(HEADINGS) + " |")
+    print("\n| Mean completion, ks | " + " | ".join(HEADINGS) + " |")
     print("|---" * (1 + len(HEADINGS)) + "|")
     for label, names in ROWS.items():
         cells = [cell(results[name]) if name in results else "" for name in names]
