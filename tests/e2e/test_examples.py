@@ -1,7 +1,8 @@
-"""The folder examples/, as its README says to run it."""
+"""The commands of README.md, and the folder examples/ as its own README says to run it."""
 
 import os
 import re
+import shlex
 import subprocess
 
 from harness import BIN, REPOSITORY
@@ -9,10 +10,22 @@ from harness import BIN, REPOSITORY
 EXAMPLES = REPOSITORY / "examples"
 
 
-def run_example(cluster, name):
+def run_script(cluster, *command):
     environment = cluster.env | {"PATH": f"{BIN}:/usr/bin:{os.environ['PATH']}"}
-    script = EXAMPLES / name / "run.sh"
-    return subprocess.check_output(script, cwd=cluster.cwd, env=environment, text=True, timeout=600)
+    options = dict(cwd=cluster.cwd, env=environment, stdin=subprocess.DEVNULL, timeout=600)
+    return subprocess.check_output(command, text=True, **options)
+
+
+def run_example(cluster, name):
+    return run_script(cluster, EXAMPLES / name / "run.sh")
+
+
+def test_the_readmes_commands_run(idle_cluster):
+    (block,) = re.findall(r"```sh\n(triga up.*?)```", (REPOSITORY / "README.md").read_text(), re.S)
+    script = block.replace("/usr/local/share/triga", shlex.quote(str(EXAMPLES)))
+    output = run_script(idle_cluster, "sh", "-ec", script)
+    assert "\nhello\n" in output and "3.png: three" in output
+    assert (idle_cluster.cwd / "cartpole/policy.triga").exists()
 
 
 def test_the_sweep_finds_the_best_rate(cluster):
