@@ -133,10 +133,10 @@ int command_exec(struct cli *cli, int argc, char **argv, struct tg_error *err)
     if (parse(cli, argc, argv, &exec, err) < 0)
         return -1;
     secret_fill(NULL, (unsigned char *)&visit.id, sizeof visit.id);
+    interrupt_catch(); /* The command may start before the reply arrives. */
     if (!remote_call(cli, REMOTE_REQUEST(EXEC, .exec = &exec), err))
         return -1;
 
-    interrupt_catch();
     interrupt_arm(cli);
     if (visit.terminal)
         console_make_raw();
