@@ -174,12 +174,12 @@ def test_an_environment_that_fails_in_an_actor_fails_the_run(cluster):
 def test_killing_an_actors_node_still_ends_with_the_task_solved(idle_cluster):
     cluster = idle_cluster
     job, brake = start(cluster, "abc", "--algo", "ppo", "--width", 32, "--actors", "1..2")
-    wait_until(lambda: node_of(cluster, job, 2), "the second actor")
+    wait_for_log(cluster, job, "has joined")  # whichever actor came second
     kill_node(cluster, node_of(cluster, job, 1))
     wait_for_log(cluster, job, "rank 1 is lost")
     add_far_node(cluster, "spare")
     wait_until(lambda: node_of(cluster, job, 1) == "spare", "a replacement")
-    wait_for_log(cluster, job, "rank 1 has joined")
+    wait_until(lambda: log_of(cluster, job).count("has joined") == 2, "it to join")
     brake.unlink()
 
     shown = cluster.wait(job)
